@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.25)
+project(xgraph VERSION 1.0.0 LANGUAGES C CXX
+        DESCRIPTION "Call-graph latency analyzer for LLVM XRay traces")
+
+option(XGRAPH_WERROR "Treat warnings as errors" OFF)
+option(XGRAPH_TESTS "Build the unit tests" OFF)
+option(XGRAPH_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+set(XGRAPH_SANITIZE "" CACHE STRING "Sanitizers to build with, as in address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+include(cmake/Dependencies.cmake)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -ffunction-sections
+  "$<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>" "$<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>"
+  "$<$<BOOL:${XGRAPH_WERROR}>:-Werror>")
+if(XGRAPH_SANITIZE)
+  add_compile_options(-fsanitize=${XGRAPH_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${XGRAPH_SANITIZE})
+endif()
+if(XGRAPH_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+set(generated "${PROJECT_BINARY_DIR}/generated")
+file(MAKE_DIRECTORY "${generated}")
+file(GLOB embedded CONFIGURE_DEPENDS data/* lib/write/report/*.html lib/write/report/*.css
+     lib/write/report/*.js)
+add_custom_command(OUTPUT "${generated}/embedded.c" DEPENDS ${embedded} cmake/Embed.cmake VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DINPUTS=${embedded}" "-DOUTPUT=${generated}/embedded.c"
+          -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
+file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c lib/llvm/*.cpp)
+file(GLOB schemas CONFIGURE_DEPENDS lib/write/*.proto)
+foreach(schema IN LISTS schemas)
+  get_filename_component(name "${schema}" NAME_WE)
+  add_custom_command(OUTPUT "${generated}/${name}.pb-c.c" "${generated}/${name}.pb-c.h"
+    DEPENDS "${schema}" VERBATIM
+    COMMAND "${PROTOC_C}" "--c_out=${generated}" "-I${PROJECT_SOURCE_DIR}/lib/write" "${schema}")
+  list(APPEND library_sources "${generated}/${name}.pb-c.c")
+endforeach()
+
+add_library(xgraph_core STATIC ${library_sources} "${generated}/embedded.c")
+target_include_directories(xgraph_core PUBLIC include lib)
+target_include_directories(xgraph_core SYSTEM PRIVATE "${generated}")
+target_compile_definitions(xgraph_core PUBLIC
+  XG_VERSION="${PROJECT_VERSION}" XG_LLVM_VERSION="${LLVM_VERSION}")
+target_link_libraries(xgraph_core PUBLIC xgraph_dependencies)
+
+file(GLOB tool_sources CONFIGURE_DEPENDS tools/xgraph/*.c)
+add_executable(xgraph ${tool_sources})
+target_link_libraries(xgraph PRIVATE xgraph_core)
+
+add_subdirectory(test)

@@ -1,0 +1,149 @@
+#include "profile/profile.h"
+
+#include "support/array.h"
+#include "support/limits.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+xg_profile *xg_profile_create(void) {
+  xg_profile *profile = g_new(xg_profile, 1);
+  *profile = (xg_profile){
+      .title = "",
+      .format = "",
+      .percentiles = {XG_P50, XG_P90, XG_P99},
+      .percentile_count = XG_USUAL_PERCENTILES,
+      .functions = g_new0(xg_function, 1),
+      .function_count = 1,
+      .function_capacity = 1,
+      .extra_columns = g_ptr_array_new(),
+      .notes = xg_notes_create(),
+      .strings = g_string_chunk_new(4096),
+  };
+  profile->functions[XG_ROOT].name = "(root)";
+  return profile;
+}
+
+void xg_profile_free(xg_profile *profile) {
+  if (!profile)
+    return;
+  for (size_t i = 0; i < profile->function_count; i++) {
+    g_free(profile->functions[i].calls.histogram);
+    g_free(profile->functions[i].self_histogram);
+    g_free(profile->functions[i].extras);
+  }
+  for (size_t i = 0; i < profile->edge_count; i++)
+    g_free(profile->edges[i].calls.histogram);
+  if (profile->locator.release)
+    profile->locator.release(profile->locator.context);
+  g_free(profile->functions);
+  g_free(profile->edges);
+  g_free(profile->stacks);
+  g_ptr_array_unref(profile->extra_columns);
+  g_ptr_array_unref(profile->notes);
+  g_string_chunk_free(profile->strings);
+  g_free(profile);
+}
+
+const char *xg_profile_text(xg_profile *profile, const char *text) {
+  return text ? g_string_chunk_insert(profile->strings, text) : NULL;
+}
+
+xg_error *xg_profile_add_function(xg_profile *profile, uint32_t id, const char *name,
+                                  uint32_t *index) {
+  if (profile->function_count > XG_MAX_FUNCTIONS)
+    return xg_fail("more than %d functions, which is the limit", XG_MAX_FUNCTIONS);
+  if (name && strlen(name) > XG_MAX_NAME_BYTES)
+    return xg_fail("a name is longer than %d bytes, which is the limit", XG_MAX_NAME_BYTES);
+  if (!XG_RESERVE(profile->functions, profile->function_capacity, profile->function_count + 1))
+    return xg_fail_memory();
+  char number[16];
+  if (!name)
+    g_snprintf(number, sizeof number, "#%" PRIu32, id);
+  *index = (uint32_t)profile->function_count++;
+  profile->functions[*index] = (xg_function){
+      .id = id, .name = xg_profile_text(profile, name ? name : number), .unnamed = !name};
+  return NULL;
+}
+
+xg_error *xg_profile_add_edge(xg_profile *profile, uint32_t caller, uint32_t callee,
+                              xg_edge **edge) {
+  if (profile->edge_count == XG_MAX_EDGES)
+    return xg_fail("more than %d edges, which is the limit", XG_MAX_EDGES);
+  if (!XG_RESERVE(profile->edges, profile->edge_capacity, profile->edge_count + 1))
+    return xg_fail_memory();
+  *edge = &profile->edges[profile->edge_count++];
+  **edge = (xg_edge){.caller = caller, .callee = callee};
+  return NULL;
+}
+
+static int compare_ids(const void *left, const void *right) {
+  return XG_COMPARE(((const xg_function *)left)->id, ((const xg_function *)right)->id);
+}
+
+static int compare_edges(const void *left, const void *right) {
+  const xg_edge *a = left, *b = right;
+  return a->caller != b->caller ? XG_COMPARE(a->caller, b->caller)
+                                : XG_COMPARE(a->callee, b->callee);
+}
+
+static bool is_sorted(const void *items, size_t count, size_t size, GCompareFunc compare) {
+  for (const char *at = items; count > 1; count--, at += size)
+    if (compare(at, at + size) > 0)
+      return false;
+  return true;
+}
+
+static uint32_t index_of_id(const xg_profile *profile, uint32_t id) {
+  return (uint32_t)(xg_profile_find_id(profile, id) - profile->functions);
+}
+
+static void sort_functions(xg_profile *profile) {
+  uint32_t *moved = g_new(uint32_t, profile->function_count);
+  for (size_t i = 0; i < profile->function_count; i++)
+    moved[i] = profile->functions[i].id;
+  qsort(profile->functions, profile->function_count, sizeof(xg_function), compare_ids);
+  for (size_t i = 0; i < profile->function_count; i++)
+    moved[i] = index_of_id(profile, moved[i]);
+  for (size_t i = 0; i < profile->edge_count; i++) {
+    profile->edges[i].caller = moved[profile->edges[i].caller];
+    profile->edges[i].callee = moved[profile->edges[i].callee];
+  }
+  for (size_t i = 0; i < profile->stack_count; i++)
+    profile->stacks[i].function = moved[profile->stacks[i].function];
+  g_free(moved);
+}
+
+xg_error *xg_profile_finish(xg_profile *profile) {
+  if (!is_sorted(profile->functions, profile->function_count, sizeof(xg_function), compare_ids))
+    sort_functions(profile);
+  if (!is_sorted(profile->edges, profile->edge_count, sizeof(xg_edge), compare_edges))
+    qsort(profile->edges, profile->edge_count, sizeof(xg_edge), compare_edges);
+  profile->call_count = profile->whole = 0;
+  for (size_t i = 1; i < profile->function_count; i++) {
+    const xg_calls *calls = &profile->functions[i].calls;
+    if (!g_uint64_checked_add(&profile->call_count, profile->call_count, calls->count) ||
+        !g_uint64_checked_add(&profile->whole, profile->whole, calls->self))
+      return xg_fail("its values add up to more than 64 bits hold, so it is probably damaged");
+  }
+  return NULL;
+}
+
+const xg_function *xg_profile_find_id(const xg_profile *profile, uint32_t id) {
+  xg_function key = {.id = id};
+  return bsearch(&key, profile->functions, profile->function_count, sizeof key, compare_ids);
+}
+
+const xg_edge *xg_profile_find_edge(const xg_profile *profile, uint32_t caller, uint32_t callee) {
+  xg_edge key = {.caller = caller, .callee = callee};
+  if (!profile->edge_count)
+    return NULL;
+  return bsearch(&key, profile->edges, profile->edge_count, sizeof key, compare_edges);
+}
+
+xg_location xg_function_location(const xg_profile *profile, const xg_function *function) {
+  if (function->location.file || !profile->locator.locate || function->id == XG_ROOT)
+    return function->location;
+  return profile->locator.locate(profile->locator.context, function->id);
+}

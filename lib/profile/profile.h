@@ -1,0 +1,147 @@
+/* The model that every reader fills and every analysis and writer reads. Times are in ticks. */
+#ifndef XG_PROFILE_PROFILE_H
+#define XG_PROFILE_PROFILE_H
+
+#include "profile/histogram.h"
+#include "profile/stat.h"
+#include "support/notes.h"
+#include "support/units.h"
+
+/* Function 0 is the root, the caller of each thread's first function. So is stack 0. */
+enum { XG_ROOT = 0 };
+
+/* Where med, p90 and p99 stand in a profile's list of percentiles; requested ones follow. */
+enum { XG_MED_SLOT, XG_P90_SLOT, XG_P99_SLOT, XG_USUAL_PERCENTILES, XG_MAX_PERCENTILES = 7 };
+
+/* The calls along one edge, or of one function. */
+typedef struct {
+  uint64_t count; /* calls that ended */
+  uint64_t open;  /* calls that did not, and so have no duration */
+  uint64_t min, max, sum;
+  uint64_t self;
+  /* The time covered by the callee, recursion counted once. On an edge, the part of that time in
+   * which the outermost call came along the edge. */
+  uint64_t total;
+  uint64_t percentiles[XG_MAX_PERCENTILES]; /* parallel to the profile's list */
+  xg_histogram *histogram;                  /* owned; NULL unless asked for, or without calls */
+} xg_calls;
+
+typedef struct {
+  const char *file; /* NULL if unknown */
+  uint32_t line;    /* 0 if unknown */
+} xg_location;
+
+/* Strings belong to the profile (see xg_profile_text) and need not be valid UTF-8. */
+typedef struct {
+  uint32_t id;          /* XRay's function id; other inputs number their functions from 1 */
+  const char *name;     /* full and demangled; "#12" for an id that no map names */
+  const char *symbol;   /* mangled, or NULL */
+  const char *module;   /* the binary or shared object, or NULL */
+  xg_location location; /* read it through xg_function_location */
+  bool unnamed;         /* `name` is made up from the id */
+  xg_calls calls;
+  uint64_t self_med;            /* with has_self_med */
+  xg_histogram *self_histogram; /* owned; of each call's self time */
+  uint64_t *extras;             /* owned; one for each of the profile's extra_columns */
+} xg_function;
+
+typedef struct {
+  uint32_t caller, callee; /* indexes into functions, not ids */
+  xg_calls calls;
+} xg_edge;
+
+/* One distinct call stack. A parent comes before its children. */
+typedef struct {
+  uint32_t parent;   /* index into stacks */
+  uint32_t function; /* index into functions */
+  uint32_t thread;   /* the thread's id if stacks were kept per thread, else 0 */
+  uint64_t count, open, sum, self;
+} xg_stack;
+
+typedef struct {
+  uint64_t unwound, orphan_exits, open, clock_steps, duplicate_buffers;
+  uint64_t forked_records; /* dropped because a fork wrote them twice */
+  uint64_t cut_records;    /* places where a file or buffer ended inside a record */
+} xg_anomalies;
+
+/* Finds source lines on demand, since most outputs show few functions. */
+typedef struct {
+  xg_location (*locate)(void *context, uint32_t id);
+  void (*release)(void *context);
+  void *context;
+} xg_locator;
+
+typedef struct {
+  const char *title;         /* the inputs, for headings: "trace.xray", "a.xray and 4 more" */
+  const char *format;        /* the reader's name */
+  uint64_t ticks_per_second; /* 0 if unknown */
+  const char *unit; /* NULL for time, else what the values count: "instructions", "samples" */
+  unsigned stats;   /* XG_HAS of each kind that the input can give */
+  bool has_self_med;
+  bool approximate; /* percentiles come from merged histograms */
+  xg_percentile percentiles[XG_MAX_PERCENTILES];
+  size_t percentile_count;
+
+  /* After xg_profile_finish, functions are in order of id, and edges of caller, then callee. */
+  xg_function *functions;
+  size_t function_count; /* with the root */
+  xg_edge *edges;
+  size_t edge_count;
+  xg_stack *stacks; /* NULL unless asked for and the input has them */
+  size_t stack_count;
+  GPtrArray *extra_columns; /* titles of per-function counts that only some inputs have */
+
+  uint64_t call_count; /* ended calls */
+  uint64_t whole;      /* all self time together: what shares are shares of */
+  uint64_t threads;    /* 0 if unknown */
+  uint64_t duration;   /* from the first record to the last, summed over inputs; 0 if unknown */
+  uint32_t deepest;    /* the most frames that a stack held; 0 if unknown */
+  xg_anomalies anomalies;
+  xg_notes *notes;
+
+  xg_locator locator;
+  GStringChunk *strings;
+  size_t function_capacity, edge_capacity;
+} xg_profile;
+
+/* Building. A new profile has the root, the usual percentiles and no statistics. */
+
+xg_profile *xg_profile_create(void);
+void xg_profile_free(xg_profile *profile);
+/* A copy of `text` that lives as long as the profile. Passes NULL through. */
+const char *xg_profile_text(xg_profile *profile, const char *text);
+/* Appends a zeroed function, and may move the others. `name` may be NULL. */
+xg_error *xg_profile_add_function(xg_profile *profile, uint32_t id, const char *name,
+                                  uint32_t *index);
+/* Appends a zeroed edge, and may move the others. The caller keeps the pairs distinct. */
+xg_error *xg_profile_add_edge(xg_profile *profile, uint32_t caller, uint32_t callee,
+                              xg_edge **edge);
+/* Sorts functions and edges, which changes their indexes, and adds up call_count and whole. */
+xg_error *xg_profile_finish(xg_profile *profile);
+
+/* Reading a finished profile. */
+
+/* NULL if there is none. */
+const xg_function *xg_profile_find_id(const xg_profile *profile, uint32_t id);
+const xg_edge *xg_profile_find_edge(const xg_profile *profile, uint32_t caller, uint32_t callee);
+/* May read debug information, so ask only about the functions that are shown. */
+xg_location xg_function_location(const xg_profile *profile, const xg_function *function);
+
+/* An error that lists the statistics the input has, unless it has this one. */
+xg_error *xg_profile_require(const xg_profile *profile, xg_stat stat);
+/* False if there is no such value, as for the median of calls that are all still open. The exact
+ * form rounds a mean down. */
+bool xg_calls_exact(const xg_profile *profile, const xg_calls *calls, xg_stat stat,
+                    uint64_t *value);
+bool xg_calls_value(const xg_profile *profile, const xg_calls *calls, xg_stat stat, double *value);
+/* Whether the statistic is read off a histogram, and so only within 1%. */
+bool xg_stat_is_approximate(const xg_profile *profile, xg_stat stat);
+
+/* A value in the profile's unit: "9.77 µs", or "1.2M" where it counts something else. */
+xg_human xg_profile_human(const xg_profile *profile, double value);
+/* The same for a statistic: "1.2M calls" for a count, and "~9.77 µs" if approximate. */
+xg_human xg_stat_human(const xg_profile *profile, xg_stat stat, double value);
+/* Seconds for a time with a known tick rate; any other value as it is. */
+double xg_profile_seconds(const xg_profile *profile, double value);
+
+#endif

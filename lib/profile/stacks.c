@@ -1,0 +1,110 @@
+#include "profile/stacks.h"
+
+#include "support/array.h"
+#include "support/limits.h"
+
+static xg_error *fail_overflow(void) {
+  return xg_fail("its values add up to more than 64 bits hold, so it is probably damaged");
+}
+
+xg_error *xg_stack_tree_child(xg_stack_tree *tree, uint32_t parent, uint32_t function,
+                              uint32_t thread, uint32_t *child) {
+  /* Only the root's children differ by thread. Function indexes leave the top bit free. */
+  uint64_t key =
+      parent == XG_ROOT ? xg_pair(function | 1u << 31, thread) : xg_pair(function, parent);
+  *child = xg_index_find(&tree->children, key);
+  if (*child)
+    return NULL;
+  if (tree->count > XG_MAX_STACKS)
+    return xg_fail("more than %d distinct call stacks, which is the limit; narrow them with "
+                   "--depth or --focus",
+                   XG_MAX_STACKS);
+  if (!XG_RESERVE(tree->stacks, tree->capacity, tree->count + 2))
+    return xg_fail_memory();
+  if (!tree->count)
+    tree->stacks[tree->count++] = (xg_stack){0};
+  *child = (uint32_t)tree->count++;
+  tree->stacks[*child] = (xg_stack){.parent = parent, .function = function, .thread = thread};
+  return xg_index_add(&tree->children, key, *child) ? NULL : xg_fail_memory();
+}
+
+void xg_stack_tree_clear(xg_stack_tree *tree) {
+  g_free(tree->stacks);
+  xg_index_clear(&tree->children);
+  *tree = (xg_stack_tree){0};
+}
+
+void xg_stack_tree_hand_over(xg_stack_tree *tree, xg_profile *profile) {
+  profile->stacks = tree->count ? g_steal_pointer(&tree->stacks) : g_new0(xg_stack, 1);
+  profile->stack_count = MAX(tree->count, 1);
+  xg_stack_tree_clear(tree);
+}
+
+xg_error *xg_stacks_add_up(xg_profile *profile) {
+  xg_stack *stacks = profile->stacks;
+  for (size_t i = 0; i < profile->stack_count; i++)
+    stacks[i].sum = stacks[i].self;
+  for (size_t i = profile->stack_count; i-- > 1;) {
+    uint64_t *sum = &stacks[stacks[i].parent].sum;
+    if (!g_uint64_checked_add(sum, *sum, stacks[i].sum))
+      return fail_overflow();
+  }
+  stacks[XG_ROOT].sum = 0;
+  return NULL;
+}
+
+static bool add_stack(xg_calls *calls, const xg_stack *stack, bool outermost) {
+  calls->open += stack->open;
+  calls->total += outermost ? stack->sum : 0;
+  return g_uint64_checked_add(&calls->count, calls->count, stack->count) &&
+         g_uint64_checked_add(&calls->self, calls->self, stack->self) &&
+         g_uint64_checked_add(&calls->sum, calls->sum, stack->sum);
+}
+
+static xg_error *add_to_graph(xg_profile *profile, xg_index *edges, const xg_stack *stack,
+                              bool outermost) {
+  uint32_t caller = profile->stacks[stack->parent].function;
+  uint64_t key = xg_pair(caller, stack->function);
+  uint32_t number = xg_index_find(edges, key);
+  if (!number) {
+    xg_edge *added;
+    xg_error *error = xg_profile_add_edge(profile, caller, stack->function, &added);
+    if (error)
+      return error;
+    number = (uint32_t)profile->edge_count;
+    if (!xg_index_add(edges, key, number))
+      return xg_fail_memory();
+  }
+  bool fits = add_stack(&profile->edges[number - 1].calls, stack, outermost) &&
+              add_stack(&profile->functions[stack->function].calls, stack, outermost);
+  return fits ? NULL : fail_overflow();
+}
+
+xg_error *xg_stacks_derive_graph(xg_profile *profile) {
+  const xg_stack *stacks = profile->stacks;
+  uint32_t *first_child = g_new0(uint32_t, profile->stack_count);
+  uint32_t *next_sibling = g_new0(uint32_t, profile->stack_count);
+  for (size_t i = profile->stack_count; i-- > 1;) {
+    next_sibling[i] = first_child[stacks[i].parent];
+    first_child[stacks[i].parent] = (uint32_t)i;
+  }
+
+  /* A depth-first walk, to know which functions are already on the stack. */
+  uint32_t *on_stack = g_new0(uint32_t, profile->function_count);
+  xg_index edges = {0};
+  xg_error *error = NULL;
+  for (uint32_t at = first_child[XG_ROOT]; at && !error;) {
+    error = add_to_graph(profile, &edges, &stacks[at], on_stack[stacks[at].function]++ == 0);
+    uint32_t next = first_child[at];
+    for (; !next && at; at = stacks[at].parent) {
+      on_stack[stacks[at].function]--;
+      next = next_sibling[at];
+    }
+    at = next;
+  }
+  xg_index_clear(&edges);
+  g_free(on_stack);
+  g_free(next_sibling);
+  g_free(first_child);
+  return error;
+}

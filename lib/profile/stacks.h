@@ -1,0 +1,29 @@
+/* Builds the tree of distinct call stacks. */
+#ifndef XG_PROFILE_STACKS_H
+#define XG_PROFILE_STACKS_H
+
+#include "profile/profile.h"
+#include "support/index.h"
+
+/* Zeroed is empty. */
+typedef struct {
+  xg_stack *stacks;
+  size_t count, capacity;
+  xg_index children;
+} xg_stack_tree;
+
+/* Finds or adds the stack that has `function` on top of `parent`. May move the others. */
+xg_error *xg_stack_tree_child(xg_stack_tree *tree, uint32_t parent, uint32_t function,
+                              uint32_t thread, uint32_t *child);
+void xg_stack_tree_clear(xg_stack_tree *tree);
+
+/* Moves the stacks into the profile and clears the tree. */
+void xg_stack_tree_hand_over(xg_stack_tree *tree, xg_profile *profile);
+
+/* For inputs that consist of stacks. The first sets each stack's sum from the self times at and
+ * above it. The second makes the edges, and gives them and the functions count, sum, self and
+ * total. */
+xg_error *xg_stacks_add_up(xg_profile *profile);
+xg_error *xg_stacks_derive_graph(xg_profile *profile);
+
+#endif

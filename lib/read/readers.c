@@ -1,0 +1,54 @@
+#include "read/reader.h"
+
+#include <string.h>
+
+#define READER(reader) extern const xg_reader reader;
+#include "read/readers.def"
+#undef READER
+
+const xg_reader *const xg_readers[] = {
+#define READER(reader) &(reader),
+#include "read/readers.def"
+#undef READER
+    NULL};
+
+/* What people hand us by mistake. */
+static const struct {
+  const char *start;
+  const char *advice;
+} strangers[] = {
+    {"\177ELF", "this is a program, not a trace; give it with -m, or run it with xgraph record"},
+    {"PERFILE2", "this is perf's data; fold its stacks first, as with perf script | "
+                 "stackcollapse-perf.pl"},
+    {"Ftrace!", "this is uftrace's own data; convert it with uftrace dump --chrome"},
+    {"BZh", "this is bzip2 data; unpack it first, or use gzip, xz or zstd"},
+    {"digraph", "this is a Graphviz graph, not a trace; draw it with dot"},
+    {"version https://git-lfs", "this is a Git LFS pointer; fetch the file with git lfs pull"},
+    {"---\n- { id:", "this is an instrumentation map, not a trace; give it with -m"},
+    {"---\r\n- { id:", "this is an instrumentation map, not a trace; give it with -m"},
+};
+
+xg_error *xg_reader_find(const xg_input *input, const xg_reader **reader) {
+  for (const xg_reader *const *row = xg_readers; *row; row++) {
+    if ((*row)->claims(input)) {
+      *reader = *row;
+      return NULL;
+    }
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS(strangers); i++)
+    if (g_str_has_prefix(input->head, strangers[i].start))
+      return xg_fail("%s", strangers[i].advice);
+
+  GString *names = g_string_new(NULL);
+  for (const xg_reader *const *row = xg_readers; *row; row++)
+    g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*row)->name);
+  bool text = strlen(input->head) == input->head_size;
+  xg_error *error =
+      input->head_size < 32
+          ? xg_fail("not an XRay trace, or one cut short: only %zu bytes, and a header has 32",
+                    input->head_size)
+          : xg_fail("not an XRay trace, nor %s in any other format that xgraph reads (%s)",
+                    text ? "text" : "data", names->str);
+  g_string_free(names, TRUE);
+  return error;
+}

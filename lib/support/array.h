@@ -1,0 +1,17 @@
+/* Growing the arrays whose size follows the input. GArray would abort when memory runs out. */
+#ifndef XG_SUPPORT_ARRAY_H
+#define XG_SUPPORT_ARRAY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool xg_grow(void *items_address, size_t *capacity, size_t needed, size_t item_size);
+
+/* Makes room for `needed` items, to be released with g_free. False if memory ran out. */
+#define XG_RESERVE(items, capacity, needed)                                                        \
+  ((needed) <= (capacity) || xg_grow(&(items), &(capacity), (needed), sizeof *(items)))
+
+/* For qsort: -1, 0 or 1. */
+#define XG_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#endif

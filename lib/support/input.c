@@ -1,0 +1,222 @@
+#include "support/input.h"
+
+#include "support/limits.h"
+#include "support/scratch.h"
+
+#include <archive.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { UNPACK_BYTES = 1 << 16 };
+
+static xg_error *fail_too_large(uint64_t limit) {
+  return xg_fail("larger than %" PRIu64 " MiB, the limit for this kind of file", limit >> 20);
+}
+
+static xg_error *fail_unpack(struct archive *unpacker) {
+  const char *cause = archive_error_string(unpacker);
+  return xg_fail("cannot unpack it, so it is cut short or damaged (%s)",
+                 cause ? cause : "no detail");
+}
+
+static void finish_unpacking(xg_input *input) {
+  archive_read_free(input->unpacker);
+  input->unpacker = NULL;
+}
+
+/* Unpacks until the input ends or `wanted` bytes are there. */
+static xg_error *unpack(xg_input *input, uint64_t wanted) {
+  char *block = g_malloc(UNPACK_BYTES);
+  xg_error *error = NULL;
+  while (!error && input->unpacker && input->size < wanted) {
+    la_ssize_t count = archive_read_data(input->unpacker, block, UNPACK_BYTES);
+    if (count > 0) {
+      error = xg_scratch_write(input->fd, input->base + input->size, block, (size_t)count);
+      input->size += (uint64_t)count;
+    } else if (count < 0 && input->size == 0) {
+      error = fail_unpack(input->unpacker);
+    } else {
+      input->cut = count < 0;
+      finish_unpacking(input);
+    }
+  }
+  g_free(block);
+  return error;
+}
+
+static xg_error *start_reading(xg_input *input) {
+  struct stat status;
+  if (fstat(input->packed_fd, &status) != 0)
+    return xg_fail_errno("cannot read it");
+  if (S_ISDIR(status.st_mode))
+    return xg_fail("this is a folder; name a file in it");
+  off_t start = S_ISREG(status.st_mode) ? lseek(input->packed_fd, 0, SEEK_CUR) : -1;
+
+  struct archive *unpacker = input->unpacker = archive_read_new();
+  struct archive_entry *entry;
+  archive_read_support_filter_gzip(unpacker);
+  archive_read_support_filter_xz(unpacker);
+  archive_read_support_filter_zstd(unpacker);
+  archive_read_support_format_raw(unpacker);
+  archive_read_support_format_empty(unpacker);
+  if (archive_read_open_fd(unpacker, input->packed_fd, UNPACK_BYTES) != ARCHIVE_OK)
+    return fail_unpack(unpacker);
+  int found = archive_read_next_header(unpacker, &entry);
+  if (found == ARCHIVE_EOF)
+    return xg_fail("the file is empty; whatever should have written it stopped before it did");
+  if (found != ARCHIVE_OK)
+    return fail_unpack(unpacker);
+
+  if (start >= 0 && archive_filter_code(unpacker, 0) == ARCHIVE_FILTER_NONE) {
+    finish_unpacking(input);
+    input->fd = input->packed_fd;
+    input->packed_fd = -1;
+    input->base = (uint64_t)start;
+    input->size = status.st_size > start ? (uint64_t)(status.st_size - start) : 0;
+    return NULL;
+  }
+  xg_error *error = xg_scratch_open(&input->fd);
+  return error ? error : unpack(input, 2 * XG_HEAD_BYTES);
+}
+
+static xg_error *read_head(xg_input *input) {
+  input->head_size = MIN(input->size, XG_HEAD_BYTES);
+  input->head[input->head_size] = '\0';
+  return xg_input_read_at(input, 0, input->head, input->head_size);
+}
+
+static xg_error *convert_utf16(xg_input *input) {
+  char *wide = NULL;
+  size_t wide_size = 0;
+  xg_error *error = xg_input_read_all(input, &wide, &wide_size);
+  if (error)
+    return error;
+  GError *cause = NULL;
+  gsize size = 0;
+  char *text = g_convert(wide, (gssize)wide_size, "UTF-8", "UTF-16", NULL, &size, &cause);
+  g_free(wide);
+  if (!text)
+    return xg_error_wrap(xg_fail_glib(cause), "reading it as UTF-16");
+  close(input->fd);
+  input->base = 0;
+  input->size = size;
+  error = xg_scratch_open(&input->fd);
+  if (!error)
+    error = xg_scratch_write(input->fd, 0, text, size);
+  g_free(text);
+  return error;
+}
+
+static xg_error *drop_byte_order_mark(xg_input *input) {
+  xg_error *error = NULL;
+  if (g_str_has_prefix(input->head, "\xEF\xBB\xBF")) {
+    input->base += 3;
+    input->size -= 3;
+  } else if (g_str_has_prefix(input->head, "\xFF\xFE") ||
+             g_str_has_prefix(input->head, "\xFE\xFF")) {
+    error = convert_utf16(input);
+  } else {
+    return NULL;
+  }
+  return error ? error : read_head(input);
+}
+
+xg_error *xg_input_open(const char *path, xg_input **out) {
+  bool piped = strcmp(path, "-") == 0;
+  xg_input *input = g_new0(xg_input, 1);
+  input->name = g_strdup(piped ? "standard input" : path);
+  input->path = piped ? NULL : g_strdup(path);
+  input->fd = -1;
+  input->packed_fd =
+      piped ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+
+  xg_error *error = input->packed_fd < 0 ? xg_fail_errno("cannot open it") : start_reading(input);
+  if (!error)
+    error = read_head(input);
+  if (!error)
+    error = drop_byte_order_mark(input);
+  if (error) {
+    error = xg_error_wrap(error, "%s", input->name);
+    xg_input_close(input);
+    return error;
+  }
+  *out = input;
+  return NULL;
+}
+
+void xg_input_close(xg_input *input) {
+  if (!input)
+    return;
+  finish_unpacking(input);
+  if (input->fd >= 0)
+    close(input->fd);
+  if (input->packed_fd >= 0)
+    close(input->packed_fd);
+  g_free(input->name);
+  g_free(input->path);
+  g_free(input);
+}
+
+xg_error *xg_input_complete(xg_input *input, uint64_t limit) {
+  xg_error *error = input->unpacker ? unpack(input, MAX(limit, limit + 1)) : NULL;
+  return error || input->size <= limit ? error : fail_too_large(limit);
+}
+
+xg_error *xg_input_read_at(const xg_input *input, uint64_t offset, void *bytes, size_t size) {
+  return xg_read_at(input->fd, input->base + offset, bytes, size);
+}
+
+xg_error *xg_input_read_next(const xg_input *input, uint64_t *offset, void *bytes, size_t capacity,
+                             size_t *size) {
+  *size = MIN(capacity, input->size - *offset);
+  xg_error *error = xg_input_read_at(input, *offset, bytes, *size);
+  *offset += *size;
+  return error;
+}
+
+xg_error *xg_input_read_all(xg_input *input, char **bytes, size_t *size) {
+  xg_error *error = xg_input_complete(input, XG_MAX_WHOLE_FILE);
+  if (error)
+    return error;
+  if (input->cut)
+    return xg_fail("the compressed data is cut short or damaged; copy the file again");
+  char *content = g_try_malloc(input->size + 1);
+  if (!content)
+    return xg_fail_memory();
+  error = xg_input_read_at(input, 0, content, input->size);
+  if (error) {
+    g_free(content);
+    return error;
+  }
+  content[input->size] = '\0';
+  *bytes = content;
+  *size = input->size;
+  return NULL;
+}
+
+xg_error *xg_input_read_text(xg_input *input, char **text) {
+  char *bytes = NULL;
+  size_t size = 0;
+  xg_error *error = xg_input_read_all(input, &bytes, &size);
+  if (error)
+    return error;
+  size_t length = strlen(bytes);
+  if (length != size) {
+    g_free(bytes);
+    return xg_fail("byte %zu: a NUL in what should be text; save the file as UTF-8", length);
+  }
+  char *to = bytes;
+  for (const char *from = bytes; *from; from++) {
+    if (*from != '\r')
+      *to++ = *from;
+    else if (from[1] != '\n')
+      *to++ = '\n';
+  }
+  *to = '\0';
+  *text = bytes;
+  return NULL;
+}

@@ -1,0 +1,46 @@
+/* An input file that can be read at any offset, as often as needed.
+ *
+ * Pipes and gzip, xz or zstd files are unpacked into a scratch file. A byte order mark is dropped
+ * and UTF-16 becomes UTF-8, so that no reader meets either. */
+#ifndef XG_SUPPORT_INPUT_H
+#define XG_SUPPORT_INPUT_H
+
+#include "support/error.h"
+
+#include <stdint.h>
+
+enum { XG_HEAD_BYTES = 16384 };
+
+typedef struct {
+  char *name; /* for messages: the path as given, or "standard input" */
+  char *path; /* NULL for standard input */
+  /* The first bytes, followed by a NUL, for telling formats apart. */
+  char head[XG_HEAD_BYTES + 1];
+  size_t head_size;
+  uint64_t size; /* known after xg_input_complete */
+  bool cut;      /* the compressed stream ended early; what it gave is there */
+
+  int fd;
+  uint64_t base; /* where the content starts in fd */
+  int packed_fd;
+  struct archive *unpacker; /* set until everything is unpacked */
+} xg_input;
+
+/* `path` may be "-". Reads only the head. An empty file is an error. */
+xg_error *xg_input_open(const char *path, xg_input **out);
+void xg_input_close(xg_input *input);
+
+/* Makes all of the input readable and sets its size, unless that is above `limit`. */
+xg_error *xg_input_complete(xg_input *input, uint64_t limit);
+/* Reads exactly `size` bytes of a complete input. Safe from several threads. */
+xg_error *xg_input_read_at(const xg_input *input, uint64_t offset, void *bytes, size_t size);
+/* Reads up to `capacity` bytes at *offset and advances it; *size is 0 at the end. */
+xg_error *xg_input_read_next(const xg_input *input, uint64_t *offset, void *bytes, size_t capacity,
+                             size_t *size);
+
+/* The whole input, up to XG_MAX_WHOLE_FILE, with a NUL after it. Free it with g_free. */
+xg_error *xg_input_read_all(xg_input *input, char **bytes, size_t *size);
+/* The same for text: CRLF and CR become LF, and a NUL inside is an error. */
+xg_error *xg_input_read_text(xg_input *input, char **text);
+
+#endif

@@ -1,0 +1,29 @@
+/* Names and source lines for XRay function ids. */
+#ifndef XG_SYMBOLS_SYMBOLS_H
+#define XG_SYMBOLS_SYMBOLS_H
+
+#include "profile/profile.h"
+
+/* The instrumentation maps of a program and its shared objects. Reference-counted. */
+typedef struct xg_symbols xg_symbols;
+
+/* Loads each "[N=]FILE" of a NULL-terminated list. */
+xg_error *xg_symbols_load(const char *const *maps, xg_notes *notes, xg_symbols **out);
+/* Looks for the names that belong to a trace, and notes where they came from. *out is NULL if there
+ * are none. */
+xg_error *xg_symbols_discover(const char *trace_path, xg_notes *notes, xg_symbols **out);
+xg_symbols *xg_symbols_ref(xg_symbols *symbols);
+void xg_symbols_unref(xg_symbols *symbols); /* accepts NULL */
+
+/* Whether an id means the same function in both. Either may be NULL. */
+bool xg_symbols_equal(const xg_symbols *a, const xg_symbols *b);
+
+/* The full demangled name, or NULL. It lives as long as `symbols`. */
+const char *xg_symbols_name(xg_symbols *symbols, uint32_t id);
+
+/* Gives the profile's functions their name, symbol and module, and the profile its locator. Notes
+ * a map that does not fit, and shared objects without one. `id_bits` is how many bits of an id the
+ * trace kept: 32, or 28 in FDR logs. */
+xg_error *xg_symbols_apply(xg_symbols *symbols, unsigned id_bits, xg_profile *profile);
+
+#endif

@@ -1,0 +1,57 @@
+/* The table of output formats. A format is one file here and one row in writers.c. */
+#ifndef XG_WRITE_WRITER_H
+#define XG_WRITE_WRITER_H
+
+#include "read/dataset.h"
+
+#include <stdio.h>
+
+/* What is being written. Each has its own formats, of which the first is the default. */
+typedef enum {
+  XG_WRITES_GRAPH,
+  XG_WRITES_ACCOUNT,
+  XG_WRITES_STACKS,
+  XG_WRITES_TRACE,
+  XG_WRITES_DIFF,
+  XG_WRITES_TAIL,
+  XG_WRITES_TOP,
+  XG_WRITES_TABLE,
+} xg_subject;
+
+/* A writer reads the members that belong to its subject. */
+typedef struct {
+  const xg_profile *profile;
+  xg_dataset *dataset; /* where the profile came from, for writers that go back to the calls */
+  const struct xg_look *look; /* how to draw a graph */
+  const struct xg_account *account;
+  const struct xg_stack_listing *stacks;
+  const struct xg_conversion *conversion;
+  const struct xg_diff *diff;
+  const struct xg_tail *tail;
+  const struct xg_ranking *ranking;
+  const struct xg_table *table;
+  unsigned columns; /* the width of the terminal, or 0 if the output is not one */
+  bool colour;      /* whether escape sequences for colour are welcome */
+  xg_notes *notes;  /* for what the writer has to tell the user */
+} xg_document;
+
+/* Failed writes to `out` need no check: its owner looks at ferror. */
+typedef xg_error *xg_write_function(const xg_document *document, FILE *out);
+
+typedef struct {
+  xg_subject subject;
+  const char *names;    /* for -f, separated by spaces; the first is the usual one */
+  const char *suffixes; /* for -o, such as ".dot .gv" */
+  xg_write_function *write;
+  unsigned needs; /* xg_needs */
+  bool binary;    /* not for a terminal */
+} xg_writer;
+
+/* The writer named `format`; if that is NULL, the one for the suffix of `path`; else the default.
+ */
+xg_error *xg_writer_find(xg_subject subject, const char *format, const char *path,
+                         const xg_writer **writer);
+/* "dot, svg, json". Free it with g_free. */
+char *xg_writer_list(xg_subject subject);
+
+#endif

@@ -1,0 +1,77 @@
+#include "write/writer.h"
+
+#include "support/text.h"
+
+#include <string.h>
+
+#define WRITER(subject, names, suffixes, function, needs, binary) xg_write_function function;
+#include "write/writers.def"
+#undef WRITER
+
+static const xg_writer writers[] = {
+#define WRITER(subject, names, suffixes, function, needs, binary)                                  \
+  {XG_WRITES_##subject, names, suffixes, function, needs, binary},
+#include "write/writers.def"
+#undef WRITER
+    {0}};
+
+static const xg_writer *next_writer(const xg_writer *from, xg_subject subject) {
+  while (from->write && from->subject != subject)
+    from++;
+  return from->write ? from : NULL;
+}
+
+#define FOR_EACH_WRITER(writer, subject)                                                           \
+  for (const xg_writer *(writer) = next_writer(writers, subject); (writer);                        \
+       (writer) = next_writer((writer) + 1, subject))
+
+/* The first writer, of any subject if `subject` is NULL, that has the name or the path's suffix. */
+static const xg_writer *look_up(const xg_subject *subject, const char *text, bool by_suffix) {
+  char *lower = g_ascii_strdown(text, -1);
+  const xg_writer *found = NULL;
+  for (const xg_writer *writer = writers; writer->write && !found; writer++) {
+    if (subject && writer->subject != *subject)
+      continue;
+    char **words = g_strsplit(by_suffix ? writer->suffixes : writer->names, " ", -1);
+    for (char **word = words; *word; word++)
+      if (by_suffix ? g_str_has_suffix(lower, *word) : strcmp(lower, *word) == 0)
+        found = writer;
+    g_strfreev(words);
+  }
+  g_free(lower);
+  return found;
+}
+
+char *xg_writer_list(xg_subject subject) {
+  GString *list = g_string_new(NULL);
+  FOR_EACH_WRITER(writer, subject) {
+    g_string_append_printf(list, "%s%.*s", list->len ? ", " : "", (int)strcspn(writer->names, " "),
+                           writer->names);
+  }
+  return g_string_free(list, FALSE);
+}
+
+xg_error *xg_writer_find(xg_subject subject, const char *format, const char *path,
+                         const xg_writer **writer) {
+  *writer = format ? look_up(&subject, format, false) : path ? look_up(&subject, path, true) : NULL;
+  /* A suffix that promises another command's format must not get our default. Any text is a .txt.
+   */
+  bool misleading = !format && path && look_up(NULL, path, true) && !g_str_has_suffix(path, ".txt");
+  if (!*writer && !format && !misleading)
+    *writer = next_writer(writers, subject);
+  if (*writer)
+    return NULL;
+
+  char *list = xg_writer_list(subject);
+  char **names = g_strsplit(list, ", ", -1);
+  char *hint = xg_did_you_mean(format ? format : "", (const char **)names, g_strv_length(names));
+  xg_error *error =
+      format
+          ? xg_fail_usage("unknown format '%s' (this command writes %s)%s", format, list, hint)
+          : xg_fail_usage("%s: this command cannot write that kind of file; use -f with one of %s",
+                          path, list);
+  g_free(hint);
+  g_strfreev(names);
+  g_free(list);
+  return error;
+}

@@ -1,0 +1,53 @@
+"""Run as: lit --param build=BUILD_FOLDER test/lit. scripts/test does it."""
+
+import os
+
+import lit.formats
+
+config = globals()["config"]
+lit_config = globals()["lit_config"]
+
+here = os.path.dirname(os.path.abspath(__file__))
+root = os.path.dirname(os.path.dirname(here))
+build = os.path.abspath(lit_config.params.get("build", os.path.join(root, "build")))
+llvm = "/usr/lib/llvm-22/bin"
+
+config.name = "xgraph"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".test", ".c", ".cpp"]
+config.excludes = ["Inputs"]
+config.test_source_root = here
+config.test_exec_root = os.path.join(build, "lit")
+
+# /usr/bin comes early for Debian's python3, which has the modules that tests import.
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(build, "bin"), llvm, "/usr/bin", config.environment["PATH"]]
+)
+config.environment["PYTHONPATH"] = os.path.join(here, "Inputs")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["LC_ALL"] = "C.UTF-8"
+# GLib's own allocator would hide leaks and races from the sanitizers.
+config.environment["G_SLICE"] = "always-malloc"
+config.environment["G_DEBUG"] = "fatal-criticals"
+# A sanitizer's report must not pass for the exit status 1 that a test expects.
+config.environment["ASAN_OPTIONS"] = "abort_on_error=1"
+config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:print_stacktrace=1"
+config.environment["TSAN_OPTIONS"] = "abort_on_error=1:halt_on_error=1"
+suppressions = os.path.join(here, "Inputs", "leaks.supp")
+config.environment["LSAN_OPTIONS"] = f"suppressions={suppressions}:print_suppressions=0"
+
+xray = "-O1 -g -pthread -fxray-instrument -fxray-instruction-threshold=1"
+inputs = os.path.join(here, "Inputs")
+config.substitutions += [
+    ("%xray_cxx", f"clang++ {xray} -I{root}/include"),
+    ("%xray_cc", f"clang {xray} -I{root}/include"),
+    ("%traces", os.path.join(inputs, "traces")),
+    ("%inputs", inputs),
+    ("%exits", os.path.join(inputs, "exits")),
+    ("%fresh", "rm -rf %t && mkdir -p %t && cd %t"),
+    ("%root", root),
+    ("%build", build),
+]
+
+if lit_config.params.get("sanitized"):
+    config.available_features.add("sanitized")

@@ -1,0 +1,63 @@
+/* What a command is, and the steps that commands share. */
+#ifndef XGRAPH_COMMAND_H
+#define XGRAPH_COMMAND_H
+
+#include "options.h"
+#include "write/writer.h"
+
+enum { CLI_DONE, CLI_FAILED, CLI_MISUSED, CLI_REGRESSED };
+
+typedef struct {
+  const char *names; /* separated by spaces; the first is the usual one */
+  const char *usage; /* what follows the name: "[OPTIONS] INPUT..." */
+  const char *summary;
+  const char *examples; /* lines, each with its newline */
+  bool has_writers;     /* for --help to list the formats of `subject` */
+  xg_subject subject;
+  /* There is at least one input. *status is the exit status if no error is returned. */
+  xg_error *(*run)(const cli_args *args, int *status);
+} cli_command;
+
+/* load.c */
+
+/* Reads the options that all loading commands share. Clear the result even after an error. */
+xg_error *cli_load_options(const cli_args *args, xg_load_options *options);
+void cli_load_options_clear(xg_load_options *options);
+
+typedef struct {
+  xg_load_options options;
+  xg_dataset *dataset;
+  xg_profile *profile;
+} cli_loaded;
+
+/* Merges all the inputs into one profile, and prints its diagnosis. Release it even after an error.
+ */
+xg_error *cli_load(const cli_args *args, const xg_request *request, cli_loaded *loaded);
+/* The same for some of the inputs, with `maps` in place of -m unless it is NULL. */
+xg_error *cli_load_paths(const cli_args *args, const char *const *paths, size_t count,
+                         const char *const *maps, const xg_request *request, cli_loaded *loaded);
+void cli_unload(cli_loaded *loaded);
+
+/* output.c */
+
+/* The writer that -f and -o choose. Ask before loading, so that a typo fails at once. */
+xg_error *cli_writer(const cli_args *args, xg_subject subject, const xg_writer **writer);
+/* Writes to -o or standard output. Sets the document's columns, colour and notes. */
+xg_error *cli_write(const cli_args *args, const xg_writer *writer, xg_document *document);
+
+/* Writes to `path`, or to standard output if that is NULL or "-". An existing file is replaced
+ * only once the new one is complete. */
+typedef xg_error *cli_producer(void *context, FILE *out);
+xg_error *cli_write_file(const char *path, cli_producer *produce, void *context);
+
+/* messages.c */
+
+void cli_set_quiet(bool quiet);
+/* One line on standard error, made safe for a terminal. */
+void cli_print_error(const xg_error *error);
+/* The same for each note that this run has not printed yet, unless --quiet. */
+void cli_print_notes(const xg_notes *notes);
+/* Draws a bar on standard error, if that is a terminal and the work is long. */
+xg_progress cli_progress(void);
+
+#endif

@@ -1,0 +1,114 @@
+/* From the shared options to a profile. */
+#include "command.h"
+
+#include "analyze/diagnose.h"
+#include "support/limits.h"
+
+#include <math.h>
+#include <string.h>
+
+static xg_error *parse_threads(const cli_args *args, xg_filter *filter) {
+  if (!cli_given(args, OPT_THREAD))
+    return NULL;
+  char *joined = g_strjoinv(",", (char **)cli_list(args, OPT_THREAD));
+  char **ids = g_strsplit(joined, ",", -1);
+  filter->threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  xg_error *error = NULL;
+  for (char **id = ids; *id && !error; id++) {
+    guint64 number = 0;
+    if (!g_ascii_string_to_unsigned(g_strstrip(*id), 10, 0, UINT32_MAX, &number, NULL))
+      error = xg_fail_usage("'%s' is not a thread id", *id);
+    g_array_append_vals(filter->threads, &(uint32_t){(uint32_t)number}, 1);
+  }
+  g_strfreev(ids);
+  g_free(joined);
+  return cli_blame(OPT_THREAD, error);
+}
+
+static xg_error *parse_span(const char *text, xg_filter *filter) {
+  const char *dots = strstr(text, "..");
+  if (!dots)
+    return xg_fail_usage("'%s' is not FROM..TO, as in 1s..1.5s, 200ms.. or ..2s", text);
+  filter->timed = true;
+  filter->to = INFINITY;
+  char *from = g_strndup(text, (gsize)(dots - text));
+  xg_error *error = *from ? xg_parse_duration(from, &filter->from) : NULL;
+  g_free(from);
+  if (!error && dots[2])
+    error = xg_parse_duration(dots + 2, &filter->to);
+  if (!error && filter->to < filter->from)
+    error = xg_fail_usage("'%s' ends before it begins", text);
+  return error;
+}
+
+static xg_error *parse_filter(const cli_args *args, xg_filter *filter) {
+  uint64_t depth = 0;
+  xg_error *error = cli_regex(args, OPT_FOCUS, &filter->focus);
+  if (!error)
+    error = cli_regex(args, OPT_IGNORE, &filter->ignore);
+  if (!error)
+    error = cli_regex(args, OPT_HIDE, &filter->hide);
+  if (!error)
+    error = parse_threads(args, filter);
+  if (!error)
+    error = cli_integer(args, OPT_DEPTH, 1, XG_MAX_DEPTH, &depth);
+  if (!error && cli_given(args, OPT_TIME))
+    error = cli_blame(OPT_TIME, parse_span(cli_text(args, OPT_TIME), filter));
+  filter->depth = (uint32_t)depth;
+  return error;
+}
+
+xg_error *cli_load_options(const cli_args *args, xg_load_options *options) {
+  *options = (xg_load_options){
+      .maps = cli_list(args, OPT_MAP),
+      .read = {.names_file = cli_text(args, OPT_NAMES),
+               .drop_openmp_waits = cli_switch(args, OPT_NO_OMP_WAITS)},
+      .progress = cli_progress(),
+  };
+  uint64_t jobs = 0;
+  unsigned loader = 0;
+  xg_error *error = cli_integer(args, OPT_JOBS, 1, XG_MAX_JOBS, &jobs);
+  if (!error)
+    error = cli_choice(args, OPT_LOADER, (const char *[]){"native", "llvm", NULL}, &loader);
+  if (!error)
+    error = cli_regex(args, OPT_EXCLUDE_FILE, &options->read.exclude_file);
+  options->jobs = (unsigned)jobs;
+  options->llvm_loader = loader == 1;
+  return error ? error : parse_filter(args, &options->filter);
+}
+
+void cli_load_options_clear(xg_load_options *options) {
+  g_clear_pointer(&options->filter.focus, g_regex_unref);
+  g_clear_pointer(&options->filter.ignore, g_regex_unref);
+  g_clear_pointer(&options->filter.hide, g_regex_unref);
+  g_clear_pointer(&options->filter.threads, g_array_unref);
+  g_clear_pointer(&options->read.exclude_file, g_regex_unref);
+}
+
+xg_error *cli_load_paths(const cli_args *args, const char *const *paths, size_t count,
+                         const char *const *maps, const xg_request *request, cli_loaded *loaded) {
+  *loaded = (cli_loaded){0};
+  xg_error *error = cli_load_options(args, &loaded->options);
+  if (maps)
+    loaded->options.maps = maps;
+  if (!error)
+    error = xg_dataset_open(paths, count, &loaded->options, &loaded->dataset);
+  if (!error)
+    error = xg_dataset_profile(loaded->dataset, request, &loaded->profile);
+  if (!error)
+    error = xg_diagnose(loaded->profile, cli_switch(args, OPT_STRICT));
+  if (loaded->profile)
+    cli_print_notes(loaded->profile->notes);
+  return error;
+}
+
+xg_error *cli_load(const cli_args *args, const xg_request *request, cli_loaded *loaded) {
+  return cli_load_paths(args, args->inputs, args->input_count, NULL, request, loaded);
+}
+
+void cli_unload(cli_loaded *loaded) {
+  xg_profile_free(loaded->profile);
+  xg_dataset_close(loaded->dataset);
+  cli_load_options_clear(&loaded->options);
+  *loaded = (cli_loaded){0};
+}

@@ -1,0 +1,73 @@
+/* Everything that goes to standard error. */
+#include "command.h"
+
+#include "support/text.h"
+
+#include <unistd.h>
+
+enum { BAR_WIDTH = 30, NAME_WIDTH = 32, BAR_DELAY_US = 400000, REDRAW_US = 100000, MAX_NOTES = 12 };
+
+static bool quiet;
+
+void cli_set_quiet(bool value) {
+  quiet = value;
+}
+
+static void print_line(const char *prefix, const char *text) {
+  char *printable = xg_printable(text);
+  fprintf(stderr, "xgraph: %s%s\n", prefix, printable);
+  g_free(printable);
+}
+
+void cli_print_error(const xg_error *error) {
+  print_line("error: ", xg_error_message(error));
+}
+
+void cli_print_notes(const xg_notes *notes) {
+  static xg_notes *printed;
+  if (!printed)
+    printed = xg_notes_create();
+  for (guint i = 0; !quiet && i < notes->len && printed->len <= MAX_NOTES; i++) {
+    guint before = printed->len;
+    xg_note(printed, "%s", (const char *)notes->pdata[i]);
+    if (printed->len > before)
+      print_line("", before < MAX_NOTES ? notes->pdata[i] : "further notes are not shown");
+  }
+}
+
+static void draw_bar(const char *trace_name, double fraction) {
+  char *printable = xg_printable(trace_name), *name = xg_text_shorten(printable, NAME_WIDTH);
+  GString *bar = g_string_new(NULL);
+  for (int i = 0; i < BAR_WIDTH; i++)
+    g_string_append(bar, i < fraction * BAR_WIDTH ? "█" : "░");
+  fprintf(stderr, "\r%s %s %3.0f%%\033[K", name, bar->str, 100 * fraction);
+  g_string_free(bar, TRUE);
+  g_free(name);
+  g_free(printable);
+}
+
+typedef struct {
+  gint64 next_draw;
+  bool shown;
+} progress_bar;
+
+static void report_progress(void *context, const char *trace_name, double fraction) {
+  progress_bar *bar = context;
+  if (fraction >= 1) {
+    if (bar->shown)
+      fputs("\r\033[K", stderr);
+    bar->shown = false;
+  } else if (g_get_monotonic_time() >= bar->next_draw) {
+    draw_bar(trace_name, fraction);
+    *bar = (progress_bar){g_get_monotonic_time() + REDRAW_US, true};
+  }
+}
+
+xg_progress cli_progress(void) {
+  static progress_bar bar;
+  if (quiet || !isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+    return (xg_progress){0};
+  if (!bar.next_draw)
+    bar.next_draw = g_get_monotonic_time() + BAR_DELAY_US;
+  return (xg_progress){report_progress, &bar};
+}
