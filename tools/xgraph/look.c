@@ -1,0 +1,55 @@
+#include "look.h"
+
+#include "support/limits.h"
+
+static xg_error *parse_choice(const cli_args *args, cli_option_id option, xg_stat_choice *choice) {
+  choice->given = cli_given(args, option);
+  return cli_stat(args, option, &choice->stat);
+}
+
+static char *describe_filters(const cli_args *args) {
+  static const cli_option_id filters[] = {OPT_FOCUS,  OPT_IGNORE, OPT_HIDE,
+                                          OPT_THREAD, OPT_TIME,   OPT_DEPTH};
+  GString *text = g_string_new(NULL);
+  for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
+    char *name = cli_option_name(filters[i]);
+    for (const char *const *value = cli_list(args, filters[i]); value && *value; value++)
+      g_string_append_printf(text, "%s%s %s", text->len ? " " : "", name, *value);
+    g_free(name);
+  }
+  return g_string_free(text, text->len == 0);
+}
+
+xg_error *cli_look(const cli_args *args, xg_look *look) {
+  *look = (xg_look){.limits.all = cli_switch(args, OPT_ALL), .filters = describe_filters(args)};
+  uint64_t nodes = 0;
+  unsigned style = XG_STYLE_XGRAPH;
+  xg_error *error = parse_choice(args, OPT_EDGE_LABEL, &look->edge_label);
+  if (!error)
+    error = parse_choice(args, OPT_EDGE_COLOUR, &look->edge_colour);
+  if (!error)
+    error = parse_choice(args, OPT_VERTEX_LABEL, &look->vertex_label);
+  if (!error)
+    error = parse_choice(args, OPT_VERTEX_COLOUR, &look->vertex_colour);
+  if (!error)
+    error = cli_integer(args, OPT_NODES, 1, XG_MAX_FUNCTIONS, &nodes);
+  if (!error)
+    error = cli_percent(args, OPT_NODE_SHARE, &look->node_share);
+  if (!error)
+    error = cli_percent(args, OPT_EDGE_SHARE, &look->edge_share);
+  if (!error)
+    error = cli_choice(args, OPT_STYLE, (const char *[]){"xgraph", "llvm", NULL}, &style);
+  look->limits.nodes = (uint32_t)nodes;
+  look->style = style;
+  return error;
+}
+
+void cli_look_clear(xg_look *look) {
+  g_free((char *)look->filters);
+}
+
+xg_request cli_look_request(const xg_look *look, unsigned needs) {
+  return (xg_request){needs,
+                      {look->edge_label.stat, look->edge_colour.stat, look->vertex_label.stat,
+                       look->vertex_colour.stat}};
+}
