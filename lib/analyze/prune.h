@@ -13,12 +13,14 @@ typedef struct {
   double weight; /* at least 0, in any unit; paths follow the heaviest arcs */
 } xg_arc;
 
-/* A graph of any origin. Function 0 is the root, which is never shown. */
+/* A graph of any origin. Function 0 is the root. */
 typedef struct {
   const double *scores; /* one for each function; 0 shows it only on the way to another */
   size_t function_count;
   const xg_arc *arcs; /* in any order; the pairs are distinct */
   size_t arc_count;
+  double min_weight; /* lighter arcs are shown only where they connect a function */
+  bool show_root;    /* if so, it is not counted against the limit */
 } xg_scored_graph;
 
 /* Zeroed gives the defaults. */

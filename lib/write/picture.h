@@ -5,10 +5,8 @@
 #ifndef XG_WRITE_PICTURE_H
 #define XG_WRITE_PICTURE_H
 
-#include "support/error.h"
 #include "write/colour.h"
-
-#include <stdio.h>
+#include "write/graphviz.h"
 
 typedef struct {
   const char *id;      /* letters, digits and _, as in "F12"; also the id of its group in SVG */
@@ -57,7 +55,7 @@ G_GNUC_PRINTF(2, 3) void xg_picture_caption(xg_picture *picture, const char *for
 /* Adds a piece of a colour key to the last caption. */
 void xg_picture_swatch(xg_picture *picture, xg_colour colour, const char *label);
 
-typedef enum { XG_AS_DOT, XG_AS_SVG, XG_AS_PNG, XG_AS_PDF } xg_picture_format;
+xg_colour xg_picture_fill(const xg_picture_node *node);
 
 /* All but DOT are laid out by Graphviz, in this process. Safe from several threads. */
 xg_error *xg_picture_write(const xg_picture *picture, xg_picture_format format, FILE *out);
