@@ -1,0 +1,178 @@
+/* Functions are ranked by cost, by self time and by each statistic of interest, and the rankings
+ * take turns. So the slowest rare call is chosen as early as the costliest function. */
+#include "analyze/relevance.h"
+
+#include "support/array.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* A function whose value is almost all one callee's adds little to the picture. */
+static const double almost_all = 0.95, go_between_discount = 0.1;
+
+xg_stat xg_cost_stat(const xg_profile *profile) {
+  static const xg_stat_kind kinds[] = {XG_STAT_TOTAL, XG_STAT_SUM, XG_STAT_SELF, XG_STAT_COUNT};
+  for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+    if (profile->stats & XG_HAS(kinds[i]))
+      return (xg_stat){kinds[i], 0};
+  return XG_STAT(NONE);
+}
+
+static double value_of(const xg_profile *profile, const xg_calls *calls, xg_stat stat) {
+  double value;
+  return xg_calls_value(profile, calls, stat, &value) ? value : 0;
+}
+
+static double share_of(const xg_profile *profile, const xg_calls *calls, xg_stat stat) {
+  uint64_t whole = stat.kind == XG_STAT_COUNT ? profile->call_count : profile->whole;
+  return whole ? fmin(value_of(profile, calls, stat) / (double)whole, 1) : 0;
+}
+
+static double *measure_functions(const xg_profile *profile) {
+  xg_stat cost = xg_cost_stat(profile);
+  double *shares = g_new0(double, profile->function_count);
+  for (const xg_edge *edge = profile->edges; edge < profile->edges + profile->edge_count; edge++)
+    if (profile->functions[edge->caller].calls.open)
+      shares[edge->caller] += share_of(profile, &edge->calls, cost);
+  for (size_t i = 1; i < profile->function_count; i++)
+    shares[i] = fmax(fmin(shares[i], 1), share_of(profile, &profile->functions[i].calls, cost));
+  shares[XG_ROOT] = 1;
+
+  /* Open calls come in chains, up to the first function of their thread. */
+  enum { PASSES = 16 };
+  bool changed = true;
+  for (unsigned pass = 0; changed && pass < PASSES; pass++) {
+    changed = false;
+    for (size_t i = 0; i < profile->edge_count; i++) {
+      const xg_edge *edge = &profile->edges[i];
+      if (edge->calls.open && shares[edge->caller] < shares[edge->callee] &&
+          !profile->functions[edge->callee].calls.count) {
+        shares[edge->caller] = shares[edge->callee];
+        changed = true;
+      }
+    }
+  }
+  return shares;
+}
+
+static double *measure_edges(const xg_profile *profile, const double *function_shares) {
+  xg_stat stat = profile->stats & XG_HAS(XG_STAT_SUM) ? XG_STAT(SUM) : xg_cost_stat(profile);
+  double *shares = g_new0(double, profile->edge_count);
+  for (size_t i = 0; i < profile->edge_count; i++) {
+    const xg_edge *edge = &profile->edges[i];
+    double most = fmin(function_shares[edge->caller], function_shares[edge->callee]);
+    bool unmeasured = edge->calls.open && !edge->calls.count;
+    shares[i] = unmeasured ? most : fmin(most, share_of(profile, &edge->calls, stat));
+  }
+  return shares;
+}
+
+typedef struct {
+  double value;
+  uint32_t function;
+} contender;
+
+static int compare_contenders(const void *left, const void *right) {
+  const contender *a = left, *b = right;
+  return a->value != b->value ? XG_COMPARE(b->value, a->value)
+                              : XG_COMPARE(a->function, b->function);
+}
+
+/* Lifts each score to what the function's rank is worth; a ranking with more `turns` gets more of
+ * the places. `edge_values` may be NULL. */
+static void rank_by(const xg_profile *profile, const double *values, const double *edge_values,
+                    double turns, double *scores) {
+  size_t count = profile->function_count;
+  contender *contenders = g_new(contender, count);
+  for (uint32_t i = 0; i < count; i++)
+    contenders[i] = (contender){i == XG_ROOT ? 0 : values[i], i};
+  for (size_t i = 0; edge_values && i < profile->edge_count; i++) {
+    uint32_t caller = profile->edges[i].caller;
+    if (caller != XG_ROOT && caller != profile->edges[i].callee &&
+        edge_values[i] >= almost_all * values[caller])
+      contenders[caller].value = go_between_discount * values[caller];
+  }
+  qsort(contenders, count, sizeof *contenders, compare_contenders);
+  for (size_t rank = 0; rank < count && contenders[rank].value > 0; rank++) {
+    double *score = &scores[contenders[rank].function];
+    *score = fmax(*score, turns / (double)(rank + 1));
+  }
+  g_free(contenders);
+}
+
+static double *values_of_functions(const xg_profile *profile, xg_stat stat) {
+  double *values = g_new0(double, profile->function_count);
+  for (size_t i = 1; i < profile->function_count; i++)
+    values[i] = value_of(profile, &profile->functions[i].calls, stat);
+  return values;
+}
+
+/* The edge with the largest value weighs as much as one that has all the time. */
+static void weigh_arcs(const xg_profile *profile, const double *edge_values, xg_arc *arcs) {
+  double largest = 0;
+  for (size_t i = 0; i < profile->edge_count; i++)
+    largest = fmax(largest, edge_values[i]);
+  for (size_t i = 0; largest > 0 && i < profile->edge_count; i++)
+    arcs[i].weight = fmax(arcs[i].weight, edge_values[i] / largest);
+}
+
+static void rank_by_interest(const xg_profile *profile, xg_stat stat, double turns, double *scores,
+                             xg_arc *arcs) {
+  double *values = values_of_functions(profile, stat);
+  double *edge_values = g_new(double, profile->edge_count);
+  for (size_t i = 0; i < profile->edge_count; i++) {
+    const xg_edge *edge = &profile->edges[i];
+    edge_values[i] = value_of(profile, &edge->calls, stat);
+    /* A function may be slow only for one rare caller. */
+    values[edge->callee] = fmax(values[edge->callee], edge_values[i]);
+  }
+  bool inclusive = stat.kind != XG_STAT_COUNT && stat.kind != XG_STAT_SELF;
+  rank_by(profile, values, inclusive ? edge_values : NULL, turns, scores);
+  if (arcs)
+    weigh_arcs(profile, edge_values, arcs);
+  g_free(edge_values);
+  g_free(values);
+}
+
+static bool is_new_interest(const xg_interest *interest, size_t index) {
+  xg_stat stat = interest->stats[index];
+  for (size_t i = 0; i < index; i++)
+    if (interest->stats[i].kind == stat.kind && interest->stats[i].percentile == stat.percentile)
+      return false;
+  return stat.kind != XG_STAT_NONE;
+}
+
+void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest,
+                          xg_relevance *relevance) {
+  double *function_shares = measure_functions(profile);
+  double *edge_shares = measure_edges(profile, function_shares);
+  xg_arc *arcs = g_new(xg_arc, profile->edge_count);
+  for (size_t i = 0; i < profile->edge_count; i++)
+    arcs[i] = (xg_arc){profile->edges[i].caller, profile->edges[i].callee, edge_shares[i]};
+
+  double *scores = g_new0(double, profile->function_count);
+  rank_by(profile, function_shares, edge_shares, 1, scores);
+  rank_by_interest(profile, XG_STAT(SELF), 0.6, scores, NULL);
+  /* With a threshold on edges, their weights must stay shares. */
+  for (size_t i = 0; i < interest->stat_count; i++)
+    if (is_new_interest(interest, i))
+      rank_by_interest(profile, interest->stats[i], 1, scores, interest->edge_share ? NULL : arcs);
+  for (size_t i = 1; i < profile->function_count; i++)
+    scores[i] = function_shares[i] < interest->node_share ? 0 : fmax(scores[i], DBL_MIN);
+
+  *relevance = (xg_relevance){{.scores = scores,
+                               .function_count = profile->function_count,
+                               .arcs = arcs,
+                               .arc_count = profile->edge_count,
+                               .min_weight = interest->edge_share},
+                              function_shares,
+                              edge_shares};
+}
+
+void xg_relevance_clear(xg_relevance *relevance) {
+  g_free((double *)relevance->graph.scores);
+  g_free((xg_arc *)relevance->graph.arcs);
+  g_free(relevance->function_shares);
+  g_free(relevance->edge_shares);
+}

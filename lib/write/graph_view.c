@@ -1,0 +1,72 @@
+#include "write/graph_view.h"
+
+bool xg_view_edge_value(const xg_graph_view *view, uint32_t edge, double *value) {
+  const xg_profile *profile = view->profile;
+  if (!view->look->edge_colour.given && view->edge_colour.kind == XG_STAT_TOTAL) {
+    *value = view->relevance.edge_shares[edge] * (double)profile->whole;
+    return true;
+  }
+  return xg_calls_value(profile, &profile->edges[edge].calls, view->edge_colour, value);
+}
+
+bool xg_view_node_value(const xg_graph_view *view, uint32_t function, double *value) {
+  const xg_profile *profile = view->profile;
+  return function != XG_ROOT &&
+         xg_calls_value(profile, &profile->functions[function].calls, view->node_colour, value);
+}
+
+bool xg_view_has_one_scale(const xg_graph_view *view) {
+  return view->pruned.link_count && view->edge_colour.kind == view->node_colour.kind &&
+         view->edge_colour.percentile == view->node_colour.percentile;
+}
+
+static void fit_scales(xg_graph_view *view) {
+  const xg_pruned *pruned = &view->pruned;
+  double *values = g_new(double, MAX(pruned->link_count, pruned->function_count));
+  size_t count = 0;
+  for (size_t i = 0; i < pruned->link_count; i++)
+    count += xg_view_edge_value(view, pruned->links[i].arc, &values[count]);
+  view->edge_scale = xg_scale_fit(values, count);
+  count = 0;
+  for (size_t i = 0; i < pruned->function_count; i++)
+    count += xg_view_node_value(view, pruned->functions[i], &values[count]);
+  view->node_scale = xg_view_has_one_scale(view) ? view->edge_scale : xg_scale_fit(values, count);
+  g_free(values);
+}
+
+/* The root is worth a node if it joins several first functions, or its edge has a story. */
+static bool needs_root(const xg_profile *profile, const xg_look *look) {
+  size_t count = 0;
+  while (count < profile->edge_count && profile->edges[count].caller == XG_ROOT)
+    count++;
+  if (count == 0 || count == profile->edge_count)
+    return count && (look->edge_label.given || look->edge_colour.given);
+  return count > 1 || profile->edges[0].calls.count > 1;
+}
+
+void xg_graph_view_init(xg_graph_view *view, const xg_profile *profile, const xg_look *look) {
+  *view = (xg_graph_view){.profile = profile, .look = look};
+  const xg_stat stats[] = {look->edge_label.stat, look->edge_colour.stat, look->vertex_label.stat,
+                           look->vertex_colour.stat};
+  xg_interest interest = {stats, G_N_ELEMENTS(stats), look->node_share, look->edge_share};
+  xg_relevance_measure(profile, &interest, &view->relevance);
+  view->relevance.graph.show_root = needs_root(profile, look);
+
+  /* --all lifts the limit on numbers, but not a threshold. */
+  xg_prune_limits limits = look->limits;
+  if (limits.all && (look->node_share > 0 || look->edge_share > 0))
+    limits = (xg_prune_limits){.nodes = UINT32_MAX};
+  xg_prune(&view->relevance.graph, limits, &view->pruned);
+
+  /* One meaning for all colours, unless the user asks for two, makes a path one streak. */
+  xg_stat cost = xg_cost_stat(profile);
+  view->edge_colour = xg_chosen_or(look->edge_colour, cost);
+  view->node_colour = xg_chosen_or(
+      look->vertex_colour, view->edge_colour.kind == XG_STAT_NONE ? cost : view->edge_colour);
+  fit_scales(view);
+}
+
+void xg_graph_view_clear(xg_graph_view *view) {
+  xg_pruned_clear(&view->pruned);
+  xg_relevance_clear(&view->relevance);
+}

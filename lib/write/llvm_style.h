@@ -1,0 +1,12 @@
+/* The whole call graph with the values and colours of `llvm-xray graph`. */
+#ifndef XG_WRITE_LLVM_STYLE_H
+#define XG_WRITE_LLVM_STYLE_H
+
+#include "profile/profile.h"
+#include "write/graphviz.h"
+#include "write/look.h"
+
+xg_error *xg_write_llvm_style(const xg_profile *profile, const xg_look *look,
+                              xg_picture_format format, FILE *out);
+
+#endif
