@@ -20,10 +20,12 @@ bool xg_symbols_equal(const xg_symbols *a, const xg_symbols *b);
 
 /* The full demangled name, or NULL. It lives as long as `symbols`. */
 const char *xg_symbols_name(xg_symbols *symbols, uint32_t id);
+/* The same before demangling, as far as the map knows it. */
+const char *xg_symbols_symbol(xg_symbols *symbols, uint32_t id);
 
 /* Gives the profile's functions their name, symbol and module, and the profile its locator. Notes
  * a map that does not fit, and shared objects without one. `id_bits` is how many bits of an id the
- * trace kept: 32, or 28 in FDR logs. */
+ * trace kept: 32, or 28 in FDR logs. With NULL for `symbols`, notes how to get names. */
 xg_error *xg_symbols_apply(xg_symbols *symbols, unsigned id_bits, xg_profile *profile);
 
 #endif

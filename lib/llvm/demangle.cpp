@@ -1,0 +1,26 @@
+#include "llvm/demangle.h"
+
+#include <llvm/Demangle/Demangle.h>
+
+#include <cstring>
+
+/* The demangler recurses on the symbol's nesting, which only its length bounds. */
+static constexpr size_t longest_symbol = 8192;
+
+static bool is_mangled(const char *symbol, char scheme) {
+  return symbol[0] == '_' && symbol[1] == scheme && strlen(symbol) <= longest_symbol;
+}
+
+char *xg_llvm_demangle(const char *symbol) {
+  if (!is_mangled(symbol, 'Z') && !is_mangled(symbol, 'R'))
+    return nullptr;
+  std::string name = llvm::demangle(symbol);
+  return name == symbol ? nullptr : strdup(name.c_str());
+}
+
+char *xg_llvm_function_name(const char *symbol) {
+  llvm::ItaniumPartialDemangler parts;
+  if (!is_mangled(symbol, 'Z') || parts.partialDemangle(symbol))
+    return nullptr;
+  return parts.getFunctionName(nullptr, nullptr);
+}

@@ -1,0 +1,111 @@
+#include "symbols/binary.h"
+
+#include "support/index.h"
+#include "symbols/debug_info.h"
+#include "symbols/elf_file.h"
+
+#include <limits.h>
+
+typedef struct {
+  Elf *elf;
+  Elf_Data *entries;
+  size_t names;    /* the section that holds them */
+  xg_index starts; /* a function's address to its entry */
+} symbol_table;
+
+struct xg_binary {
+  char *path;
+  Elf *elf, *debug_file;
+  symbol_table symbols;
+  xg_debug_info *debug_info;
+  bool sought_debug_file, sought_symbols, sought_debug_info;
+};
+
+xg_error *xg_binary_open(int fd, const char *path, xg_binary **out) {
+  Elf *elf = xg_elf_from_fd(fd);
+  if (!elf)
+    return xg_fail("this ELF file is cut short or damaged; copy or build it again");
+  *out = g_new(xg_binary, 1);
+  **out = (xg_binary){.path = g_strdup(path), .elf = elf};
+  return NULL;
+}
+
+void xg_binary_close(xg_binary *binary) {
+  if (!binary)
+    return;
+  xg_debug_info_close(binary->debug_info);
+  xg_index_clear(&binary->symbols.starts);
+  elf_end(binary->debug_file);
+  elf_end(binary->elf);
+  g_free(binary->path);
+  g_free(binary);
+}
+
+Elf *xg_binary_elf(const xg_binary *binary) {
+  return binary->elf;
+}
+
+static Elf *debug_file_of(xg_binary *binary) {
+  if (!binary->sought_debug_file)
+    binary->debug_file = xg_elf_open_debug_file(binary->elf, binary->path);
+  binary->sought_debug_file = true;
+  return binary->debug_file;
+}
+
+static xg_debug_info *debug_info_of(xg_binary *binary) {
+  if (!binary->sought_debug_info) {
+    binary->debug_info = xg_debug_info_open(binary->elf);
+    if (!binary->debug_info && debug_file_of(binary))
+      binary->debug_info = xg_debug_info_open(binary->debug_file);
+  }
+  binary->sought_debug_info = true;
+  return binary->debug_info;
+}
+
+/* Of several symbols at one address the last wins, as in LLVM's symbolizer. */
+static bool read_symbols(Elf *elf, GElf_Word type, symbol_table *table) {
+  GElf_Shdr header;
+  GElf_Ehdr file;
+  Elf_Data *entries = elf_getdata(xg_elf_next_section(elf, NULL, type, &header), NULL);
+  if (!entries || !gelf_getehdr(elf, &file))
+    return false;
+  *table = (symbol_table){.elf = elf, .entries = entries, .names = header.sh_link};
+  /* These CPUs mark their short instruction set in an address's lowest bit. */
+  uint64_t mode_bit = file.e_machine == EM_ARM || file.e_machine == EM_MIPS;
+  size_t count = entries->d_size / gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT);
+  for (int i = (int)MIN(count, INT_MAX) - 1; i > 0; i--) {
+    GElf_Sym symbol;
+    if (!gelf_getsym(entries, i, &symbol) || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
+        symbol.st_shndx == SHN_UNDEF)
+      continue;
+    uint64_t address = symbol.st_value & ~mode_bit;
+    if (!xg_index_find(&table->starts, address) &&
+        !xg_index_add(&table->starts, address, (uint32_t)i))
+      break;
+  }
+  return true;
+}
+
+static const symbol_table *symbols_of(xg_binary *binary) {
+  if (!binary->sought_symbols && !read_symbols(binary->elf, SHT_SYMTAB, &binary->symbols) &&
+      !read_symbols(debug_file_of(binary), SHT_SYMTAB, &binary->symbols))
+    read_symbols(binary->elf, SHT_DYNSYM, &binary->symbols);
+  binary->sought_symbols = true;
+  return &binary->symbols;
+}
+
+const char *xg_binary_symbol(xg_binary *binary, uint64_t address) {
+  const symbol_table *table = symbols_of(binary);
+  uint32_t entry = xg_index_find(&table->starts, address);
+  GElf_Sym symbol;
+  const char *name = NULL;
+  if (entry && gelf_getsym(table->entries, (int)entry, &symbol))
+    name = elf_strptr(table->elf, table->names, symbol.st_name);
+  else if (debug_info_of(binary))
+    name = xg_debug_info_symbol(binary->debug_info, address);
+  return name && *name ? name : NULL;
+}
+
+char *xg_binary_locate(xg_binary *binary, uint64_t address, uint32_t *line) {
+  return debug_info_of(binary) ? xg_debug_info_locate(binary->debug_info, address, line) : NULL;
+}

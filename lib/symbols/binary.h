@@ -1,0 +1,22 @@
+/* An ELF file with its separate debug file, if it has one. Each table is read when first needed. */
+#ifndef XG_SYMBOLS_BINARY_H
+#define XG_SYMBOLS_BINARY_H
+
+#include "support/error.h"
+
+#include <gelf.h>
+#include <stdint.h>
+
+typedef struct xg_binary xg_binary;
+
+/* Maps the file into memory, so `fd` may be closed. Debug files are looked for near `path`. */
+xg_error *xg_binary_open(int fd, const char *path, xg_binary **out);
+void xg_binary_close(xg_binary *binary); /* accepts NULL */
+Elf *xg_binary_elf(const xg_binary *binary);
+
+/* The symbol of the function that starts at `address`, or NULL. It lives as long as the binary. */
+const char *xg_binary_symbol(xg_binary *binary, uint64_t address);
+/* The source file of the code at `address`, or NULL. Free it with g_free. */
+char *xg_binary_locate(xg_binary *binary, uint64_t address, uint32_t *line);
+
+#endif

@@ -1,0 +1,18 @@
+/* Questions to DWARF. Each reads only the compilation unit that holds the address. */
+#ifndef XG_SYMBOLS_DEBUG_INFO_H
+#define XG_SYMBOLS_DEBUG_INFO_H
+
+#include <gelf.h>
+#include <stdint.h>
+
+typedef struct xg_debug_info xg_debug_info;
+
+/* NULL if the file has none. The file must outlive the result. */
+xg_debug_info *xg_debug_info_open(Elf *elf);
+void xg_debug_info_close(xg_debug_info *info); /* accepts NULL */
+
+/* As xg_binary_symbol and xg_binary_locate. */
+const char *xg_debug_info_symbol(xg_debug_info *info, uint64_t address);
+char *xg_debug_info_locate(xg_debug_info *info, uint64_t address, uint32_t *line);
+
+#endif

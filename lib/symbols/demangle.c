@@ -1,0 +1,73 @@
+#include "symbols/demangle.h"
+
+#include "support/limits.h"
+#include "llvm/demangle.h"
+
+#include <glib.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Where "::h" and sixteen digits end the name, or come before a suffix such as " (.llvm.1)". */
+static const char *find_rust_hash(const char *name) {
+  enum { PREFIX = 3, DIGITS = 16 };
+  const char *hash = g_strrstr(name, "::h");
+  if (!hash || strspn(hash + PREFIX, "0123456789abcdef") != DIGITS)
+    return NULL;
+  const char *rest = hash + PREFIX + DIGITS;
+  return !*rest || g_str_has_prefix(rest, " (.") ? hash : NULL;
+}
+
+/* Decodes "$LT$" or "$u7b$". Returns its length, or 0 if `at` begins with no escape. */
+static size_t decode_rust_escape(const char *at, GString *name) {
+  static const struct {
+    const char *escape;
+    char meaning;
+  } named[] = {{"$SP$", '@'}, {"$BP$", '*'}, {"$RF$", '&'}, {"$LT$", '<'},
+               {"$GT$", '>'}, {"$LP$", '('}, {"$RP$", ')'}, {"$C$", ','}};
+  for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
+    size_t size = strlen(named[i].escape);
+    if (strncmp(at, named[i].escape, size) == 0) {
+      g_string_append_c(name, named[i].meaning);
+      return size;
+    }
+  }
+  if (at[1] != 'u' || !g_ascii_isxdigit(at[2]))
+    return 0;
+  char *end;
+  guint64 code = g_ascii_strtoull(at + 2, &end, 16);
+  if (*end != '$' || !code || code > UINT32_MAX || !g_unichar_validate((gunichar)code))
+    return 0;
+  g_string_append_unichar(name, (gunichar)code);
+  return (size_t)(end + 1 - at);
+}
+
+char *xg_decode_legacy_rust(const char *name) {
+  const char *end = find_rust_hash(name);
+  if (!end || end == name)
+    return NULL;
+  GString *decoded = g_string_new(NULL);
+  for (const char *at = name; at < end;) {
+    size_t escape = *at == '$' ? decode_rust_escape(at, decoded) : 0;
+    if (escape) {
+      at += escape;
+    } else if (at[0] == '_' && at[1] == '$' && (at == name || at[-1] == ':')) {
+      at++;
+    } else if (at[0] == '.' && at[1] == '.') {
+      g_string_append(decoded, "::");
+      at += 2;
+    } else {
+      g_string_append_c(decoded, *at++);
+    }
+  }
+  return g_string_free(decoded, FALSE);
+}
+
+char *xg_demangle(const char *symbol) {
+  char *demangled = xg_llvm_demangle(symbol);
+  char *name = xg_decode_legacy_rust(demangled ? demangled : symbol);
+  if (!name && demangled && strlen(demangled) <= XG_MAX_NAME_BYTES)
+    name = g_strdup(demangled);
+  free(demangled);
+  return name;
+}

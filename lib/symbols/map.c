@@ -1,0 +1,153 @@
+#include "symbols/map.h"
+
+#include "support/array.h"
+#include "support/bytes.h"
+#include "support/limits.h"
+#include "symbols/binary.h"
+#include "symbols/demangle.h"
+#include "llvm/macho.h"
+
+#include <elf.h>
+#include <stdlib.h>
+
+const char *const xg_sled_kind_names[XG_SLED_KINDS] = {"function-enter", "function-exit",
+                                                       "tail-exit",      "log-args-enter",
+                                                       "custom-event",   "typed-event"};
+
+xg_map *xg_map_create(const char *path) {
+  xg_map *map = g_new0(xg_map, 1);
+  map->strings = g_string_chunk_new(16384);
+  map->path = g_string_chunk_insert(map->strings, path);
+  return map;
+}
+
+void xg_map_free(xg_map *map) {
+  if (!map)
+    return;
+  xg_binary_close(map->binary);
+  xg_index_clear(&map->displaced);
+  g_string_chunk_free(map->strings);
+  g_free(map->functions);
+  g_free(map->sleds);
+  g_free(map);
+}
+
+xg_map_function *xg_map_find(const xg_map *map, uint32_t id) {
+  if (id >= 1 && id <= map->function_count && map->functions[id - 1].id == id)
+    return &map->functions[id - 1];
+  uint32_t position = xg_index_find(&map->displaced, id);
+  return position ? &map->functions[position - 1] : NULL;
+}
+
+xg_error *xg_map_add_function(xg_map *map, uint32_t id, xg_map_function **function) {
+  *function = xg_map_find(map, id);
+  if (*function)
+    return NULL;
+  uint32_t count = (uint32_t)map->function_count + 1;
+  if (count >> XG_OBJECT_SHIFT)
+    return xg_fail("more than %u functions, which is XRay's limit", count - 1);
+  if (!XG_RESERVE(map->functions, map->function_capacity, count) ||
+      (id != count && !xg_index_add(&map->displaced, id, count)))
+    return xg_fail_memory();
+  *function = &map->functions[map->function_count++];
+  **function = (xg_map_function){.id = id};
+  return NULL;
+}
+
+xg_error *xg_map_add_sled(xg_map *map, xg_sled sled, xg_map_function **function) {
+  size_t count = map->function_count;
+  if (!sled.id)
+    sled.id = (uint32_t)count + (!count || map->functions[count - 1].address != sled.function);
+  xg_error *error = xg_map_add_function(map, sled.id, function);
+  if (error)
+    return error;
+  (*function)->address = sled.function;
+  if (sled.kind == XG_SLED_ENTRY || sled.kind == XG_SLED_ENTRY_WITH_ARGUMENT)
+    (*function)->entries = (*function)->entries ? 2 : 1;
+  if (!map->keeps_sleds)
+    return NULL;
+  if (!XG_RESERVE(map->sleds, map->sled_capacity, map->sled_count + 1))
+    return xg_fail_memory();
+  map->sleds[map->sled_count++] = sled;
+  return NULL;
+}
+
+xg_error *xg_map_keep_text(xg_map *map, const char *text, size_t size, const char **copy) {
+  if (size > XG_MAX_NAME_BYTES)
+    return xg_fail("a name is longer than %d bytes, which is the limit", XG_MAX_NAME_BYTES);
+  *copy = g_string_chunk_insert_len(map->strings, text, (gssize)size);
+  return NULL;
+}
+
+static xg_error *read_binary(xg_map *map, xg_input *input, bool is_elf) {
+  xg_error *error = xg_input_complete(input, UINT64_MAX);
+  if (!error)
+    error = is_elf ? xg_map_read_elf(map, input) : xg_fail("Mach-O files cannot be read");
+  if (!error && !map->function_count)
+    error = xg_fail("it has no XRay instrumentation; compile and link with " XG_INSTRUMENT_FLAGS);
+  const char *slash = strrchr(map->path, '/');
+  map->module = slash ? slash + 1 : map->path;
+  return error;
+}
+
+static xg_error *read_any(xg_map *map, xg_input *input) {
+  uint32_t magic = input->head_size >= 4 ? xg_load32(input->head, false) : 0;
+  bool is_elf = g_str_has_prefix(input->head, ELFMAG);
+  if (is_elf || magic == 0xFEEDFACE || magic == 0xFEEDFACF)
+    return read_binary(map, input, is_elf);
+  if (magic == 0xBEBAFECA)
+    return xg_fail("this is a universal binary; take one CPU's part out of it with lipo -thin");
+  if (g_str_has_prefix(input->head, "!<arch>"))
+    return xg_fail("this is a static library; name the program that it was linked into");
+  if (g_str_has_prefix(input->head, "#!"))
+    return xg_fail("this is a script; name the instrumented program that it runs");
+  if (strlen(input->head) < input->head_size)
+    return xg_fail("this is neither an ELF or Mach-O binary nor a YAML map; name the instrumented "
+                   "program, or what `xgraph extract --symbolize` wrote for it");
+  return xg_map_read_yaml(map, input);
+}
+
+xg_error *xg_map_read(xg_input *input, bool keep_sleds, xg_map **out) {
+  xg_map *map = xg_map_create(input->name);
+  map->keeps_sleds = keep_sleds;
+  xg_error *error = read_any(map, input);
+  if (error)
+    xg_map_free(map);
+  else
+    *out = map;
+  return error;
+}
+
+xg_error *xg_map_open(const char *path, bool keep_sleds, xg_map **out) {
+  xg_input *input = NULL;
+  xg_error *error = xg_input_open(path, &input);
+  if (!error)
+    error = xg_error_wrap(xg_map_read(input, keep_sleds, out), "%s", input->name);
+  xg_input_close(input);
+  return error;
+}
+
+const char *xg_map_symbol(xg_map *map, xg_map_function *function) {
+  if (!function->symbol && map->binary)
+    function->symbol = xg_binary_symbol(map->binary, function->address);
+  return function->symbol;
+}
+
+const char *xg_map_name(xg_map *map, xg_map_function *function) {
+  if (!function->name && xg_map_symbol(map, function)) {
+    char *name = xg_demangle(function->symbol);
+    function->name = name ? g_string_chunk_insert(map->strings, name) : function->symbol;
+    g_free(name);
+  }
+  return function->name;
+}
+
+xg_location xg_map_location(xg_map *map, xg_map_function *function) {
+  if (!function->located && map->binary) {
+    char *file = xg_binary_locate(map->binary, function->address, &function->location.line);
+    function->location.file = file ? g_string_chunk_insert_const(map->strings, file) : NULL;
+    function->located = true;
+    g_free(file);
+  }
+  return function->location;
+}

@@ -1,0 +1,86 @@
+/* The instrumentation map of one program or shared object. Not thread-safe: names and source lines
+ * are looked up when they are first asked for. */
+#ifndef XG_SYMBOLS_MAP_H
+#define XG_SYMBOLS_MAP_H
+
+#include "profile/profile.h"
+#include "support/index.h"
+#include "support/input.h"
+
+/* A trace's id is an object's number, then the function's id within that object's map. */
+enum { XG_OBJECT_SHIFT = 24, XG_OBJECTS = 256 };
+
+#define XG_INSTRUMENT_FLAGS "-fxray-instrument -fxray-instruction-threshold=1"
+
+typedef enum {
+  XG_SLED_ENTRY,
+  XG_SLED_EXIT,
+  XG_SLED_TAIL_EXIT,
+  XG_SLED_ENTRY_WITH_ARGUMENT,
+  XG_SLED_CUSTOM_EVENT,
+  XG_SLED_TYPED_EVENT,
+  XG_SLED_KINDS,
+} xg_sled_kind;
+
+/* As YAML maps spell them. */
+extern const char *const xg_sled_kind_names[XG_SLED_KINDS];
+
+/* A place in the code that the runtime can patch. */
+typedef struct {
+  uint64_t address, function;
+  uint32_t id;
+  uint8_t kind, version;
+  bool always_instrument;
+} xg_sled;
+
+/* Read the symbol, name and location through the functions below. */
+typedef struct {
+  uint32_t id;
+  uint8_t entries; /* its entry sleds, up to 2: several mean that the linker folded functions */
+  bool located;
+  uint64_t address;
+  const char *symbol, *name;
+  xg_location location;
+} xg_map_function;
+
+typedef struct {
+  const char *path;   /* the file that was read */
+  const char *module; /* the base name of the binary, or NULL */
+  xg_map_function *functions;
+  size_t function_count, function_capacity;
+  xg_index displaced; /* id to position + 1, for the functions that are not at id - 1 */
+  bool keeps_sleds;
+  xg_sled *sleds;
+  size_t sled_count, sled_capacity;
+  struct xg_binary *binary; /* where to look up what is missing, or NULL */
+  GStringChunk *strings;
+} xg_map;
+
+xg_map *xg_map_create(const char *path);
+void xg_map_free(xg_map *map); /* accepts NULL */
+/* Reads an ELF or Mach-O binary, or a YAML map. */
+xg_error *xg_map_read(xg_input *input, bool keep_sleds, xg_map **out);
+/* The same from a path, which errors name. */
+xg_error *xg_map_open(const char *path, bool keep_sleds, xg_map **out);
+
+/* NULL if the map has no such id. */
+xg_map_function *xg_map_find(const xg_map *map, uint32_t id);
+/* The name as the file spells it, mangled or not; NULL if it has none. */
+const char *xg_map_symbol(xg_map *map, xg_map_function *function);
+/* The demangled name, or NULL. */
+const char *xg_map_name(xg_map *map, xg_map_function *function);
+xg_location xg_map_location(xg_map *map, xg_map_function *function);
+
+/* For the readers of maps. */
+
+/* Finds the function or else appends it, which may move the others. */
+xg_error *xg_map_add_function(xg_map *map, uint32_t id, xg_map_function **function);
+/* A sled with id 0 is numbered as the runtime does: by the runs of one function address. */
+xg_error *xg_map_add_sled(xg_map *map, xg_sled sled, xg_map_function **function);
+/* A copy that lives as long as the map. */
+xg_error *xg_map_keep_text(xg_map *map, const char *text, size_t size, const char **copy);
+
+xg_error *xg_map_read_elf(xg_map *map, const xg_input *input);
+xg_error *xg_map_read_yaml(xg_map *map, xg_input *input);
+
+#endif

@@ -1,0 +1,18 @@
+/* What xg_symbols is, for the files of this folder. */
+#ifndef XG_SYMBOLS_OBJECTS_H
+#define XG_SYMBOLS_OBJECTS_H
+
+#include "symbols/map.h"
+#include "symbols/symbols.h"
+
+struct xg_symbols {
+  xg_map *objects[XG_OBJECTS]; /* by number; the program is 0 */
+  GMutex lock;                 /* around the maps' lookups */
+};
+
+xg_symbols *xg_symbols_create(void);
+
+/* The function with a trace's id and the map that holds it, or NULL. */
+xg_map_function *xg_symbols_find(const xg_symbols *symbols, uint32_t id, xg_map **map);
+
+#endif

@@ -1,0 +1,118 @@
+#include "symbols/objects.h"
+
+#include <string.h>
+
+xg_symbols *xg_symbols_create(void) {
+  xg_symbols *symbols = g_atomic_rc_box_new0(xg_symbols);
+  g_mutex_init(&symbols->lock);
+  return symbols;
+}
+
+xg_symbols *xg_symbols_ref(xg_symbols *symbols) {
+  return symbols ? g_atomic_rc_box_acquire(symbols) : NULL;
+}
+
+static void clear_symbols(void *box) {
+  xg_symbols *symbols = box;
+  for (size_t i = 0; i < XG_OBJECTS; i++)
+    xg_map_free(symbols->objects[i]);
+  g_mutex_clear(&symbols->lock);
+}
+
+void xg_symbols_unref(xg_symbols *symbols) {
+  if (symbols)
+    g_atomic_rc_box_release_full(symbols, clear_symbols);
+}
+
+static xg_error *parse_map_argument(const char *argument, unsigned *object, const char **path) {
+  size_t digits = strspn(argument, "0123456789");
+  bool numbered = digits && argument[digits] == '=';
+  guint64 number = numbered ? g_ascii_strtoull(argument, NULL, 10) : 0;
+  *object = (unsigned)number;
+  *path = numbered ? argument + digits + 1 : argument;
+  if (number >= XG_OBJECTS)
+    return xg_fail_usage("-m %s: an object's number is from 0 to %d", argument, XG_OBJECTS - 1);
+  return **path ? NULL : xg_fail_usage("-m %s: the file's name is missing", argument);
+}
+
+static xg_error *add_map(xg_symbols *symbols, const char *argument) {
+  unsigned object;
+  const char *path;
+  xg_error *error = parse_map_argument(argument, &object, &path);
+  if (error)
+    return error;
+  if (symbols->objects[object])
+    return xg_fail_usage("%s and %s are both given as the map of object %u; number the shared "
+                         "objects, as in -m PROGRAM -m 1=libfoo.so",
+                         symbols->objects[object]->path, path, object);
+  return xg_map_open(path, false, &symbols->objects[object]);
+}
+
+xg_error *xg_symbols_load(const char *const *maps, xg_notes *notes, xg_symbols **out) {
+  (void)notes;
+  xg_symbols *symbols = xg_symbols_create();
+  xg_error *error = NULL;
+  for (; *maps && !error; maps++)
+    error = add_map(symbols, *maps);
+  if (error)
+    xg_symbols_unref(symbols);
+  else
+    *out = symbols;
+  return error;
+}
+
+xg_map_function *xg_symbols_find(const xg_symbols *symbols, uint32_t id, xg_map **map) {
+  *map = symbols->objects[id >> XG_OBJECT_SHIFT];
+  if (*map)
+    return xg_map_find(*map, id & ((1U << XG_OBJECT_SHIFT) - 1));
+  /* A YAML map can list the ids of all objects. */
+  *map = symbols->objects[0];
+  return *map ? xg_map_find(*map, id) : NULL;
+}
+
+static const char *look_up(xg_symbols *symbols, uint32_t id,
+                           const char *(*spell)(xg_map *, xg_map_function *)) {
+  xg_map *map;
+  xg_map_function *function = symbols ? xg_symbols_find(symbols, id, &map) : NULL;
+  if (!function)
+    return NULL;
+  g_mutex_lock(&symbols->lock);
+  const char *name = spell(map, function);
+  g_mutex_unlock(&symbols->lock);
+  return name;
+}
+
+const char *xg_symbols_name(xg_symbols *symbols, uint32_t id) {
+  return look_up(symbols, id, xg_map_name);
+}
+
+const char *xg_symbols_symbol(xg_symbols *symbols, uint32_t id) {
+  return look_up(symbols, id, xg_map_symbol);
+}
+
+static bool same_function(xg_map *a, xg_map_function *in_a, xg_map *b, xg_map_function *in_b) {
+  const char *symbol_a = xg_map_symbol(a, in_a), *symbol_b = xg_map_symbol(b, in_b);
+  if (!symbol_a || !symbol_b)
+    return in_a->address == in_b->address;
+  return strcmp(symbol_a, symbol_b) == 0 || strcmp(xg_map_name(a, in_a), xg_map_name(b, in_b)) == 0;
+}
+
+static bool same_map(xg_map *a, xg_map *b) {
+  if (!a || !b)
+    return a == b;
+  bool same = a->function_count == b->function_count;
+  for (size_t i = 0; same && i < a->function_count; i++) {
+    xg_map_function *other = xg_map_find(b, a->functions[i].id);
+    same = other && same_function(a, &a->functions[i], b, other);
+  }
+  return same;
+}
+
+bool xg_symbols_equal(const xg_symbols *a, const xg_symbols *b) {
+  if (a == b || !a || !b)
+    return a == b;
+  for (size_t i = 0; i < XG_OBJECTS; i++)
+    if (!same_map(a->objects[i], b->objects[i]))
+      return false;
+  return true;
+}
