@@ -125,7 +125,7 @@ xg_error *xg_profile_finish(xg_profile *profile) {
     const xg_calls *calls = &profile->functions[i].calls;
     if (!g_uint64_checked_add(&profile->call_count, profile->call_count, calls->count) ||
         !g_uint64_checked_add(&profile->whole, profile->whole, calls->self))
-      return xg_fail("its values add up to more than 64 bits hold, so it is probably damaged");
+      return xg_fail_overflow();
   }
   return NULL;
 }

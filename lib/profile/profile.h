@@ -96,6 +96,7 @@ typedef struct {
   uint64_t threads;    /* 0 if unknown */
   uint64_t duration;   /* from the first record to the last, summed over inputs; 0 if unknown */
   uint32_t deepest;    /* the most frames that a stack held; 0 if unknown */
+  bool filtered;       /* the user's filter chose the calls */
   xg_anomalies anomalies;
   xg_notes *notes;
 

@@ -3,10 +3,6 @@
 #include "support/array.h"
 #include "support/limits.h"
 
-static xg_error *fail_overflow(void) {
-  return xg_fail("its values add up to more than 64 bits hold, so it is probably damaged");
-}
-
 xg_error *xg_stack_tree_child(xg_stack_tree *tree, uint32_t parent, uint32_t function,
                               uint32_t thread, uint32_t *child) {
   /* Only the root's children differ by thread. Function indexes leave the top bit free. */
@@ -47,7 +43,7 @@ xg_error *xg_stacks_add_up(xg_profile *profile) {
   for (size_t i = profile->stack_count; i-- > 1;) {
     uint64_t *sum = &stacks[stacks[i].parent].sum;
     if (!g_uint64_checked_add(sum, *sum, stacks[i].sum))
-      return fail_overflow();
+      return xg_fail_overflow();
   }
   stacks[XG_ROOT].sum = 0;
   return NULL;
@@ -77,7 +73,7 @@ static xg_error *add_to_graph(xg_profile *profile, xg_index *edges, const xg_sta
   }
   bool fits = add_stack(&profile->edges[number - 1].calls, stack, outermost) &&
               add_stack(&profile->functions[stack->function].calls, stack, outermost);
-  return fits ? NULL : fail_overflow();
+  return fits ? NULL : xg_fail_overflow();
 }
 
 xg_error *xg_stacks_derive_graph(xg_profile *profile) {

@@ -24,7 +24,7 @@ typedef enum {
   XG_NEEDS_HISTOGRAMS = 1 << 0, /* with self_med and self_histogram */
   XG_NEEDS_STACKS = 1 << 1,     /* an input without any leaves profile->stacks NULL */
   XG_NEEDS_THREAD_STACKS = 1 << 2,
-  XG_NEEDS_RECURSIVE_ONLY = 1 << 3, /* sample only the outermost calls that recursed */
+  XG_NEEDS_RECURSIVE_ONLY = 1 << 3, /* sample only the calls that are part of a recursion */
 } xg_needs;
 
 typedef struct {

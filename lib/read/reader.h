@@ -26,6 +26,7 @@ typedef struct {
   xg_error *(*read_metrics)(xg_input *input, struct xg_metrics *metrics);
   /* If set, a folder as input stands for the files beneath it whose names match this glob. */
   const char *folder_glob;
+  bool xray_ids; /* read_profile gives ids, which an instrumentation map names */
 } xg_reader;
 
 /* The reader for an input, or an error that says what the file seems to be instead. */

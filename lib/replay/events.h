@@ -51,6 +51,8 @@ enum { XG_BATCH_EVENTS = 8192 };
 /* Appends an event, and starts a run if the thread changed. */
 xg_error *xg_batch_add(xg_batch *batch, uint32_t process, uint32_t thread, uint16_t cpu,
                        xg_event event);
+/* For readers that write the events themselves. */
+xg_error *xg_batch_start_run(xg_batch *batch, xg_run run);
 /* Stores a copy of an event's payload, and returns the id for the event. */
 uint32_t xg_batch_add_payload(xg_batch *batch, const void *bytes, size_t size);
 /* Empties the batch and keeps its memory. */
@@ -69,6 +71,8 @@ typedef struct {
   xg_error *(*decode)(const xg_trace *trace, xg_batch *batch);
   /* Optional. Sees the decoded batches in order, and may trim their runs. */
   xg_error *(*settle)(xg_trace *trace, xg_batch *batch);
+  /* Optional. Mutes what this trace inherited, by a fork, from an earlier input of its format. */
+  xg_error *(*mute_inherited)(xg_trace *trace, const xg_trace *earlier);
   /* Releases the reader's struct, which begins with the xg_trace. */
   void (*close)(xg_trace *trace);
 } xg_trace_methods;

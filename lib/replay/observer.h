@@ -20,7 +20,8 @@ typedef struct {
   uint64_t argument;
   bool has_argument;
   bool recursive; /* the same function is further down the stack */
-  bool open;      /* no sample: the trace ended first */
+  bool open;      /* no sample: the trace ended first, or the call is muted */
+  bool muted;     /* it counts in another input; see xg_run */
 } xg_call;
 
 /* Calls come one at a time, nested properly within each thread, though not all on one OS thread.

@@ -49,6 +49,10 @@ xg_error *xg_fail_memory(void) {
   return &out_of_memory;
 }
 
+xg_error *xg_fail_overflow(void) {
+  return xg_fail("its values add up to more than 64 bits hold, so it is probably damaged");
+}
+
 xg_error *xg_fail_glib(GError *cause) {
   xg_error *error = xg_fail("%s", cause->message);
   g_error_free(cause);

@@ -16,6 +16,8 @@ __attribute__((returns_nonnull)) xg_error *xg_fail_usage(const char *format, ...
 G_GNUC_PRINTF(1, 2)
 __attribute__((returns_nonnull)) xg_error *xg_fail_errno(const char *format, ...);
 __attribute__((returns_nonnull)) xg_error *xg_fail_memory(void);
+/* A sum does not fit. */
+__attribute__((returns_nonnull)) xg_error *xg_fail_overflow(void);
 /* Takes over a GError. */
 __attribute__((returns_nonnull)) xg_error *xg_fail_glib(GError *cause);
 

@@ -2,8 +2,11 @@
 #ifndef XG_SUPPORT_LIMITS_H
 #define XG_SUPPORT_LIMITS_H
 
+/* A trace, once unpacked. */
+#define XG_MAX_TRACE_BYTES (1ULL << 42)
+
 enum {
-  XG_MAX_DEPTH = 1 << 22,      /* frames on one stack */
+  XG_MAX_DEPTH = 1 << 22,      /* frames on one stack, with the root */
   XG_MAX_THREADS = 1 << 20,    /* in all inputs together */
   XG_MAX_FUNCTIONS = 1 << 22,  /* called functions */
   XG_MAX_EDGES = 1 << 25,      /* pairs of caller and callee */

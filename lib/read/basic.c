@@ -1,0 +1,127 @@
+/* XRay's basic log: a header, then records of one size. */
+#include "read/basic_forks.h"
+#include "read/xray_header.h"
+#include "support/array.h"
+#include "support/index.h"
+
+/* Small enough that a piece, its events and its samples stay in a core's own cache. */
+enum { PIECE_RECORDS = 4096 };
+
+typedef struct {
+  xg_trace trace;
+  const xg_input *input;
+  xg_basic_layout layout;
+  xg_basic_forks *forks;
+} basic_log;
+
+static xg_error *rewind_log(xg_trace *trace) {
+  basic_log *log = (basic_log *)trace;
+  trace->position = XG_XRAY_HEADER_BYTES;
+  trace->dropped.cut_records = trace->extent < log->input->size || log->input->cut;
+  xg_basic_forks_free(log->forks);
+  log->forks = xg_basic_forks_create(log->input, log->layout);
+  return NULL;
+}
+
+static xg_error *claim_piece(xg_trace *trace, xg_batch *batch, bool *more) {
+  /* Pieces end at multiples of their size, so that each is whole pages. */
+  const uint64_t size = PIECE_RECORDS * XG_BASIC_RECORD_BYTES;
+  *more = trace->position < trace->extent;
+  batch->piece_start = trace->position;
+  batch->piece_end = trace->position = MIN((trace->position / size + 1) * size, trace->extent);
+  return NULL;
+}
+
+/* In the machine's own byte order, a function record begins with its xg_event. Copies records for
+ * as long as they are such, of the same thread, and in order of time. */
+static size_t copy_ordinary(const uint8_t *bytes, xg_event *events, size_t at, size_t count,
+                            uint64_t owner, uint64_t owner_mask, uint64_t *time) {
+  const uint64_t odd_bits = 0xFC00FFFF; /* the type, and any kind above 3 */
+  uint64_t last = *time;
+  for (; at < count; at++) {
+    const uint8_t *record = bytes + at * XG_BASIC_RECORD_BYTES;
+    uint64_t head = xg_load64(record, false), now = xg_load64(record + 8, false);
+    if ((head & odd_bits) | ((xg_load64(record + 16, false) ^ owner) & owner_mask))
+      break;
+    if (head >> 32 == 0 || now < last)
+      break;
+    last = now;
+    memmove(&events[at], record, sizeof *events);
+  }
+  *time = last;
+  return at;
+}
+
+/* Each record becomes one event. A run also ends where time steps back, which is how the records
+ * that a fork repeated begin. */
+static xg_error *decode_piece(const xg_trace *trace, xg_batch *batch) {
+  const basic_log *log = (const basic_log *)trace;
+  size_t size = batch->piece_end - batch->piece_start, count = size / XG_BASIC_RECORD_BYTES;
+  if (!XG_RESERVE(batch->events, batch->event_capacity, size / sizeof(xg_event)))
+    return xg_fail_memory();
+  /* Events are half the size of records, so they can overwrite them. */
+  const uint8_t *bytes = (const uint8_t *)batch->events;
+  xg_error *error = xg_input_read_at(log->input, batch->piece_start, batch->events, size);
+  const bool native = !log->layout.big_endian && G_BYTE_ORDER == G_LITTLE_ENDIAN;
+  xg_run *run = NULL;
+  uint64_t time = 0;
+  for (size_t at = 0; at < count && !error;) {
+    xg_basic_record record;
+    const char *fault = xg_basic_record_read(bytes + at * XG_BASIC_RECORD_BYTES, log->layout, &record);
+    if (fault)
+      return xg_fail_damaged(batch->piece_start + at * XG_BASIC_RECORD_BYTES, fault);
+    bool timed = record.event.kind != XG_ARGUMENT;
+    if (!run || run->thread != record.thread || run->process != record.process ||
+        (timed && record.event.time < time)) {
+      error = xg_batch_start_run(
+          batch, (xg_run){.process = record.process, .thread = record.thread, .first = (uint32_t)at});
+      if (error)
+        return error;
+      run = &batch->runs[batch->run_count - 1];
+      time = 0;
+    }
+    time = timed ? record.event.time : time;
+    batch->events[at++] = record.event;
+    if (native)
+      at = copy_ordinary(bytes, batch->events, at, count, xg_pair(run->process, run->thread),
+                         log->layout.has_process ? UINT64_MAX : UINT32_MAX, &time);
+    run->count = (uint32_t)at - run->first;
+  }
+  batch->event_count = count;
+  return error;
+}
+
+static xg_error *settle_piece(xg_trace *trace, xg_batch *batch) {
+  return xg_basic_forks_trim(((basic_log *)trace)->forks, batch, &trace->dropped.forked_records);
+}
+
+static void close_log(xg_trace *trace) {
+  xg_basic_forks_free(((basic_log *)trace)->forks);
+  g_free(trace);
+}
+
+static bool claims(const xg_input *input) {
+  xg_xray_header header;
+  return xg_xray_header_read(input, &header) && !header.fdr_records;
+}
+
+static xg_error *open_log(xg_input *input, xg_trace **out) {
+  static const xg_trace_methods methods = {.rewind = rewind_log,
+                                           .claim = claim_piece,
+                                           .decode = decode_piece,
+                                           .settle = settle_piece,
+                                           .close = close_log};
+  xg_xray_header header;
+  xg_xray_header_read(input, &header);
+  xg_error *error = xg_xray_header_check(input, &header);
+  if (error)
+    return error;
+  basic_log *log = g_new(basic_log, 1);
+  *log = (basic_log){header.trace, input, {header.big_endian, header.trace.version >= 3}, NULL};
+  log->trace.methods = &methods;
+  log->trace.extent = input->size - input->size % XG_BASIC_RECORD_BYTES;
+  *out = &log->trace;
+  return NULL;
+}
+
+const xg_reader xg_basic_reader = {.name = "xray-basic", .claims = claims, .open_trace = open_log};

@@ -1,0 +1,119 @@
+/* XRay's flight data recorder log: a header, then buffers that each belong to one thread. */
+#include "read/fdr_index.h"
+#include "read/fdr_records.h"
+#include "support/array.h"
+
+enum { PIECE_BYTES = 1 << 16, LARGE_BUFFER_BYTES = 1 << 18 };
+
+typedef struct {
+  xg_trace trace; /* position and extent count buffers */
+  xg_fdr_index index;
+  xg_fdr_cursor large; /* within a buffer that is too large for one batch */
+} fdr_log;
+
+static xg_fdr_cursor cursor_at(const fdr_log *log, const xg_fdr_buffer *buffer) {
+  return (xg_fdr_cursor){.version = log->trace.version,
+                         .offset = buffer->offset,
+                         .end = buffer->offset + buffer->size,
+                         /* A record is muted only if all of it is shared. */
+                         .muted_until = buffer->offset + buffer->muted_bytes - (XG_FDR_FUNCTION_BYTES - 1)};
+}
+
+static xg_error *decode_part(const fdr_log *log, xg_fdr_cursor *cursor, size_t size,
+                             xg_batch *batch) {
+  if (!XG_RESERVE(batch->bytes, batch->byte_capacity, size))
+    return xg_fail_memory();
+  xg_error *error = xg_input_read_at(log->index.input, cursor->offset, batch->bytes, size);
+  if (!error)
+    error = xg_fdr_decode(cursor, batch->bytes, size, batch);
+  bool counted = log->index.cut && cursor->end == log->index.input->size;
+  batch->cut_records += cursor->cut && !counted;
+  return error;
+}
+
+static xg_error *rewind_log(xg_trace *trace) {
+  fdr_log *log = (fdr_log *)trace;
+  trace->position = 0;
+  trace->dropped.duplicate_buffers = log->index.duplicates;
+  trace->dropped.cut_records = log->index.cut || log->index.input->cut;
+  log->large = (xg_fdr_cursor){0};
+  return NULL;
+}
+
+static xg_error *claim_buffers(xg_trace *trace, xg_batch *batch, bool *more) {
+  fdr_log *log = (fdr_log *)trace;
+  const xg_fdr_buffer *buffers = log->index.buffers;
+  xg_fdr_cursor *large = &log->large;
+  *more = trace->position < trace->extent || large->offset < large->end;
+  if (*more && large->offset == large->end && buffers[trace->position].size > LARGE_BUFFER_BYTES)
+    *large = cursor_at(log, &buffers[trace->position++]);
+  /* Its records depend on those before them, so a large buffer is decoded here, in order. */
+  if (large->offset < large->end)
+    return decode_part(
+        log, large, MIN(large->end - large->offset, MAX(large->wanted_bytes, PIECE_BYTES)), batch);
+
+  batch->piece_start = trace->position;
+  for (size_t bytes = 0; trace->position < trace->extent && bytes < PIECE_BYTES * 3 / 4 &&
+                         buffers[trace->position].size <= LARGE_BUFFER_BYTES;)
+    bytes += buffers[trace->position++].size;
+  batch->piece_end = trace->position;
+  return NULL;
+}
+
+static xg_error *decode_buffers(const xg_trace *trace, xg_batch *batch) {
+  const fdr_log *log = (const fdr_log *)trace;
+  xg_error *error = NULL;
+  for (uint64_t i = batch->piece_start; i < batch->piece_end && !error; i++) {
+    xg_fdr_cursor cursor = cursor_at(log, &log->index.buffers[i]);
+    error = decode_part(log, &cursor, log->index.buffers[i].size, batch);
+  }
+  return error;
+}
+
+static xg_error *count_muted(xg_trace *trace, xg_batch *batch) {
+  for (size_t i = 0; i < batch->run_count; i++)
+    trace->dropped.forked_records += batch->runs[i].muted ? batch->runs[i].count : 0;
+  return NULL;
+}
+
+static xg_error *mute_inherited(xg_trace *trace, const xg_trace *earlier) {
+  return xg_fdr_index_mute_inherited(&((fdr_log *)trace)->index, &((const fdr_log *)earlier)->index);
+}
+
+static void close_log(xg_trace *trace) {
+  xg_fdr_index_clear(&((fdr_log *)trace)->index);
+  g_free(trace);
+}
+
+static bool claims(const xg_input *input) {
+  xg_xray_header header;
+  return xg_xray_header_read(input, &header) && header.fdr_records;
+}
+
+static xg_error *open_log(xg_input *input, xg_trace **out) {
+  static const xg_trace_methods methods = {.rewind = rewind_log,
+                                           .claim = claim_buffers,
+                                           .decode = decode_buffers,
+                                           .settle = count_muted,
+                                           .mute_inherited = mute_inherited,
+                                           .close = close_log};
+  xg_xray_header header;
+  xg_xray_header_read(input, &header);
+  xg_error *error = xg_xray_header_check(input, &header);
+  if (error)
+    return error;
+  if (header.big_endian && input->size > XG_XRAY_HEADER_BYTES)
+    return xg_fail("xgraph cannot read an FDR log of a big-endian machine; record in basic mode");
+  fdr_log *log = g_new(fdr_log, 1);
+  *log = (fdr_log){.trace = header.trace};
+  log->trace.methods = &methods;
+  error = xg_fdr_index_build(input, &header, &log->index);
+  log->trace.extent = log->index.count;
+  if (error)
+    close_log(&log->trace);
+  else
+    *out = &log->trace;
+  return error;
+}
+
+const xg_reader xg_fdr_reader = {.name = "xray-fdr", .claims = claims, .open_trace = open_log};

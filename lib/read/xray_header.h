@@ -1,0 +1,24 @@
+/* The 32 bytes that begin basic and FDR logs. */
+#ifndef XG_READ_XRAY_HEADER_H
+#define XG_READ_XRAY_HEADER_H
+
+#include "read/reader.h"
+
+enum { XG_XRAY_HEADER_BYTES = 32, XG_FDR_NEWEST_VERSION = 5 };
+
+typedef struct {
+  bool big_endian;
+  bool fdr_records; /* llvm-xray's `convert` puts basic records under an FDR header */
+  uint64_t buffer_capacity;
+  xg_trace trace; /* with what the header says */
+} xg_xray_header;
+
+/* False if the input does not begin like a log. There is no magic number to go by. */
+bool xg_xray_header_read(const xg_input *input, xg_xray_header *header);
+/* An error for a header that is cut short or of an unknown version. */
+xg_error *xg_xray_header_check(const xg_input *input, const xg_xray_header *header);
+
+/* "byte N: `what`", with advice. */
+xg_error *xg_fail_damaged(uint64_t offset, const char *what);
+
+#endif

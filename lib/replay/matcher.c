@@ -1,0 +1,255 @@
+#include "replay/matcher.h"
+
+#include "support/array.h"
+
+static inline void push_frame(xg_frame *frame, size_t depth, uint32_t *topmost, uint32_t id,
+                              uint32_t function, uint64_t start) {
+  frame->start = start;
+  frame->children = 0;
+  frame->nested = 0;
+  frame->id = id;
+  frame->function = function;
+  frame->previous = topmost[function];
+  topmost[function] = (uint32_t)depth;
+}
+
+static inline xg_sample pop_frame(xg_frame *frames, xg_frame *frame, uint32_t *topmost,
+                                  uint64_t duration) {
+  xg_sample sample = {xg_pair(frame[-1].function, frame->function), duration,
+                      duration > frame->children ? duration - frame->children : 0, duration};
+  frame[-1].children += duration;
+  topmost[frame->function] = frame->previous;
+  if (frame->previous) {
+    frames[frame->previous].nested += duration;
+    sample.total = 0;
+  }
+  return sample;
+}
+
+static xg_call describe_top(const xg_matcher *matcher) {
+  const xg_thread *thread = matcher->threads.current;
+  const xg_frame *frame = &thread->frames[thread->depth];
+  return (xg_call){
+      .thread_index = thread->index,
+      .process = thread->process,
+      .thread = thread->id,
+      .depth = (uint32_t)thread->depth,
+      .function = frame->function,
+      .caller = frame[-1].function,
+      .tag = frame->tag,
+      .caller_tag = frame[-1].tag,
+      .start = frame->start,
+      .origin = matcher->origin,
+      .argument = frame->argument,
+      .has_argument = frame->has_argument,
+      .recursive = frame->previous != 0,
+  };
+}
+
+static xg_error *enter(xg_matcher *matcher, uint32_t function, uint64_t start) {
+  xg_thread *thread = matcher->threads.current;
+  xg_error *error = xg_thread_reserve(thread, matcher->functions->count);
+  if (error)
+    return error;
+  xg_frame *frame = &thread->frames[++thread->depth];
+  *frame = (xg_frame){0};
+  push_frame(frame, thread->depth, thread->topmost.depths, matcher->functions->ids[function],
+             function, start);
+  thread->frames[frame->previous].recursed = true;
+  matcher->deepest = MAX(matcher->deepest, thread->depth);
+  if (matcher->observer && matcher->observer->enter) {
+    xg_call call = describe_top(matcher);
+    error = matcher->observer->enter(matcher->observer->context, &call);
+    frame->tag = call.tag;
+  }
+  return error;
+}
+
+static xg_error *keep_sample(xg_samples *samples, xg_sample sample, bool open) {
+  if (open ? !XG_RESERVE(samples->open, samples->open_capacity, samples->open_count + 1)
+           : !XG_RESERVE(samples->ended, samples->ended_capacity, samples->ended_count + 1))
+    return xg_fail_memory();
+  if (open)
+    samples->open[samples->open_count++] = sample;
+  else
+    samples->ended[samples->ended_count++] = sample;
+  return NULL;
+}
+
+/* Takes the top frame off. Of `ending` it reads end, duration, open and muted. */
+static xg_error *leave(xg_matcher *matcher, const xg_call *ending) {
+  xg_thread *thread = matcher->threads.current;
+  xg_frame *frame = &thread->frames[thread->depth];
+  const xg_observer *observer = matcher->observer;
+  xg_call call = observer ? describe_top(matcher) : (xg_call){0};
+  bool wanted = !ending->muted && (!matcher->recursive_only || frame->previous || frame->recursed);
+
+  /* An open frame covers no time itself, so the ended calls of its function above it do. */
+  bool open = ending->open && !ending->muted;
+  uint64_t callers_children = frame[-1].children;
+  xg_sample sample = pop_frame(thread->frames, frame, thread->topmost.depths,
+                               open ? frame->nested : ending->duration);
+  if (open)
+    frame[-1].children = callers_children;
+  thread->depth--;
+
+  xg_error *error = wanted && matcher->samples ? keep_sample(matcher->samples, sample, open) : NULL;
+  if (error || !observer || !observer->leave)
+    return error;
+  call.end = ending->end;
+  call.open = ending->open || ending->muted;
+  call.muted = ending->muted;
+  call.duration = call.open ? 0 : sample.duration;
+  call.self = call.open ? 0 : sample.self;
+  return observer->leave(observer->context, &call);
+}
+
+static xg_error *match_entry(xg_matcher *matcher, const xg_event *event) {
+  uint32_t function = xg_registry_find(matcher->functions, event->id);
+  xg_error *error = function ? NULL : xg_registry_add(matcher->functions, event->id, &function);
+  if (!error)
+    error = enter(matcher, function, event->time);
+  xg_thread *thread = matcher->threads.current;
+  thread->frames[thread->depth].awaits_argument = event->kind == XG_ENTER_WITH_ARGUMENT;
+  return error;
+}
+
+static xg_error *match_exit(xg_matcher *matcher, const xg_event *event, bool muted) {
+  xg_thread *thread = matcher->threads.current;
+  size_t depth = thread->topmost.depths[xg_registry_find(matcher->functions, event->id)];
+  if (!depth) {
+    matcher->anomalies.orphan_exits += !muted;
+    return NULL;
+  }
+  matcher->anomalies.unwound += muted ? 0 : thread->depth - depth;
+  xg_error *error = NULL;
+  while (!error && thread->depth >= depth) {
+    uint64_t start = thread->frames[thread->depth].start;
+    bool stepped = event->time < start;
+    matcher->anomalies.clock_steps += stepped && !muted;
+    error = leave(matcher, &(xg_call){.end = event->time,
+                                      .duration = stepped ? 0 : event->time - start,
+                                      .muted = muted});
+  }
+  return error;
+}
+
+/* The runtime writes an argument even when it dropped the entry; such a one finds no frame. */
+static void match_argument(xg_thread *thread, const xg_event *event) {
+  xg_frame *frame = &thread->frames[thread->depth];
+  if (frame->awaits_argument && frame->id == event->id) {
+    frame->argument = event->time;
+    frame->has_argument = true;
+    frame->awaits_argument = false;
+  }
+}
+
+static xg_error *match_event(xg_matcher *matcher, const xg_event *event, bool muted) {
+  if (event->kind == XG_ENTER || event->kind == XG_ENTER_WITH_ARGUMENT)
+    return match_entry(matcher, event);
+  if (event->kind == XG_EXIT || event->kind == XG_TAIL_EXIT)
+    return match_exit(matcher, event, muted);
+  if (event->kind == XG_ARGUMENT && matcher->observer)
+    match_argument(matcher->threads.current, event);
+  return NULL;
+}
+
+/* The hot loop. It stops at the first event that needs more than a push or a pop, and returns it.
+ * There must be room for a sample for each event. */
+static const xg_event *match_ordinary(xg_matcher *matcher, const xg_event *event,
+                                      const xg_event *end) {
+  xg_thread *thread = matcher->threads.current;
+  const xg_registry functions = *matcher->functions;
+  xg_frame *const frames = thread->frames;
+  uint32_t *const topmost = thread->topmost.depths;
+  const size_t ceiling = MIN(thread->capacity - 1, matcher->deepest);
+  size_t depth = thread->depth;
+  xg_frame *top = frames + depth;
+  xg_sample *sample = matcher->samples->ended + matcher->samples->ended_count;
+
+  for (; event < end; event++) {
+    if (event->kind == XG_ENTER || event->kind == XG_ENTER_WITH_ARGUMENT) {
+      uint32_t function = xg_registry_find(&functions, event->id);
+      if (G_UNLIKELY(!function || depth >= ceiling))
+        break;
+      push_frame(++top, ++depth, topmost, event->id, function, event->time);
+    } else if (G_LIKELY(event->kind <= XG_TAIL_EXIT)) {
+      if (G_UNLIKELY(top->id != event->id || event->time < top->start))
+        break;
+      *sample++ = pop_frame(frames, top, topmost, event->time - top->start);
+      top--;
+      depth--;
+    }
+  }
+  thread->depth = depth;
+  matcher->samples->ended_count = (size_t)(sample - matcher->samples->ended);
+  return event;
+}
+
+static xg_error *match_run(xg_matcher *matcher, const xg_run *run, const xg_event *event) {
+  xg_error *error =
+      xg_threads_switch(&matcher->threads, run->process, run->thread, matcher->functions->count);
+  xg_samples *samples = matcher->samples;
+  bool ordinary = samples && !matcher->observer && !matcher->recursive_only && !run->muted;
+  for (const xg_event *end = event + run->count; event < end && !error;) {
+    if (ordinary) {
+      size_t most = samples->ended_count + (size_t)(end - event);
+      if (!XG_RESERVE(samples->ended, samples->ended_capacity, most))
+        return xg_fail_memory();
+      event = match_ordinary(matcher, event, end);
+    }
+    if (event < end)
+      error = match_event(matcher, event++, run->muted);
+  }
+  return error;
+}
+
+xg_error *xg_matcher_feed(xg_matcher *matcher, const xg_batch *batch) {
+  xg_error *error = NULL;
+  for (size_t i = 0; i < batch->run_count && !error; i++)
+    if (batch->runs[i].count)
+      error = match_run(matcher, &batch->runs[i], batch->events + batch->runs[i].first);
+  return error;
+}
+
+xg_error *xg_matcher_finish_input(xg_matcher *matcher) {
+  xg_threads *threads = &matcher->threads;
+  xg_error *error = NULL;
+  for (size_t i = 0; i < threads->count && !error; i++) {
+    const xg_thread *thread = &threads->threads[i];
+    matcher->anomalies.open += thread->depth;
+    if (thread->depth)
+      error = xg_threads_switch(threads, thread->process, thread->id, matcher->functions->count);
+    while (!error && thread->depth)
+      error = leave(matcher, &(xg_call){.end = thread->frames[thread->depth].start, .open = true});
+  }
+  xg_threads_next_input(threads);
+  return error;
+}
+
+void xg_matcher_clear(xg_matcher *matcher) {
+  xg_threads_clear(&matcher->threads);
+}
+
+xg_error *xg_matcher_enter(xg_matcher *matcher, const xg_call *call) {
+  xg_error *error =
+      xg_threads_switch(&matcher->threads, call->process, call->thread, matcher->functions->count);
+  return error ? error : enter(matcher, call->function, call->start);
+}
+
+xg_error *xg_matcher_leave(xg_matcher *matcher, const xg_call *call) {
+  xg_error *error =
+      xg_threads_switch(&matcher->threads, call->process, call->thread, matcher->functions->count);
+  if (error)
+    return error;
+  xg_frame *frame = &matcher->threads.current->frames[matcher->threads.current->depth];
+  frame->argument = call->argument;
+  frame->has_argument = call->has_argument;
+  return leave(matcher, call);
+}
+
+void xg_samples_clear(xg_samples *samples) {
+  g_free(samples->ended);
+  g_free(samples->open);
+  *samples = (xg_samples){0};
+}

@@ -1,0 +1,42 @@
+#include "support/parallel.h"
+
+#include <glib.h>
+#include <pthread.h>
+#include <sched.h>
+
+/* Matching is serial, so further threads would only wait and hold memory. */
+enum { MOST_USEFUL_JOBS = 8 };
+
+typedef struct {
+  pthread_t thread;
+  void (*work)(void *context, unsigned worker);
+  void *context;
+  unsigned number;
+} worker;
+
+static void *run_worker(void *argument) {
+  const worker *self = argument;
+  self->work(self->context, self->number);
+  return NULL;
+}
+
+void xg_parallel(unsigned count, void (*work)(void *context, unsigned worker), void *context) {
+  worker *workers = g_new(worker, count);
+  unsigned started = 1;
+  for (; started < count; started++) {
+    workers[started] = (worker){.work = work, .context = context, .number = started};
+    if (pthread_create(&workers[started].thread, NULL, run_worker, &workers[started]) != 0)
+      break;
+  }
+  work(context, 0);
+  for (unsigned i = 1; i < started; i++)
+    pthread_join(workers[i].thread, NULL);
+  g_free(workers);
+}
+
+unsigned xg_default_jobs(void) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    return MOST_USEFUL_JOBS;
+  return (unsigned)MIN(CPU_COUNT(&allowed), MOST_USEFUL_JOBS);
+}
