@@ -61,7 +61,12 @@ target_compile_definitions(xgraph_core PUBLIC
 target_link_libraries(xgraph_core PUBLIC xgraph_dependencies)
 
 file(GLOB tool_sources CONFIGURE_DEPENDS tools/xgraph/*.c)
-add_executable(xgraph ${tool_sources})
-target_link_libraries(xgraph PRIVATE xgraph_core)
+list(FILTER tool_sources EXCLUDE REGEX "/main\\.c$")
+add_library(xgraph_tool OBJECT ${tool_sources})
+target_link_libraries(xgraph_tool PUBLIC xgraph_core)
+add_executable(xgraph tools/xgraph/main.c)
+target_link_libraries(xgraph PRIVATE xgraph_tool)
+
+include(cmake/Manual.cmake OPTIONAL)
 
 add_subdirectory(test)

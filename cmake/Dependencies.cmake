@@ -2,7 +2,8 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
-  glib-2.0>=2.74 libarchive libelf libdw libgvc yaml-0.1 yajl expat xlsxwriter libprotobuf-c zlib)
+  glib-2.0>=2.74 libarchive libelf libdw libgvc yaml-0.1 yajl expat xlsxwriter libprotobuf-c zlib
+  libzstd tinfo) # the last two for LLVM's archives
 find_library(CSV_LIBRARY csv REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 

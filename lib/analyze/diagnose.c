@@ -6,7 +6,7 @@
 enum {
   RUNTIME_DEPTH_LIMIT = 64,
   RUNTIME_THRESHOLD_NS = 5000,
-  TELLING_CALLS = 3,  /* fewer say nothing about a filter */
+  TELLING_CALLS = 3, /* fewer say nothing about a filter */
 };
 
 static const struct {

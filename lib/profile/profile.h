@@ -79,6 +79,7 @@ typedef struct {
   unsigned stats;   /* XG_HAS of each kind that the input can give */
   bool has_self_med;
   bool approximate; /* percentiles come from merged histograms */
+  bool renumbered;  /* a merge numbered the functions, so ids are not XRay's */
   xg_percentile percentiles[XG_MAX_PERCENTILES];
   size_t percentile_count;
 

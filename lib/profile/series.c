@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 enum {
-  FIRST_CAPACITY = 6,   /* fills malloc's smallest block */
-  WORTH_COUNTING = 64,  /* shorter lists are neither counted nor spilled */
+  FIRST_CAPACITY = 6,  /* fills malloc's smallest block */
+  WORTH_COUNTING = 64, /* shorter lists are neither counted nor spilled */
   LONGEST_LIST = 1 << 26,
   WIDEST_WINDOW_BITS = 22,
   WINDOW_BYTES_PER_SAMPLE = 16, /* above a listed sample's 4, since more samples will come */
@@ -107,7 +107,8 @@ static void spill(xg_series *series, xg_series_store *store) {
   spilled_list list = {store->flushed + store->pending->len, series->size};
   for (uint32_t done = 0; done < series->size; done += READ_BACK_VALUES) {
     guint count = MIN(series->size - done, READ_BACK_VALUES);
-    g_byte_array_append(store->pending, (guint8 *)(series->values + done), count * sizeof(uint32_t));
+    g_byte_array_append(store->pending, (guint8 *)(series->values + done),
+                        count * sizeof(uint32_t));
     if (store->pending->len >= SPILL_BUFFER_BYTES)
       flush_pending(store);
   }
@@ -197,7 +198,8 @@ static xg_error *visit_spilled(const struct xg_series_overflow *overflow, uint64
   return NULL;
 }
 
-xg_error *xg_series_visit(const xg_series *series, const xg_series_visitor *visitor, void *context) {
+xg_error *xg_series_visit(const xg_series *series, const xg_series_visitor *visitor,
+                          void *context) {
   for (uint64_t weight = 1;; weight *= UINT8_MAX + 1) {
     if (series->width)
       visitor->counted(context, series->counts, series->width, weight);

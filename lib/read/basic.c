@@ -67,14 +67,16 @@ static xg_error *decode_piece(const xg_trace *trace, xg_batch *batch) {
   uint64_t time = 0;
   for (size_t at = 0; at < count && !error;) {
     xg_basic_record record;
-    const char *fault = xg_basic_record_read(bytes + at * XG_BASIC_RECORD_BYTES, log->layout, &record);
+    const char *fault =
+        xg_basic_record_read(bytes + at * XG_BASIC_RECORD_BYTES, log->layout, &record);
     if (fault)
       return xg_fail_damaged(batch->piece_start + at * XG_BASIC_RECORD_BYTES, fault);
     bool timed = record.event.kind != XG_ARGUMENT;
     if (!run || run->thread != record.thread || run->process != record.process ||
         (timed && record.event.time < time)) {
       error = xg_batch_start_run(
-          batch, (xg_run){.process = record.process, .thread = record.thread, .first = (uint32_t)at});
+          batch,
+          (xg_run){.process = record.process, .thread = record.thread, .first = (uint32_t)at});
       if (error)
         return error;
       run = &batch->runs[batch->run_count - 1];

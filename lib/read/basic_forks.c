@@ -162,13 +162,15 @@ static bool remember_run(history *thread, const xg_event *events, uint32_t count
 
   thread->ties = last->time == thread->last_time ? thread->ties : 0;
   thread->last_time = last->time;
-  for (const xg_event *at = last + 1; at-- > first && (at->kind == XG_ARGUMENT || at->time == last->time);)
+  for (const xg_event *at = last + 1;
+       at-- > first && (at->kind == XG_ARGUMENT || at->time == last->time);)
     thread->ties += at->kind != XG_ARGUMENT;
 
   if (thread->since_landmark == 0) {
     if (!XG_RESERVE(thread->landmarks, thread->landmark_capacity, thread->landmark_count + 1))
       return false;
-    thread->landmarks[thread->landmark_count++] = (landmark){offset, first->time, last->time, count};
+    thread->landmarks[thread->landmark_count++] =
+        (landmark){offset, first->time, last->time, count};
   }
   thread->since_landmark += count;
   if (thread->since_landmark >= LANDMARK_SPACING)

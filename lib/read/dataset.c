@@ -51,14 +51,20 @@ static xg_error *add_to_groups(xg_dataset *dataset, const xg_source *source) {
   return source->trace ? join_group(group_at(dataset, index), source->trace) : NULL;
 }
 
-xg_error *xg_dataset_open(const char *const *paths, size_t count, const xg_load_options *options,
-                          xg_dataset **out) {
+static xg_dataset *create_dataset(const xg_load_options *options) {
   xg_dataset *dataset = g_new(xg_dataset, 1);
-  *dataset = (xg_dataset){*options, NULL, g_array_new(FALSE, FALSE, sizeof(input_group)),
-                          xg_notes_create()};
+  *dataset = (xg_dataset){*options, xg_sources_create(),
+                          g_array_new(FALSE, FALSE, sizeof(input_group)), xg_notes_create()};
   if (!options->jobs)
     dataset->options.jobs = xg_default_jobs();
-  xg_error *error = xg_sources_open(paths, count, options, dataset->notes, &dataset->sources);
+  return dataset;
+}
+
+/* `error` is what came of adding the sources. */
+static xg_error *finish_opening(xg_dataset *dataset, xg_error *error, xg_dataset **out) {
+  dataset->options.read.one_of_many = dataset->sources->len > 1;
+  if (!error)
+    error = xg_sources_find_names(dataset->sources, dataset->options.maps, dataset->notes);
   for (guint i = 0; !error && i < dataset->sources->len; i++)
     error = add_to_groups(dataset, dataset->sources->pdata[i]);
   if (error)
@@ -68,14 +74,27 @@ xg_error *xg_dataset_open(const char *const *paths, size_t count, const xg_load_
   return error;
 }
 
+xg_error *xg_dataset_open(const char *const *paths, size_t count, const xg_load_options *options,
+                          xg_dataset **out) {
+  xg_dataset *dataset = create_dataset(options);
+  xg_error *error = count ? NULL : xg_fail_usage("no input was given");
+  for (size_t i = 0; i < count && !error; i++)
+    error = xg_sources_add_path(dataset->sources, paths[i], options);
+  return finish_opening(dataset, error, out);
+}
+
+xg_error *xg_dataset_open_input(xg_input *input, const xg_load_options *options, xg_dataset **out) {
+  xg_dataset *dataset = create_dataset(options);
+  return finish_opening(dataset, xg_sources_add_input(dataset->sources, input, options), out);
+}
+
 void xg_dataset_close(xg_dataset *dataset) {
   if (!dataset)
     return;
   for (guint i = 0; i < dataset->groups->len; i++)
     g_ptr_array_unref(group_at(dataset, i)->traces);
   g_array_unref(dataset->groups);
-  if (dataset->sources)
-    g_ptr_array_unref(dataset->sources);
+  g_ptr_array_unref(dataset->sources);
   g_ptr_array_unref(dataset->notes);
   g_free(dataset);
 }
@@ -92,8 +111,12 @@ static xg_replay replay_of(const xg_dataset *dataset, input_group *group) {
   const xg_load_options *options = &dataset->options;
   /* A reader adds to its names while it reads, so nothing may look them up beside it. */
   unsigned jobs = group->first->trace->names ? 1 : options->jobs;
-  return (xg_replay){(xg_trace *const *)group->traces->pdata, group->traces->len, jobs,
-                     &options->filter, {name_in_group, group}, options->progress};
+  return (xg_replay){(xg_trace *const *)group->traces->pdata,
+                     group->traces->len,
+                     jobs,
+                     &options->filter,
+                     {name_in_group, group},
+                     options->progress};
 }
 
 static xg_error *name_functions(input_group *group, xg_profile *profile) {
@@ -212,7 +235,8 @@ xg_error *xg_dataset_require_calls(const xg_dataset *dataset, const char *what) 
   if (dataset->groups->len == 1)
     return NULL;
   return xg_fail("%s needs traces of one build and one tick rate, and %s differs from %s", what,
-                 group_at(dataset, 1)->first->input->name, group_at(dataset, 0)->first->input->name);
+                 group_at(dataset, 1)->first->input->name,
+                 group_at(dataset, 0)->first->input->name);
 }
 
 xg_error *xg_dataset_observe(xg_dataset *dataset, const xg_profile *profile,

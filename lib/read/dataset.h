@@ -36,6 +36,8 @@ typedef struct {
 
 xg_error *xg_dataset_open(const char *const *paths, size_t count, const xg_load_options *options,
                           xg_dataset **out);
+/* The same for one input that is open already, which it takes over. */
+xg_error *xg_dataset_open_input(xg_input *input, const xg_load_options *options, xg_dataset **out);
 void xg_dataset_close(xg_dataset *dataset);
 
 /* Reads everything and merges it. Traces of one build merge exactly, and all else by name. The

@@ -16,7 +16,8 @@ static xg_fdr_cursor cursor_at(const fdr_log *log, const xg_fdr_buffer *buffer) 
                          .offset = buffer->offset,
                          .end = buffer->offset + buffer->size,
                          /* A record is muted only if all of it is shared. */
-                         .muted_until = buffer->offset + buffer->muted_bytes - (XG_FDR_FUNCTION_BYTES - 1)};
+                         .muted_until =
+                             buffer->offset + buffer->muted_bytes - (XG_FDR_FUNCTION_BYTES - 1)};
 }
 
 static xg_error *decode_part(const fdr_log *log, xg_fdr_cursor *cursor, size_t size,
@@ -77,7 +78,8 @@ static xg_error *count_muted(xg_trace *trace, xg_batch *batch) {
 }
 
 static xg_error *mute_inherited(xg_trace *trace, const xg_trace *earlier) {
-  return xg_fdr_index_mute_inherited(&((fdr_log *)trace)->index, &((const fdr_log *)earlier)->index);
+  return xg_fdr_index_mute_inherited(&((fdr_log *)trace)->index,
+                                     &((const fdr_log *)earlier)->index);
 }
 
 static void close_log(xg_trace *trace) {

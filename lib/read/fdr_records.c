@@ -8,8 +8,12 @@
 static xg_error *current_run(const xg_fdr_cursor *cursor, xg_batch *batch, xg_run **run) {
   if (!cursor->has_thread || !cursor->has_time)
     return xg_fail_damaged(cursor->offset, "a buffer does not begin with its thread and time");
-  xg_run wanted = {cursor->process, cursor->thread, (uint32_t)batch->event_count, 0,
-                   (uint8_t)(cursor->cpu >> 8), cursor->offset < cursor->muted_until};
+  xg_run wanted = {cursor->process,
+                   cursor->thread,
+                   (uint32_t)batch->event_count,
+                   0,
+                   (uint8_t)(cursor->cpu >> 8),
+                   cursor->offset < cursor->muted_until};
   const xg_run *last = batch->run_count ? &batch->runs[batch->run_count - 1] : NULL;
   if (!last || last->thread != wanted.thread || last->process != wanted.process ||
       last->cpu_high != wanted.cpu_high || last->muted != wanted.muted) {
@@ -113,9 +117,10 @@ static xg_error *take_metadata(xg_fdr_cursor *cursor, const uint8_t *record, xg_
   case XG_FDR_ARGUMENT:
     if (!cursor->last_id)
       return NULL;
-    return add_event(
-        cursor, batch,
-        (xg_event){.kind = XG_ARGUMENT, .id = cursor->last_id, .time = xg_load64(record + 1, false)});
+    return add_event(cursor, batch,
+                     (xg_event){.kind = XG_ARGUMENT,
+                                .id = cursor->last_id,
+                                .time = xg_load64(record + 1, false)});
   default:
     return has_payload(record) ? take_payload_event(cursor, record, batch)
                                : xg_fail_damaged(cursor->offset, "a record of unknown kind");

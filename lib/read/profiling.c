@@ -37,8 +37,9 @@ static xg_error *add_path(profiling_file *file, size_t first, size_t end) {
   }
   const uint8_t *totals = file->bytes + end + sizeof(uint32_t);
   xg_stack *stack = &file->tree.stacks[index];
-  bool fits = g_uint64_checked_add(&stack->count, stack->count, xg_load64(totals, file->big_endian)) &&
-              g_uint64_checked_add(&stack->sum, stack->sum, xg_load64(totals + 8, file->big_endian));
+  bool fits =
+      g_uint64_checked_add(&stack->count, stack->count, xg_load64(totals, file->big_endian)) &&
+      g_uint64_checked_add(&stack->sum, stack->sum, xg_load64(totals + 8, file->big_endian));
   return fits ? NULL : xg_fail_overflow();
 }
 
@@ -87,14 +88,16 @@ static bool claims(const xg_input *input) {
   return g_str_has_prefix(input->head, "forpyarx") || g_str_has_prefix(input->head, "xrayprof");
 }
 
-static xg_error *read_profile(xg_input *input, const xg_read_options *options, xg_profile *profile) {
+static xg_error *read_profile(xg_input *input, const xg_read_options *options,
+                              xg_profile *profile) {
   (void)options;
   char *bytes = NULL;
   size_t size = 0;
   xg_error *error = xg_input_read_all(input, &bytes, &size);
   if (error)
     return error;
-  profiling_file file = {.bytes = (uint8_t *)bytes, .big_endian = *bytes == 'x', .profile = profile};
+  profiling_file file = {
+      .bytes = (uint8_t *)bytes, .big_endian = *bytes == 'x', .profile = profile};
   error = read_blocks(&file, size);
   xg_stack_tree_hand_over(&file.tree, profile);
   xg_index_clear(&file.functions);

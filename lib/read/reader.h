@@ -9,9 +9,11 @@ struct xg_metrics;
 
 /* Settings that only some formats use. */
 typedef struct {
-  const char *names_file; /* Julia: the file that gives each symbol its signature */
-  bool drop_openmp_waits; /* VTune */
-  GRegex *exclude_file;   /* formats that add up rows of one name: leave out rows of these files */
+  const char *names_file;  /* Julia: the file that gives each symbol its signature */
+  bool drop_openmp_waits;  /* VTune */
+  GRegex *exclude_file;    /* formats that add up rows of one name: leave out rows of these files */
+  bool keep_origins_apart; /* VTune: add up rows of one name only within a file and module */
+  bool one_of_many;        /* so an input without data gets a note, and not an error */
 } xg_read_options;
 
 typedef struct {

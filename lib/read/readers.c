@@ -21,6 +21,10 @@ static const struct {
     {"PERFILE2", "this is perf's data; fold its stacks first, as with perf script | "
                  "stackcollapse-perf.pl"},
     {"Ftrace!", "this is uftrace's own data; convert it with uftrace dump --chrome"},
+    {"julia_", "this is Julia's list of names; give it with --names, beside llvm_timings.yaml"},
+    {"japi", "this is Julia's list of names; give it with --names, beside llvm_timings.yaml"},
+    {"\xD0\xCF\x11\xE0",
+     "this is an old .xls or a workbook with a password; save it as plain .xlsx or CSV"},
     {"BZh", "this is bzip2 data; unpack it first, or use gzip, xz or zstd"},
     {"digraph", "this is a Graphviz graph, not a trace; draw it with dot"},
     {"version https://git-lfs", "this is a Git LFS pointer; fetch the file with git lfs pull"},

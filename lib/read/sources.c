@@ -14,6 +14,10 @@ static void close_source(void *pointer) {
   g_free(source);
 }
 
+GPtrArray *xg_sources_create(void) {
+  return g_ptr_array_new_with_free_func(close_source);
+}
+
 static bool is_wanted_in_folders(const char *name) {
   for (const xg_reader *const *reader = xg_readers; *reader; reader++)
     if ((*reader)->folder_glob && g_pattern_match_simple((*reader)->folder_glob, name))
@@ -53,13 +57,12 @@ static xg_error *open_trace(xg_source *source, const xg_load_options *options) {
   return error;
 }
 
-static xg_error *open_file(const char *path, const xg_load_options *options, GPtrArray *sources) {
+xg_error *xg_sources_add_input(GPtrArray *sources, xg_input *input,
+                               const xg_load_options *options) {
   xg_source *source = g_new0(xg_source, 1);
   g_ptr_array_add(sources, source);
-  xg_error *error = xg_input_open(path, &source->input);
-  if (error)
-    return error;
-  error = xg_reader_find(source->input, &source->reader);
+  source->input = input;
+  xg_error *error = xg_reader_find(source->input, &source->reader);
   if (!error && source->reader->read_metrics)
     error = xg_fail("this holds metrics of whole runs, and no functions; use xgraph table");
   if (!error && source->reader->open_trace)
@@ -67,19 +70,24 @@ static xg_error *open_file(const char *path, const xg_load_options *options, GPt
   return xg_error_wrap(error, "%s", source->input->name);
 }
 
-static xg_error *open_path(const char *path, const xg_load_options *options, GPtrArray *sources) {
+xg_error *xg_sources_add_path(GPtrArray *sources, const char *path,
+                              const xg_load_options *options) {
   GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
   xg_error *error = g_file_test(path, G_FILE_TEST_IS_DIR) ? list_folder(path, files) : NULL;
   if (!files->len)
     g_ptr_array_add(files, g_strdup(path));
   g_ptr_array_sort(files, compare_paths);
-  for (guint i = 0; i < files->len && !error; i++)
-    error = open_file(files->pdata[i], options, sources);
+  for (guint i = 0; i < files->len && !error; i++) {
+    xg_input *input = NULL;
+    error = xg_input_open(files->pdata[i], &input);
+    if (!error)
+      error = xg_sources_add_input(sources, input, options);
+  }
   g_ptr_array_unref(files);
   return error;
 }
 
-static xg_error *find_names(GPtrArray *sources, const char *const *maps, xg_notes *notes) {
+xg_error *xg_sources_find_names(GPtrArray *sources, const char *const *maps, xg_notes *notes) {
   xg_symbols *given = NULL;
   xg_error *error = maps && *maps ? xg_symbols_load(maps, notes, &given) : NULL;
   for (guint i = 0; i < sources->len && !error; i++) {
@@ -92,20 +100,5 @@ static xg_error *find_names(GPtrArray *sources, const char *const *maps, xg_note
       error = xg_symbols_discover(source->input->path, notes, &source->symbols);
   }
   xg_symbols_unref(given);
-  return error;
-}
-
-xg_error *xg_sources_open(const char *const *paths, size_t count, const xg_load_options *options,
-                          xg_notes *notes, GPtrArray **sources) {
-  GPtrArray *opened = g_ptr_array_new_with_free_func(close_source);
-  xg_error *error = count ? NULL : xg_fail_usage("no input was given");
-  for (size_t i = 0; i < count && !error; i++)
-    error = open_path(paths[i], options, opened);
-  if (!error)
-    error = find_names(opened, options->maps, notes);
-  if (error)
-    g_ptr_array_unref(opened);
-  else
-    *sources = opened;
   return error;
 }

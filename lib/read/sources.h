@@ -11,8 +11,13 @@ typedef struct {
   xg_symbols *symbols; /* if it has XRay's ids, and a map was given or found */
 } xg_source;
 
-/* Returns an array of xg_source pointers, which owns them. A folder gives several. */
-xg_error *xg_sources_open(const char *const *paths, size_t count, const xg_load_options *options,
-                          xg_notes *notes, GPtrArray **sources);
+/* An array of xg_source pointers, which owns them. */
+GPtrArray *xg_sources_create(void);
+/* A folder gives several. */
+xg_error *xg_sources_add_path(GPtrArray *sources, const char *path, const xg_load_options *options);
+/* Takes over `input`. */
+xg_error *xg_sources_add_input(GPtrArray *sources, xg_input *input, const xg_load_options *options);
+/* From `maps` if there are any, else from beside each trace. */
+xg_error *xg_sources_find_names(GPtrArray *sources, const char *const *maps, xg_notes *notes);
 
 #endif

@@ -37,8 +37,9 @@ xg_error *xg_xray_header_check(const xg_input *input, const xg_xray_header *head
   bool fdr = header->trace.mode == XG_FDR_MODE;
   int newest = fdr ? XG_FDR_NEWEST_VERSION : BASIC_NEWEST_VERSION;
   if (header->trace.version > newest)
-    return xg_fail("XRay %s log of version %u; xgraph reads versions 1 to %d, so try a newer xgraph",
-                   fdr ? "FDR" : "basic", header->trace.version, newest);
+    return xg_fail(
+        "XRay %s log of version %u; xgraph reads versions 1 to %d, so try a newer xgraph",
+        fdr ? "FDR" : "basic", header->trace.version, newest);
   return NULL;
 }
 

@@ -15,7 +15,8 @@ xg_error *xg_batch_add(xg_batch *batch, uint32_t process, uint32_t thread, uint1
     return xg_fail_memory();
   xg_run run = {process, thread, (uint32_t)batch->event_count, 0, (uint8_t)(cpu >> 8), false};
   const xg_run *last = batch->run_count ? &batch->runs[batch->run_count - 1] : NULL;
-  if (!last || last->process != process || last->thread != thread || last->cpu_high != run.cpu_high) {
+  if (!last || last->process != process || last->thread != thread ||
+      last->cpu_high != run.cpu_high) {
     xg_error *error = xg_batch_start_run(batch, run);
     if (error)
       return error;

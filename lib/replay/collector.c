@@ -70,7 +70,8 @@ static void take_durations(xg_collector *collector, const xg_sample *sample, con
   }
 }
 
-static void take_self_times(xg_collector *collector, const xg_sample *sample, const xg_sample *end) {
+static void take_self_times(xg_collector *collector, const xg_sample *sample,
+                            const xg_sample *end) {
   for (; sample < end; sample++) {
     size_t function = (uint32_t)sample->edge, known = collector->self_time_capacity;
     if (G_UNLIKELY(function >= known)) {

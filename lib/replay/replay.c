@@ -180,7 +180,8 @@ xg_error *xg_replay_profile(const xg_replay *replay, const xg_replay_goal *goal,
   replay_pass pass = {.replay = replay, .workers = g_new0(worker_state, replay->jobs)};
   for (unsigned i = 0; i < replay->jobs; i++) {
     xg_collector *collector = &pass.workers[i].collector;
-    collector->store.budget = (goal->sample_memory ? goal->sample_memory : SAMPLE_MEMORY) / replay->jobs;
+    collector->store.budget =
+        (goal->sample_memory ? goal->sample_memory : SAMPLE_MEMORY) / replay->jobs;
     collector->keeps_self_times = goal->histograms;
   }
   profile->has_self_med = goal->histograms;

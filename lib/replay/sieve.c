@@ -42,8 +42,14 @@ bool xg_filter_is_active(const xg_filter *filter) {
 
 xg_sieve *xg_sieve_create(const xg_filter *filter, xg_namer namer, xg_matcher *output) {
   xg_sieve *sieve = g_new(xg_sieve, 1);
-  *sieve = (xg_sieve){filter, namer, output, g_byte_array_new(),
-                      g_array_new(FALSE, TRUE, sizeof(sieve_thread)), 0, UINT64_MAX, 0};
+  *sieve = (xg_sieve){filter,
+                      namer,
+                      output,
+                      g_byte_array_new(),
+                      g_array_new(FALSE, TRUE, sizeof(sieve_thread)),
+                      0,
+                      UINT64_MAX,
+                      0};
   return sieve;
 }
 
@@ -136,10 +142,11 @@ static xg_error *enter(void *context, xg_call *call) {
   unsigned marks = marks_of(sieve, call->function) | (caller->marks & (FOCUSED | IGNORED));
   if (sieve->filter->depth && caller->shown_depth == sieve->filter->depth)
     marks |= HIDDEN;
-  thread->frames[call->depth] = (sieve_frame){.start = call->start,
-                                              .function = call->function,
-                                              .shown_depth = caller->shown_depth + !(marks & HIDDEN),
-                                              .marks = marks};
+  thread->frames[call->depth] =
+      (sieve_frame){.start = call->start,
+                    .function = call->function,
+                    .shown_depth = caller->shown_depth + !(marks & HIDDEN),
+                    .marks = marks};
   return NULL;
 }
 

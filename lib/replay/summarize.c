@@ -65,9 +65,9 @@ static void list_shares(const summary *sum, share *shares) {
   for (unsigned i = 0; i < sum->collector_count; i++) {
     for (size_t j = 1; j < sum->collectors[i]->tally_count; j++) {
       const xg_tally *tally = &sum->collectors[i]->tallies[j];
-      *shares++ = (share){{sum->index_in_profile[tally->edge >> 32],
-                           sum->index_in_profile[(uint32_t)tally->edge]},
-                          tally};
+      *shares++ = (share){
+          {sum->index_in_profile[tally->edge >> 32], sum->index_in_profile[(uint32_t)tally->edge]},
+          tally};
     }
   }
 }

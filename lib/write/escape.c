@@ -29,14 +29,22 @@ char *xg_escape_markdown(const char *text) {
   return g_string_free(escaped, FALSE);
 }
 
-void xg_write_csv_text(FILE *out, const char *text) {
+static void write_csv_field(FILE *out, const char *text, bool quoted) {
   char *printable = xg_printable(text);
   char first = printable[strspn(printable, " ")];
   char *field = g_strconcat(first && strchr("=+-@", first) ? "'" : "", printable, NULL);
-  if (strpbrk(field, ",;\""))
+  if (quoted || strpbrk(field, ",;\""))
     csv_fwrite(out, field, strlen(field));
   else
     fputs(field, out);
   g_free(field);
   g_free(printable);
+}
+
+void xg_write_csv_text(FILE *out, const char *text) {
+  write_csv_field(out, text, false);
+}
+
+void xg_write_csv_quoted(FILE *out, const char *text) {
+  write_csv_field(out, text, true);
 }

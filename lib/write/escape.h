@@ -11,5 +11,7 @@ char *xg_escape_xml(const char *text);
 char *xg_escape_markdown(const char *text);
 /* One field, quoted if it must be. Text that a spreadsheet would run gets a ' before it. */
 void xg_write_csv_text(FILE *out, const char *text);
+/* The same, but always quoted. */
+void xg_write_csv_quoted(FILE *out, const char *text);
 
 #endif

@@ -36,12 +36,17 @@ xg_error *cli_load(const cli_args *args, const xg_request *request, cli_loaded *
 /* The same for some of the inputs, with `maps` in place of -m unless it is NULL. */
 xg_error *cli_load_paths(const cli_args *args, const char *const *paths, size_t count,
                          const char *const *maps, const xg_request *request, cli_loaded *loaded);
+/* The same for one input that is open already, which it takes over. */
+xg_error *cli_load_opened(const cli_args *args, xg_input *input, const char *const *maps,
+                          const xg_request *request, cli_loaded *loaded);
 void cli_unload(cli_loaded *loaded);
 
 /* output.c */
 
 /* The writer that -f and -o choose. Ask before loading, so that a typo fails at once. */
 xg_error *cli_writer(const cli_args *args, xg_subject subject, const xg_writer **writer);
+/* cli_writer does this too. */
+xg_error *cli_refuse_overwriting_input(const cli_args *args, const char *path);
 /* Writes to -o or standard output. Sets the document's columns, colour and notes. */
 xg_error *cli_write(const cli_args *args, const xg_writer *writer, xg_document *document);
 

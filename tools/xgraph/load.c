@@ -85,21 +85,39 @@ void cli_load_options_clear(xg_load_options *options) {
   g_clear_pointer(&options->read.exclude_file, g_regex_unref);
 }
 
-xg_error *cli_load_paths(const cli_args *args, const char *const *paths, size_t count,
-                         const char *const *maps, const xg_request *request, cli_loaded *loaded) {
+static xg_error *begin_loading(const cli_args *args, const char *const *maps, cli_loaded *loaded) {
   *loaded = (cli_loaded){0};
   xg_error *error = cli_load_options(args, &loaded->options);
   if (maps)
     loaded->options.maps = maps;
+  return error;
+}
+
+static xg_error *make_profile(const cli_args *args, const xg_request *request, cli_loaded *loaded) {
+  xg_error *error = xg_dataset_profile(loaded->dataset, request, &loaded->profile);
+  if (error)
+    return error;
+  error = xg_diagnose(loaded->profile, cli_switch(args, OPT_STRICT));
+  cli_print_notes(loaded->profile->notes);
+  return error;
+}
+
+xg_error *cli_load_paths(const cli_args *args, const char *const *paths, size_t count,
+                         const char *const *maps, const xg_request *request, cli_loaded *loaded) {
+  xg_error *error = begin_loading(args, maps, loaded);
   if (!error)
     error = xg_dataset_open(paths, count, &loaded->options, &loaded->dataset);
-  if (!error)
-    error = xg_dataset_profile(loaded->dataset, request, &loaded->profile);
-  if (!error)
-    error = xg_diagnose(loaded->profile, cli_switch(args, OPT_STRICT));
-  if (loaded->profile)
-    cli_print_notes(loaded->profile->notes);
-  return error;
+  return error ? error : make_profile(args, request, loaded);
+}
+
+xg_error *cli_load_opened(const cli_args *args, xg_input *input, const char *const *maps,
+                          const xg_request *request, cli_loaded *loaded) {
+  xg_error *error = begin_loading(args, maps, loaded);
+  if (error)
+    xg_input_close(input);
+  else
+    error = xg_dataset_open_input(input, &loaded->options, &loaded->dataset);
+  return error ? error : make_profile(args, request, loaded);
 }
 
 xg_error *cli_load(const cli_args *args, const xg_request *request, cli_loaded *loaded) {

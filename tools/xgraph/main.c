@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 
 /* The first word that is no option or value, which is a command or else an input. */
 static char **first_operand(char **words) {
@@ -74,6 +75,15 @@ static void survive(int signal_number) {
   (void)signal_number;
 }
 
+/* Inputs stay open, and a fleet's traces can be thousands. */
+static void allow_many_files(void) {
+  struct rlimit files;
+  if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
 int main(int argc, char **argv) {
   sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = survive}, NULL);
   char **words = argv + MIN(argc, 1), **operand = first_operand(words);
@@ -90,6 +100,8 @@ int main(int argc, char **argv) {
 
   int status = CLI_DONE;
   choice chosen = {named ? named : cli_find_command("graph"), named != NULL};
+  if (chosen.row->bit & CLI_LOADERS)
+    allow_many_files();
   if (!error)
     error = run(&chosen, words, &status);
   if (error) {

@@ -81,7 +81,7 @@ xg_error *cli_write_file(const char *path, cli_producer *produce, void *context)
              : xg_fail_errno("%s: cannot write it", path);
 }
 
-static xg_error *refuse_overwriting_input(const cli_args *args, const char *path) {
+xg_error *cli_refuse_overwriting_input(const cli_args *args, const char *path) {
   struct stat output, input;
   if (is_standard_output(path) || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
     return NULL;
@@ -97,7 +97,7 @@ xg_error *cli_writer(const cli_args *args, xg_subject subject, const xg_writer *
   xg_error *error = xg_writer_find(subject, cli_text(args, OPT_FORMAT), path, writer);
   if (!error && (*writer)->binary && is_standard_output(path) && isatty(STDOUT_FILENO))
     error = xg_fail_usage("this format is binary; name a file with -o, or redirect the output");
-  return error ? error : refuse_overwriting_input(args, path);
+  return error ? error : cli_refuse_overwriting_input(args, path);
 }
 
 typedef struct {
