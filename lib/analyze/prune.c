@@ -8,7 +8,9 @@
 #define NOWHERE UINT32_MAX
 
 /* Links beyond these make dot slow and the picture a tangle. */
-static const double links_per_node = 1.4;
+static const double links_per_node = 1.25;
+/* A bridge that nothing depends on needs this fraction of the heaviest link's weight. */
+static const double least_bridge = 0.01;
 enum { SPARE_LINKS = 4 };
 
 typedef struct {
@@ -152,9 +154,12 @@ static int compare_links(const void *left, const void *right) {
 static void choose_links(const pruner *self, GArray *candidates, size_t most, xg_pruned *pruned) {
   g_array_sort(candidates, compare_worth);
   pruned->links = g_new(xg_link, candidates->len + 1);
+  double heaviest = 0;
   for (guint i = 0; i < candidates->len; i++) {
     const candidate *next = &g_array_index(candidates, candidate, i);
-    bool heavy = self->graph->arcs[next->link.arc].weight >= self->graph->min_weight;
+    heaviest = MAX(heaviest, next->weight);
+    bool heavy = self->graph->arcs[next->link.arc].weight >= self->graph->min_weight &&
+                 (!next->link.skipped || next->weight >= least_bridge * heaviest);
     if (next->needed || (heavy && pruned->link_count < most))
       pruned->links[pruned->link_count++] = next->link;
   }

@@ -8,8 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A function whose value is almost all one callee's adds little to the picture. */
-static const double almost_all = 0.95, go_between_discount = 0.1;
+/* What one callee explains of a function's value counts for this little, so that a chain of
+ * wrappers does not crowd out the functions that do the work. */
+static const double inherited_worth = 0.1;
 
 xg_stat xg_cost_stat(const xg_profile *profile) {
   static const xg_stat_kind kinds[] = {XG_STAT_TOTAL, XG_STAT_SUM, XG_STAT_SELF, XG_STAT_COUNT};
@@ -89,9 +90,9 @@ static void rank_by(const xg_profile *profile, const double *values, const doubl
     contenders[i] = (contender){i == XG_ROOT ? 0 : values[i], i};
   for (size_t i = 0; edge_values && i < profile->edge_count; i++) {
     uint32_t caller = profile->edges[i].caller;
-    if (caller != XG_ROOT && caller != profile->edges[i].callee &&
-        edge_values[i] >= almost_all * values[caller])
-      contenders[caller].value = go_between_discount * values[caller];
+    double own = values[caller] - (1 - inherited_worth) * fmin(edge_values[i], values[caller]);
+    if (caller != profile->edges[i].callee)
+      contenders[caller].value = fmin(contenders[caller].value, own);
   }
   qsort(contenders, count, sizeof *contenders, compare_contenders);
   for (size_t rank = 0; rank < count && contenders[rank].value > 0; rank++) {
@@ -115,6 +116,16 @@ static void weigh_arcs(const xg_profile *profile, const double *edge_values, xg_
     largest = fmax(largest, edge_values[i]);
   for (size_t i = 0; largest > 0 && i < profile->edge_count; i++)
     arcs[i].weight = fmax(arcs[i].weight, edge_values[i] / largest);
+}
+
+/* The edge of each function's slowest call outweighs the others into it, so that the way to that
+ * call can be followed. */
+static void favour_slowest_calls(const xg_profile *profile, const double *shares, xg_arc *arcs) {
+  for (size_t i = 0; i < profile->edge_count; i++) {
+    const xg_edge *edge = &profile->edges[i];
+    if (edge->calls.count && edge->calls.max == profile->functions[edge->callee].calls.max)
+      arcs[i].weight = fmax(arcs[i].weight, shares[edge->callee]);
+  }
 }
 
 static void rank_by_interest(const xg_profile *profile, xg_stat stat, double turns, double *scores,
@@ -154,10 +165,17 @@ void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest
   double *scores = g_new0(double, profile->function_count);
   rank_by(profile, function_shares, edge_shares, 1, scores);
   rank_by_interest(profile, XG_STAT(SELF), 0.6, scores, NULL);
-  /* With a threshold on edges, their weights must stay shares. */
+  double interests = 0;
   for (size_t i = 0; i < interest->stat_count; i++)
-    if (is_new_interest(interest, i))
-      rank_by_interest(profile, interest->stats[i], 1, scores, interest->edge_share ? NULL : arcs);
+    interests += is_new_interest(interest, i);
+  bool reweigh = interest->edge_share == 0; /* a threshold needs the weights to stay shares */
+  for (size_t i = 0; i < interest->stat_count; i++) {
+    if (!is_new_interest(interest, i))
+      continue;
+    rank_by_interest(profile, interest->stats[i], 1 / interests, scores, reweigh ? arcs : NULL);
+    if (reweigh && interest->stats[i].kind == XG_STAT_MAX)
+      favour_slowest_calls(profile, function_shares, arcs);
+  }
   for (size_t i = 1; i < profile->function_count; i++)
     scores[i] = function_shares[i] < interest->node_share ? 0 : fmax(scores[i], DBL_MIN);
 

@@ -8,6 +8,7 @@
 
 /* A scale spans at least and at most these ratios. */
 static const double narrowest = 4, widest = 1000;
+static const double nearly_equal = 0.97, headroom = 3;
 
 static xg_colour mix(xg_colour from, xg_colour to, double part) {
   xg_colour mixed = 0;
@@ -46,13 +47,16 @@ static int largest_first(const void *left, const void *right) {
 xg_scale xg_scale_fit(double *values, size_t count) {
   if (count)
     qsort(values, count, sizeof *values, largest_first);
-  while (count && values[count - 1] <= 0)
-    count--;
-  if (!count)
+  /* A chain of callers repeats one value, which should count once. */
+  size_t distinct = 0;
+  for (size_t i = 0; i < count && values[i] > 0; i++)
+    if (!distinct || values[i] < nearly_equal * values[distinct - 1])
+      values[distinct++] = values[i];
+  if (!distinct)
     return (xg_scale){1, narrowest};
-  /* The top tenth may saturate, and the bottom fifth is all cold. */
-  double high = values[count < 4 ? 0 : MAX(count / 10, 1)], low = values[count - 1 - count / 5];
-  high = fmin(values[0], high * 1.5);
+  /* The top tenth may saturate, and the bottom third is all cold. */
+  double high = fmin(values[0], headroom * values[distinct < 3 ? 0 : MAX(distinct / 10, 1)]);
+  double low = values[distinct - 1 - distinct / 3];
   return (xg_scale){CLAMP(low, high / widest, high / narrowest), high};
 }
 

@@ -22,7 +22,7 @@ typedef struct {
   double low, high;
 } xg_scale;
 
-/* A scale that neither a few outliers nor a long tail of small values can wash out. Sorts
+/* A scale that neither a few outliers nor a long tail of small values can wash out. Overwrites
  * `values`, and ignores those that are not above 0. */
 xg_scale xg_scale_fit(double *values, size_t count);
 double xg_scale_level(xg_scale scale, double value);

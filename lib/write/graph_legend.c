@@ -82,6 +82,10 @@ static void describe_hidden(const xg_graph_view *view, GString *line) {
   if (pruned->hidden_arcs)
     g_string_append_printf(line, line->len ? " and %s" : "Hidden: %s",
                            xg_human_counted(pruned->hidden_arcs, "minor arrow").text);
+}
+
+static void describe_dashes(const xg_graph_view *view, GString *line) {
+  const xg_pruned *pruned = &view->pruned;
   bool bridged = false, open = false;
   for (size_t i = 0; i < pruned->link_count; i++)
     bridged |= pruned->links[i].skipped > 0;
@@ -101,6 +105,8 @@ void xg_graph_legend(const xg_graph_view *view, xg_picture *picture) {
     xg_picture_caption(picture, "Filtered: %s", view->look->filters);
   if (view->pruned.function_count > view->relevance.graph.show_root) {
     describe_labels(view, line);
+    end_line(line, picture);
+    describe_dashes(view, line);
     end_line(line, picture);
     add_keys(view, picture);
   }

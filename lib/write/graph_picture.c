@@ -43,8 +43,8 @@ static void add_open(GString *lines, const xg_calls *calls) {
 }
 
 static void add_all_values(GString *lines, const xg_profile *profile, const xg_calls *calls) {
-  static const xg_stat_kind kinds[] = {XG_STAT_COUNT, XG_STAT_TOTAL,      XG_STAT_SELF,
-                                       XG_STAT_SUM,   XG_STAT_MEAN,       XG_STAT_MIN,
+  static const xg_stat_kind kinds[] = {XG_STAT_COUNT,      XG_STAT_TOTAL, XG_STAT_SELF,
+                                       XG_STAT_SUM,        XG_STAT_MEAN,  XG_STAT_MIN,
                                        XG_STAT_PERCENTILE, XG_STAT_MAX};
   for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
     if (kinds[i] != XG_STAT_PERCENTILE)
@@ -118,11 +118,11 @@ static void add_functions(const xg_graph_view *view, char **names, xg_picture *p
     if (pruned->functions[i] != XG_ROOT)
       add_function(view, pruned->functions[i], names[i], (double)largest_self, picture);
     else
-      xg_picture_add_node(picture,
-                          &(xg_picture_node){.id = "F0",
-                                             .name = names[i],
-                                             .tooltip = "The caller of each thread's first functions",
-                                             .colour = XG_GREY});
+      xg_picture_add_node(
+          picture, &(xg_picture_node){.id = "F0",
+                                      .name = names[i],
+                                      .tooltip = "The caller of each thread's first functions",
+                                      .colour = XG_GREY});
   }
 }
 

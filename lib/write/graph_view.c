@@ -34,14 +34,13 @@ static void fit_scales(xg_graph_view *view) {
   g_free(values);
 }
 
-/* The root is worth a node if it joins several first functions, or its edge has a story. */
-static bool needs_root(const xg_profile *profile, const xg_look *look) {
-  size_t count = 0;
-  while (count < profile->edge_count && profile->edges[count].caller == XG_ROOT)
-    count++;
-  if (count == 0 || count == profile->edge_count)
-    return count && (look->edge_label.given || look->edge_colour.given);
-  return count > 1 || profile->edges[0].calls.count > 1;
+/* The root is left out where it says nothing: above a `main` that only it calls, and only once. */
+static bool needs_root(const xg_profile *profile) {
+  if (!profile->edge_count || profile->edges[0].caller != XG_ROOT)
+    return false;
+  const xg_calls *first = &profile->functions[profile->edges[0].callee].calls;
+  return profile->edge_count == 1 || profile->edges[1].caller == XG_ROOT ||
+         first->count + first->open != 1;
 }
 
 void xg_graph_view_init(xg_graph_view *view, const xg_profile *profile, const xg_look *look) {
@@ -50,7 +49,7 @@ void xg_graph_view_init(xg_graph_view *view, const xg_profile *profile, const xg
                            look->vertex_colour.stat};
   xg_interest interest = {stats, G_N_ELEMENTS(stats), look->node_share, look->edge_share};
   xg_relevance_measure(profile, &interest, &view->relevance);
-  view->relevance.graph.show_root = needs_root(profile, look);
+  view->relevance.graph.show_root = needs_root(profile);
 
   /* --all lifts the limit on numbers, but not a threshold. */
   xg_prune_limits limits = look->limits;

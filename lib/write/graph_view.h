@@ -10,7 +10,7 @@ typedef struct {
   const xg_profile *profile;
   const xg_look *look;
   xg_relevance relevance;
-  xg_pruned pruned; /* starts with the root, if that is shown */
+  xg_pruned pruned;                 /* starts with the root, if that is shown */
   xg_stat edge_colour, node_colour; /* with the defaults filled in */
   xg_scale edge_scale, node_scale;
 } xg_graph_view;

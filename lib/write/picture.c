@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-/* Names wrap at about LINE_COLUMNS, and lose their middle beyond NAME_COLUMNS. */
-enum { LINE_COLUMNS = 30, NAME_COLUMNS = 4 * LINE_COLUMNS };
+/* A name of more than LINE_COLUMNS has its scope set apart. Lines wrap at LONG_LINE_COLUMNS, and
+ * names lose their middle beyond NAME_COLUMNS. */
+enum { LINE_COLUMNS = 24, LONG_LINE_COLUMNS = 32, NAME_COLUMNS = 160 };
 
 static const char *keep(xg_picture *picture, const char *text) {
   return text ? g_string_chunk_insert(picture->strings, text) : NULL;
@@ -54,45 +55,60 @@ static unsigned break_quality(const char *line, const char *at) {
 
 /* Where the first line should end. A word is split only if it is far too long. */
 static const char *line_end(const char *line) {
-  glong length = g_utf8_strlen(line, -1);
-  if (length <= LINE_COLUMNS + LINE_COLUMNS / 5)
-    return line + strlen(line);
-  const char *best = NULL, *at = g_utf8_offset_to_pointer(line, LINE_COLUMNS / 4);
+  const char *best = NULL, *at = line;
   unsigned best_quality = 1;
-  for (glong column = LINE_COLUMNS / 4; *at && column < 2 * LINE_COLUMNS; column++) {
-    unsigned quality = break_quality(line, at);
-    if (column > LINE_COLUMNS + LINE_COLUMNS / 5 && best)
-      break;
+  for (int column = 0; *at && column < (best ? 1 : 2) * LONG_LINE_COLUMNS; column++) {
+    unsigned quality = column >= LONG_LINE_COLUMNS / 4 ? break_quality(line, at) : 0;
     if (quality >= best_quality) {
       best = at;
       best_quality = quality;
     }
     at = g_utf8_next_char(at);
   }
-  return best ? best : at;
+  return best && *at ? best : at;
 }
 
-static const char *keep_name(xg_picture *picture, const xg_picture_node *node) {
-  char *printable = xg_printable(node->name), *name = xg_text_shorten(printable, NAME_COLUMNS);
+static const char *keep_wrapped(xg_picture *picture, const char *text) {
   GString *lines = g_string_new(NULL);
-  for (const char *line = name, *end; *line; line = end) {
+  for (const char *line = text, *end; *line; line = end) {
     end = line_end(line);
     g_string_append_printf(lines, "%.*s%s", (int)(end - line), line, *end ? "\n" : "");
   }
-  /* What the name lost may be what told it from another. */
-  if (strcmp(name, printable) != 0)
-    g_string_append_printf(lines, " (%s)", node->id);
   const char *kept = keep(picture, lines->str);
   g_string_free(lines, TRUE);
-  g_free(name);
-  g_free(printable);
   return kept;
+}
+
+/* The bytes of leading namespaces and classes without which the name fits a line, or else all. */
+static size_t scope_length(const char *name) {
+  const char *rest = name;
+  while (xg_text_width(rest) > LINE_COLUMNS) {
+    const char *end = rest + strcspn(rest, ":<([ ");
+    if (!g_str_has_prefix(end, "::") || !end[2])
+      break;
+    rest = end + 2;
+  }
+  return (size_t)(rest - name);
+}
+
+static void keep_name(xg_picture *picture, const char *given, xg_picture_node *node) {
+  char *printable = xg_printable(given), *shortened = xg_text_shorten(printable, NAME_COLUMNS);
+  /* What a name lost may be what told it from another. */
+  char *name = strcmp(shortened, printable) != 0 ? g_strdup_printf("%s (%s)", shortened, node->id)
+                                                 : g_strdup(shortened);
+  size_t scope = scope_length(name);
+  node->name = keep_wrapped(picture, name + scope);
+  name[scope] = '\0';
+  node->scope = scope ? keep_wrapped(picture, name) : NULL;
+  g_free(name);
+  g_free(shortened);
+  g_free(printable);
 }
 
 void xg_picture_add_node(xg_picture *picture, const xg_picture_node *node) {
   xg_picture_node copy = *node;
   copy.id = keep(picture, node->id);
-  copy.name = keep_name(picture, node);
+  keep_name(picture, node->name, &copy);
   copy.detail = keep(picture, node->detail);
   copy.tooltip = keep(picture, node->tooltip);
   g_array_append_val(picture->nodes, copy);

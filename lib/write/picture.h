@@ -16,6 +16,7 @@ typedef struct {
   xg_colour colour;    /* of the border; the fill is a tint of it */
   double emphasis;     /* 0 to 1: larger type and a stronger fill */
   bool dashed;
+  const char *scope; /* set by the picture: lines split off the start of a long name, or NULL */
 } xg_picture_node;
 
 /* Its group in SVG has the id "FROM-TO", from the ids of its nodes. */

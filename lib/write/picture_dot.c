@@ -2,13 +2,16 @@
 #include "write/picture.h"
 
 #include "support/text.h"
+#include "write/picture_rows.h"
 
 #include <cgraph.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { NAME_POINTS = 15, EMPHASIS_POINTS = 9, DETAIL_POINTS = 13, CAPTION_COLUMNS = 110 };
+enum { NAME_POINTS = 16, EMPHASIS_POINTS = 7, DETAIL_POINTS = 14, CAPTION_COLUMNS = 100 };
+
+enum { LEGEND_WIDTH = 900 }; /* in points, at most */
 
 static void set(void *object, const char *name, const char *value) {
   agsafeset(object, (char *)name, (char *)value, "");
@@ -47,11 +50,39 @@ static void append_text(GString *html, const char *lines) {
   xg_dot_escape(html, *lines ? lines : " ", XG_DOT_HTML);
 }
 
+static long name_points(const xg_picture_node *node) {
+  return NAME_POINTS + lround(EMPHASIS_POINTS * node->emphasis);
+}
+
+/* Adds lines of text beneath what `extent` holds. Only dot knows the font, so this is a guess. */
+static void stack_text(xg_extent *extent, const char *lines, double points, double character) {
+  char **split = g_strsplit(lines ? lines : "", "\n", -1);
+  for (char **line = split; *line; line++) {
+    char *printable = xg_printable(*line);
+    extent->width = fmax(extent->width, (double)xg_text_width(printable) * points * character);
+    extent->height += points;
+    g_free(printable);
+  }
+  g_strfreev(split);
+}
+
+static xg_extent measure_node(const xg_picture_node *node) {
+  const double regular = 0.52, bold = 0.57;
+  xg_extent text = {0};
+  stack_text(&text, node->scope, DETAIL_POINTS, regular);
+  stack_text(&text, node->name, (double)name_points(node), bold);
+  stack_text(&text, node->detail, DETAIL_POINTS, regular);
+  return (xg_extent){text.width + 16, text.height + 8};
+}
+
 static Agnode_t *add_node(Agraph_t *graph, const xg_picture_node *node) {
   Agnode_t *added = agnode(graph, (char *)node->id, TRUE);
   GString *html = g_string_new(NULL);
-  g_string_printf(html, "<font point-size=\"%ld\"><b>",
-                  NAME_POINTS + lround(EMPHASIS_POINTS * node->emphasis));
+  if (node->scope) {
+    append_text(html, node->scope);
+    g_string_append(html, "<br/>");
+  }
+  g_string_append_printf(html, "<font point-size=\"%ld\"><b>", name_points(node));
   append_text(html, node->name);
   g_string_append(html, "</b></font>");
   if (node->detail && *node->detail) {
@@ -69,7 +100,8 @@ static Agnode_t *add_node(Agraph_t *graph, const xg_picture_node *node) {
   return added;
 }
 
-static void add_edge(Agraph_t *graph, Agnode_t *from, Agnode_t *to, const xg_picture_edge *edge) {
+static Agedge_t *add_edge(Agraph_t *graph, Agnode_t **nodes, const xg_picture_edge *edge) {
+  Agnode_t *from = nodes[edge->from], *to = nodes[edge->to];
   Agedge_t *added = agedge(graph, from, to, NULL, TRUE);
   char *id = g_strconcat(agnameof(from), "-", agnameof(to), NULL);
   set(added, "id", id);
@@ -77,7 +109,7 @@ static void add_edge(Agraph_t *graph, Agnode_t *from, Agnode_t *to, const xg_pic
   if (edge->label && *edge->label) {
     /* The spaces keep the text off the line. */
     char **lines = g_strsplit(edge->label, "\n", -1);
-    char *joined = g_strjoinv("\n ", lines), *padded = g_strconcat(" ", joined, NULL);
+    char *joined = g_strjoinv("\n  ", lines), *padded = g_strconcat("  ", joined, NULL);
     set_lines(added, "label", padded, XG_DOT_LABEL);
     set_lines(added, "labeltooltip", edge->tooltip, XG_DOT_TOOLTIP);
     g_free(padded);
@@ -91,6 +123,54 @@ static void add_edge(Agraph_t *graph, Agnode_t *from, Agnode_t *to, const xg_pic
   set_number(added, "weight", round(1 + 20 * edge->weight));
   if (edge->dashed)
     set(added, "style", "dashed");
+  return added;
+}
+
+/* dot makes edges as short as their minlen allows, and so arrives at the planned rows. */
+static void pin_edge(Agedge_t *edge, uint32_t from_row, uint32_t to_row, bool upsetting) {
+  uint32_t span = MAX(from_row, to_row) - MIN(from_row, to_row);
+  if (upsetting)
+    set(edge, "constraint", "false"); /* a last resort, as dot then lets it cross anything */
+  else if (span > 1)
+    set_number(edge, "minlen", span);
+}
+
+/* A node that no edge leads down to would float to the top, so it hangs from the row above. */
+static void pin_loose_nodes(Agraph_t *graph, const xg_picture *picture, Agnode_t **nodes,
+                            const uint32_t *rows) {
+  guint count = picture->nodes->len;
+  bool *held = g_new0(bool, count), *holding = g_new0(bool, count);
+  for (guint i = 0; i < picture->edges->len; i++) {
+    const xg_picture_edge *edge = &g_array_index(picture->edges, xg_picture_edge, i);
+    held[edge->to] |= rows[edge->from] < rows[edge->to];
+  }
+  for (guint node = 0; node < count; node++) {
+    if (held[node] || rows[node] == 0)
+      continue;
+    guint hook = count;
+    for (guint other = 0; other < count; other++)
+      if (rows[other] + 1 == rows[node] && (hook == count || (holding[hook] && !holding[other])))
+        hook = other;
+    holding[hook] = true;
+    set(agedge(graph, nodes[hook], nodes[node], NULL, TRUE), "style", "invis");
+  }
+  g_free(held);
+  g_free(holding);
+}
+
+static void plan_rows(Agraph_t *graph, const xg_picture *picture, xg_row_plan *plan) {
+  xg_extent *extents = g_new(xg_extent, picture->nodes->len);
+  for (guint i = 0; i < picture->nodes->len; i++)
+    extents[i] = measure_node(&g_array_index(picture->nodes, xg_picture_node, i));
+  xg_plan_rows(picture, extents, plan);
+  if (plan->rows) {
+    char size[32];
+    g_snprintf(size, sizeof size, "%ld,1000", lround(fmax(plan->width, LEGEND_WIDTH) / 72));
+    set(graph, "size", size);
+    set(graph, "ratio", "compress");
+    set(graph, "mclimit", "5");
+  }
+  g_free(extents);
 }
 
 /* Breaks at spaces, so that a long caption does not widen the picture. */
@@ -144,18 +224,12 @@ static void set_defaults(Agraph_t *graph) {
     int kind;
     const char *name, *value;
   } defaults[] = {
-      {AGRAPH, "labelloc", "t"},
-      {AGRAPH, "labeljust", "l"},
-      {AGRAPH, "fontsize", "14"},
-      {AGRAPH, "nodesep", "0.2"},
-      {AGRAPH, "ranksep", "0.3"},
-      {AGRAPH, "pad", "0.2"},
-      {AGNODE, "shape", "box"},
-      {AGNODE, "style", "filled,rounded"},
-      {AGNODE, "margin", "0.1,0.05"},
-      {AGNODE, "height", "0.3"},
-      {AGNODE, "fontsize", "13"},
-      {AGEDGE, "fontsize", "13"},
+      {AGRAPH, "labelloc", "t"},      {AGRAPH, "labeljust", "l"},
+      {AGRAPH, "fontsize", "15"},     {AGRAPH, "nodesep", "0.2"},
+      {AGRAPH, "ranksep", "0.4"},     {AGRAPH, "pad", "0.2"},
+      {AGNODE, "shape", "box"},       {AGNODE, "style", "filled,rounded"},
+      {AGNODE, "margin", "0.1,0.05"}, {AGNODE, "height", "0.3"},
+      {AGNODE, "fontsize", "14"},     {AGEDGE, "fontsize", "14"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
     agattr(graph, defaults[i].kind, (char *)defaults[i].name, (char *)defaults[i].value);
@@ -170,13 +244,22 @@ static Agraph_t *build(const xg_picture *picture) {
   Agraph_t *graph = agopen("xgraph", Agdirected, NULL);
   set_defaults(graph);
   add_legend(graph, picture);
-  Agnode_t **nodes = g_new(Agnode_t *, picture->nodes->len);
-  for (guint i = 0; i < picture->nodes->len; i++)
-    nodes[i] = add_node(graph, &g_array_index(picture->nodes, xg_picture_node, i));
+  xg_row_plan plan;
+  plan_rows(graph, picture, &plan);
+  Agnode_t **nodes = g_new0(Agnode_t *, picture->nodes->len);
+  for (guint i = 0; i < picture->nodes->len; i++) {
+    guint node = plan.order ? plan.order[i] : i;
+    nodes[node] = add_node(graph, &g_array_index(picture->nodes, xg_picture_node, node));
+  }
   for (guint i = 0; i < picture->edges->len; i++) {
     const xg_picture_edge *edge = &g_array_index(picture->edges, xg_picture_edge, i);
-    add_edge(graph, nodes[edge->from], nodes[edge->to], edge);
+    Agedge_t *added = add_edge(graph, nodes, edge);
+    if (plan.rows)
+      pin_edge(added, plan.rows[edge->from], plan.rows[edge->to], plan.upsetting[i]);
   }
+  if (plan.rows)
+    pin_loose_nodes(graph, picture, nodes, plan.rows);
+  xg_row_plan_clear(&plan);
   g_free(nodes);
   return graph;
 }

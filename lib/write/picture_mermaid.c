@@ -29,7 +29,12 @@ static void write_lines(const char *lines, FILE *out) {
 }
 
 static void write_node(const xg_picture_node *node, FILE *out) {
-  fprintf(out, "  %s(\"<b>", node->id);
+  fprintf(out, "  %s(\"", node->id);
+  if (node->scope) {
+    write_lines(node->scope, out);
+    fputs("<br/>", out);
+  }
+  fputs("<b>", out);
   write_lines(node->name, out);
   fputs("</b>", out);
   if (node->detail && *node->detail) {

@@ -12,7 +12,8 @@ static double luminance(xg_colour colour) {
   double sum = 0;
   for (unsigned i = 0; i < 3; i++) {
     double channel = (colour >> 8 * i & 0xff) / 255.0;
-    sum += weights[i] * (channel <= 0.04045 ? channel / 12.92 : pow((channel + 0.055) / 1.055, 2.4));
+    sum +=
+        weights[i] * (channel <= 0.04045 ? channel / 12.92 : pow((channel + 0.055) / 1.055, 2.4));
   }
   return sum;
 }
@@ -36,7 +37,7 @@ static void an_outlier_does_not_wash_out_the_scale(void **state) {
   double values[] = {1e12, 100, 200, 400, 800, 1600, 3200, 6400, 0};
   xg_scale scale = xg_scale_fit(values, sizeof values / sizeof *values);
   assert_true(xg_scale_level(scale, 1e12) == 1);
-  assert_true(xg_scale_level(scale, 6400) > 0.8);
+  assert_true(xg_scale_level(scale, 6400) > 0.7);
   assert_true(xg_scale_level(scale, 100) == 0);
   assert_float_equal(xg_scale_level(scale, xg_scale_value(scale, 0.25)), 0.25, 1e-6);
 }

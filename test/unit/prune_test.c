@@ -24,7 +24,8 @@ static void expect(const xg_scored_graph *graph, xg_prune_limits limits, const c
   xg_pruned_clear(&pruned);
 }
 
-#define GRAPH(scores, arcs) {scores, G_N_ELEMENTS(scores), arcs, G_N_ELEMENTS(arcs), 0, false}
+#define GRAPH(scores, arcs)                                                                        \
+  { scores, G_N_ELEMENTS(scores), arcs, G_N_ELEMENTS(arcs), 0, false }
 
 static void spare_room_goes_to_the_heaviest_path(void **state) {
   (void)state;
