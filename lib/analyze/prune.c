@@ -48,9 +48,10 @@ static void choose_functions(pruner *self) {
   const xg_tree_place *places = self->tree.places;
   for (guint i = 0; i < ranked->len; i++) {
     uint32_t function = g_array_index(ranked, uint32_t, i);
-    if (i == 0 || self->room > 1 || self->shown[places[function].top]) {
+    uint32_t top = places[function].top;
+    if (i == 0 || self->room > 1 || top == function || self->shown[top]) {
       show(self, function);
-      show(self, places[function].top);
+      show(self, top);
     }
   }
   for (guint i = 0; i < ranked->len; i++) {

@@ -111,7 +111,7 @@ static void add_function(const xg_graph_view *view, uint32_t index, const char *
 
 static void add_functions(const xg_graph_view *view, char **names, xg_picture *picture) {
   const xg_pruned *pruned = &view->pruned;
-  uint64_t largest_self = 0;
+  uint64_t largest_self = view->profile->whole / 10; /* in a flat profile, nothing stands out */
   for (size_t i = 0; i < pruned->function_count; i++)
     largest_self = MAX(largest_self, view->profile->functions[pruned->functions[i]].calls.self);
   for (size_t i = 0; i < pruned->function_count; i++) {

@@ -22,15 +22,19 @@ bool xg_view_has_one_scale(const xg_graph_view *view) {
 
 static void fit_scales(xg_graph_view *view) {
   const xg_pruned *pruned = &view->pruned;
-  double *values = g_new(double, MAX(pruned->link_count, pruned->function_count));
+  double *values = g_new(double, pruned->link_count + pruned->function_count + 1);
   size_t count = 0;
   for (size_t i = 0; i < pruned->link_count; i++)
     count += xg_view_edge_value(view, pruned->links[i].arc, &values[count]);
-  view->edge_scale = xg_scale_fit(values, count);
-  count = 0;
+  size_t edges = count;
   for (size_t i = 0; i < pruned->function_count; i++)
     count += xg_view_node_value(view, pruned->functions[i], &values[count]);
-  view->node_scale = xg_view_has_one_scale(view) ? view->edge_scale : xg_scale_fit(values, count);
+  if (xg_view_has_one_scale(view)) {
+    view->edge_scale = view->node_scale = xg_scale_fit(values, count);
+  } else {
+    view->edge_scale = xg_scale_fit(values, edges);
+    view->node_scale = xg_scale_fit(values + edges, count - edges);
+  }
   g_free(values);
 }
 

@@ -14,7 +14,7 @@ enum { MAX_NODES = 200, MAX_EDGES = 1000 };
 /* In points. At the usual width, type keeps about its size on a screen of 1600 pixels. */
 static const double usual_width = 1650, least_width = 300, node_gap = 16, row_gap = 60;
 static const double passing_edge = 22, label_width = 70, legend_height = 90;
-static const double widest_aspect = 1.6;
+static const double widest_aspect = 1.6, slack = 1.15, overrun = 1.4;
 
 typedef struct {
   const xg_picture *picture;
@@ -179,14 +179,15 @@ static void find_upsetting_edges(const planner *self, xg_row_plan *plan) {
 
 /* Returns the width to lay the picture out in. */
 static double choose_rows(planner *self) {
-  double allowed = usual_width * fmax(1, self->count / 60.0);
+  double allowed = usual_width * fmax(1, self->count / 60.0), most = allowed * overrun;
   xg_extent whole = fill_rows(self, allowed);
   while (whole.width > widest_aspect * whole.height && allowed > least_width) {
     allowed *= 0.85;
     whole = fill_rows(self, allowed);
   }
-  /* Some slack lets dot keep the edges straight. */
-  return fmax(whole.width * 1.15, fmin(allowed, widest_aspect * whole.height));
+  /* Some slack lets dot keep the edges straight. What cannot fit the most, dot scales down. */
+  double wanted = fmax(whole.width * slack, fmin(allowed, widest_aspect * whole.height));
+  return fmin(wanted, most);
 }
 
 void xg_plan_rows(const xg_picture *picture, const xg_extent *nodes, xg_row_plan *plan) {
