@@ -166,6 +166,10 @@ xg_error *xg_sorter_add(xg_sorter *sorter, const void *record) {
   return sorter->used == sorter->room * sorter->record_size ? spill(sorter) : NULL;
 }
 
+uint64_t xg_sorter_count(const xg_sorter *sorter) {
+  return (sorter->spilled + sorter->used) / sorter->record_size;
+}
+
 xg_error *xg_sorter_rewind(xg_sorter *sorter) {
   if (!sorter->spilled)
     return start_merge(sorter, find_runs_in_memory);

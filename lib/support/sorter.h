@@ -5,6 +5,8 @@
 
 #include "support/error.h"
 
+#include <stdint.h>
+
 typedef struct xg_sorter xg_sorter;
 
 /* A good number of records to hold at once. */
@@ -16,6 +18,7 @@ void xg_sorter_free(xg_sorter *sorter);
 
 /* Only before the first rewind. */
 xg_error *xg_sorter_add(xg_sorter *sorter, const void *record);
+uint64_t xg_sorter_count(const xg_sorter *sorter);
 /* Goes to the least record. Needed before every pass, the first too. */
 xg_error *xg_sorter_rewind(xg_sorter *sorter);
 /* *record is NULL after the last. It lives until the next call. */

@@ -1,0 +1,196 @@
+#include "analyze/records.h"
+
+#include "support/array.h"
+#include "support/index.h"
+#include "support/limits.h"
+#include "support/scratch.h"
+#include "support/sorter.h"
+
+#include <unistd.h>
+
+/* An event, with all that it needs to leave its batch. */
+typedef struct {
+  uint64_t rank;  /* the latest time on its thread so far */
+  uint64_t value; /* its time, or an argument */
+  uint64_t payload_offset;
+  uint32_t process, thread, id;
+  uint16_t cpu;
+  uint8_t kind;
+} loose_event;
+
+/* Comes before each payload in the scratch file. */
+typedef struct {
+  uint64_t size, type;
+} payload_header;
+
+typedef struct {
+  uint64_t latest;
+  uint32_t id;
+  bool takes_arguments;
+} thread_state;
+
+typedef struct {
+  xg_record_visitor *visit;
+  void *context;
+  xg_sorter *sorter; /* NULL to keep the order */
+  GArray *threads;   /* of thread_state */
+  xg_index thread_numbers;
+  int payload_fd;
+  uint64_t payload_end;
+
+  /* An entry waits here for its arguments. */
+  bool waiting;
+  xg_record entry;
+  GArray *arguments;
+} lister;
+
+static xg_error *release_entry(lister *list) {
+  if (!list->waiting)
+    return NULL;
+  list->waiting = false;
+  list->entry.arguments = (const uint64_t *)(void *)list->arguments->data;
+  list->entry.argument_count = list->arguments->len;
+  xg_error *error = list->visit(list->context, &list->entry);
+  g_array_set_size(list->arguments, 0);
+  return error;
+}
+
+static xg_error *emit_with_payload(lister *list, uint64_t offset, xg_record *record) {
+  payload_header header;
+  xg_error *error = xg_read_at(list->payload_fd, offset, &header, sizeof header);
+  if (error)
+    return error;
+  char *payload = g_try_malloc(header.size + 1);
+  if (!payload)
+    return xg_fail_memory();
+  record->payload = payload;
+  record->payload_size = header.size;
+  record->payload_type = (uint16_t)header.type;
+  error = xg_read_at(list->payload_fd, offset + sizeof header, payload, header.size);
+  if (!error)
+    error = list->visit(list->context, record);
+  g_free(payload);
+  return error;
+}
+
+static xg_error *emit(lister *list, const loose_event *event) {
+  if (event->kind == XG_ARGUMENT) {
+    if (list->waiting && list->entry.thread == event->thread)
+      g_array_append_val(list->arguments, event->value);
+    return NULL;
+  }
+  xg_error *error = release_entry(list);
+  if (error)
+    return error;
+  xg_record record = {.kind = event->kind,
+                      .id = event->id,
+                      .process = event->process,
+                      .thread = event->thread,
+                      .cpu = event->cpu,
+                      .time = event->value};
+  if (event->kind == XG_ENTER_WITH_ARGUMENT) {
+    list->waiting = true;
+    list->entry = record;
+    return NULL;
+  }
+  return event->kind > XG_ARGUMENT ? emit_with_payload(list, event->payload_offset, &record)
+                                   : list->visit(list->context, &record);
+}
+
+static xg_error *store_payload(lister *list, GBytes *payload, uint16_t type, uint64_t *offset) {
+  gsize size;
+  const void *bytes = g_bytes_get_data(payload, &size);
+  payload_header header = {size, type};
+  *offset = list->payload_end;
+  list->payload_end += list->sorter ? sizeof header + size : 0;
+  xg_error *error = list->payload_fd < 0 ? xg_scratch_open(&list->payload_fd) : NULL;
+  if (!error)
+    error = xg_scratch_write(list->payload_fd, *offset, &header, sizeof header);
+  return error ? error : xg_scratch_write(list->payload_fd, *offset + sizeof header, bytes, size);
+}
+
+static xg_error *add_event(lister *list, const xg_batch *batch, const xg_run *run,
+                           thread_state *thread, const xg_event *event) {
+  if (event->kind == XG_ARGUMENT && !(thread->takes_arguments && event->id == thread->id))
+    return NULL;
+  if (event->kind != XG_ARGUMENT) {
+    thread->latest = MAX(thread->latest, event->time);
+    thread->takes_arguments = event->kind == XG_ENTER_WITH_ARGUMENT;
+  }
+  if (event->kind < XG_ARGUMENT)
+    thread->id = event->id;
+  loose_event loose = {.rank = thread->latest,
+                       .value = event->time,
+                       .process = run->process,
+                       .thread = run->thread,
+                       .id = thread->id,
+                       .cpu = (uint16_t)(run->cpu_high << 8 | event->cpu),
+                       .kind = event->kind};
+  if (event->kind > XG_ARGUMENT) {
+    xg_error *error = store_payload(list, batch->payloads->pdata[event->id], event->payload_type,
+                                    &loose.payload_offset);
+    if (error)
+      return error;
+  }
+  return list->sorter ? xg_sorter_add(list->sorter, &loose) : emit(list, &loose);
+}
+
+static xg_error *add_run(lister *list, const xg_batch *batch, const xg_run *run) {
+  uint64_t key = xg_pair(run->process, run->thread);
+  uint32_t number = xg_index_find(&list->thread_numbers, key);
+  if (!number) {
+    if (list->threads->len == XG_MAX_THREADS)
+      return xg_fail("more than %d threads, which is the limit", XG_MAX_THREADS);
+    number = g_array_set_size(list->threads, list->threads->len + 1)->len;
+    if (!xg_index_add(&list->thread_numbers, key, number))
+      return xg_fail_memory();
+  }
+  thread_state *thread = &g_array_index(list->threads, thread_state, number - 1);
+  xg_error *error = NULL;
+  for (uint32_t i = 0; i < run->count && !error; i++)
+    error = add_event(list, batch, run, thread, &batch->events[run->first + i]);
+  return error;
+}
+
+static xg_error *add_batch(void *list, const xg_batch *batch) {
+  xg_error *error = NULL;
+  for (size_t i = 0; i < batch->run_count && !error; i++)
+    error = add_run(list, batch, &batch->runs[i]);
+  return error;
+}
+
+static xg_error *emit_sorted(lister *list) {
+  xg_error *error = xg_sorter_rewind(list->sorter);
+  for (const void *event; !error && !(error = xg_sorter_next(list->sorter, &event)) && event;)
+    error = emit(list, event);
+  return error;
+}
+
+static int compare_ranks(const void *left, const void *right) {
+  return XG_COMPARE(((const loose_event *)left)->rank, ((const loose_event *)right)->rank);
+}
+
+xg_error *xg_visit_records(xg_dataset *dataset, bool by_time, xg_record_visitor *visit,
+                           void *context) {
+  lister list = {
+      .visit = visit,
+      .context = context,
+      .sorter = by_time ? xg_sorter_create(sizeof(loose_event), compare_ranks, XG_SORTER_ROOM) : NULL,
+      .threads = g_array_new(FALSE, TRUE, sizeof(thread_state)),
+      .payload_fd = -1,
+      .arguments = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+  };
+  xg_error *error = xg_dataset_visit_events(dataset, add_batch, &list);
+  if (!error && by_time)
+    error = emit_sorted(&list);
+  if (!error)
+    error = release_entry(&list);
+
+  if (list.payload_fd >= 0)
+    close(list.payload_fd);
+  g_array_unref(list.arguments);
+  g_array_unref(list.threads);
+  xg_index_clear(&list.thread_numbers);
+  xg_sorter_free(list.sorter);
+  return error;
+}

@@ -1,0 +1,62 @@
+#include "command.h"
+
+#include "write/conversion.h"
+
+/* Only trace events and --strict need a replay; without one, memory does not grow with the trace.
+ */
+static xg_error *load(const cli_args *args, bool replay, cli_loaded *loaded) {
+  if (replay)
+    return cli_load(args, NULL, loaded);
+  xg_error *error = cli_load_options(args, &loaded->options);
+  if (!error)
+    error = xg_dataset_open(args->inputs, 1, &loaded->options, &loaded->dataset);
+  if (!error)
+    cli_print_notes(xg_dataset_notes(loaded->dataset));
+  return error;
+}
+
+static xg_conversion choose_conversion(const cli_args *args, bool names_by_default) {
+  bool symbolize = cli_switch(args, OPT_CONVERT_SYMBOLIZE);
+  return (xg_conversion){
+      .by_time = !cli_given(args, OPT_CONVERT_SORT) || cli_switch(args, OPT_CONVERT_SORT),
+      .named = cli_given(args, OPT_CONVERT_SYMBOLIZE) ? symbolize : names_by_default,
+      .marked_ids = symbolize,
+      .mangled = cli_given(args, OPT_CONVERT_DEMANGLE) ? !cli_switch(args, OPT_CONVERT_DEMANGLE)
+                                                       : cli_switch(args, OPT_CONVERT_NO_DEMANGLE),
+  };
+}
+
+static xg_error *run(const cli_args *args, int *status) {
+  (void)status;
+  if (args->input_count > 1)
+    return xg_fail_usage("convert takes one trace at a time");
+  const xg_writer *writer = NULL;
+  xg_error *error = cli_writer(args, XG_WRITES_TRACE, &writer);
+  if (error)
+    return error;
+  bool events = writer->write == xg_write_trace_events;
+  cli_loaded loaded = {0};
+  error = load(args, events || cli_switch(args, OPT_STRICT), &loaded);
+  if (!error)
+    error = xg_dataset_require_calls(loaded.dataset, "convert");
+  if (!error) {
+    bool own_names = xg_dataset_trace(loaded.dataset)->names && !xg_dataset_symbols(loaded.dataset);
+    xg_conversion conversion = choose_conversion(args, events || own_names);
+    xg_document document = {
+        .profile = loaded.profile, .dataset = loaded.dataset, .conversion = &conversion};
+    error = cli_write(args, writer, &document);
+  }
+  cli_unload(&loaded);
+  return error;
+}
+
+const cli_command cli_convert = {
+    .names = "convert",
+    .usage = "[OPTIONS] TRACE",
+    .summary = "Rewrite a trace as a basic-mode log, YAML or Chrome trace events.",
+    .examples = "xgraph convert trace.xray -o timeline.json\n"
+                "xgraph convert trace.xray -f yaml --symbolize | less\n",
+    .has_writers = true,
+    .subject = XG_WRITES_TRACE,
+    .run = run,
+};
