@@ -32,7 +32,7 @@ static void name_function(naming *job, xg_function *function, xg_map *map, xg_ma
   function->unnamed = false;
   if (name != found->symbol && found->symbol[0] == '_')
     function->symbol = xg_profile_text(job->profile, found->symbol);
-  if (found->entries > 1 && !job->folded++)
+  if (found->folded && !job->folded++)
     job->first_folded = function->name;
 }
 
@@ -73,7 +73,7 @@ static void note_gaps(const naming *job, unsigned object) {
     xg_note(notes,
             "%s was stripped, so %zu of the %zu functions called have no name; give -m the "
             "unstripped file, or put its debug file beside it",
-            map->path, tally->nameless, tally->called);
+            map->module, tally->nameless, tally->called);
   else if (tally->nameless)
     xg_note(notes,
             "%s has no name for %zu of the %zu functions called; give -m the unstripped program, "

@@ -76,7 +76,7 @@ static bool read_symbols(Elf *elf, GElf_Word type, symbol_table *table) {
   for (int i = (int)MIN(count, INT_MAX) - 1; i > 0; i--) {
     GElf_Sym symbol;
     if (!gelf_getsym(entries, i, &symbol) || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
-        symbol.st_shndx == SHN_UNDEF)
+        symbol.st_shndx == SHN_UNDEF || !symbol.st_size)
       continue;
     uint64_t address = symbol.st_value & ~mode_bit;
     if (!xg_index_find(&table->starts, address) &&

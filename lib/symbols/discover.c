@@ -1,9 +1,133 @@
 /* Finding the names of a trace when the user gave none. */
-#include "symbols/objects.h"
+#include "symbols/discover.h"
+
+#include "symbols/saved_names.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* Copying a program and its trace together leaves them about this far apart. */
+enum { SAME_TIME_SECONDS = 2 };
+
+static const char *compression_suffix(const char *path) {
+  const char *dot = strrchr(path, '.');
+  bool compressed = dot && g_strv_contains((const char *[]){".gz", ".xz", ".zst", NULL}, dot);
+  return compressed ? dot : strchr(path, '\0');
+}
+
+char *xg_program_of_log(const char *path) {
+  enum { RANDOM_SUFFIX = sizeof ".XXXXXX" - 1 };
+  const char *slash = strrchr(path, '/'), *end = compression_suffix(path);
+  const char *name = strstr(slash ? slash : path, XG_LOG_PREFIX);
+  if (!name)
+    return NULL;
+  name += strlen(XG_LOG_PREFIX);
+  if (end - name <= RANDOM_SUFFIX || end[-RANDOM_SUFFIX] != '.')
+    return NULL;
+  return g_strndup(name, (gsize)(end - RANDOM_SUFFIX - name));
+}
+
+static xg_error *read_names_of(const char *trace_path, const char *path, xg_symbols *symbols) {
+  xg_input *input = NULL;
+  xg_fingerprint saved, actual;
+  xg_error *error = xg_input_open(path, &input);
+  if (!error)
+    error = xg_error_wrap(xg_read_saved_names(input, symbols, &saved), "%s", path);
+  if (!error)
+    error = xg_fingerprint_trace(trace_path, saved.bytes, &actual);
+  if (!error && (!saved.bytes || strcmp(saved.sha256, actual.sha256) != 0))
+    error =
+        xg_fail("%s was saved for another trace; if both are of one build, add -m %s", path, path);
+  xg_input_close(input);
+  return error;
+}
+
+/* Names that cannot be used are no reason to refuse the trace. */
+static bool note_failure(xg_error *error, xg_notes *notes) {
+  if (error)
+    xg_note(notes, "names not used: %s", xg_error_message(error));
+  xg_error_free(error);
+  return error != NULL;
+}
+
+static xg_symbols *try_saved_names(const char *trace_path, const char *path, xg_notes *notes) {
+  if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    return NULL;
+  xg_symbols *symbols = xg_symbols_create();
+  if (note_failure(read_names_of(trace_path, path, symbols), notes))
+    g_clear_pointer(&symbols, xg_symbols_unref);
+  return symbols;
+}
+
+/* The trace may have been compressed since, alone or with its names, or be reached by a link. */
+static xg_symbols *find_saved_names(const char *trace_path, xg_notes *notes) {
+  char *target = realpath(trace_path, NULL);
+  const char *suffix = compression_suffix(trace_path);
+  int stem = (int)(suffix - trace_path);
+  char *paths[] = {g_strconcat(trace_path, XG_NAMES_SUFFIX, NULL),
+                   *suffix ? g_strdup_printf("%.*s" XG_NAMES_SUFFIX, stem, trace_path) : NULL,
+                   *suffix ? g_strdup_printf("%.*s" XG_NAMES_SUFFIX "%s", stem, trace_path, suffix)
+                           : NULL,
+                   target && g_file_test(trace_path, G_FILE_TEST_IS_SYMLINK)
+                       ? g_strconcat(target, XG_NAMES_SUFFIX, NULL)
+                       : NULL};
+  xg_symbols *symbols = NULL;
+  for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+    if (!symbols && paths[i])
+      symbols = try_saved_names(trace_path, paths[i], notes);
+    g_free(paths[i]);
+  }
+  free(target);
+  return symbols;
+}
+
+static xg_symbols *try_program(const struct stat *trace, const char *path, xg_notes *notes) {
+  struct stat program;
+  xg_map *map = NULL;
+  if (stat(path, &program) != 0 || !S_ISREG(program.st_mode) ||
+      note_failure(xg_map_open(path, false, &map), notes))
+    return NULL;
+  xg_note(notes, "names from %s%s", path,
+          program.st_mtime > trace->st_mtime + SAME_TIME_SECONDS
+              ? ", which is newer than the trace; if it was rebuilt, give -m the build that ran"
+              : "");
+  xg_symbols *symbols = xg_symbols_create();
+  symbols->objects[0] = map;
+  return symbols;
+}
+
+static xg_symbols *find_program(const char *trace_path, const struct stat *trace, xg_notes *notes) {
+  char *name = xg_program_of_log(trace_path);
+  if (!name)
+    return NULL;
+  char *folder = g_path_get_dirname(trace_path);
+  char *beside = g_build_filename(folder, name, NULL), *here = g_build_filename(".", name, NULL);
+  xg_symbols *symbols = try_program(trace, beside, notes);
+  if (!symbols)
+    symbols = try_program(trace, here, notes);
+  g_free(here);
+  g_free(beside);
+  g_free(folder);
+  g_free(name);
+  return symbols;
+}
 
 xg_error *xg_symbols_discover(const char *trace_path, xg_notes *notes, xg_symbols **out) {
-  (void)trace_path;
-  (void)notes;
+  struct stat trace;
   *out = NULL;
+  if (!trace_path || stat(trace_path, &trace) != 0 || !S_ISREG(trace.st_mode))
+    return NULL;
+  *out = find_saved_names(trace_path, notes);
+  if (!*out)
+    *out = find_program(trace_path, &trace, notes);
   return NULL;
+}
+
+xg_error *xg_symbols_complete(xg_symbols *symbols, const char *trace_path, xg_notes *notes) {
+  xg_symbols *found = NULL;
+  xg_error *error = symbols->objects[0] ? NULL : xg_symbols_discover(trace_path, notes, &found);
+  if (found)
+    xg_symbols_take_missing(symbols, found);
+  xg_symbols_unref(found);
+  return error;
 }

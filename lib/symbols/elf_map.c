@@ -75,7 +75,7 @@ static xg_error *find_sleds(Elf *elf, sled_section *section) {
     return xg_fail("this is an object file, and functions get their ids only when they are "
                    "linked; name the program or shared object");
   GElf_Shdr header;
-  Elf_Scn *found = xg_elf_section_named(elf, "xray_instr_map", &header);
+  Elf_Scn *found = xg_elf_section_named(elf, XG_MAP_SECTION, &header);
   if (!found)
     return NULL;
   if (header.sh_type == SHT_NOBITS)

@@ -62,8 +62,10 @@ xg_error *xg_map_add_sled(xg_map *map, xg_sled sled, xg_map_function **function)
   if (error)
     return error;
   (*function)->address = sled.function;
-  if (sled.kind == XG_SLED_ENTRY || sled.kind == XG_SLED_ENTRY_WITH_ARGUMENT)
-    (*function)->entries = (*function)->entries ? 2 : 1;
+  if (sled.kind == XG_SLED_ENTRY || sled.kind == XG_SLED_ENTRY_WITH_ARGUMENT) {
+    (*function)->folded = (*function)->entered;
+    (*function)->entered = true;
+  }
   if (!map->keeps_sleds)
     return NULL;
   if (!XG_RESERVE(map->sleds, map->sled_capacity, map->sled_count + 1))
@@ -79,10 +81,38 @@ xg_error *xg_map_keep_text(xg_map *map, const char *text, size_t size, const cha
   return NULL;
 }
 
+typedef struct {
+  xg_map *map;
+  xg_error *error;
+} macho_reading;
+
+static bool add_macho_sled(void *context, const xg_llvm_sled *from) {
+  macho_reading *reading = context;
+  xg_sled sled = {from->address, from->function, 0,
+                  from->kind,    from->version,  from->always_instrument};
+  xg_map_function *function;
+  reading->error = xg_map_add_sled(reading->map, sled, &function);
+  if (!reading->error && from->symbol && !function->symbol)
+    reading->error =
+        xg_map_keep_text(reading->map, from->symbol, strlen(from->symbol), &function->symbol);
+  return !reading->error;
+}
+
+static xg_error *read_macho(xg_map *map, const xg_input *input) {
+  /* LLVM wants a path, and the input may have been unpacked into a nameless file. */
+  char path[32];
+  g_snprintf(path, sizeof path, "/proc/self/fd/%d", input->fd);
+  macho_reading reading = {map, NULL};
+  char *reason = xg_llvm_macho_sleds(path, add_macho_sled, &reading);
+  xg_error *error = reason ? xg_fail("LLVM cannot read this Mach-O file: %s", reason) : NULL;
+  free(reason);
+  return error ? error : reading.error;
+}
+
 static xg_error *read_binary(xg_map *map, xg_input *input, bool is_elf) {
   xg_error *error = xg_input_complete(input, UINT64_MAX);
   if (!error)
-    error = is_elf ? xg_map_read_elf(map, input) : xg_fail("Mach-O files cannot be read");
+    error = is_elf ? xg_map_read_elf(map, input) : read_macho(map, input);
   if (!error && !map->function_count)
     error = xg_fail("it has no XRay instrumentation; compile and link with " XG_INSTRUMENT_FLAGS);
   const char *slash = strrchr(map->path, '/');

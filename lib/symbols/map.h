@@ -10,6 +10,7 @@
 /* A trace's id is an object's number, then the function's id within that object's map. */
 enum { XG_OBJECT_SHIFT = 24, XG_OBJECTS = 256 };
 
+#define XG_MAP_SECTION "xray_instr_map"
 #define XG_INSTRUMENT_FLAGS "-fxray-instrument -fxray-instruction-threshold=1"
 
 typedef enum {
@@ -36,7 +37,8 @@ typedef struct {
 /* Read the symbol, name and location through the functions below. */
 typedef struct {
   uint32_t id;
-  uint8_t entries; /* its entry sleds, up to 2: several mean that the linker folded functions */
+  bool entered; /* an entry sled was seen */
+  bool folded;  /* several were, since the linker made one function of identical ones */
   bool located;
   uint64_t address;
   const char *symbol, *name;

@@ -1,4 +1,4 @@
-#include "symbols/objects.h"
+#include "symbols/saved_names.h"
 
 #include <string.h>
 
@@ -35,25 +35,50 @@ static xg_error *parse_map_argument(const char *argument, unsigned *object, cons
   return **path ? NULL : xg_fail_usage("-m %s: the file's name is missing", argument);
 }
 
-static xg_error *add_map(xg_symbols *symbols, const char *argument) {
+void xg_symbols_take_missing(xg_symbols *symbols, xg_symbols *from) {
+  for (size_t i = 0; i < XG_OBJECTS; i++)
+    if (!symbols->objects[i])
+      symbols->objects[i] = g_steal_pointer(&from->objects[i]);
+}
+
+/* Saved names go to `saved`, since a map of one object overrides them. */
+static xg_error *read_map(xg_symbols *symbols, xg_symbols *saved, unsigned object,
+                          xg_input *input) {
+  const xg_map *rival = symbols->objects[object];
+  if (!rival && !object)
+    rival = saved->objects[0];
+  if (rival)
+    return xg_fail_usage("%s is the map of object %u already; number the shared objects, as in "
+                         "-m PROGRAM -m 1=libfoo.so",
+                         rival->path, object);
+  if (!xg_is_saved_names(input))
+    return xg_map_read(input, false, &symbols->objects[object]);
+  if (object)
+    return xg_fail_usage("saved names number their objects themselves; leave out %u=", object);
+  return xg_read_saved_names(input, saved, &(xg_fingerprint){0});
+}
+
+static xg_error *add_map(xg_symbols *symbols, xg_symbols *saved, const char *argument) {
   unsigned object;
   const char *path;
+  xg_input *input = NULL;
   xg_error *error = parse_map_argument(argument, &object, &path);
-  if (error)
-    return error;
-  if (symbols->objects[object])
-    return xg_fail_usage("%s and %s are both given as the map of object %u; number the shared "
-                         "objects, as in -m PROGRAM -m 1=libfoo.so",
-                         symbols->objects[object]->path, path, object);
-  return xg_map_open(path, false, &symbols->objects[object]);
+  if (!error)
+    error = xg_input_open(path, &input);
+  if (!error)
+    error = xg_error_wrap(read_map(symbols, saved, object, input), "%s", input->name);
+  xg_input_close(input);
+  return error;
 }
 
 xg_error *xg_symbols_load(const char *const *maps, xg_notes *notes, xg_symbols **out) {
   (void)notes;
-  xg_symbols *symbols = xg_symbols_create();
+  xg_symbols *symbols = xg_symbols_create(), *saved = xg_symbols_create();
   xg_error *error = NULL;
   for (; *maps && !error; maps++)
-    error = add_map(symbols, *maps);
+    error = add_map(symbols, saved, *maps);
+  xg_symbols_take_missing(symbols, saved);
+  xg_symbols_unref(saved);
   if (error)
     xg_symbols_unref(symbols);
   else

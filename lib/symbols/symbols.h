@@ -12,6 +12,8 @@ xg_error *xg_symbols_load(const char *const *maps, xg_notes *notes, xg_symbols *
 /* Looks for the names that belong to a trace, and notes where they came from. *out is NULL if there
  * are none. */
 xg_error *xg_symbols_discover(const char *trace_path, xg_notes *notes, xg_symbols **out);
+/* If the maps that were loaded are only of shared objects, adds what discovery finds. */
+xg_error *xg_symbols_complete(xg_symbols *symbols, const char *trace_path, xg_notes *notes);
 xg_symbols *xg_symbols_ref(xg_symbols *symbols);
 void xg_symbols_unref(xg_symbols *symbols); /* accepts NULL */
 

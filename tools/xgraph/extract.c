@@ -37,7 +37,9 @@ static xg_error *run(const cli_args *args, int *status) {
     return xg_fail_usage("extract takes one binary, since each has its own map");
   extraction job = {.naming = choose_naming(args)};
   const char *output = cli_text(args, OPT_OUTPUT);
-  xg_error *error = xg_map_open(args->inputs[0], true, &job.map);
+  xg_error *error = cli_refuse_overwriting_input(args, output);
+  if (!error)
+    error = xg_map_open(args->inputs[0], true, &job.map);
   if (!error)
     error = cli_write_file(output, write_map, &job);
   if (!error && job.nameless)
