@@ -1,0 +1,73 @@
+#include "command.h"
+
+#include "analyze/ranking.h"
+
+#include <string.h>
+
+static xg_error *parse_options(const cli_args *args, xg_rank_options *options) {
+  const char *range = cli_text(args, OPT_RANGE), *minimum = cli_text(args, OPT_MIN);
+  const char *rules = cli_text(args, OPT_GROUP_BY);
+  options->all = cli_switch(args, OPT_ALL) || minimum;
+  xg_error *error = cli_stat(args, OPT_STAT, &options->stat);
+  if (!error)
+    error = cli_regex(args, OPT_EXCLUDE, &options->exclude);
+  if (!error && range)
+    error = cli_blame(OPT_RANGE, xg_rank_parse_range(range, options));
+  if (!error && minimum)
+    error = cli_blame(OPT_MIN, xg_rank_parse_minimum(minimum, &options->minimum));
+  if (!error && rules && strcmp(rules, "function") != 0)
+    error = cli_blame(OPT_GROUP_BY, xg_categories_load(rules, &options->categories));
+  return error ? error : xg_rank_check(options);
+}
+
+static xg_error *rank(const cli_args *args, const cli_loaded *loaded, xg_rank_options *options,
+                      xg_ranking **ranking) {
+  options->exclude_file = loaded->options.read.exclude_file;
+  xg_error *error = NULL;
+  if (!cli_given(args, OPT_GROUP_BY) && strcmp(loaded->profile->format, "pin") == 0)
+    error = xg_categories_load("v8", &options->categories);
+  xg_notes *notes = xg_notes_create();
+  if (!error)
+    error = xg_rank(loaded->profile, options, notes, ranking);
+  cli_print_notes(notes);
+  g_ptr_array_unref(notes);
+  return error;
+}
+
+static xg_error *run(const cli_args *args, int *status) {
+  (void)status;
+  xg_rank_options options = {.stat = XG_STAT(SELF), .to = SIZE_MAX};
+  const xg_writer *writer = NULL;
+  cli_loaded loaded = {0};
+  xg_ranking *ranking = NULL;
+  xg_error *error = cli_writer(args, XG_WRITES_TOP, &writer);
+  if (!error)
+    error = parse_options(args, &options);
+  xg_request request = {.needs = xg_rank_needs_stacks(&options) ? XG_NEEDS_STACKS : 0,
+                        .stats = {options.stat}};
+  if (!error)
+    error = cli_load(args, &request, &loaded);
+  if (!error)
+    error = rank(args, &loaded, &options, &ranking);
+  if (!error)
+    error = cli_write(args, writer, &(xg_document){.profile = loaded.profile, .ranking = ranking});
+  xg_ranking_free(ranking);
+  xg_categories_free(options.categories);
+  g_clear_pointer(&options.exclude, g_regex_unref);
+  cli_unload(&loaded);
+  return error;
+}
+
+const cli_command cli_top = {
+    .names = "top",
+    .usage = "[OPTIONS] INPUT...",
+    .summary = "Rank functions, or categories of them, as bars.",
+    .examples = "xgraph top trace.xray\n"
+                "xgraph top trace.xray --stat p99 --range 0..10 -o slowest.svg\n"
+                "xgraph top trace.xray --group-by namespace\n"
+                "xgraph top vtune_hotspots.csv --no-omp-waits --min 1%\n"
+                "xgraph top llvm_timings.yaml --names func_names.csv -f csv\n",
+    .has_writers = true,
+    .subject = XG_WRITES_TOP,
+    .run = run,
+};
