@@ -9,8 +9,8 @@
 
 /* Links beyond these make dot slow and the picture a tangle. */
 static const double links_per_node = 1.25;
-/* A bridge that nothing depends on needs this fraction of the heaviest link's weight. */
-static const double least_bridge = 0.01;
+/* Once functions are hidden, so are spare links below this fraction of the heaviest. */
+static const double least_link = 0.01;
 enum { SPARE_LINKS = 4 };
 
 typedef struct {
@@ -160,7 +160,7 @@ static void choose_links(const pruner *self, GArray *candidates, size_t most, xg
     const candidate *next = &g_array_index(candidates, candidate, i);
     heaviest = MAX(heaviest, next->weight);
     bool heavy = self->graph->arcs[next->link.arc].weight >= self->graph->min_weight &&
-                 (!next->link.skipped || next->weight >= least_bridge * heaviest);
+                 (!pruned->hidden_functions || next->weight >= least_link * heaviest);
     if (next->needed || (heavy && pruned->link_count < most))
       pruned->links[pruned->link_count++] = next->link;
   }

@@ -106,7 +106,7 @@ static double row_width(const planner *self, uint32_t row) {
 
 /* Fills the rows from the top. Returns the extent of the result. */
 static xg_extent fill_rows(planner *self, double width) {
-  enum { LEAST_NODES = 3 }; /* or a row of many passing edges would never take any */
+  enum { LEAST_NODES = 2 }; /* or a row of many passing edges would never take any */
   xg_extent whole = {0, legend_height};
   memset(self->rows, 0xff, self->count * sizeof *self->rows);
   for (uint32_t row = 0, placed = 0; placed < self->count; row++) {
