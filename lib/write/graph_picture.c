@@ -9,8 +9,8 @@
 
 enum { TOOLTIP_NAME_COLUMNS = 2000 };
 
-/* Less self time than this is not worth a line in a box. */
-static const double notable_self_share = 0.01;
+/* The shares of self time that are worth a second line of numbers in a box, and a third. */
+static const double notable_self = 0.01, large_self = 0.05;
 
 static GString *new_line(GString *lines) {
   return lines->len ? g_string_append_c(lines, '\n') : lines;
@@ -72,15 +72,22 @@ static double self_share(const xg_profile *profile, const xg_calls *calls) {
   return profile->whole ? (double)calls->self / (double)profile->whole : 0;
 }
 
+/* By default: the cost, the value behind the colour, and any notable self time. */
 static char *function_detail(const xg_graph_view *view, const xg_calls *calls) {
   const xg_profile *profile = view->profile;
-  xg_stat stat = xg_chosen_or(view->look->vertex_label, xg_cost_stat(profile));
+  xg_stat cost = xg_cost_stat(profile), colour = view->node_colour;
   GString *lines = g_string_new(NULL);
-  add_value(lines, profile, calls, stat, view->look->vertex_label.given);
-  if (!view->look->vertex_label.given && stat.kind != XG_STAT_SELF &&
-      self_share(profile, calls) >= notable_self_share)
-    g_string_append_printf(new_line(lines), "self %s",
-                           xg_human_share(self_share(profile, calls)).text);
+  if (view->look->vertex_label.given) {
+    add_value(lines, profile, calls, view->look->vertex_label.stat, true);
+  } else {
+    add_value(lines, profile, calls, cost, false);
+    bool explains_colour = colour.kind != cost.kind && colour.kind != XG_STAT_SELF;
+    if (explains_colour)
+      add_value(lines, profile, calls, colour, true);
+    double self = self_share(profile, calls);
+    if (cost.kind != XG_STAT_SELF && self >= (explains_colour ? large_self : notable_self))
+      g_string_append_printf(new_line(lines), "self %s", xg_human_share(self).text);
+  }
   add_open(lines, calls);
   return g_string_free(lines, FALSE);
 }

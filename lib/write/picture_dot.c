@@ -72,7 +72,7 @@ static xg_extent measure_node(const xg_picture_node *node) {
   stack_text(&text, node->scope, DETAIL_POINTS, regular);
   stack_text(&text, node->name, (double)name_points(node), bold);
   stack_text(&text, node->detail, DETAIL_POINTS, regular);
-  return (xg_extent){text.width + 16, text.height + 8};
+  return (xg_extent){text.width + 16, text.height + 10};
 }
 
 static Agnode_t *add_node(Agraph_t *graph, const xg_picture_node *node) {
@@ -228,7 +228,7 @@ static void set_defaults(Agraph_t *graph) {
       {AGRAPH, "fontsize", "15"},     {AGRAPH, "nodesep", "0.2"},
       {AGRAPH, "ranksep", "0.4"},     {AGRAPH, "pad", "0.2"},
       {AGNODE, "shape", "box"},       {AGNODE, "style", "filled,rounded"},
-      {AGNODE, "margin", "0.1,0.05"}, {AGNODE, "height", "0.3"},
+      {AGNODE, "margin", "0.11,0.07"}, {AGNODE, "height", "0.3"},
       {AGNODE, "fontsize", "14"},     {AGEDGE, "fontsize", "14"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
