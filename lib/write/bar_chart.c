@@ -154,15 +154,23 @@ static void add_details(xg_bar_chart *chart, const xg_ranking *ranking) {
   }
 }
 
+static const char *quantity_of(const xg_profile *profile) {
+  return profile->unit ? profile->unit : "time";
+}
+
+/* Without callers, self and total are the same, and need no name. */
+static bool is_plain_quantity(const xg_ranking *ranking) {
+  xg_stat_kind kind = ranking->options.stat.kind;
+  return !ranking->profile->edge_count && (kind == XG_STAT_SELF || kind == XG_STAT_TOTAL);
+}
+
 static char *make_title(const xg_ranking *ranking, const char *noun) {
-  const xg_profile *profile = ranking->profile;
   xg_stat stat = ranking->options.stat;
-  const char *unit = profile->unit ? profile->unit : "time";
-  bool has_callers = profile->edge_count > 0;
+  const char *unit = quantity_of(ranking->profile);
   char *title;
   if (stat.kind == XG_STAT_COUNT)
     title = g_strdup_printf("calls by %s", noun);
-  else if (!has_callers && xg_rank_has_shares(stat))
+  else if (is_plain_quantity(ranking))
     title = g_strdup_printf("%s by %s", unit, noun);
   else
     title = g_strdup_printf(xg_rank_has_shares(stat) ? "%s %s by %s" : "%s %s of a call, by %s",
@@ -219,6 +227,9 @@ xg_bar_chart *xg_bar_chart_create(const xg_ranking *ranking) {
                           .detail_titles = g_ptr_array_new_with_free_func(g_free),
                           .bar_count = build.bars->len};
   chart->title = make_title(ranking, chart->noun);
+  chart->value_title = is_plain_quantity(ranking)
+                           ? xg_printable(quantity_of(ranking->profile))
+                           : g_strdup(xg_stat_name(ranking->options.stat).text);
   chart->bars = (xg_bar *)(void *)g_array_free(build.bars, FALSE);
   label_bars(chart, ranking->profile);
   scale_bars(chart);
@@ -236,8 +247,25 @@ void xg_bar_chart_free(xg_bar_chart *chart) {
   g_ptr_array_unref(chart->detail_titles);
   g_free(chart->bars);
   g_free(chart->summary);
+  g_free(chart->value_title);
   g_free(chart->title);
   g_free(chart);
+}
+
+/* In one of Julia's signatures the function comes first, behind a wrapping that all share. */
+char *xg_bar_fit_label(const xg_bar *bar, size_t width) {
+  static const char tuple[] = "Tuple{", type_of[] = "typeof(";
+  if (xg_text_width(bar->label) <= width || !g_str_has_prefix(bar->label, tuple))
+    return xg_text_shorten(bar->label, width);
+  const char *rest = bar->label + strlen(tuple);
+  rest += g_str_has_prefix(rest, type_of) ? strlen(type_of) : 0;
+  glong length = g_utf8_strlen(rest, -1), kept = length < (glong)width ? length : (glong)width - 2;
+  char *head = g_utf8_substring(rest, 0, kept);
+  char *marked = g_strconcat("…", head, kept < length ? "…" : "", NULL);
+  char *fitted = xg_text_shorten(marked, width);
+  g_free(marked);
+  g_free(head);
+  return fitted;
 }
 
 size_t xg_bar_chart_detail_width(const xg_bar_chart *chart, size_t column) {

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
   char *title;   /* "Self time by function" */
   char *summary; /* "trace.xray: 28 functions, 70.1 s in all" */
-  const char *noun;
+  const char *noun;  /* the title of the labels, */
+  char *value_title; /* and that of the values */
   GPtrArray *detail_titles;
   xg_bar *bars;
   size_t bar_count;
@@ -26,6 +27,9 @@ typedef struct {
 
 xg_bar_chart *xg_bar_chart_create(const xg_ranking *ranking);
 void xg_bar_chart_free(xg_bar_chart *chart);
+
+/* The label in at most `width` columns. Free it with g_free. */
+char *xg_bar_fit_label(const xg_bar *bar, size_t width);
 
 /* In columns of text, with the title. */
 size_t xg_bar_chart_detail_width(const xg_bar_chart *chart, size_t column);

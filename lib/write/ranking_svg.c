@@ -36,7 +36,7 @@ static size_t indent_of(const xg_bar *bar) {
 /* Labels, then numbers, then bars: the numbers stay near the names that they belong to. */
 static layout plan(const xg_ranking *ranking, const xg_bar_chart *chart, FILE *out) {
   size_t label = xg_text_width(chart->noun);
-  size_t value = xg_text_width(xg_stat_name(ranking->options.stat).text);
+  size_t value = xg_text_width(chart->value_title);
   for (const xg_bar *bar = chart->bars; bar < chart->bars + chart->bar_count; bar++) {
     label = MAX(label, xg_text_width(bar->label) + indent_of(bar));
     value = MAX(value, xg_text_width(bar->value.text));
@@ -80,7 +80,7 @@ static void put_numbers(const layout *page, long y, const char *value, const cha
     put_text(page, page->detail_rights[i], y, right, details->pdata[i], SIZE_MAX);
 }
 
-static void put_heading(const layout *page, xg_stat stat) {
+static void put_heading(const layout *page) {
   put_text(page, MARGIN, MARGIN + 12,
            " font-family=\"Helvetica,Arial,sans-serif\" font-size=\"17\" font-weight=\"bold\"",
            page->chart->title, WIDEST_LABEL);
@@ -89,7 +89,7 @@ static void put_heading(const layout *page, xg_stat stat) {
            page->chart->summary, WIDEST_SUMMARY);
   long y = HEADING_HEIGHT - 2;
   put_text(page, MARGIN, y, "", page->chart->noun, WIDEST_LABEL);
-  put_numbers(page, y, xg_stat_name(stat).text, "share", page->chart->detail_titles);
+  put_numbers(page, y, page->chart->value_title, "share", page->chart->detail_titles);
   fputs("</g>\n", page->out);
 }
 
@@ -104,8 +104,9 @@ static void put_bar(const layout *page, const xg_bar *bar, long top, bool stripe
   }
   if (page->grouped ? category : striped)
     put_box(page, MARGIN / 2, top, page->width - MARGIN, ROW_HEIGHT, STRIPE_COLOUR);
-  put_text(page, MARGIN + pixels(indent_of(bar)), top + BASELINE, "", bar->label,
-           WIDEST_LABEL - indent_of(bar));
+  char *label = xg_bar_fit_label(bar, WIDEST_LABEL - indent_of(bar));
+  put_text(page, MARGIN + pixels(indent_of(bar)), top + BASELINE, "", label, SIZE_MAX);
+  g_free(label);
   put_numbers(page, top + BASELINE, bar->value.text, bar->share.text, bar->details);
   if (bar->length > 0) {
     long height = bar->member ? MEMBER_BAR_HEIGHT : BAR_HEIGHT;
@@ -137,7 +138,7 @@ xg_error *xg_write_ranking_svg(const xg_document *document, FILE *out) {
           "font-size=\"12\" fill=\"#%06x\">\n",
           page.width, height, page.width, height, XG_INK);
   put_box(&page, 0, 0, page.width, height, XG_WHITE);
-  put_heading(&page, document->ranking->options.stat);
+  put_heading(&page);
   long top = 0;
   for (size_t i = 0; i < chart->bar_count; i++) {
     top += step_to(&page, i);

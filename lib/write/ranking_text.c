@@ -63,7 +63,7 @@ static layout plan(const xg_document *document, const xg_bar_chart *chart, FILE 
   xg_stat stat = document->ranking->options.stat;
   layout page = {.out = out,
                  .colour = document->colour,
-                 .value = xg_text_width(xg_stat_name(stat).text),
+                 .value = xg_text_width(chart->value_title),
                  .share = xg_rank_has_shares(stat) ? SHARE_WIDTH : 0,
                  .details = g_new(size_t, chart->detail_titles->len),
                  .bar = USUAL_BAR,
@@ -105,7 +105,10 @@ static void put_bar(const layout *page, const xg_bar *bar) {
   put_styled(page, bar->remainder ? FAINT : bar->member ? CYAN : BLUE, blocks);
   size_t indent = bar->member ? MEMBER_INDENT : 0;
   fprintf(page->out, "%*s", (int)(page->bar - xg_text_width(blocks) + GAP + indent), "");
-  put_fitted(page, style, bar->label, page->label - indent);
+  char *label = xg_bar_fit_label(bar, page->label - indent);
+  put_styled(page, style, label);
+  fputc('\n', page->out);
+  g_free(label);
   g_free(blocks);
 }
 
@@ -115,7 +118,7 @@ static void write_bars(const xg_document *document, FILE *out) {
   char *heading = g_strdup_printf("%s: %s", chart->title, chart->summary);
   put_fitted(&page, BOLD, heading, document->columns ? document->columns : SIZE_MAX);
   g_free(heading);
-  put_numbers(&page, FAINT, xg_stat_name(document->ranking->options.stat).text, "share",
+  put_numbers(&page, FAINT, chart->value_title, "share",
               chart->detail_titles);
   fprintf(out, "%*s", (int)(page.bar + GAP), "");
   put_fitted(&page, FAINT, chart->noun, page.label);
@@ -201,7 +204,7 @@ xg_error *xg_write_ranking_markdown(const xg_document *document, FILE *out) {
   xg_grid_column(grid, chart->noun, XG_TEXT_COLUMN);
   if (options->categories)
     xg_grid_column(grid, "member", XG_TEXT_COLUMN);
-  xg_grid_column(grid, xg_stat_name(options->stat).text, XG_NUMBER_COLUMN);
+  xg_grid_column(grid, chart->value_title, XG_NUMBER_COLUMN);
   if (xg_rank_has_shares(options->stat))
     xg_grid_column(grid, "share", XG_NUMBER_COLUMN);
   for (guint i = 0; i < chart->detail_titles->len; i++)
