@@ -9,6 +9,9 @@
 
 enum { TOOLTIP_NAME_COLUMNS = 2000 };
 
+/* dot cannot lay out more than this, so tooltips would only swell the file. */
+enum { MAX_DRAWABLE_LINKS = 20000 };
+
 /* The shares of self time that are worth a second line of numbers in a box, and a third. */
 static const double notable_self = 0.01, large_self = 0.05;
 
@@ -169,7 +172,7 @@ static char *edge_tooltip(const xg_graph_view *view, const xg_link *link, char *
 static void add_link(const xg_graph_view *view, const xg_link *link, char **names,
                      xg_picture *picture) {
   char *label = edge_label(view, &view->profile->edges[link->arc].calls);
-  char *tooltip = edge_tooltip(view, link, names);
+  char *tooltip = view->pruned.link_count <= MAX_DRAWABLE_LINKS ? edge_tooltip(view, link, names) : NULL;
   double value;
   xg_picture_add_edge(picture,
                       &(xg_picture_edge){

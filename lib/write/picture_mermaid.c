@@ -5,6 +5,7 @@
 #include "write/escape.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Mermaid reads HTML, Markdown and its own syntax in labels, but leaves character codes alone. */
@@ -41,8 +42,8 @@ static void write_node(const xg_picture_node *node, FILE *out) {
     fputs("<br/>", out);
     write_lines(node->detail, out);
   }
-  fprintf(out, "\")\n  style %s fill:#%06x,stroke:#%06x,color:#%06x%s\n", node->id,
-          xg_picture_fill(node), node->colour, XG_INK, node->dashed ? ",stroke-dasharray:5 4" : "");
+  fprintf(out, "\")\n  style %s fill:#%06x,stroke:#%06x,color:#%06x,font-size:%ldpx%s\n", node->id,
+          xg_picture_fill(node), node->colour, XG_INK, lround(16 + 5 * node->emphasis), node->dashed ? ",stroke-dasharray:5 4" : "");
 }
 
 static void write_edge(const xg_picture *picture, guint index, FILE *out) {
@@ -54,15 +55,26 @@ static void write_edge(const xg_picture *picture, guint index, FILE *out) {
     write_lines(edge->label, out);
     fputs("\"|", out);
   }
-  fprintf(out, " %s\n  linkStyle %u stroke:#%06x,stroke-width:%ldpx\n",
+  fprintf(out, " %s\n  linkStyle %u stroke:#%06x,stroke-width:%ldpx%s\n",
           g_array_index(picture->nodes, xg_picture_node, edge->to).id, index, edge->colour,
-          lround(1 + 5 * edge->weight));
+          lround(1.5 + 4.5 * edge->weight), edge->dashed ? ",stroke-dasharray:8 5" : "");
+}
+
+/* Markdown has no coloured text, so a key names its colours. */
+static const char *colour_name(xg_colour colour) {
+  int red = (int)(colour >> 16), green = colour >> 8 & 0xff, blue = colour & 0xff;
+  if (abs(red - blue) < 80)
+    return red > blue + 30 ? "tan" : "grey";
+  if (blue > red)
+    return "blue";
+  return 2 * green > red ? "orange" : red > 0xa0 ? "red" : "dark red";
 }
 
 static void write_caption(const xg_caption *caption, FILE *out) {
   GString *text = g_string_new(caption->text);
   for (size_t i = 0; i < caption->swatch_count; i++)
-    g_string_append_printf(text, "%s%s", i ? " · " : " ", caption->swatches[i].label);
+    g_string_append_printf(text, "%s%s (%s)", i ? " · " : " ", caption->swatches[i].label,
+                           colour_name(caption->swatches[i].colour));
   char *escaped = xg_escape_markdown(text->str);
   fprintf(out, "- %s\n", escaped);
   g_free(escaped);

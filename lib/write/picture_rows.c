@@ -12,9 +12,9 @@
 enum { MAX_NODES = 200, MAX_EDGES = 1000 };
 
 /* In points. At the usual width, type keeps about its size on a screen of 1600 pixels. */
-static const double usual_width = 1650, least_width = 300, node_gap = 16, row_gap = 60;
-static const double passing_edge = 22, label_width = 70, legend_height = 90;
-static const double widest_aspect = 1.6, slack = 1.15, overrun = 1.4;
+static const double usual_width = 1650, node_gap = 16, row_gap = 45;
+static const double passing_edge = 22, label_character = 7.5, legend_height = 90;
+static const double widest_aspect = 1.6, slack = 1.12, overrun = 1.35, worthwhile = 0.97;
 
 typedef struct {
   const xg_picture *picture;
@@ -83,6 +83,17 @@ static bool is_ready(const planner *self, uint32_t node, uint32_t row) {
   return self->rows[node] == UNPLACED;
 }
 
+/* Of a labelled edge, the line included. */
+static double label_width(const xg_picture_edge *edge) {
+  size_t longest = 0;
+  for (const char *line = edge->label; line && *line; line += strspn(line, "\n")) {
+    size_t length = strcspn(line, "\n");
+    longest = MAX(longest, length);
+    line += length;
+  }
+  return passing_edge + label_character * (double)longest;
+}
+
 /* The room that `row` needs as it stands: for its nodes and the edges that pass between them, or
  * for the labels above it. */
 static double row_width(const planner *self, uint32_t row) {
@@ -95,13 +106,30 @@ static double row_width(const planner *self, uint32_t row) {
     uint32_t top = MIN(self->rows[edge->from], self->rows[edge->to]);
     uint32_t bottom = MAX(self->rows[edge->from], self->rows[edge->to]);
     if (top == row && bottom == row)
-      nodes += label_width; /* a loop */
+      nodes += label_width(edge); /* a loop */
     else if (top < row && bottom == row)
-      labels += label_width;
+      labels += label_width(edge);
     else if (top < row && bottom > row)
       passing += passing_edge;
   }
   return fmax(nodes, labels) + passing;
+}
+
+/* Once all nodes are placed, it is known where the labels go: half way along their edges. Rows of
+ * nodes are at even levels, and the gaps between them at odd ones. */
+static double level_width(const planner *self, uint32_t level) {
+  double width = 0;
+  for (uint32_t node = 0; node < self->count; node++)
+    if (2 * self->rows[node] == level)
+      width += self->extents[node].width + node_gap;
+  for (guint i = 0; i < self->picture->edges->len; i++) {
+    uint32_t from = self->rows[edge_at(self, i)->from], to = self->rows[edge_at(self, i)->to];
+    if (from + to == level)
+      width += label_width(edge_at(self, i));
+    else if (2 * MIN(from, to) < level && level < 2 * MAX(from, to))
+      width += node_gap;
+  }
+  return width;
 }
 
 /* Fills the rows from the top. Returns the extent of the result. */
@@ -109,7 +137,8 @@ static xg_extent fill_rows(planner *self, double width) {
   enum { LEAST_NODES = 2 }; /* or a row of many passing edges would never take any */
   xg_extent whole = {0, legend_height};
   memset(self->rows, 0xff, self->count * sizeof *self->rows);
-  for (uint32_t row = 0, placed = 0; placed < self->count; row++) {
+  uint32_t row = 0;
+  for (uint32_t placed = 0; placed < self->count; row++) {
     double height = 0;
     for (uint32_t i = 0, taken = 0; i < self->count; i++) {
       uint32_t node = self->order[i];
@@ -124,9 +153,10 @@ static xg_extent fill_rows(planner *self, double width) {
       taken++;
       placed++;
     }
-    whole.width = fmax(whole.width, row_width(self, row));
     whole.height += height + row_gap;
   }
+  for (uint32_t level = 0; level < 2 * row; level++)
+    whole.width = fmax(whole.width, level_width(self, level));
   return whole;
 }
 
@@ -177,17 +207,22 @@ static void find_upsetting_edges(const planner *self, xg_row_plan *plan) {
   g_free(visits);
 }
 
-/* Returns the width to lay the picture out in. */
+/* Tries ever narrower rows until the picture fits, or else takes the best try. Returns the width to
+ * lay it out in. */
 static double choose_rows(planner *self) {
-  double allowed = usual_width * fmax(1, self->count / 60.0), most = allowed * overrun;
-  xg_extent whole = fill_rows(self, allowed);
-  while (whole.width > widest_aspect * whole.height && allowed > least_width) {
-    allowed *= 0.85;
-    whole = fill_rows(self, allowed);
+  double usual = usual_width * fmax(1, self->count / 60.0), best = usual, least_excess = INFINITY;
+  for (int tenths = 10; tenths >= 2 && least_excess > 1; tenths--) {
+    xg_extent whole = fill_rows(self, usual * tenths / 10);
+    double excess = whole.width / fmin(usual * slack, widest_aspect * whole.height);
+    if (excess < least_excess * worthwhile) {
+      least_excess = excess;
+      best = usual * tenths / 10;
+    }
   }
-  /* Some slack lets dot keep the edges straight. What cannot fit the most, dot scales down. */
-  double wanted = fmax(whole.width * slack, fmin(allowed, widest_aspect * whole.height));
-  return fmin(wanted, most);
+  xg_extent whole = fill_rows(self, best);
+  /* Some slack lets dot keep the edges straight. What still does not fit, dot scales down. */
+  double wanted = fmax(whole.width * slack, fmin(usual, widest_aspect * whole.height));
+  return fmin(wanted, usual * overrun);
 }
 
 void xg_plan_rows(const xg_picture *picture, const xg_extent *nodes, xg_row_plan *plan) {
