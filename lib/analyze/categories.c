@@ -146,11 +146,11 @@ static xg_error *parse_rules(xg_categories *categories, char *text) {
 
 static xg_error *read_rules(const char *path, char **text) {
   if (strcmp(path, "-") != 0 && !g_file_test(path, G_FILE_TEST_EXISTS))
-    return xg_fail_usage("no such rules file, and not function, namespace, file, module or v8");
+    return xg_fail_usage("'%s' is no rules file, nor function, namespace, file, module or v8", path);
   xg_input *input = NULL;
   xg_error *error = xg_input_open(path, &input);
   if (!error)
-    error = xg_input_read_text(input, text);
+    error = xg_error_wrap(xg_input_read_text(input, text), "%s", path);
   xg_input_close(input);
   return error;
 }
@@ -172,13 +172,13 @@ xg_error *xg_categories_load(const char *rules, xg_categories **out) {
   char *text = categories->v8 ? g_strdup(xg_embedded_file("v8.rules")) : NULL;
   xg_error *error = !text && categories->by == BY_NAME ? read_rules(rules, &text) : NULL;
   if (text)
-    error = parse_rules(categories, text);
+    error = xg_error_wrap(parse_rules(categories, text), "%s", rules);
   g_free(text);
   if (error)
     xg_categories_free(categories);
   else
     *out = categories;
-  return xg_error_wrap(error, "%s", rules);
+  return error;
 }
 
 void xg_categories_free(xg_categories *categories) {

@@ -98,6 +98,20 @@ static char *unquote(char *symbol) {
   return symbol + 1;
 }
 
+/* Takes the next field off a line. Julia never quotes one, but a spreadsheet that saved it does. */
+static char *next_field(char **line) {
+  char *start = strsep(line, "\t");
+  if (!start)
+    return NULL;
+  char *field = unquote(g_strstrip(start)), *to = field;
+  for (const char *from = field; *from; from++) {
+    from += field != start && from[0] == '"' && from[1] == '"';
+    *to++ = *from;
+  }
+  *to = '\0';
+  return field;
+}
+
 static xg_error *read_module_key(timings *all, const char *key, const char *value) {
   all->stage = strcmp(key, "before") == 0 ? BEFORE : strcmp(key, "after") == 0 ? AFTER : NO_STAGE;
   if (all->stage == AFTER)
@@ -118,12 +132,15 @@ static xg_error *read_current_line(timings *all, char *line) {
     if (error || !*key)
       return error;
   }
+  char *comment = *key == '"' ? NULL : strstr(key, " #");
+  if (comment)
+    *comment = '\0';
   /* A symbol may hold colons, and a value never does. */
   char *colon = strrchr(key, ':');
   if (!colon || !all->modules->len)
     return xg_fail("expected 'KEY: VALUE' in a module; the file is cut short or damaged");
   *colon = '\0';
-  const char *value = g_strchug(colon + 1);
+  const char *value = unquote(g_strstrip(colon + 1));
   size_t indent = (size_t)(key - line);
   if (!all->key_indent || indent <= all->key_indent) {
     all->key_indent = indent;
@@ -164,9 +181,9 @@ static xg_error *read_attribute(timings *all, module *into, char *attribute, cha
 static xg_error *read_old_line(timings *all, char *line) {
   if (!*g_strstrip(line))
     return NULL;
-  const char *first = strsep(&line, "\t");
-  char *attribute = strsep(&line, "\t");
-  if (!line)
+  const char *first = next_field(&line);
+  char *attribute = next_field(&line), *value = next_field(&line);
+  if (!value)
     return xg_fail("expected a module number, an attribute and a value, with tabs between them");
   uint64_t number = 0;
   xg_error *error = add_number("the module number", first, &number);
@@ -179,7 +196,7 @@ static xg_error *read_old_line(timings *all, char *line) {
   }
   return error ? error
                : read_attribute(all, &g_array_index(all->modules, module, place - 1), attribute,
-                                line);
+                                value);
 }
 
 static xg_error *read_timings(timings *all, char *text, bool old_layout) {
@@ -203,21 +220,22 @@ static xg_error *read_timings(timings *all, char *text, bool old_layout) {
 static xg_error *read_signatures(const char *path, char **text, GHashTable *signatures) {
   xg_input *input = NULL;
   xg_error *error = xg_input_open(path, &input);
-  if (!error)
-    error = xg_input_read_text(input, text);
+  if (error)
+    return xg_error_wrap(error, "its names");
+  error = xg_input_read_text(input, text);
   xg_input_close(input);
   char *rest = error ? NULL : *text;
   size_t number = 1;
   for (char *line; !error && (line = strsep(&rest, "\n")); number++) {
-    char *signature = g_strstrip(line), *symbol = strsep(&signature, "\t");
-    if (signature)
+    char *symbol = next_field(&line), *signature = next_field(&line);
+    if (signature && *signature)
       g_hash_table_insert(signatures, symbol, signature);
     else if (*symbol)
       error = xg_fail("line %zu: expected a symbol, a tab and a signature, as Julia writes them "
                       "in func_names.csv",
                       number);
   }
-  return xg_error_wrap(error, "the names in %s", path);
+  return xg_error_wrap(error, "its names: %s", path);
 }
 
 typedef struct {

@@ -21,7 +21,7 @@ static xg_error *read_hotspot(xg_vtune_report *report, hotspot_columns columns) 
   const xg_csv_row *row = report->row;
   uint64_t time;
   xg_error *error = xg_vtune_self_time(report, &time);
-  if (error || xg_vtune_drops(report, xg_csv_text(row, columns.function), time))
+  if (error || xg_vtune_is_total(report, time) || xg_vtune_drops(report, xg_csv_text(row, columns.function), time))
     return error;
   const char *line = xg_csv_text(row, columns.line);
   char *name = columns.line < 0 ? g_strdup(xg_csv_text(row, columns.name))

@@ -13,11 +13,12 @@ typedef struct {
 
 typedef struct {
   xg_vtune_report *report;
-  int name_column, children_column, number_column;
+  int name_column, children_column;
+  int index_columns[2]; /* a function's own row fills both, and the others one */
   xg_index seen;  /* pairs of numbers */
   xg_index edges; /* from a pair of functions to its edge, from 1 */
 
-  size_t block_line; /* 0 between blocks */
+  /* The open block. */
   GArray *callers;
   gprof_row own;
   bool has_own, is_cycle;
@@ -37,11 +38,12 @@ static xg_error *parse_row(gprof_reader *reader, const char *name, gprof_row *pa
   *parsed = (gprof_row){0};
   if (strcmp(name, "<spontaneous>") == 0)
     return NULL;
-  const char *number = xg_csv_text(report->row, reader->number_column);
+  const char *number = xg_csv_text(report->row, reader->index_columns[1]);
+  if (!*number)
+    number = xg_csv_text(report->row, reader->index_columns[0]);
   parsed->number = *number == '[' ? (uint32_t)g_ascii_strtoull(number + 1, NULL, 10) : 0;
   if (!parsed->number)
-    return xg_fail("line %zu: the row does not end in an index such as [12], so it is cut short "
-                   "or damaged",
+    return xg_fail("line %zu: the row has no index such as [12], so it is cut short or damaged",
                    report->row->line);
   int64_t children = 0;
   xg_error *error = xg_vtune_self_time(report, &parsed->self);
@@ -94,8 +96,11 @@ static xg_error *read_own_row(gprof_reader *reader, const char *name) {
   reader->has_own = true;
   /* A whole cycle's block only sums up its members, which have blocks of their own. */
   reader->is_cycle = cycle_suffix(name) == name;
-  if (reader->is_cycle)
+  if (reader->is_cycle) {
+    xg_note(reader->report->profile->notes,
+            "gprof-cc gives no time for the calls within a cycle, so those edges have 0");
     return NULL;
+  }
   gprof_row *own = &reader->own;
   xg_error *error = parse_row(reader, name, own);
   if (!error && own->function)
@@ -107,23 +112,30 @@ static xg_error *read_own_row(gprof_reader *reader, const char *name) {
   return error;
 }
 
-static xg_error *close_block(gprof_reader *reader) {
-  if (reader->block_line && !reader->has_own)
-    return xg_fail("line %zu: the block has no row that starts with an index such as [12]; the "
-                   "report is cut short, or has an empty row inside a block",
-                   reader->block_line);
-  g_array_set_size(reader->callers, 0);
-  reader->block_line = 0;
+/* A stray empty row cuts rows off from their block. They could be callers or callees, so their edges
+ * are left to the other blocks that list them. Only <spontaneous> is sure to be a caller. */
+static void close_block(gprof_reader *reader) {
+  GArray *callers = reader->callers;
+  if (!reader->has_own && callers->len == 1 && !g_array_index(callers, gprof_row, 0).function)
+    return;
+  if (!reader->has_own && callers->len)
+    xg_note(reader->report->profile->notes,
+            "some rows of the gprof-cc report are in no function's block, so edges may be missing; "
+            "it is cut short, or has stray empty rows");
+  g_array_set_size(callers, 0);
   reader->has_own = reader->is_cycle = false;
-  return NULL;
 }
 
 static xg_error *read_row(gprof_reader *reader) {
   const xg_csv_row *row = reader->report->row;
   const char *name = xg_csv_text(row, reader->name_column);
-  if (!reader->block_line)
-    reader->block_line = row->line;
-  if (*xg_csv_text(row, 0) == '[')
+  int indexes = (*xg_csv_text(row, reader->index_columns[0]) != '\0') +
+                (*xg_csv_text(row, reader->index_columns[1]) != '\0');
+  if (!indexes && !*name) {
+    close_block(reader);
+    return NULL;
+  }
+  if (indexes == 2)
     return read_own_row(reader, name);
   if (reader->is_cycle || cycle_suffix(name) == name)
     return NULL;
@@ -135,25 +147,31 @@ static xg_error *read_row(gprof_reader *reader) {
   return error;
 }
 
+static int last_index_column(const xg_csv_row *header) {
+  int column = (int)header->count - 1;
+  while (column >= 0 && g_ascii_strcasecmp(header->cells[column].text, "Index") != 0)
+    column--;
+  return column;
+}
+
 xg_error *xg_vtune_read_gprof(xg_vtune_report *report) {
   const xg_csv_row *header = report->header;
-  gprof_reader reader = {.report = report,
-                         .name_column = xg_csv_column(header, "Name"),
-                         .children_column = xg_csv_column(header, "CPU Time:Children"),
-                         .number_column = (int)header->count - 1};
-  if (reader.name_column < 0 || xg_csv_column(header, "Index") != 0)
-    return xg_fail("line %zu: a gprof-cc report needs the column 'Name', and 'Index' first and "
-                   "last; keep VTune's columns",
+  gprof_reader reader = {
+      .report = report,
+      .name_column = xg_csv_column(header, "Name"),
+      .children_column = xg_csv_column(header, "CPU Time:Children"),
+      .index_columns = {xg_csv_column(header, "Index"), last_index_column(header)}};
+  if (reader.name_column < 0 || reader.index_columns[0] == reader.index_columns[1])
+    return xg_fail("line %zu: a gprof-cc report needs its column 'Name' and both columns 'Index'",
                    header->line);
   reader.callers = g_array_new(FALSE, FALSE, sizeof(gprof_row));
   xg_error *error = NULL;
   while (xg_vtune_next(report, &error)) {
-    error = report->after_gap ? close_block(&reader) : NULL;
-    if (!error)
-      error = read_row(&reader);
+    if (report->after_gap)
+      close_block(&reader);
+    error = read_row(&reader);
   }
-  if (!error)
-    error = close_block(&reader);
+  close_block(&reader);
   g_array_unref(reader.callers);
   xg_index_clear(&reader.seen);
   xg_index_clear(&reader.edges);

@@ -38,6 +38,7 @@ xg_error *xg_vtune_open(xg_input *input, const xg_read_options *options, xg_prof
   *report = (xg_vtune_report){
       .options = options,
       .profile = profile,
+      .joined_name = g_string_new(NULL),
       .functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
   };
   xg_error *error = xg_csv_has_header(input, is_header)
@@ -59,25 +60,55 @@ void xg_vtune_close(xg_vtune_report *report) {
   xg_csv_close(report->csv);
   xg_aligned_close(report->aligned);
   g_free(report->text);
+  g_free(report->joined_cells);
+  g_string_free(report->joined_name, TRUE);
   g_hash_table_unref(report->functions);
+}
+
+static const char *first_text(const xg_csv_row *row) {
+  int column = 0;
+  while ((size_t)column < row->count && !*row->cells[column].text)
+    column++;
+  return xg_csv_text(row, column);
 }
 
 /* What VTune says on the way, when its output was captured. */
 static bool is_notice(const xg_csv_row *row) {
-  static const char *const starts[] = {"vtune: ", "amplxe: ", "war:"};
-  const char *text = xg_csv_text(row, 0);
+  static const char *const starts[] = {"vtune:", "amplxe:", "war:"};
+  const char *text = first_text(row);
   for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
-    if (g_str_has_prefix(text, starts[i]) && !g_str_has_prefix(text, "war::"))
+    if (g_str_has_prefix(text, starts[i]) && text[strlen(starts[i])] != ':')
       return true;
-  /* Narrow columns cut a notice after its first word. */
-  return strcmp(text, "vtune:") == 0 || strcmp(text, "amplxe") == 0;
+  /* The narrow first column of a gprof-cc report cuts the word short. */
+  return strcmp(text, "amplxe") == 0;
 }
 
-/* The list of names that ends a gprof-cc report. */
+/* The list of names that ends a gprof-cc report, with or without its title. */
 static bool starts_index(const xg_vtune_report *report) {
-  const char *first = xg_csv_text(report->row, 0);
-  return xg_csv_column(report->header, "Index") == 0 &&
-         g_ascii_strncasecmp(first, "Index", strlen("Index")) == 0;
+  return xg_csv_column(report->header, "Index") >= 0 &&
+         (xg_csv_column(report->row, "Index") == 0 ||
+          g_ascii_strcasecmp(first_text(report->row), "Index by function name") == 0 ||
+          (xg_csv_column(report->row, "Index") > 0 && xg_csv_column(report->row, "Function") >= 0));
+}
+
+/* A top-down report has its indent before the opening quote. A spreadsheet takes that quote for
+ * text, and so splits the name at its commas; this joins the pieces again. */
+static void rejoin_name(xg_vtune_report *report) {
+  const xg_csv_row *row = report->row;
+  if (*row->cells[0].text != '"' || xg_csv_column(report->header, "Function Stack") != 0)
+    return;
+  GString *name = g_string_assign(report->joined_name, row->cells[0].text + 1);
+  size_t last = 0;
+  while (!g_str_has_suffix(name->str, "\"") && ++last < row->count)
+    g_string_append_printf(name, ",%*s%s", (int)row->cells[last].indent, "", row->cells[last].text);
+  if (last == row->count)
+    return;
+  g_string_truncate(name, name->len - 1);
+  g_free(report->joined_cells);
+  report->joined_cells = g_memdup2(row->cells + last, (row->count - last) * sizeof *row->cells);
+  report->joined_cells[0] = (xg_csv_cell){name->str, row->cells[0].indent};
+  report->joined = (xg_csv_row){row->line, row->count - last, report->joined_cells};
+  report->row = &report->joined;
 }
 
 static xg_error *check_row(const xg_vtune_report *report) {
@@ -102,6 +133,7 @@ bool xg_vtune_next(xg_vtune_report *report, xg_error **error) {
     report->after_gap |= report->row->line > report->last_line + 1;
     report->last_line = report->row->line;
   } while (is_notice(report->row));
+  rejoin_name(report);
   *error = check_row(report);
   return !*error;
 }
@@ -188,6 +220,26 @@ static bool is_openmp_wait(const char *function, const char *path) {
                                       "do_spin", "kmp_wait_release.h", NULL};
   const char *slash = strrchr(path, '/');
   return strcmp(function, "do_spin") == 0 || g_strv_contains(files, slash ? slash + 1 : path);
+}
+
+void xg_vtune_note_total(const xg_vtune_report *report) {
+  xg_note(report->profile->notes, "left out a row that sums up the report");
+}
+
+bool xg_vtune_is_total(xg_vtune_report *report, uint64_t time) {
+  const xg_csv_row *row = report->row;
+  double above = report->time_above;
+  report->time_above += (double)time;
+  if (xg_csv_column(row, "Total") < 0 && xg_csv_column(row, "Grand Total") < 0)
+    return false;
+  /* A function may have that name too, but then it has a module. */
+  bool is_total =
+      report->module_column >= 0
+          ? !*xg_csv_text(row, report->module_column)
+          : above > 0 && fabs((double)time - above) <= (double)(row->line * report->resolution);
+  if (is_total)
+    xg_vtune_note_total(report);
+  return is_total;
 }
 
 bool xg_vtune_drops(xg_vtune_report *report, const char *function, uint64_t time) {

@@ -21,6 +21,10 @@ typedef struct {
   xg_aligned *aligned;
   char *text;
   size_t last_line;
+  double time_above;
+  xg_csv_row joined; /* see rejoin_name */
+  xg_csv_cell *joined_cells;
+  GString *joined_name;
   int module_column, file_column;
   GHashTable *functions;
 } xg_vtune_report;
@@ -41,6 +45,9 @@ xg_error *xg_vtune_self_time(xg_vtune_report *report, uint64_t *nanoseconds);
 /* Finds or adds the function of this name, with the row's module and source file. */
 xg_error *xg_vtune_function(xg_vtune_report *report, const char *name, uint32_t *index);
 
+/* Whether someone added the current row to sum up the others. Ask about every row. */
+bool xg_vtune_is_total(xg_vtune_report *report, uint64_t time);
+void xg_vtune_note_total(const xg_vtune_report *report);
 /* Whether the options leave out the current row, which is of `function` and took `time`. */
 bool xg_vtune_drops(xg_vtune_report *report, const char *function, uint64_t time);
 /* Adds to a time, unless the sum would overflow. */

@@ -41,7 +41,11 @@ static xg_error *read_tree_row(stack_reader *reader, size_t root_indent) {
     return xg_fail("line %zu: the row's indent fits no caller above it; keep VTune's order of "
                    "rows and its leading spaces",
                    report->row->line);
-  bool is_root = !reader->path->len && g_ascii_strcasecmp(name, "Total") == 0;
+  bool is_root = !depth && g_ascii_strcasecmp(name, "Total") == 0;
+  if (is_root && reader->path->len) {
+    xg_vtune_note_total(report);
+    return NULL;
+  }
   uint32_t stack = depth ? g_array_index(reader->path, uint32_t, depth - 1) : XG_ROOT, function;
   uint64_t time;
   xg_error *error = xg_vtune_self_time(report, &time);
@@ -154,7 +158,7 @@ xg_error *xg_vtune_read_callstacks(xg_vtune_report *report) {
     const char *name = xg_csv_text(report->row, function_column);
     uint64_t time;
     error = xg_vtune_self_time(report, &time);
-    if (!error)
+    if (!error && !xg_vtune_is_total(report, time))
       error = *name ? open_entry(&reader, &open, name, time) : read_caller(&reader, &open, time);
   }
   return end_stacks(&reader, error ? error : close_entry(&reader, &open));
