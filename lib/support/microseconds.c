@@ -1,6 +1,6 @@
 #include "support/microseconds.h"
 
-#include "support/digits.h"
+#include "support/append.h"
 
 #include <math.h>
 #include <string.h>
@@ -72,7 +72,7 @@ void xg_append_microseconds(GString *text, uint64_t ticks, uint64_t ticks_per_se
   if (seconds)
     xg_append_digits(text, seconds, 1);
   xg_append_digits(text, picoseconds / MILLION, seconds ? 6 : 1);
-  g_string_append_c(text, '.');
+  xg_append(text, ".");
   if (BILLION % ticks_per_second == 0)
     xg_append_digits(text, picoseconds % MILLION / 1000, 3);
   else

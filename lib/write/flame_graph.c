@@ -7,8 +7,10 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
-enum { MAX_BOXES = 5000, MAX_ROWS = 150, TOOLTIP_COLUMNS = 240, HEADING_COLUMNS = 110 };
+enum { MAX_BOXES = 5000, MAX_ROWS = 150 };
+enum { FEWEST_COLUMNS = 4, TOOLTIP_COLUMNS = 240, HEADING_COLUMNS = 110 };
 
 /* In pixels. Labels are in a fixed-width font, so their width is known without measuring. */
 enum { WIDTH = 1200, MARGIN = 12, HEAD = 62, ROW = 18, PADDING = 3, INNER = WIDTH - 2 * MARGIN };
@@ -80,23 +82,42 @@ static void write_tooltip(const flame *graph, const box *shown) {
   fputs("</title>", graph->out);
 }
 
+/* What fits of a printable name. Its outer scopes go first, and then its end. */
+static char *fit_name(const char *name, size_t columns) {
+  size_t width = xg_text_width(name);
+  for (const char *scope; width > columns && (scope = strstr(name, "::")); name = scope + 2) {
+    char *dropped = g_strndup(name, (gsize)(scope + 2 - name));
+    width -= xg_text_width(dropped);
+    g_free(dropped);
+  }
+  if (width <= columns)
+    return g_strdup(name);
+  char *start = g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), (glong)columns));
+  while (xg_text_width(start) >= columns)
+    *g_utf8_prev_char(start + strlen(start)) = '\0';
+  char *fitted = g_strconcat(start, "…", NULL);
+  g_free(start);
+  return fitted;
+}
+
 /* The name, and after it the amount if there is room for both. */
 static void write_label(const flame *graph, const box *shown, double x, uint32_t y, double width) {
   size_t columns = (size_t)(MAX(width - 2 * PADDING, 0) / character_width);
-  if (columns < 4)
+  if (columns < FEWEST_COLUMNS)
     return;
+  char *name = xg_printable(shown->label), *fitted = fit_name(name, columns);
+  char *size = xg_printable(amount(graph, shown->width).text);
   fprintf(graph->out, "<text x=\"%s\" y=\"%" PRIu32 "\">", pixels(x + PADDING).text, y + ROW - 5);
-  write_text(shown->label, columns, graph->out);
-  char *both = g_strconcat(shown->label, " ", amount(graph, shown->width).text, NULL);
-  char *printable = xg_printable(both);
-  if (xg_text_width(printable) <= columns) {
+  write_text(fitted, columns, graph->out);
+  if (xg_text_width(name) + 1 + xg_text_width(size) <= columns) {
     fputs(" <tspan>", graph->out);
-    write_text(amount(graph, shown->width).text, columns, graph->out);
+    write_text(size, columns, graph->out);
     fputs("</tspan>", graph->out);
   }
   fputs("</text>", graph->out);
-  g_free(printable);
-  g_free(both);
+  g_free(size);
+  g_free(fitted);
+  g_free(name);
 }
 
 static void write_box(const flame *graph, box shown) {

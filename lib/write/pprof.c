@@ -5,8 +5,6 @@
 #include "write/export.h"
 #include "write/stack_listing.h"
 
-#include <inttypes.h>
-
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -134,11 +132,7 @@ static void write_samples(encoder *to, const xg_stack_walk *walk, bool per_threa
   Pprof__Label thread = PPROF__LABEL__INIT;
   thread.key_text = write_text(to, per_thread ? "thread" : NULL);
   for (const xg_stack_step *step = walk->steps + 1; step < walk->steps + walk->count; step++) {
-    if (per_thread && (!thread.value_text || step->thread != step[-1].thread)) {
-      char id[16];
-      g_snprintf(id, sizeof id, "%" PRIu32, step->thread);
-      thread.value_text = write_text(to, id);
-    }
+    thread.number = step->thread;
     uint64_t *innermost = frames + walk->deepest - step->depth;
     *innermost = step->stack->function;
     write_sample(to, step, innermost, per_thread ? &thread : NULL);

@@ -1,5 +1,6 @@
 /* A little-endian basic-mode log of version 3, whatever mode and version the trace had. */
 #include "analyze/records.h"
+#include "support/append.h"
 #include "write/conversion.h"
 
 enum { VERSION = 3, RECORD_BYTES = 32, FUNCTION_RECORD = 0, ARGUMENT_RECORD = 1 };
@@ -12,7 +13,7 @@ typedef struct {
 
 static void append_words(encoder *to, uint64_t a, uint64_t b, uint64_t c) {
   uint64_t words[RECORD_BYTES / 8] = {GUINT64_TO_LE(a), GUINT64_TO_LE(b), GUINT64_TO_LE(c)};
-  g_string_append_len(to->bytes, (const char *)words, sizeof words);
+  memcpy(xg_extend(to->bytes, sizeof words), words, sizeof words);
   xg_flush_when_long(to->bytes, to->out);
 }
 

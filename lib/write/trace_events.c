@@ -1,5 +1,5 @@
 /* Chrome's trace-event JSON. It is made from the replay's calls, so that events always nest. */
-#include "support/digits.h"
+#include "support/append.h"
 #include "support/microseconds.h"
 #include "write/conversion.h"
 #include "write/json.h"
@@ -65,11 +65,13 @@ static uint64_t steady_time(encoder *to, const xg_call *call, uint64_t time) {
 static void begin_event(encoder *to, const xg_call *call, const char *phase, uint64_t time) {
   GString *text = to->text;
   xg_flush_when_long(text, to->out);
-  g_string_append(text, to->has_events ? ",\n{\"name\":" : "\n{\"name\":");
-  g_string_append(g_string_append(text, to->names[call->function]), phase);
+  xg_append(text, to->has_events ? ",\n{\"name\":" : "\n{\"name\":");
+  xg_append(text, to->names[call->function]);
+  xg_append(text, phase);
   xg_append_number(text, ",\"pid\":", call->process);
   xg_append_number(text, ",\"tid\":", call->thread);
-  xg_append_microseconds(g_string_append(text, ",\"ts\":"), steady_time(to, call, time),
+  xg_append(text, ",\"ts\":");
+  xg_append_microseconds(text, steady_time(to, call, time),
                          to->ticks_per_second);
   to->has_events = true;
 }
@@ -80,7 +82,7 @@ static xg_error *enter(void *context, xg_call *call) {
   begin_event(to, call, ",\"ph\":\"B\"", call->start);
   xg_append_number(to->text, ",\"args\":{\"func-id\":",
                    to->document->profile->functions[call->function].id);
-  g_string_append(to->text, "}}");
+  xg_append(to->text, "}}");
   return NULL;
 }
 
@@ -91,7 +93,7 @@ static xg_error *leave(void *context, const xg_call *call) {
   begin_event(to, call, ",\"ph\":\"E\"", call->end);
   if (call->has_argument) /* a string, because a pointer need not fit a double */
     xg_append_number(to->text, ",\"args\":{\"argument\":\"", call->argument);
-  g_string_append(to->text, call->has_argument ? "\"}}" : "}");
+  xg_append(to->text, call->has_argument ? "\"}}" : "}");
   return NULL;
 }
 
@@ -115,7 +117,7 @@ xg_error *xg_write_trace_events(const xg_document *document, FILE *out) {
   if (!error)
     error = xg_dataset_observe(document->dataset, profile, &(xg_observer){enter, leave, &to, true});
   if (!error)
-    g_string_append(to.text, "\n]}\n");
+    xg_append(to.text, "\n]}\n");
 
   xg_flush_and_free(to.text, out);
   for (size_t i = 0; i < profile->function_count; i++)

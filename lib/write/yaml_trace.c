@@ -1,6 +1,6 @@
 /* llvm-xray's YAML form of a trace, a record on each line. */
 #include "analyze/records.h"
-#include "support/digits.h"
+#include "support/append.h"
 #include "write/conversion.h"
 #include "write/yaml.h"
 
@@ -40,7 +40,7 @@ static xg_error *write_record(void *context, const xg_record *record) {
   GString *text = to->text;
   to->has_records = true;
   xg_append_number(text, "\n  - { type: ", record->payload_type);
-  g_string_append(text, spell_function(to, record->id));
+  xg_append(text, spell_function(to, record->id));
   for (size_t i = 0; i < record->argument_count; i++)
     xg_append_number(text, i ? ", " : ", args: [ ", record->arguments[i]);
   xg_append_number(text, record->argument_count ? " ], cpu: " : ", cpu: ", record->cpu);
@@ -48,13 +48,15 @@ static xg_error *write_record(void *context, const xg_record *record) {
     xg_append_number(text, ", thread: ", record->thread);
   if (record->process)
     xg_append_number(text, ", process: ", record->process);
-  g_string_append(g_string_append(text, ", kind: "), kind_names[record->kind]);
+  xg_append(text, ", kind: ");
+  xg_append(text, kind_names[record->kind]);
   xg_append_number(text, ", tsc: ", record->time);
   if (record->payload_size) {
-    xg_append_yaml_text(g_string_append(text, ", data: "), record->payload, record->payload_size);
-    g_string_append(text, " }");
+    xg_append(text, ", data: ");
+    xg_append_yaml_text(text, record->payload, record->payload_size);
+    xg_append(text, " }");
   } else {
-    g_string_append(text, ", data: '' }");
+    xg_append(text, ", data: '' }");
   }
   xg_flush_when_long(text, to->out);
   return NULL;
@@ -74,7 +76,7 @@ xg_error *xg_write_yaml_trace(const xg_document *document, FILE *out) {
   xg_error *error =
       xg_visit_records(document->dataset, document->conversion->by_time, write_record, &to);
   if (!error)
-    g_string_append(to.text, to.has_records ? "\n...\n" : "         []\n...\n");
+    xg_append(to.text, to.has_records ? "\n...\n" : "         []\n...\n");
   xg_flush_and_free(to.text, out);
   g_hash_table_unref(to.spellings);
   return error;
