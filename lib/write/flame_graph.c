@@ -82,11 +82,17 @@ static void write_tooltip(const flame *graph, const box *shown) {
   fputs("</title>", graph->out);
 }
 
+/* That of "ns::" in "ns::f", or 0. */
+static size_t scope_length(const char *name) {
+  size_t length = strcspn(name, ":<(");
+  return strncmp(name + length, "::", 2) == 0 ? length + 2 : 0;
+}
+
 /* What fits of a printable name. Its outer scopes go first, and then its end. */
 static char *fit_name(const char *name, size_t columns) {
   size_t width = xg_text_width(name);
-  for (const char *scope; width > columns && (scope = strstr(name, "::")); name = scope + 2) {
-    char *dropped = g_strndup(name, (gsize)(scope + 2 - name));
+  for (size_t scope; width > columns && (scope = scope_length(name)); name += scope) {
+    char *dropped = g_strndup(name, scope);
     width -= xg_text_width(dropped);
     g_free(dropped);
   }

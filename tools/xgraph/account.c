@@ -44,7 +44,7 @@ static xg_error *run(const cli_args *args, int *status) {
 const cli_command cli_account = {
     .names = "account",
     .usage = "[OPTIONS] INPUT...",
-    .summary = "List the count, latencies and self time of each function.",
+    .summary = "List the count, latencies and self time of each function",
     .examples = "xgraph account trace.xray --sort self --sortorder dsc --top 10\n"
                 "xgraph account trace.xray -m ./server -o latencies.csv\n",
     .has_writers = true,

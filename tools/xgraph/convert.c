@@ -53,7 +53,7 @@ static xg_error *run(const cli_args *args, int *status) {
 const cli_command cli_convert = {
     .names = "convert",
     .usage = "[OPTIONS] TRACE",
-    .summary = "Rewrite a trace as a basic-mode log, YAML or Chrome trace events.",
+    .summary = "Rewrite a trace as a basic-mode log, YAML or Chrome trace events",
     .examples = "xgraph convert trace.xray -o timeline.json\n"
                 "xgraph convert trace.xray -f yaml --symbolize | less\n",
     .has_writers = true,

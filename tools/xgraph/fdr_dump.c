@@ -33,7 +33,7 @@ static xg_error *run(const cli_args *args, int *status) {
 const cli_command cli_fdr_dump = {
     .names = "fdr-dump",
     .usage = "[OPTIONS] LOG",
-    .summary = "Show every record of an FDR log, in the order of the file.",
+    .summary = "Show every record of an FDR log, in the order of the file",
     .examples = "xgraph fdr-dump fdr.xray --verify | less\n",
     .run = run,
 };

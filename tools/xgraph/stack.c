@@ -54,7 +54,7 @@ static xg_error *run(const cli_args *args, int *status) {
 const cli_command cli_stack = {
     .names = "stack",
     .usage = "[OPTIONS] INPUT...",
-    .summary = "List the heaviest call stacks, or draw them all as a flame graph.",
+    .summary = "List the heaviest call stacks, or draw them all as a flame graph",
     .examples = "xgraph stack trace.xray --top 5\n"
                 "xgraph stack trace.xray -o flame.svg\n"
                 "xgraph stack trace.xray --per-thread-stacks -f folded\n",
