@@ -20,7 +20,7 @@ typedef enum { XG_FASTER = -1, XG_UNCHANGED, XG_SLOWER } xg_direction;
 /* One measure on both sides. */
 typedef struct {
   bool measured;
-  double values[XG_SIDES]; /* in a typical run */
+  double values[XG_SIDES]; /* the geometric mean of the runs */
   double change;           /* 0.2 for 20% more, with the machine's drift taken out */
   double low, high;        /* its 95% interval; NAN with one run a side */
   double effect;           /* the time that it adds to a run, or saves if below 0 */
@@ -56,6 +56,7 @@ typedef struct xg_diff {
   size_t run_counts[XG_SIDES];
   xg_diff_options options;
   bool knows_noise; /* there are enough runs to tell change from noise */
+  bool adjusted;    /* the machine's drift is taken out of the functions' changes */
 
   /* As many as both->function_count. The root's stands for the whole program: its median is the
    * speed of a typical function, and its mean is all self time together. It is listed only if the
@@ -80,6 +81,14 @@ const xg_calls *xg_diff_edge(const xg_diff *diff, xg_side side, uint32_t caller,
 /* Like xg_calls_value, but counts and sums are for one run. `calls` may be NULL. */
 bool xg_diff_value(const xg_diff *diff, xg_side side, const xg_calls *calls, xg_stat stat,
                    double *value);
+
+/* Whether a change's value means something on this side. An added function has only its mean. */
+bool xg_diff_has_value(const xg_diff *diff, uint32_t row, xg_measure measure, xg_side side);
+
+static inline bool xg_stat_adds_up(xg_stat stat) {
+  return stat.kind == XG_STAT_COUNT || stat.kind == XG_STAT_SUM || stat.kind == XG_STAT_SELF ||
+         stat.kind == XG_STAT_TOTAL;
+}
 
 static inline const xg_change *xg_diff_cause(const xg_diff_row *row) {
   return &row->changes[row->cause];

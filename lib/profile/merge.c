@@ -12,6 +12,7 @@ typedef struct {
   uint32_t *index_of_number; /* into merged->functions; 0 until a part has the function */
   xg_index edges;
   xg_stack_tree stacks;
+  bool alone; /* there is one part, so its percentiles stand */
   bool overflowed;
 
   const xg_profile *part; /* the one being added */
@@ -73,6 +74,8 @@ static void add_calls(merger *state, xg_calls *sum, const xg_calls *calls) {
     uint64_t min = convert(state, calls->min), max = convert(state, calls->max);
     sum->min = sum->count ? MIN(sum->min, min) : min;
     sum->max = MAX(sum->max, max);
+    for (size_t i = 0; state->alone && i < state->part->percentile_count; i++)
+      sum->percentiles[i] = convert(state, calls->percentiles[i]);
   }
   add(state, &sum->count, calls->count);
   add(state, &sum->open, calls->open);
@@ -114,6 +117,7 @@ static xg_error *add_function(merger *state, size_t at) {
   xg_function *sum = &merged->functions[*index];
   describe(state, sum, function);
   add_calls(state, &sum->calls, &function->calls);
+  sum->self_med = state->alone ? convert(state, function->self_med) : 0;
   if (merged->has_self_med)
     add_histogram(state, &sum->self_histogram, function->self_histogram);
   if (!sum->extras)
@@ -169,6 +173,7 @@ static void add_totals(merger *state) {
     add(state, xg_anomaly_field(&merged->anomalies, i), *xg_anomaly_field(&anomalies, i));
   add(state, &merged->threads, state->part->threads);
   add(state, &merged->duration, convert(state, state->part->duration));
+  merged->filtered |= state->part->filtered;
   merged->deepest = MAX(merged->deepest, state->part->deepest);
   xg_notes_append(merged->notes, state->part->notes);
 }
@@ -214,9 +219,14 @@ static xg_profile *create_for(const xg_profile *const *parts, size_t count,
   merged->stats = ground->stats;
   merged->unit = xg_profile_text(merged, parts[0]->unit);
   merged->format = xg_profile_text(merged, parts[0]->format);
-  merged->has_self_med = true;
+  merged->has_self_med = parts[0]->has_self_med;
+  if (count == 1) {
+    merged->approximate = parts[0]->approximate;
+    merged->percentile_count = parts[0]->percentile_count;
+    memcpy(merged->percentiles, parts[0]->percentiles, sizeof merged->percentiles);
+  }
   bool same_columns = true;
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; count > 1 && i < count; i++) {
     if (strcmp(parts[i]->format, merged->format) != 0)
       merged->format = "merged";
     if ((merged->stats & XG_HAS(XG_STAT_PERCENTILE)) && !has_histograms(parts[i], false)) {
@@ -257,7 +267,8 @@ static void estimate_all_percentiles(xg_profile *merged) {
 static xg_error *merge(const xg_profile *const *parts, size_t count, const xg_matching *matching,
                        const uint32_t *ids, const xg_common_ground *ground, xg_profile **out) {
   merger state = {.merged = create_for(parts, count, ground),
-                  .index_of_number = g_new0(uint32_t, matching->count)};
+                  .index_of_number = g_new0(uint32_t, matching->count),
+                  .alone = count == 1};
   bool with_stacks = true;
   for (size_t i = 0; i < count; i++)
     with_stacks &= parts[i]->stacks != NULL;
@@ -269,6 +280,7 @@ static xg_error *merge(const xg_profile *const *parts, size_t count, const xg_ma
   }
   if (with_stacks)
     xg_stack_tree_hand_over(&state.stacks, state.merged);
+  state.merged->renumbered = !ids;
   for (size_t i = 1; ids && i < state.merged->function_count; i++)
     state.merged->functions[i].id = ids[state.merged->functions[i].id];
   if (!error)
@@ -276,7 +288,8 @@ static xg_error *merge(const xg_profile *const *parts, size_t count, const xg_ma
   if (error) {
     xg_profile_free(state.merged);
   } else {
-    estimate_all_percentiles(state.merged);
+    if (!state.alone)
+      estimate_all_percentiles(state.merged);
     *out = state.merged;
   }
   xg_index_clear(&state.edges);
@@ -291,6 +304,7 @@ static uint32_t *agreed_ids(const xg_profile *const *parts, size_t count,
   GHashTable *taken = g_hash_table_new(NULL, NULL);
   bool agreed = true;
   for (size_t i = 0; i < count && agreed; i++) {
+    agreed = !parts[i]->renumbered;
     for (size_t j = 1; j < parts[i]->function_count && agreed; j++) {
       uint32_t id = parts[i]->functions[j].id, *known = &ids[matching->numbers[i][j]];
       agreed = *known ? *known == id : g_hash_table_add(taken, GUINT_TO_POINTER(id));

@@ -1,6 +1,6 @@
 #include "read/chrome_marks.h"
 
-#include "read/json_tokens.h"
+#include "support/json_tokens.h"
 #include "support/array.h"
 #include "support/index.h"
 #include "support/limits.h"

@@ -141,6 +141,8 @@ static xg_error *take_setting(xg_profile *profile, const xg_json_token *token) {
     error = xg_saved_text(token, profile, &profile->unit);
   else if (strcmp(key, "approximate") == 0)
     error = xg_saved_flag(token, &profile->approximate);
+  else if (strcmp(key, "renumbered") == 0)
+    error = xg_saved_flag(token, &profile->renumbered);
   profile->deepest = (uint32_t)deepest;
   return error;
 }

@@ -3,7 +3,7 @@
 #define XG_READ_SAVED_ROWS_H
 
 #include "profile/profile.h"
-#include "read/json_tokens.h"
+#include "support/json_tokens.h"
 
 /* The numbers in a row. Statistics have the bits of XG_HAS, and further fields follow. */
 typedef enum {

@@ -1,6 +1,6 @@
 #include "symbols/saved_names.h"
 
-#include "read/json_tokens.h"
+#include "support/json_tokens.h"
 
 #include <string.h>
 

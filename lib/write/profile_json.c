@@ -100,6 +100,8 @@ static void write_header(xg_json *json, const xg_profile *profile) {
   write_known_text(json, "unit", profile->unit);
   if (profile->approximate)
     xg_json_bool(json, "approximate", true);
+  if (profile->renumbered)
+    xg_json_bool(json, "renumbered", true);
   write_nonzero(json, "threads", profile->threads);
   write_nonzero(json, "duration", profile->duration);
   write_nonzero(json, "deepest", profile->deepest);

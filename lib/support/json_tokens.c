@@ -1,4 +1,4 @@
-#include "read/json_tokens.h"
+#include "support/json_tokens.h"
 
 #include "support/limits.h"
 

@@ -1,6 +1,6 @@
 /* Streams the values of a JSON text through yajl, in constant memory. */
-#ifndef XG_READ_JSON_TOKENS_H
-#define XG_READ_JSON_TOKENS_H
+#ifndef XG_SUPPORT_JSON_TOKENS_H
+#define XG_SUPPORT_JSON_TOKENS_H
 
 #include "support/input.h"
 

@@ -1,0 +1,297 @@
+/* Tells change from noise. The run is the unit of noise: each gives one value of each measure. */
+#include "analyze/diff_runs.h"
+#include "analyze/shift.h"
+
+#include <math.h>
+
+/* The chance of a false alarm that the tests of each measure share, were noise normal. The
+ * threshold and the floors below cut it much further. */
+#define alarm_chances ((double[]){0.01, 0.002, 0.003, 0.001, 0.005})
+#define whole_alarm_chance 0.003
+
+/* A change matters if it is this share of the whole; tails and counts show only part of theirs. */
+static const double notable_share = 0.005, notable_partial_share = 0.001;
+/* It also matters if it is this large in itself. Only many calls' typical time gets the low floor:
+ * one write of the trace's buffer can move any other measure, and the same way in every run. */
+static const double notable_typical_seconds = 200e-9, notable_seconds = 100e-6, notable_calls = 100;
+
+/* A few runs can agree by luck, so each variance is blended with this many runs' worth of what is
+ * usual among the functions, and is never below that of a 1% spread. */
+#define borrowed_freedom 3
+#define usual_quantile 0.5
+static const double least_variance = 0.01 * 0.01;
+
+enum { MOST_FREEDOM = 100 };
+
+typedef struct {
+  xg_runs *table;
+  xg_reading *readings; /* scratch, one for each run */
+  bool adjusts;                    /* whether drift is taken out */
+  double bounds[MOST_FREEDOM + 1]; /* of a 95% interval, as far as they are known */
+} measurer;
+
+/* One measure of all rows. */
+typedef struct {
+  xg_measure measure;
+  bool with_lent;
+  xg_shift *fits;
+  size_t contenders;     /* the rows that noise could carry past the floors */
+  double usual_variance; /* for counts: the share of rows whose count varies */
+} family;
+
+static bool is_counted(const xg_runs *table) {
+  return table->diff->both->stats & XG_HAS(XG_STAT_COUNT);
+}
+
+static double calls_of(const xg_runs *table, uint32_t row, xg_side side) {
+  return is_counted(table) ? xg_runs_mean(table, row, side, XG_STAT(COUNT)) : 1;
+}
+
+static double fewest_calls(const xg_runs *table, uint32_t row) {
+  return MIN(calls_of(table, row, XG_BASE), calls_of(table, row, XG_HEAD));
+}
+
+static bool read_run(const measurer *state, const family *tests, const xg_run *run, uint32_t row,
+                     double *value) {
+  *value = 0;
+  bool known = xg_run_value(state->table, run, row, tests->measure, value);
+  if (!tests->with_lent)
+    return known;
+  uint64_t calls = run->profile->functions[run->functions[row]].calls.count;
+  *value += run->lent[row] / (double)MAX(calls, 1);
+  return known || run->functions[row] || row == XG_ROOT;
+}
+
+/* Fits state->readings, whose values are not yet logarithms, and sets the typical values. */
+static bool fit_readings(measurer *state, size_t count, xg_change *change, xg_shift *fit) {
+  bool nonzero[XG_SIDES] = {false};
+  for (size_t i = 0; i < count; i++) {
+    xg_reading *reading = &state->readings[i];
+    nonzero[reading->after] |= reading->value > 0;
+    reading->value = log(reading->value > 0 ? reading->value : 0.5);
+  }
+  if (!xg_fit_shift(state->readings, count, fit))
+    return false;
+  for (xg_side side = 0; side < XG_SIDES; side++)
+    change->values[side] = nonzero[side] ? exp(fit->means[side]) : 0;
+  change->measured = true;
+  return true;
+}
+
+static bool fit_row(measurer *state, const family *tests, uint32_t row, xg_change *change) {
+  bool drifts = state->adjusts && tests->measure != XG_MEASURE_CALLS;
+  size_t count = 0;
+  for (size_t i = 0; i < state->table->run_count; i++) {
+    const xg_run *run = &state->table->runs[i];
+    double value;
+    if (read_run(state, tests, run, row, &value))
+      state->readings[count++] = (xg_reading){value, drifts ? run->drift : 0, run->side == XG_HEAD};
+  }
+  return fit_readings(state, count, change, &tests->fits[row]);
+}
+
+/* Sets the change and its interval. Returns the chance that noise alone moves a value so far. */
+static double weigh(measurer *state, const xg_shift *fit, double variance, double freedom,
+                    xg_change *change) {
+  change->change = expm1(fit->shift);
+  change->low = change->high = NAN;
+  if (!state->table->diff->knows_noise)
+    return 0;
+  if (fit->freedom <= 0)
+    return 1;
+  unsigned whole_freedom = (unsigned)CLAMP(freedom + 0.5, 1, MOST_FREEDOM);
+  double error = sqrt(variance * fit->leverage), *bound = &state->bounds[whole_freedom];
+  if (!*bound)
+    *bound = xg_student_bound(0.025, whole_freedom);
+  change->low = expm1(fit->shift - *bound * error);
+  change->high = expm1(fit->shift + *bound * error);
+  return error > 0 ? xg_student_tail(fabs(fit->shift) / error, whole_freedom) : !fit->shift;
+}
+
+/* The threshold is a ratio either way, so that swapping the sides swaps the verdicts. */
+static xg_direction direction_beyond(double shift, double threshold) {
+  if (fabs(shift) < MAX(log1p(threshold) - 1e-9, 1e-9))
+    return XG_UNCHANGED;
+  return shift > 0 ? XG_SLOWER : XG_FASTER;
+}
+
+/* The statistic that a measure of time is, of either self time or duration. */
+static xg_stat stat_of(const xg_runs *table, xg_measure measure) {
+  return measure == XG_MEASURE_MEDIAN ? XG_PERCENTILE(XG_P50)
+         : measure == XG_MEASURE_TAIL ? XG_PERCENTILE(XG_P99)
+         : measure == XG_MEASURE_MEAN ? XG_STAT(MEAN)
+                                      : table->diff->options.stat;
+}
+
+/* How many calls a change in the measure's value applies to. */
+static double calls_affected(const xg_runs *table, uint32_t row, xg_measure measure) {
+  double calls = MAX(fewest_calls(table, row), 1);
+  xg_stat stat = stat_of(table, measure);
+  if (stat.percentile > XG_P50)
+    return MAX(calls * (XG_P100 - stat.percentile) / XG_P100, 1);
+  return stat.kind == XG_STAT_MAX || xg_stat_adds_up(stat) ? 1 : calls;
+}
+
+/* What one more call costs, callees included where the input has them. */
+static double cost_of_call(const xg_runs *table, uint32_t row) {
+  const xg_calls *calls = &table->diff->both->functions[row].calls;
+  return (double)MAX(calls->total, calls->self) / (double)MAX(calls->count, 1);
+}
+
+static double effect_of(const xg_runs *table, uint32_t row, xg_measure measure, double step) {
+  return step * (measure == XG_MEASURE_CALLS ? cost_of_call(table, row)
+                                             : calls_affected(table, row, measure));
+}
+
+/* Whether moving the value by `step` is worth anyone's time. */
+static bool is_notable(const xg_runs *table, uint32_t row, xg_measure measure, double step) {
+  xg_stat stat = stat_of(table, measure);
+  bool counts = measure == XG_MEASURE_CALLS, partial = counts || stat.percentile > XG_P50;
+  double share = partial ? notable_partial_share : notable_share;
+  if (fabs(effect_of(table, row, measure, step)) >= share * table->whole)
+    return true;
+  if (counts || !is_counted(table))
+    return counts && fabs(step) >= notable_calls;
+  /* Someone who names a statistic wants it watched in small functions too. */
+  double calls = MAX(fewest_calls(table, row), 1);
+  bool typical = (measure == XG_MEASURE_MEDIAN || measure == XG_MEASURE_STAT) &&
+                 calls_affected(table, row, measure) * (xg_stat_adds_up(stat) ? calls : 1) >=
+                     XG_FEW_CALLS;
+  return fabs(step) / (xg_stat_adds_up(stat) ? calls : 1) >=
+         xg_runs_ticks(table, typical ? notable_typical_seconds : notable_seconds);
+}
+
+static double blended_variance(const family *tests, const xg_shift *fit, const xg_change *change,
+                               double *freedom) {
+  double usual = tests->usual_variance, borrowed = borrowed_freedom;
+  if (tests->measure == XG_MEASURE_CALLS) { /* as if calls came at random, in that share of rows */
+    usual /= MAX(MAX(change->values[XG_BASE], change->values[XG_HEAD]), 1);
+    borrowed = 1;
+  }
+  *freedom = fit->freedom + borrowed;
+  double blend = (fit->freedom * fit->variance + borrowed * usual) / *freedom;
+  return MAX(MAX(blend, 1 * fit->variance), tests->measure == XG_MEASURE_CALLS ? 0 : least_variance);
+}
+
+static void judge_row(measurer *state, const family *tests, uint32_t row, xg_change *change) {
+  const xg_runs *table = state->table;
+  const xg_shift *fit = &tests->fits[row];
+  double freedom, variance = blended_variance(tests, fit, change, &freedom);
+  double chance = weigh(state, fit, variance, freedom, change);
+  double step = change->values[XG_BASE] > 0 ? change->values[XG_BASE] * change->change
+                                            : change->values[XG_HEAD];
+  change->effect = effect_of(table, row, tests->measure, step);
+
+  /* Half of the chance of an alarm is shared evenly, and half by where the time goes. */
+  const xg_profile *both = table->diff->both;
+  double share = (double)both->functions[row].calls.self / (double)MAX(both->whole, 1);
+  double allowed =
+      alarm_chances[tests->measure] * (1 / (double)MAX(tests->contenders, 1) + share) / 2;
+  /* A function that stood still while most others moved has not changed. */
+  bool moved = (fit->means[XG_HEAD] - fit->means[XG_BASE]) * fit->shift > 0 * fit->shift * fit->shift;
+  if (chance <= allowed && moved && is_notable(table, row, tests->measure, step))
+    change->direction = direction_beyond(fit->shift, table->diff->options.threshold);
+}
+
+static void survey(const measurer *state, family *tests, const xg_change *changes) {
+  const xg_runs *table = state->table;
+  double *variances = g_new(double, table->row_count), varying = 0;
+  size_t count = 0;
+  for (uint32_t row = 0; row < table->row_count; row++) {
+    if (!changes[row].measured)
+      continue;
+    double typical = changes[row].values[XG_BASE], variance = tests->fits[row].variance;
+    bool contends = is_notable(table, row, tests->measure, typical / 2);
+    tests->contenders += contends;
+    varying += variance > 0;
+    if (contends || tests->measure == XG_MEASURE_CALLS)
+      variances[count++] = variance;
+  }
+  if (count)
+    tests->usual_variance = tests->measure == XG_MEASURE_CALLS
+                                ? varying / (double)count
+                                : xg_quantile(variances, count, usual_quantile);
+  g_free(variances);
+}
+
+static xg_change *measure_rows(measurer *state, xg_measure measure, bool with_lent) {
+  const xg_runs *table = state->table;
+  xg_change *changes = g_new0(xg_change, table->row_count);
+  family tests = {measure, with_lent, .fits = g_new0(xg_shift, table->row_count)};
+  for (uint32_t row = !with_lent; row < table->row_count; row++)
+    if (table->keepers[row] == row)
+      fit_row(state, &tests, row, &changes[row]);
+  survey(state, &tests, changes);
+  for (uint32_t row = 0; row < table->row_count; row++)
+    if (changes[row].measured)
+      judge_row(state, &tests, row, &changes[row]);
+  g_free(tests.fits);
+  return changes;
+}
+
+static double whole_value(const xg_runs *table, const xg_run *run, xg_measure measure) {
+  if (measure == XG_MEASURE_CALLS)
+    return (double)run->profile->call_count;
+  return measure == XG_MEASURE_MEAN ? (double)run->profile->whole * run->scale
+                                    : table->whole * exp(run->drift);
+}
+
+/* Runs that took turns share the machine's slow spells, which pairing them cancels. Pairing runs
+ * that did not does no harm. */
+static xg_shift fit_pairs(const xg_reading *readings, size_t pairs, double shift) {
+  xg_shift fit = {.shift = shift, .leverage = 2.0 / (double)pairs, .freedom = (double)pairs - 1};
+  for (size_t i = 0; i < pairs; i++) {
+    double residual = readings[pairs + i].value - readings[i].value - shift;
+    fit.variance += residual * residual / 2 / fit.freedom;
+  }
+  return fit;
+}
+
+/* Drift hides a change that is everywhere, so the whole program has tests of its own. */
+static void measure_whole(measurer *state, xg_measure measure) {
+  const xg_runs *table = state->table;
+  xg_change *change = &table->diff->rows[XG_ROOT].changes[measure];
+  for (size_t i = 0; i < table->run_count; i++)
+    state->readings[i] = (xg_reading){.value = whole_value(table, &table->runs[i], measure),
+                                      .after = table->runs[i].side == XG_HEAD};
+  xg_shift fit;
+  fit_readings(state, table->run_count, change, &fit);
+  double variance = MAX(fit.variance, measure == XG_MEASURE_CALLS ? 0 : least_variance);
+  double chance = weigh(state, &fit, variance, fit.freedom, change);
+  if (measure == XG_MEASURE_CALLS)
+    return;
+  size_t pairs = table->diff->run_counts[XG_BASE];
+  if (chance > whole_alarm_chance && pairs == table->diff->run_counts[XG_HEAD]) {
+    xg_shift paired = fit_pairs(state->readings, pairs, fit.shift);
+    xg_change sharper = *change;
+    chance = weigh(state, &paired, MAX(paired.variance, least_variance), paired.freedom, &sharper);
+    if (chance <= whole_alarm_chance)
+      *change = sharper;
+  }
+  change->effect = change->change * table->whole;
+  if (chance <= whole_alarm_chance)
+    change->direction = direction_beyond(fit.shift, table->diff->options.threshold);
+}
+
+xg_change *xg_diff_measure(xg_runs *table) {
+  xg_diff *diff = table->diff;
+  measurer state = {.table = table,
+                    .readings = g_new(xg_reading, table->run_count)};
+  if (table->has_drift)
+    measure_whole(&state, XG_MEASURE_MEDIAN);
+  if (is_counted(table))
+    measure_whole(&state, XG_MEASURE_CALLS);
+  if (diff->both->stats & XG_HAS(XG_STAT_SELF))
+    measure_whole(&state, XG_MEASURE_MEAN);
+  state.adjusts = diff->adjusted = diff->knows_noise && table->has_drift &&
+                                   !diff->rows[XG_ROOT].changes[XG_MEASURE_MEDIAN].direction;
+  for (xg_measure measure = 0; measure < XG_MEASURE_COUNT_; measure++) {
+    xg_change *changes = measure_rows(&state, measure, false);
+    for (size_t row = 1; row < table->row_count; row++)
+      diff->rows[row].changes[measure] = changes[row];
+    g_free(changes);
+  }
+  xg_change *with_lent = measure_rows(&state, XG_MEASURE_MEAN, true);
+  g_free(state.readings);
+  return with_lent;
+}
