@@ -1,6 +1,5 @@
 #include "analyze/diagnose.h"
 
-#include <stddef.h>
 #include <string.h>
 
 enum {
@@ -9,73 +8,56 @@ enum {
   TELLING_CALLS = 3, /* fewer say nothing about a filter */
 };
 
-static const struct {
-  size_t offset;
-  const char *noun;
-} kinds[] = {
-    {offsetof(xg_anomalies, unwound), "unwound frame"},
-    {offsetof(xg_anomalies, orphan_exits), "orphan exit"},
-    {offsetof(xg_anomalies, open), "open frame"},
-    {offsetof(xg_anomalies, clock_steps), "clock step"},
-    {offsetof(xg_anomalies, duplicate_buffers), "duplicate buffer"},
-    {offsetof(xg_anomalies, forked_records), "forked record"},
-    {offsetof(xg_anomalies, cut_records), "cut record"},
-};
-
-char *xg_anomalies_summary(const xg_anomalies *anomalies) {
-  GString *summary = g_string_new(NULL);
-  for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-    uint64_t count;
-    memcpy(&count, (const char *)anomalies + kinds[i].offset, sizeof count);
-    if (count)
-      g_string_append_printf(summary, "%s%s", summary->len ? ", " : "",
-                             xg_human_counted(count, kinds[i].noun).text);
-  }
-  return g_string_free(summary, summary->len == 0);
-}
-
 static bool is_format(const xg_profile *profile, const char *format) {
   return strcmp(profile->format, format) == 0;
 }
 
-static void add_cause(GString *line, uint64_t count, const char *noun, const char *cause) {
-  if (count)
-    g_string_append_printf(line, "%s%s (%s)", line->len ? "; " : "",
-                           xg_human_counted(count, noun).text, cause);
+static bool ring_wrapped(const xg_profile *profile) {
+  return is_format(profile, "xray-fdr") && profile->signs.began_inside;
 }
 
 static const char *cause_of_orphans(const xg_profile *profile) {
-  const xg_anomalies *anomalies = &profile->anomalies;
-  if (anomalies->forked_records)
-    return "a child begins inside its parent's calls";
-  if (is_format(profile, "xray-fdr"))
-    return anomalies->unwound ? "coroutines, or the ring wrapped" : "the ring wrapped";
-  return anomalies->unwound ? "coroutines, or lost records" : "tracing began inside a call";
+  if (ring_wrapped(profile))
+    return "the FDR ring wrapped";
+  if (!profile->signs.began_inside)
+    return "coroutines, or lost entries";
+  return profile->anomalies.forked_records ? "a child begins inside its parent's calls"
+                                           : "tracing began inside a call";
 }
 
-static char *describe_anomalies(const xg_profile *profile) {
-  const xg_anomalies *anomalies = &profile->anomalies;
-  const char *causes[G_N_ELEMENTS(kinds)] = {
-      "left by an exception or longjmp",
-      cause_of_orphans(profile),
-      "still running when the trace ended",
-      "the clock ran backwards, so the call counts as 0",
-      "written twice by the runtime, and dropped",
-      "repeated by a fork, and counted once",
-      is_format(profile, "xray-fdr")
-          ? "the file is truncated, or typed events made the runtime cut a buffer short"
-          : "the file is truncated",
-  };
-  GString *line = g_string_new(NULL);
-  for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+/* With a profile, each count gets its likely cause. */
+static char *list_anomalies(const xg_anomalies *anomalies, const xg_profile *profile) {
+  const struct {
     uint64_t count;
-    memcpy(&count, (const char *)anomalies + kinds[i].offset, sizeof count);
-    add_cause(line, count, kinds[i].noun, causes[i]);
+    const char *noun, *cause;
+  } kinds[] = {
+      {anomalies->unwound, "unwound frame", "left by an exception or longjmp"},
+      {anomalies->orphan_exits, "orphan exit", profile ? cause_of_orphans(profile) : NULL},
+      {anomalies->open, "open frame", "still running when the trace ended"},
+      {anomalies->clock_steps, "clock step", "time ran backwards, so the call counts as 0"},
+      {anomalies->duplicate_buffers, "duplicate buffer", "written twice by the runtime"},
+      {anomalies->forked_records, "forked record", "repeated by a fork, and counted once"},
+      {anomalies->cut_records, "cut record",
+       profile && is_format(profile, "xray-fdr")
+           ? "the file is truncated, or typed events made the runtime cut a buffer short"
+           : "the file is truncated"},
+  };
+  GString *list = g_string_new(NULL);
+  for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+    if (!kinds[i].count)
+      continue;
+    g_string_append_printf(list, "%s%s", list->len ? ", " : "",
+                           xg_human_counted(kinds[i].count, kinds[i].noun).text);
+    if (profile)
+      g_string_append_printf(list, " (%s)", kinds[i].cause);
   }
-  return g_string_free(line, line->len == 0);
+  return g_string_free(list, list->len == 0);
 }
 
-/* The filter leaves nothing below 5 µs. */
+char *xg_anomalies_summary(const xg_anomalies *anomalies) {
+  return list_anomalies(anomalies, NULL);
+}
+
 static bool seems_filtered(const xg_profile *profile) {
   uint64_t shortest = UINT64_MAX;
   for (size_t i = 1; i < profile->function_count; i++)
@@ -86,42 +68,54 @@ static bool seems_filtered(const xg_profile *profile) {
          nanoseconds >= RUNTIME_THRESHOLD_NS;
 }
 
-static void diagnose_recording(xg_profile *profile) {
+static void diagnose_depth_limit(xg_profile *profile) {
   const xg_anomalies *anomalies = &profile->anomalies;
-  bool fdr = is_format(profile, "xray-fdr");
-  if (profile->function_count == 1 && !anomalies->orphan_exits)
-    xg_note(profile->notes,
-            "%s: the trace has no calls. Compile with -fxray-instrument "
-            "-fxray-instruction-threshold=1, record with `xgraph record` or "
-            "func_duration_threshold_us=0, and let the program exit normally",
-            profile->title);
-  if (fdr && anomalies->orphan_exits && !anomalies->forked_records)
-    xg_note(profile->notes, "the FDR ring seems to have wrapped, losing the oldest calls; raise "
-                            "buffer_max or buffer_size in XRAY_FDR_OPTIONS");
-  if (seems_filtered(profile))
-    xg_note(profile->notes,
-            "no call is shorter than 5 µs, so the runtime's default filter may have hidden some; "
-            "`xgraph record` turns it off, as does func_duration_threshold_us=0 in XRAY_%s_OPTIONS",
-            fdr ? "FDR" : "BASIC");
-  /* Unwound frames stay in the runtime's depth count, and then the thread falls silent. */
-  bool silenced = anomalies->open && anomalies->unwound + profile->deepest >= RUNTIME_DEPTH_LIMIT &&
-                  anomalies->unwound;
-  if (!fdr && (profile->deepest == RUNTIME_DEPTH_LIMIT || silenced))
+  /* The runtime counts from 0 again after each write, so later stacks can pass the limit. */
+  bool reached = profile->deepest == RUNTIME_DEPTH_LIMIT ||
+                 profile->signs.first_deep_turn == RUNTIME_DEPTH_LIMIT;
+  /* Unwound frames stay in its count, until the thread falls silent with its calls open. */
+  bool silenced = anomalies->open && anomalies->unwound &&
+                  anomalies->unwound + profile->deepest >= RUNTIME_DEPTH_LIMIT;
+  if (reached || silenced)
     xg_note(profile->notes,
             "the runtime's default depth limit of 64%s seems to have hidden calls; `xgraph record` "
             "lifts it, as does max_stack_depth in XRAY_BASIC_OPTIONS",
             silenced ? ", which counts unwound frames," : "");
 }
 
+static void diagnose_recording(xg_profile *profile) {
+  bool basic = is_format(profile, "xray-basic"), fdr = is_format(profile, "xray-fdr");
+  if (!basic && !fdr && !is_format(profile, "xray-yaml"))
+    return;
+  if (profile->function_count == 1 && !profile->anomalies.orphan_exits)
+    xg_note(profile->notes,
+            "%s: the trace has no calls; compile with -fxray-instrument "
+            "-fxray-instruction-threshold=1, record with `xgraph record` or "
+            "func_duration_threshold_us=0, and let the program exit normally",
+            profile->title);
+  if (ring_wrapped(profile))
+    xg_note(profile->notes, "the ring wrapped, so the oldest calls are gone; enlarge it with "
+                            "`xgraph record --ring`, or buffer_max in XRAY_FDR_OPTIONS");
+  if (profile->signs.settings_chosen)
+    return;
+  if ((basic || fdr) && seems_filtered(profile))
+    xg_note(profile->notes,
+            "no call is shorter than 5 µs, so the runtime's default filter may have hidden some; "
+            "`xgraph record` turns it off, as does func_duration_threshold_us=0 in XRAY_%s_OPTIONS",
+            fdr ? "FDR" : "BASIC");
+  if (basic)
+    diagnose_depth_limit(profile);
+}
+
 xg_error *xg_diagnose(xg_profile *profile, bool strict) {
-  char *anomalies = describe_anomalies(profile);
+  char *anomalies = list_anomalies(&profile->anomalies, profile);
   xg_error *error = NULL;
   if (anomalies && strict)
     error = xg_fail("%s: %s; without --strict, xgraph recovers", profile->title, anomalies);
   else if (anomalies)
     xg_note(profile->notes, "%s: %s", profile->title, anomalies);
   g_free(anomalies);
-  if (!profile->filtered && (is_format(profile, "xray-basic") || is_format(profile, "xray-fdr")))
+  if (!profile->filtered)
     diagnose_recording(profile);
   return error;
 }

@@ -64,6 +64,14 @@ typedef struct {
   uint64_t cut_records;    /* places where a file or buffer ended inside a record */
 } xg_anomalies;
 
+/* What tells diagnosis how a trace was recorded. */
+typedef struct {
+  uint32_t first_deep_turn; /* where the first stack to pass XG_DEEP frames turned back, or 0 */
+  bool began_inside;        /* an exit came on an empty stack */
+  bool settings_chosen;     /* `xgraph record` made the trace, so no default hid calls */
+} xg_recording_signs;
+enum { XG_DEEP = 48 };
+
 /* Finds source lines on demand, since most outputs show few functions. */
 typedef struct {
   xg_location (*locate)(void *context, uint32_t id);
@@ -99,6 +107,7 @@ typedef struct {
   uint32_t deepest;    /* the most frames that a stack held; 0 if unknown */
   bool filtered;       /* the user's filter chose the calls */
   xg_anomalies anomalies;
+  xg_recording_signs signs;
   xg_notes *notes;
 
   xg_locator locator;

@@ -46,6 +46,14 @@ static xg_call describe_top(const xg_matcher *matcher) {
   };
 }
 
+static void note_new_depth(xg_matcher *matcher, const xg_frame *frame) {
+  bool turned = frame[-1].start != matcher->deepest_start;
+  if (turned && matcher->deepest > XG_DEEP && !matcher->signs.first_deep_turn)
+    matcher->signs.first_deep_turn = (uint32_t)matcher->deepest;
+  matcher->deepest++;
+  matcher->deepest_start = frame->start;
+}
+
 static xg_error *enter(xg_matcher *matcher, uint32_t function, uint64_t start) {
   xg_thread *thread = matcher->threads.current;
   xg_error *error = xg_thread_reserve(thread, matcher->functions->count);
@@ -56,7 +64,8 @@ static xg_error *enter(xg_matcher *matcher, uint32_t function, uint64_t start) {
   push_frame(frame, thread->depth, thread->topmost.depths, matcher->functions->ids[function],
              function, start);
   thread->frames[frame->previous].recursed = true;
-  matcher->deepest = MAX(matcher->deepest, thread->depth);
+  if (thread->depth > matcher->deepest)
+    note_new_depth(matcher, frame);
   if (matcher->observer && matcher->observer->enter) {
     xg_call call = describe_top(matcher);
     error = matcher->observer->enter(matcher->observer->context, &call);
@@ -119,6 +128,7 @@ static xg_error *match_exit(xg_matcher *matcher, const xg_event *event, bool mut
   size_t depth = thread->topmost.depths[xg_registry_find(matcher->functions, event->id)];
   if (!depth) {
     matcher->anomalies.orphan_exits += !muted;
+    matcher->signs.began_inside |= thread->depth == 0;
     return NULL;
   }
   matcher->anomalies.unwound += muted ? 0 : thread->depth - depth;

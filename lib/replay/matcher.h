@@ -28,7 +28,9 @@ typedef struct {
 
   xg_threads threads;
   xg_anomalies anomalies;
+  xg_recording_signs signs;
   size_t deepest;
+  uint64_t deepest_start; /* of the frame that first got there */
 } xg_matcher;
 
 xg_error *xg_matcher_feed(xg_matcher *matcher, const xg_batch *batch);

@@ -161,6 +161,7 @@ static xg_error *fill_profile(replay_pass *pass, xg_profile *profile) {
   profile->duration = pass->duration;
   profile->deepest = (uint32_t)pass->unfiltered.deepest;
   profile->anomalies = pass->unfiltered.anomalies;
+  profile->signs = pass->unfiltered.signs;
   profile->filtered = pass->sieve != NULL;
 
   xg_collector **collectors = g_new(xg_collector *, replay->jobs);

@@ -1,0 +1,275 @@
+/* Seeded random traces, written as real logs, must replay as the naive model says. */
+#include "memory_file.h"
+#include "naive_replay.h"
+#include "read/reader.h"
+#include "replay/replay.h"
+#include "support/array.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum { P99_9 = 999000000 };
+
+/* Small ids, sparse ones, and those of shared objects. */
+static const uint32_t ids[NAIVE_FUNCTIONS] = {
+    0, 1, 2, 3, 7, 64, 65, 1000, 100000, 2000000, 0x1000001, 0x1000002, 0xF000001};
+
+typedef struct {
+  unsigned depth, stack[400];
+  uint64_t time;
+} random_thread;
+
+static unsigned below(GRand *random, unsigned limit) {
+  return (unsigned)g_rand_int_range(random, 0, (gint32)limit);
+}
+
+static naive_record next_record(GRand *random, random_thread *thread, unsigned functions,
+                                unsigned mishaps, unsigned usual_depth) {
+  naive_record record = {.function = 1 + below(random, functions), .time = thread->time};
+  bool mishap = below(random, 1000) < mishaps;
+  if (mishap && below(random, 2)) {
+    record.kind = XG_EXIT; /* an orphan, or one that unwinds */
+    for (unsigned depth = thread->depth; depth > 0; depth--) {
+      if (thread->stack[depth - 1] == record.function) {
+        thread->depth = depth - 1;
+        break;
+      }
+    }
+  } else if (below(random, 2 * usual_depth) >= thread->depth) {
+    record.kind = below(random, 20) ? XG_ENTER : XG_ENTER_WITH_ARGUMENT;
+    thread->stack[thread->depth++] = record.function;
+  } else {
+    record.kind = below(random, 10) ? XG_EXIT : XG_TAIL_EXIT;
+    record.function = thread->stack[--thread->depth];
+  }
+  return record;
+}
+
+static GArray *random_records(GRand *random) {
+  unsigned threads = 1 + below(random, NAIVE_THREADS),
+           functions = 1 + below(random, NAIVE_FUNCTIONS - 1);
+  unsigned mishaps = (unsigned[]){0, 1, 50}[below(random, 3)];
+  unsigned usual_depth = (unsigned[]){1, 6, 150}[below(random, 3)];
+  unsigned step_bits = (unsigned[]){2, 10, 34}[below(random, 3)];
+  unsigned run_length = (unsigned[]){2, 50, 3000}[below(random, 3)];
+  random_thread state[NAIVE_THREADS] = {0};
+  GArray *records = g_array_new(FALSE, FALSE, sizeof(naive_record));
+  for (unsigned count = 1u << (4 + below(random, 13)), current = 0; count > 0; count--) {
+    current = below(random, run_length) ? current : below(random, threads);
+    random_thread *thread = &state[current];
+    thread->time = MAX(thread->time, UINT64_C(1798000000000000000));
+    thread->time += (uint64_t)below(random, 4) << below(random, step_bits);
+    /* Odd, so that a clock that steps back does not repeat a record, as a fork would. */
+    if (step_bits > 2 && below(random, 5000) < mishaps)
+      thread->time -= 1000003 + below(random, 1000);
+    naive_record record = next_record(random, thread, functions, mishaps, usual_depth);
+    record.thread = current;
+    g_array_append_val(records, record);
+  }
+  return records;
+}
+
+static void put(GByteArray *bytes, uint64_t value, unsigned size, bool big_endian) {
+  for (unsigned i = 0; i < size; i++)
+    g_byte_array_append(bytes, &(guint8){(guint8)(value >> 8 * (big_endian ? size - 1 - i : i))},
+                        1);
+}
+
+static void pad(GByteArray *bytes, unsigned size) {
+  while (size--)
+    g_byte_array_append(bytes, &(guint8){0xAA}, 1);
+}
+
+static GByteArray *start_log(unsigned version, unsigned type, bool big_endian) {
+  GByteArray *log = g_byte_array_new();
+  put(log, version, 2, big_endian);
+  put(log, type, 2, big_endian);
+  put(log, 3, 4, big_endian);
+  put(log, 1000000000, 8, big_endian);
+  pad(log, 16);
+  return log;
+}
+
+static GByteArray *basic_log(const GArray *records, bool big_endian) {
+  GByteArray *log = start_log(3, 0, big_endian);
+  for (guint i = 0; i < records->len; i++) {
+    const naive_record *record = &g_array_index(records, naive_record, i);
+    const uint64_t fields[][2] = {{0, 2},
+                                  {1, 1},
+                                  {record->kind, 1},
+                                  {ids[record->function], 4},
+                                  {record->time, 8},
+                                  {100 + record->thread, 4},
+                                  {99, 4}};
+    for (size_t j = 0; j < G_N_ELEMENTS(fields); j++)
+      put(log, fields[j][0], (unsigned)fields[j][1], big_endian);
+    pad(log, 8);
+  }
+  return log;
+}
+
+static void put_metadata(GByteArray *bytes, uint8_t tag, unsigned skip, uint64_t value) {
+  put(bytes, tag, 1, false);
+  put(bytes, 0, skip, false);
+  put(bytes, value, 8, false);
+  put(bytes, 0, 7 - skip, false);
+}
+
+static void put_fdr_record(GByteArray *buffer, const naive_record *record, uint64_t *time) {
+  if (record->time < *time || record->time - *time > INT32_MAX)
+    put_metadata(buffer, 0x07, 0, *time = record->time);
+  put(buffer, ids[record->function] << 4 | record->kind << 1, 4, false);
+  put(buffer, record->time - *time, 4, false);
+  *time = record->time;
+  if (record->kind == XG_ENTER_WITH_ARGUMENT)
+    put_metadata(buffer, 0x0D, 0, 42);
+}
+
+/* The buffers are shuffled, as in a ring that wrapped. */
+static GByteArray *fdr_log(const GArray *records, GRand *random) {
+  GPtrArray *buffers = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
+  GByteArray *current[NAIVE_THREADS] = {0};
+  uint64_t times[NAIVE_THREADS] = {0};
+  unsigned capacity = (unsigned[]){128, 16384, 400000}[below(random, 3)];
+  for (guint i = 0; i < records->len; i++) {
+    const naive_record *record = &g_array_index(records, naive_record, i);
+    GByteArray **buffer = &current[record->thread];
+    if (!*buffer || (*buffer)->len > capacity) {
+      *buffer = g_byte_array_new();
+      g_ptr_array_insert(buffers, (gint)below(random, buffers->len + 1), *buffer);
+      put_metadata(*buffer, 0x01, 0, 100 + record->thread);
+      put_metadata(*buffer, 0x09, 0, i);
+      put_metadata(*buffer, 0x13, 0, 99);
+      put_metadata(*buffer, 0x05, 2, times[record->thread] = record->time);
+    }
+    put_fdr_record(*buffer, record, &times[record->thread]);
+  }
+  GByteArray *log = start_log(5, 1, false);
+  for (guint i = 0; i < buffers->len; i++) {
+    const GByteArray *buffer = buffers->pdata[i];
+    put_metadata(log, 0x0F, 0, buffer->len);
+    g_byte_array_append(log, buffer->data, buffer->len);
+  }
+  g_ptr_array_unref(buffers);
+  return log;
+}
+
+static const char *no_name(void *context, uint32_t id) {
+  (void)context;
+  (void)id;
+  return NULL;
+}
+
+static xg_profile *replay_log(GByteArray *log, GRand *random) {
+  memory_file file = memory_file_of(log->data, log->len);
+  xg_input *input = NULL;
+  const xg_reader *reader = NULL;
+  xg_trace *trace = NULL;
+  assert_null(xg_input_open(file.path, &input));
+  assert_null(xg_reader_find(input, &reader));
+  assert_null(reader->open_trace(input, &trace));
+  trace->name = "random";
+
+  /* A filter that keeps everything must change nothing. */
+  xg_filter filter = {.depth = below(random, 4) ? 0 : 100000};
+  xg_replay replay = {&trace, 1, 1 + below(random, 4), &filter, {no_name, NULL}, {0}};
+  xg_replay_goal goal = {.histograms = true,
+                         .stacks = below(random, 4) == 0,
+                         .sample_memory = below(random, 2) ? 0 : 4096};
+  xg_profile *profile = xg_profile_create();
+  profile->percentiles[profile->percentile_count++] = P99_9;
+  assert_null(xg_replay_profile(&replay, &goal, profile));
+  trace->methods->close(trace);
+  xg_input_close(input);
+  close(file.fd);
+  g_byte_array_unref(log);
+  return profile;
+}
+
+static int compare_values(const void *a, const void *b) {
+  return XG_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static uint64_t sorted_sum(GArray *values) {
+  g_array_sort(values, compare_values);
+  uint64_t sum = 0;
+  for (guint i = 0; i < values->len; i++)
+    sum += g_array_index(values, uint64_t, i);
+  return sum;
+}
+
+static uint64_t at_permille(const GArray *sorted, uint64_t permille) {
+  return g_array_index(sorted, uint64_t, sorted->len * permille / 1000);
+}
+
+static void check_calls(const xg_calls *actual, const naive_calls *expected) {
+  GArray *durations = expected->durations;
+  assert_int_equal(actual->open, expected->open);
+  assert_int_equal(actual->count, durations ? durations->len : 0);
+  if (!durations)
+    return;
+  assert_int_equal(actual->sum, sorted_sum(durations));
+  assert_int_equal(actual->self, sorted_sum(expected->self_times));
+  assert_int_equal(actual->min, at_permille(durations, 0));
+  assert_int_equal(actual->max, g_array_index(durations, uint64_t, durations->len - 1));
+  static const uint64_t permilles[] = {500, 900, 990, 999};
+  for (size_t i = 0; i < G_N_ELEMENTS(permilles); i++)
+    assert_int_equal(actual->percentiles[i], at_permille(durations, permilles[i]));
+  assert_int_equal(xg_histogram_percentile(actual->histogram, XG_P90),
+                   xg_bucket_middle(xg_bucket_of(at_permille(durations, 900))));
+}
+
+static unsigned number_of(const xg_profile *profile, uint32_t function) {
+  unsigned number = 0;
+  while (ids[number] != profile->functions[function].id)
+    number++;
+  return number;
+}
+
+static void check_profile(const xg_profile *profile, const naive_result *expected) {
+  assert_memory_equal(&profile->anomalies, &expected->anomalies, sizeof(xg_anomalies));
+  for (uint32_t i = 1; i < profile->function_count; i++) {
+    const naive_calls *calls = &expected->functions[number_of(profile, i)];
+    check_calls(&profile->functions[i].calls, calls);
+    assert_int_equal(profile->functions[i].calls.total, calls->total);
+    if (calls->durations)
+      assert_int_equal(profile->functions[i].self_med, at_permille(calls->self_times, 500));
+  }
+  size_t edges = 0;
+  for (unsigned i = 0; i < NAIVE_FUNCTIONS; i++)
+    for (unsigned j = 0; j < NAIVE_FUNCTIONS; j++)
+      edges += expected->edges[i][j].durations || expected->edges[i][j].open;
+  assert_int_equal(profile->edge_count, edges);
+  for (const xg_edge *edge = profile->edges; edge < profile->edges + edges; edge++)
+    check_calls(
+        &edge->calls,
+        &expected->edges[number_of(profile, edge->caller)][number_of(profile, edge->callee)]);
+  uint64_t self_in_stacks = 0;
+  for (size_t i = 0; i < profile->stack_count; i++)
+    self_in_stacks += profile->stacks[i].self;
+  assert_int_equal(self_in_stacks, profile->stacks ? profile->whole : 0);
+}
+
+static void replays_as_the_model_does(void **state) {
+  (void)state;
+  for (guint32 seed = 1; seed <= 300; seed++) {
+    GRand *random = g_rand_new_with_seed(seed);
+    GArray *records = random_records(random);
+    naive_result expected;
+    naive_replay(records, &expected);
+    xg_profile *profile =
+        replay_log(seed % 2 ? fdr_log(records, random) : basic_log(records, seed % 8 == 0), random);
+    check_profile(profile, &expected);
+    xg_profile_free(profile);
+    naive_clear(&expected);
+    g_array_unref(records);
+    g_rand_free(random);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(replays_as_the_model_does)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
