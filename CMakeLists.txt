@@ -21,6 +21,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
@@ -44,6 +45,7 @@ add_custom_command(OUTPUT "${generated}/embedded.c" DEPENDS ${embedded} cmake/Em
   COMMAND "${CMAKE_COMMAND}" "-DINPUTS=${embedded}" "-DOUTPUT=${generated}/embedded.c"
           -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
 file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c lib/llvm/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/lib/api/[^/]*$")
 file(GLOB schemas CONFIGURE_DEPENDS lib/write/*.proto)
 foreach(schema IN LISTS schemas)
   get_filename_component(name "${schema}" NAME_WE)
@@ -60,6 +62,12 @@ target_compile_definitions(xgraph_core PUBLIC
   XG_VERSION="${PROJECT_VERSION}" XG_LLVM_VERSION="${LLVM_VERSION}")
 target_link_libraries(xgraph_core PUBLIC xgraph_dependencies)
 
+add_library(libxgraph SHARED lib/api/api.c)
+target_link_libraries(libxgraph PRIVATE xgraph_core)
+target_link_options(libxgraph PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/lib/api/xgraph.map")
+set_target_properties(libxgraph PROPERTIES OUTPUT_NAME xgraph EXPORT_NAME xgraph
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
 file(GLOB tool_sources CONFIGURE_DEPENDS tools/xgraph/*.c)
 list(FILTER tool_sources EXCLUDE REGEX "/main\\.c$")
 add_library(xgraph_tool OBJECT ${tool_sources})
@@ -68,5 +76,5 @@ add_executable(xgraph tools/xgraph/main.c)
 target_link_libraries(xgraph PRIVATE xgraph_tool)
 
 include(cmake/Manual.cmake OPTIONAL)
-
+include(cmake/Package.cmake)
 add_subdirectory(test)

@@ -95,7 +95,7 @@ static void diagnose_recording(xg_profile *profile) {
             profile->title);
   if (ring_wrapped(profile))
     xg_note(profile->notes, "the ring wrapped, so the oldest calls are gone; enlarge it with "
-                            "`xgraph record --ring`, or buffer_max in XRAY_FDR_OPTIONS");
+                            "`xgraph record --ring-size`, or buffer_max in XRAY_FDR_OPTIONS");
   if (profile->signs.settings_chosen)
     return;
   if ((basic || fdr) && seems_filtered(profile))

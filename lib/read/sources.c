@@ -2,6 +2,7 @@
 
 #include "read/llvm_loader.h"
 #include "support/limits.h"
+#include "symbols/saved_names.h"
 
 #include <string.h>
 
@@ -62,7 +63,9 @@ xg_error *xg_sources_add_input(GPtrArray *sources, xg_input *input,
   xg_source *source = g_new0(xg_source, 1);
   g_ptr_array_add(sources, source);
   source->input = input;
-  xg_error *error = xg_reader_find(source->input, &source->reader);
+  xg_error *error = xg_is_saved_names(input)
+                        ? xg_fail("these are the names of a trace; give the trace itself")
+                        : xg_reader_find(input, &source->reader);
   if (!error && source->reader->read_metrics)
     error = xg_fail("this holds metrics of whole runs, and no functions; use xgraph table");
   if (!error && source->reader->open_trace)
@@ -87,17 +90,24 @@ xg_error *xg_sources_add_path(GPtrArray *sources, const char *path,
   return error;
 }
 
+static bool has_xray_ids(const xg_source *source) {
+  const xg_trace *trace = source->trace;
+  return trace ? trace->mode != XG_NOT_XRAY || !trace->names : source->reader->xray_ids;
+}
+
 xg_error *xg_sources_find_names(GPtrArray *sources, const char *const *maps, xg_notes *notes) {
   xg_symbols *given = NULL;
   xg_error *error = maps && *maps ? xg_symbols_load(maps, notes, &given) : NULL;
   for (guint i = 0; i < sources->len && !error; i++) {
     xg_source *source = sources->pdata[i];
-    if (source->trace ? source->trace->mode == XG_NOT_XRAY : !source->reader->xray_ids)
+    if (!has_xray_ids(source))
       continue;
+    const char *path = source->input->path;
+    if (path)
+      error = given ? xg_symbols_complete(given, path, notes)
+                    : xg_symbols_discover(path, notes, &source->symbols);
     if (given)
       source->symbols = xg_symbols_ref(given);
-    else if (source->input->path)
-      error = xg_symbols_discover(source->input->path, notes, &source->symbols);
   }
   xg_symbols_unref(given);
   return error;

@@ -86,6 +86,8 @@ static xg_error *finish_input(replay_pass *pass, const xg_trace *trace) {
     error = xg_matcher_finish_input(&pass->filtered);
   collect_samples(pass, 0);
   xg_anomalies *anomalies = &pass->unfiltered.anomalies;
+  anomalies->unwound += trace->dropped.unwound;
+  anomalies->orphan_exits += trace->dropped.orphan_exits;
   anomalies->duplicate_buffers += trace->dropped.duplicate_buffers;
   anomalies->forked_records += trace->dropped.forked_records;
   anomalies->cut_records += trace->dropped.cut_records;

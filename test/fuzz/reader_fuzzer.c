@@ -1,4 +1,5 @@
-/* Fuzzes the reader that XGRAPH_FUZZ_READER names, and what is then done with its result. */
+/* Fuzzes the reader that XGRAPH_FUZZ_READER names by its first word, and what is then done with its
+ * result. */
 #include "../unit/memory_file.h"
 #include "analyze/diagnose.h"
 #include "profile/metrics.h"
@@ -11,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 static const xg_reader *chosen_reader(void) {
   const char *name = getenv("XGRAPH_FUZZ_READER");
   for (const xg_reader *const *reader = xg_readers; name && *reader; reader++)
-    if (strcmp((*reader)->name, name) == 0)
+    if (strcspn((*reader)->name, " ") == strlen(name) && g_str_has_prefix((*reader)->name, name))
       return *reader;
   fputs("XGRAPH_FUZZ_READER must name a reader\n", stderr);
   abort();
@@ -22,7 +23,8 @@ static void write_as(const char *format, const xg_profile *profile) {
   FILE *nowhere = fopen("/dev/null", "we");
   if (!nowhere || xg_writer_find(XG_WRITES_GRAPH, format, NULL, &writer))
     abort();
-  xg_error_free(writer->write(&(xg_document){.profile = profile, .notes = profile->notes}, nowhere));
+  xg_error_free(
+      writer->write(&(xg_document){.profile = profile, .notes = profile->notes}, nowhere));
   fclose(nowhere);
 }
 
@@ -32,7 +34,8 @@ static void read_profile(xg_input *input) {
   xg_profile *profile = NULL;
   xg_error *error = xg_dataset_open_input(input, &(xg_load_options){.jobs = 1}, &dataset);
   if (!error)
-    error = xg_dataset_profile(dataset, &(xg_request){.needs = XG_NEEDS_HISTOGRAMS | XG_NEEDS_STACKS}, &profile);
+    error = xg_dataset_profile(
+        dataset, &(xg_request){.needs = XG_NEEDS_HISTOGRAMS | XG_NEEDS_STACKS}, &profile);
   if (!error) {
     error = xg_diagnose(profile, false);
     write_as("json", profile);

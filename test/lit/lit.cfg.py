@@ -44,6 +44,8 @@ config.substitutions += [
     ("%traces", os.path.join(inputs, "traces")),
     ("%inputs", inputs),
     ("%exits", os.path.join(inputs, "exits")),
+    ("%make_trace", os.path.join(inputs, "make-trace")),
+    ("%show", os.path.join(inputs, "show-profile")),
     ("%fresh", "rm -rf %t && mkdir -p %t && cd %t"),
     ("%root", root),
     ("%build", build),

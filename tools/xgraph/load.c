@@ -62,6 +62,7 @@ xg_error *cli_load_options(const cli_args *args, xg_load_options *options) {
   *options = (xg_load_options){
       .maps = cli_list(args, OPT_MAP),
       .read = {.names_file = cli_text(args, OPT_NAMES),
+               .keep_origins_apart = cli_given(args, OPT_GROUP_BY),
                .drop_openmp_waits = cli_switch(args, OPT_NO_OMP_WAITS)},
       .progress = cli_progress(),
   };

@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "support/text.h"
+#include "symbols/saved_names.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -114,12 +115,27 @@ static xg_error *parse_option(cli_command_bit command, char ***words, cli_args *
   return NULL;
 }
 
+/* A wildcard for a folder of traces also matches the names that `record` keeps beside each trace.
+ */
+static bool is_names_of_another(const char *word, char **words) {
+  if (!g_str_has_suffix(word, XG_NAMES_SUFFIX))
+    return false;
+  size_t stem = strlen(word) - strlen(XG_NAMES_SUFFIX);
+  for (; *words; words++)
+    if (*words != word && strncmp(*words, word, stem) == 0)
+      return true;
+  return false;
+}
+
 xg_error *cli_parse(cli_command_bit command, char **words, cli_args *args) {
   *args = (cli_args){.inputs = g_new0(const char *, g_strv_length(words) + 1)};
+  char **const all_words = words;
   xg_error *error = NULL;
   for (bool only_inputs = false; *words && !error;) {
     if (only_inputs || **words != '-' || !(*words)[1]) {
-      args->inputs[args->input_count++] = *words++;
+      if (!(command & CLI_LOADERS) || !is_names_of_another(*words, all_words))
+        args->inputs[args->input_count++] = *words;
+      words++;
       only_inputs |= command == CLI_RECORD;
     } else if (strcmp(*words, "--") == 0) {
       only_inputs = true;
