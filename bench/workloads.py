@@ -1,0 +1,71 @@
+"""Builds the programs and records the traces that bench/run measures. Each is made once and kept."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlite import amalgamation
+
+ROOT = Path(__file__).resolve().parent.parent
+CLANG = ["clang-22", "-O2", "-g", "-pthread"]
+XRAY = ["-fxray-instrument", "-fxray-instruction-threshold=1"]
+SQLITE_COPIES = 32  # in the large binary
+
+
+def make(target: Path, command: Sequence[object], *, redirect: bool = False) -> Path:
+    """Runs a command that writes the target, unless that exists."""
+    if target.exists():
+        return target
+    print(f"making {target.name}", file=sys.stderr)
+    run = subprocess.run(
+        ["sh", "-c", '"$@" > "$0"' if redirect else '"$@"', target, *map(str, command)],
+        stderr=subprocess.PIPE,
+        check=False,
+    )
+    if run.returncode:
+        target.unlink(missing_ok=True)
+        sys.exit(run.stderr.decode(errors="replace"))
+    return target
+
+
+@dataclass
+class Workloads:
+    folder: Path
+    xgraph: Path
+
+    def helper(self, name: str) -> Path:
+        target = self.folder / name
+        return make(target, [*CLANG, ROOT / f"bench/{name}.c", "-lm", "-o", target])
+
+    def sqlite_object(self) -> Path:
+        source, target = amalgamation(self.folder) / "sqlite3.c", self.folder / "sqlite3.o"
+        # Without this, the threads would queue for a lock on every allocation.
+        unlocked = "-DSQLITE_DEFAULT_MEMSTATUS=0"
+        return make(target, [*CLANG, *XRAY, unlocked, "-c", source, "-o", target])
+
+    def sqlite(self, name: str = "sqlite", ballast: Sequence[Path] = ()) -> Path:
+        target = self.folder / name
+        includes = [f"-I{amalgamation(self.folder)}", f"-I{ROOT}/include"]
+        objects = [ROOT / "bench/sqlite_workload.c", self.sqlite_object(), *ballast]
+        return make(target, [*CLANG, *XRAY, *includes, *objects, "-lm", "-o", target])
+
+    def large_sqlite(self) -> Path:
+        """The same program with the same ids, and many copies of SQLite that it never calls."""
+        copy = self.folder / "sqlite3-private.o"
+        make(copy, ["objcopy", "--keep-global-symbol=none", self.sqlite_object(), copy])
+        return self.sqlite("sqlite-large", [copy] * SQLITE_COPIES)
+
+    def trace(self, mode: str, threads: int, rounds: int) -> Path:
+        target = self.folder / f"sqlite-{mode}-{threads}x{rounds}.xray"
+        options = ["--mode", mode, *(["--ring-size", "4G"] if mode == "fdr" else [])]
+        program = [self.sqlite(), threads, rounds]
+        return make(target, [self.xgraph, "record", *options, "-o", target, "--", *program])
+
+    def start_of(self, trace: Path, size: int) -> Path:
+        return make(self.folder / f"start-{size}.xray", ["head", "-c", size, trace], redirect=True)
+
+    def shape(self, name: str, records: int) -> Path:
+        target = self.folder / f"shape-{name}.xray"
+        return make(target, [self.helper("shapes"), name, records], redirect=True)
