@@ -2,6 +2,7 @@
 
 #include <llvm/Demangle/Demangle.h>
 
+#include <cstdlib>
 #include <cstring>
 
 /* The demangler recurses on the symbol's nesting, which only its length bounds. */
@@ -18,9 +19,14 @@ char *xg_llvm_demangle(const char *symbol) {
   return name == symbol ? nullptr : strdup(name.c_str());
 }
 
-char *xg_llvm_function_name(const char *symbol) {
+char *xg_llvm_signature(const char *symbol) {
   llvm::ItaniumPartialDemangler parts;
-  if (!is_mangled(symbol, 'Z') || parts.partialDemangle(symbol))
+  if (!is_mangled(symbol, 'Z') || parts.partialDemangle(symbol) || !parts.isFunction())
     return nullptr;
-  return parts.getFunctionName(nullptr, nullptr);
+  char *name = parts.getFunctionName(nullptr, nullptr);
+  char *parameters = parts.getFunctionParameters(nullptr, nullptr);
+  std::string signature = std::string(name) + parameters;
+  free(name);
+  free(parameters);
+  return strdup(signature.c_str());
 }

@@ -9,8 +9,8 @@ extern "C" {
 /* NULL if the symbol is not mangled, or is too large to demangle. */
 char *xg_llvm_demangle(const char *symbol);
 
-/* Of a C++ function: the qualified name, without return type or parameters. Else NULL. */
-char *xg_llvm_function_name(const char *symbol);
+/* Of a C++ function: the qualified name and the parameters, without the return type. Else NULL. */
+char *xg_llvm_signature(const char *symbol);
 
 #ifdef __cplusplus
 }

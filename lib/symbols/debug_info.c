@@ -17,7 +17,7 @@ struct xg_debug_info {
   unit_range *ranges; /* by start; libdw's own lookup needs .debug_aranges, which clang omits */
   size_t range_count, range_capacity;
   GHashTable *walked_units;
-  GHashTable *symbols; /* by address, of the functions in those units */
+  GHashTable *functions; /* the Dwarf_Die at each address in those units */
 };
 
 static int compare_ranges(const void *left, const void *right) {
@@ -44,10 +44,10 @@ xg_debug_info *xg_debug_info_open(Elf *elf) {
   if (!dwarf)
     return NULL;
   xg_debug_info *info = g_new(xg_debug_info, 1);
-  *info =
-      (xg_debug_info){.dwarf = dwarf,
-                      .walked_units = g_hash_table_new(NULL, NULL),
-                      .symbols = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+  *info = (xg_debug_info){.dwarf = dwarf,
+                          .walked_units = g_hash_table_new(NULL, NULL),
+                          .functions =
+                              g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
   list_ranges(info);
   if (!info->range_count)
     g_clear_pointer(&info, xg_debug_info_close);
@@ -57,7 +57,7 @@ xg_debug_info *xg_debug_info_open(Elf *elf) {
 void xg_debug_info_close(xg_debug_info *info) {
   if (!info)
     return;
-  g_hash_table_unref(info->symbols);
+  g_hash_table_unref(info->functions);
   g_hash_table_unref(info->walked_units);
   g_free(info->ranges);
   dwarf_end(info->dwarf);
@@ -82,32 +82,71 @@ static const char *text_attribute(Dwarf_Die *entry, unsigned name) {
   return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
 }
 
-static int remember_symbol(Dwarf_Die *function, void *symbols) {
-  Dwarf_Addr address;
-  if (dwarf_entrypc(function, &address) == 0) {
-    const char *symbol = text_attribute(function, DW_AT_linkage_name);
-    g_hash_table_insert(symbols, g_memdup2(&address, sizeof address),
-                        (char *)(symbol ? symbol : text_attribute(function, DW_AT_name)));
-  }
+static int remember_function(Dwarf_Die *function, void *functions) {
+  Dwarf_Addr base, start, end;
+  for (ptrdiff_t next = 0; (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;)
+    g_hash_table_insert(functions, g_memdup2(&start, sizeof start),
+                        g_memdup2(function, sizeof *function));
   return DWARF_CB_OK;
+}
+
+static Dwarf_Die *find_function(xg_debug_info *info, Dwarf_Die *root, uint64_t address) {
+  Dwarf_Die split = {0}; /* with -gsplit-dwarf, the functions are in a .dwo file */
+  uint8_t type;
+  if (g_hash_table_add(info->walked_units, root->cu) &&
+      !dwarf_cu_info(root->cu, NULL, &type, NULL, &split, NULL, NULL, NULL))
+    dwarf_getfuncs(type == DW_UT_skeleton && split.cu ? &split : root, remember_function,
+                   info->functions, 0);
+  return g_hash_table_lookup(info->functions, &address);
 }
 
 const char *xg_debug_info_symbol(xg_debug_info *info, uint64_t address) {
   Dwarf_Die root;
-  if (find_unit(info, address, &root) && g_hash_table_add(info->walked_units, root.cu))
-    dwarf_getfuncs(&root, remember_symbol, info->symbols, 0);
-  return g_hash_table_lookup(info->symbols, &address);
+  Dwarf_Die *function =
+      find_unit(info, address, &root) ? find_function(info, &root, address) : NULL;
+  const char *symbol = text_attribute(function, DW_AT_linkage_name);
+  return symbol ? symbol : text_attribute(function, DW_AT_name);
+}
+
+/* dwarf_decl_file refuses file 0, which in DWARF 5 is the unit's own. */
+static const char *declaration_of(Dwarf_Die *function, Dwarf_Die *root, int *line) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number;
+  Dwarf_Files *files;
+  if (dwarf_decl_line(function, line) != 0 ||
+      dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &number) != 0)
+    return NULL;
+  if (attribute.cu != function->cu) /* link-time optimisation moved it to another unit */
+    dwarf_cu_info(attribute.cu, NULL, NULL, root, NULL, NULL, NULL, NULL);
+  return dwarf_getsrcfiles(root, &files, NULL) ? NULL : dwarf_filesrc(files, number, NULL, NULL);
+}
+
+/* For -gline-tables-only. The entry sled often belongs to no line, so look a little further. */
+static const char *first_statement_at(Dwarf_Die *root, uint64_t address, int *line) {
+  enum { LONGEST_PROLOGUE = 256 };
+  for (uint64_t offset = 0; offset < LONGEST_PROLOGUE; offset++) {
+    Dwarf_Line *row = dwarf_getsrc_die(root, address + offset);
+    if (dwarf_lineno(row, line) != 0)
+      return NULL;
+    if (*line)
+      return dwarf_linesrc(row, NULL, NULL);
+  }
+  return NULL;
 }
 
 char *xg_debug_info_locate(xg_debug_info *info, uint64_t address, uint32_t *line) {
   Dwarf_Die root;
-  Dwarf_Line *row = find_unit(info, address, &root) ? dwarf_getsrc_die(&root, address) : NULL;
-  const char *file = dwarf_linesrc(row, NULL, NULL);
-  int number;
-  if (!file || dwarf_lineno(row, &number) != 0)
+  int number = 0;
+  if (!find_unit(info, address, &root))
+    return NULL;
+  Dwarf_Die *function = find_function(info, &root, address), declaring = root;
+  const char *file = function ? declaration_of(function, &declaring, &number) : NULL;
+  const char *folder = text_attribute(file ? &declaring : &root, DW_AT_comp_dir);
+  if (!file)
+    file = first_statement_at(&root, address, &number);
+  if (!file)
     return NULL;
   *line = (uint32_t)MAX(number, 0);
-  const char *folder = text_attribute(&root, DW_AT_comp_dir);
   if (g_path_is_absolute(file))
     return g_canonicalize_filename(file, "/");
   return folder && g_path_is_absolute(folder) ? g_canonicalize_filename(file, folder)

@@ -10,6 +10,8 @@
 #include <elf.h>
 #include <stdlib.h>
 
+#define LARGEST_BINARY (UINT64_C(64) << 30)
+
 const char *const xg_sled_kind_names[XG_SLED_KINDS] = {"function-enter", "function-exit",
                                                        "tail-exit",      "log-args-enter",
                                                        "custom-event",   "typed-event"};
@@ -109,10 +111,8 @@ static xg_error *read_macho(xg_map *map, const xg_input *input) {
   return error ? error : reading.error;
 }
 
-static xg_error *read_binary(xg_map *map, xg_input *input, bool is_elf) {
-  xg_error *error = xg_input_complete(input, UINT64_MAX);
-  if (!error)
-    error = is_elf ? xg_map_read_elf(map, input) : read_macho(map, input);
+static xg_error *read_binary(xg_map *map, const xg_input *input, bool is_elf) {
+  xg_error *error = is_elf ? xg_map_read_elf(map, input) : read_macho(map, input);
   if (!error && !map->function_count)
     error = xg_fail("it has no XRay instrumentation; compile and link with " XG_INSTRUMENT_FLAGS);
   const char *slash = strrchr(map->path, '/');
@@ -120,7 +120,7 @@ static xg_error *read_binary(xg_map *map, xg_input *input, bool is_elf) {
   return error;
 }
 
-static xg_error *read_any(xg_map *map, xg_input *input) {
+static xg_error *read_any(xg_map *map, const xg_input *input) {
   uint32_t magic = input->head_size >= 4 ? xg_load32(input->head, false) : 0;
   bool is_elf = g_str_has_prefix(input->head, ELFMAG);
   if (is_elf || magic == 0xFEEDFACE || magic == 0xFEEDFACF)
@@ -132,15 +132,18 @@ static xg_error *read_any(xg_map *map, xg_input *input) {
   if (g_str_has_prefix(input->head, "#!"))
     return xg_fail("this is a script; name the instrumented program that it runs");
   if (strlen(input->head) < input->head_size)
-    return xg_fail("this is neither an ELF or Mach-O binary nor a YAML map; name the instrumented "
-                   "program, or what `xgraph extract --symbolize` wrote for it");
+    return xg_fail("this is neither an ELF or Mach-O binary nor a YAML map; " XG_NAME_THE_PROGRAM);
   return xg_map_read_yaml(map, input);
 }
 
 xg_error *xg_map_read(xg_input *input, bool keep_sleds, xg_map **out) {
   xg_map *map = xg_map_create(input->name);
   map->keeps_sleds = keep_sleds;
-  xg_error *error = read_any(map, input);
+  xg_error *error = xg_input_complete(input, LARGEST_BINARY);
+  if (!error && input->cut)
+    error = xg_fail("the compressed data is cut short or damaged; copy the file again");
+  if (!error)
+    error = read_any(map, input);
   if (error)
     xg_map_free(map);
   else

@@ -82,7 +82,11 @@ xg_error *xg_map_add_sled(xg_map *map, xg_sled sled, xg_map_function **function)
 /* A copy that lives as long as the map. */
 xg_error *xg_map_keep_text(xg_map *map, const char *text, size_t size, const char **copy);
 
+#define XG_NAME_THE_PROGRAM                                                                        \
+  "name the instrumented program, or what `xgraph extract --symbolize` wrote for it"
+
+/* The input must be complete. */
 xg_error *xg_map_read_elf(xg_map *map, const xg_input *input);
-xg_error *xg_map_read_yaml(xg_map *map, xg_input *input);
+xg_error *xg_map_read_yaml(xg_map *map, const xg_input *input);
 
 #endif

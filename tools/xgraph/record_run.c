@@ -15,8 +15,9 @@
 /* Basic mode's depth count never sheds the frames that an exception leaves, but it starts again at
  * every write of a thread's 1024 records. So it cannot reach this. */
 #define UNFILTERED_BASIC "func_duration_threshold_us=0 max_stack_depth=65536"
-/* A ring of 1 GiB, of which only the part in use takes memory. */
-#define UNFILTERED_FDR "func_duration_threshold_us=0 buffer_size=16384 buffer_max=65536"
+/* A ring of 1 GiB, of which only the part in use takes memory. The number of buffers is always odd:
+ * the runtime reads past the end of its list of them, and crashes if that ends with a page. */
+#define UNFILTERED_FDR "func_duration_threshold_us=0 buffer_size=16384 buffer_max=65535"
 
 /* The runtime cuts off the paths of its logs. */
 enum { LONGEST_FOLDER = 100 };
@@ -41,7 +42,7 @@ static GString *mode_demands(const record_settings *settings, bool fdr) {
     g_string_append_printf(demands, " max_stack_depth=%" PRIu64, settings->max_depth);
   if (settings->ring_bytes && fdr)
     g_string_append_printf(demands, " buffer_size=%d buffer_max=%" PRIu64, RECORD_BUFFER_BYTES,
-                           settings->ring_bytes / RECORD_BUFFER_BYTES);
+                           (settings->ring_bytes / RECORD_BUFFER_BYTES) | 1);
   return demands;
 }
 

@@ -1,0 +1,101 @@
+#include "symbols/name_syntax.h"
+
+#include <glib.h>
+#include <string.h>
+
+bool xg_starts_with(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+const char *xg_skip_word(const char *at) {
+  while (g_ascii_isalnum(*at) || (*at & 0x80) || (*at && strchr("_$.@#~", *at)))
+    at++;
+  return at;
+}
+
+const char *xg_skip_operator(const char *at) {
+  static const char *const signs[] = {
+      " new[]", " delete[]", " new", " delete", " co_await", "<=>", "<<=", ">>=", "->*", "()", "[]",
+      "->",     "<<",        ">>",   "<=",      ">=",        "==",  "!=",  "&&",  "||",  "++", "--",
+      "+=",     "-=",        "*=",   "/=",      "%=",        "^=",  "&=",  "|=",  "+",   "-",  "*",
+      "/",      "%",         "^",    "&",       "|",         "~",   "!",   "=",   "<",   ">",  ","};
+  if (!xg_starts_with(at, "operator"))
+    return at;
+  const char *sign = at + strlen("operator");
+  if (xg_starts_with(sign, "\"\""))
+    return xg_skip_word(sign + 2 + (sign[2] == ' '));
+  /* In operator<<int>, the second bracket opens the template arguments. */
+  if (xg_starts_with(sign, "<<") && xg_skip_word(sign + 2) != sign + 2)
+    return sign + 1;
+  for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
+    const char *end = xg_starts_with(sign, signs[i]) ? sign + strlen(signs[i]) : NULL;
+    if (end && (*sign != ' ' || xg_skip_word(end) == end))
+      return end;
+  }
+  return at;
+}
+
+/* Past a word, an operator, or a sign that only looks like an angle bracket; else `at`. */
+static const char *skip_token(const char *at) {
+  static const char *const lookalikes[] = {"->", " < ", " <= ", " << ", " >= ", " <=> "};
+  const char *end = xg_skip_operator(at);
+  if (end == at)
+    end = xg_skip_word(at);
+  for (size_t i = 0; end == at && (*at == ' ' || *at == '-') && i < G_N_ELEMENTS(lookalikes); i++)
+    if (xg_starts_with(at, lookalikes[i]))
+      end = at + strlen(lookalikes[i]);
+  return end;
+}
+
+/* Angle brackets count only outside all others, where they cannot be comparisons. */
+const char *xg_skip_group(const char *at) {
+  size_t angles = 0, others = 0;
+  do {
+    const char *end = skip_token(at);
+    if (end != at) {
+      at = end;
+      continue;
+    }
+    if (!*at || (!others && strchr(")]}", *at)))
+      return NULL;
+    others += strchr("([{", *at) != NULL;
+    others -= strchr(")]}", *at) != NULL;
+    angles += !others && *at == '<';
+    angles -= !others && *at == '>';
+    at++;
+  } while (angles || others);
+  return at;
+}
+
+const char *xg_find_outside_groups(const char *text, const char *separator) {
+  const char *at = text;
+  while (at && *at && !xg_starts_with(at, separator)) {
+    const char *end = skip_token(at);
+    at = end != at ? end : strchr("<([{", *at) ? xg_skip_group(at) : at + 1;
+  }
+  return at ? at : strchr(text, '\0');
+}
+
+char *xg_outline_type(const char *type) {
+  GString *outline = g_string_new(NULL);
+  size_t word_start = 0;
+  for (const char *at = type, *end; at && *at; at = end) {
+    end = xg_skip_word(at);
+    if (end != at) {
+      word_start = outline->len;
+      g_string_append_len(outline, at, end - at);
+    } else if (xg_starts_with(at, "::")) {
+      end = at + 2;
+      if (*end != '<' && *end != '*')
+        g_string_truncate(outline, word_start);
+      else if (*end == '*')
+        g_string_append(outline, "::");
+    } else if (*at == '<') {
+      end = xg_skip_group(at);
+    } else {
+      g_string_append_c(outline, *end++);
+      word_start = outline->len;
+    }
+  }
+  return g_string_free(outline, FALSE);
+}
