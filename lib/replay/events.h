@@ -93,6 +93,9 @@ struct xg_trace {
   xg_anomalies dropped;
   /* Progress, in any unit: `claim` advances the position towards the extent. */
   uint64_t position, extent;
+  /* The replay keeps the first time here, once a pass has found it. */
+  bool has_origin;
+  uint64_t origin;
 };
 
 #endif

@@ -70,16 +70,19 @@ static xg_error *find_origin(replay_pass *pass, xg_trace *trace) {
   const xg_replay *replay = pass->replay;
   if (replay->filter->timed && !trace->ticks_per_second)
     return xg_fail("%s: --time needs a tick rate, and this trace states none", trace->name);
-  time_span span = {UINT64_MAX, 0};
-  xg_error *error = xg_pipeline_run(trace, replay->jobs, &replay->progress,
-                                    &(xg_stages){measure_batch, NULL, &span});
+  time_span span = {trace->has_origin ? trace->origin : UINT64_MAX, 0};
+  xg_error *error = trace->has_origin ? NULL
+                                      : xg_pipeline_run(trace, replay->jobs, &replay->progress,
+                                                        &(xg_stages){measure_batch, NULL, &span});
   pass->unfiltered.origin = pass->filtered.origin = span.first;
   if (pass->sieve)
     xg_sieve_start_input(pass->sieve, span.first, trace->ticks_per_second);
   return error;
 }
 
-static xg_error *finish_input(replay_pass *pass, const xg_trace *trace) {
+static xg_error *finish_input(replay_pass *pass, xg_trace *trace) {
+  trace->origin = pass->span.first;
+  trace->has_origin = true;
   pass->output->samples = pass->workers ? &pass->workers[0].samples : NULL;
   xg_error *error = xg_matcher_finish_input(&pass->unfiltered);
   if (!error)
