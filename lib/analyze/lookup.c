@@ -1,0 +1,107 @@
+#include "analyze/lookup.h"
+
+#include "support/text.h"
+#include "symbols/short_names.h"
+
+#include <string.h>
+
+enum { LISTED_CHOICES = 5, CHOICE_WIDTH = 100 };
+
+typedef enum { BY_ID, BY_FULL_NAME, BY_SHORT_NAME, BY_ENDING, NO_MATCH } closeness;
+
+static bool is_id(const xg_function *function, const char *name) {
+  guint64 id;
+  return *name == '#' && g_ascii_string_to_unsigned(name + 1, 10, 0, UINT32_MAX, &id, NULL) &&
+         id == function->id;
+}
+
+static bool ends_after_qualifier(const char *text, const char *ending) {
+  size_t size = strlen(text), ending_size = strlen(ending);
+  return ending_size && size > ending_size && g_str_has_suffix(text, ending) &&
+         strchr(":. ", text[size - ending_size - 1]);
+}
+
+static closeness match(const xg_function *function, const char *short_name, const char *name) {
+  if (is_id(function, name))
+    return BY_ID;
+  if (strcmp(function->name, name) == 0 || g_strcmp0(function->symbol, name) == 0)
+    return BY_FULL_NAME;
+  if (strcmp(short_name, name) == 0)
+    return BY_SHORT_NAME;
+  return ends_after_qualifier(short_name, name) ? BY_ENDING : NO_MATCH;
+}
+
+static xg_error *fail_ambiguous(const xg_profile *profile, const char *name, const GArray *found) {
+  GString *choices = g_string_new(NULL);
+  for (guint i = 0; i < MIN(found->len, LISTED_CHOICES); i++) {
+    const xg_function *function = &profile->functions[g_array_index(found, uint32_t, i)];
+    char *printable = xg_printable(function->name);
+    char *shown = xg_text_shorten(printable, CHOICE_WIDTH);
+    g_string_append_printf(choices, "%s'#%u' for %s (%s)", i ? ", " : "", function->id, shown,
+                           xg_human_counted(function->calls.count, "call").text);
+    g_free(shown);
+    g_free(printable);
+  }
+  xg_error *error = xg_fail_usage("'%s' fits %u functions; give the full name, or %s%s", name,
+                                  found->len, choices->str, found->len > LISTED_CHOICES ? ", ..." : "");
+  g_string_free(choices, TRUE);
+  return error;
+}
+
+static xg_error *fail_unknown(const xg_profile *profile, const char *name, char **short_names) {
+  bool named = false;
+  for (size_t i = 1; i < profile->function_count; i++)
+    named |= !profile->functions[i].unnamed;
+  char *hint = xg_did_you_mean(name, (const char **)short_names, profile->function_count - 1);
+  xg_error *error =
+      xg_fail("%s: it has no call of a function named '%s'%s", profile->title, name,
+              named ? hint : "; give its names with -m, or the function's id, as in '#12'");
+  g_free(hint);
+  return error;
+}
+
+/* Overloads and instances of a template are printed with as much as tells them apart. */
+static void find_as_printed(const xg_profile *profile, const char *name, GArray *found) {
+  char **printed = xg_all_short_names(profile);
+  for (uint32_t i = 1; i < profile->function_count; i++)
+    if (strcmp(printed[i], name) == 0)
+      g_array_append_val(found, i);
+  g_strfreev(printed);
+}
+
+char **xg_all_short_names(const xg_profile *profile) {
+  size_t count = profile->function_count - 1;
+  uint32_t *indexes = g_new(uint32_t, count);
+  for (uint32_t i = 0; i < count; i++)
+    indexes[i] = i + 1;
+  char **names = g_renew(char *, xg_short_names(profile, indexes, count), count + 2);
+  memmove(names + 1, names, (count + 1) * sizeof *names);
+  names[XG_ROOT] = g_strdup("(too many calls to tell apart)");
+  g_free(indexes);
+  return names;
+}
+
+xg_error *xg_lookup_function(const xg_profile *profile, const char *name, uint32_t *function) {
+  char **short_names = g_new0(char *, profile->function_count);
+  GArray *found = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  closeness best = NO_MATCH;
+  for (uint32_t i = 1; i < profile->function_count; i++) {
+    short_names[i - 1] = xg_short_name(&profile->functions[i]);
+    closeness own = match(&profile->functions[i], short_names[i - 1], name);
+    if (own < best)
+      g_array_set_size(found, 0);
+    best = MIN(best, own);
+    if (own == best && own != NO_MATCH)
+      g_array_append_val(found, i);
+  }
+  if (!found->len)
+    find_as_printed(profile, name, found);
+  xg_error *error = !found->len      ? fail_unknown(profile, name, short_names)
+                    : found->len > 1 ? fail_ambiguous(profile, name, found)
+                                     : NULL;
+  if (!error)
+    *function = g_array_index(found, uint32_t, 0);
+  g_array_unref(found);
+  g_strfreev(short_names);
+  return error;
+}

@@ -1,0 +1,15 @@
+/* From a name that a user typed to a function, and back. */
+#ifndef XG_ANALYZE_LOOKUP_H
+#define XG_ANALYZE_LOOKUP_H
+
+#include "profile/profile.h"
+
+/* Takes, in this order: "#ID", the full or mangled name, the short name, that without its first
+ * qualifiers, or a name from xg_all_short_names. An ambiguous name's error lists the choices. */
+xg_error *xg_lookup_function(const xg_profile *profile, const char *name, uint32_t *function);
+
+/* Distinct short names by function index. The root's is for the lumps of a call tree. Free the list
+ * with g_strfreev. */
+char **xg_all_short_names(const xg_profile *profile);
+
+#endif

@@ -1,0 +1,59 @@
+#include "command.h"
+#include "look.h"
+
+#include "analyze/lookup.h"
+#include "analyze/tail.h"
+
+static xg_error *explain(const cli_args *args, xg_dataset *dataset, xg_tail *tail) {
+  xg_error *error = xg_dataset_require_calls(dataset, "tail");
+  if (error)
+    return error;
+  const char *name = cli_text(args, OPT_FUNCTION);
+  if (!name)
+    return xg_tail_explain_worst(dataset, 1, tail);
+  uint32_t function;
+  error = xg_lookup_function(tail->profile, name, &function);
+  return error ? error : xg_tail_explain(dataset, &function, 1, tail);
+}
+
+static xg_error *run(const cli_args *args, int *status) {
+  (void)status;
+  const xg_writer *writer;
+  xg_look look = {0};
+  cli_loaded loaded = {0};
+  xg_tail tail = {.cut = XG_USUAL_CUT, .all = cli_switch(args, OPT_ALL)};
+  xg_error *error = cli_writer(args, XG_WRITES_TAIL, &writer);
+  if (!error)
+    error = cli_look(args, &look);
+  if (!error && cli_given(args, OPT_ABOVE))
+    error = cli_blame(OPT_ABOVE, xg_tail_cut_parse(cli_text(args, OPT_ABOVE), &tail.cut));
+  if (!error) {
+    xg_request request = xg_tail_request(tail.cut);
+    request.needs = writer->needs;
+    error = cli_load(args, &request, &loaded);
+  }
+  tail.profile = loaded.profile;
+  if (!error)
+    error = explain(args, loaded.dataset, &tail);
+  if (!error)
+    error = cli_write(
+        args, writer,
+        &(xg_document){
+            .profile = loaded.profile, .dataset = loaded.dataset, .look = &look, .tail = &tail});
+  xg_tail_clear(&tail);
+  cli_unload(&loaded);
+  cli_look_clear(&look);
+  return error;
+}
+
+const cli_command cli_tail = {
+    .names = "tail",
+    .usage = "[OPTIONS] TRACE...",
+    .summary = "Explain why the slowest calls of a function are slow",
+    .examples = "xgraph tail trace.xray\n"
+                "xgraph tail trace.xray --function serve --above 5ms\n"
+                "xgraph tail trace.xray --function serve --above p99.9 -o tail.svg\n",
+    .has_writers = true,
+    .subject = XG_WRITES_TAIL,
+    .run = run,
+};
