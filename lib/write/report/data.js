@@ -1,0 +1,107 @@
+// What lib/write/report_*.c put in the page. Values are in the report's unit, and functions are
+// referred to by their place in `functions`.
+
+/**
+ * @typedef {"count" | "min" | "med" | "mean" | "p90" | "p99" | "max" | "sum" | "total" | "self"} StatName
+ * @typedef {Partial<Record<StatName | "open", number>>} Stats
+ *
+ * @typedef {object} Histogram Bins of equal width on a logarithmic axis.
+ * @property {number} from
+ * @property {number} to
+ * @property {number[]} [counts]
+ * @property {number[]} [base]
+ *
+ * @typedef {object} Change
+ * @property {"regression" | "improvement" | "added" | "removed" | "unchanged"} verdict
+ * @property {number} [before] The statistic that the diff goes by.
+ * @property {number} [after]
+ * @property {number} effect What the change adds to one run.
+ *
+ * @typedef {object} Func
+ * @property {string} name Short, and distinct from all others.
+ * @property {string} [full]
+ * @property {string} [place] "file:line"
+ * @property {string} [module]
+ * @property {string} [node] The id of its group in the graph.
+ * @property {Stats} [stats] Missing for a function that a diff removed.
+ * @property {Stats} [base]
+ * @property {Change} [change]
+ * @property {Histogram} [histogram]
+ *
+ * @typedef {{caller: number, callee: number, stats?: Stats, base?: Stats}} Edge
+ * @typedef {{text: string, swatches: {colour: string, label: string}[]}} Caption
+ * @typedef {{svg: string, captions: Caption[]}} Graph
+ *
+ * @typedef {[fn: number, depth: number, calls: number, total: number, self: number]} Branch
+ *   In depth-first order. `fn` is -1 for calls that were lumped together.
+ * @typedef {{branches: Branch[], leftOut: number}} CallTree
+ *
+ * @typedef {{fn: number, excess: number, reason: string, spread: string}} Cause
+ * @typedef {object} SlowCall
+ * @property {number} duration
+ * @property {number} thread
+ * @property {number} start
+ * @property {string} [argument]
+ * @property {number} cause
+ * @property {number} excess
+ *
+ * @typedef {object} Explanation
+ * @property {number} fn
+ * @property {{text: string, mean: number, from: number}} slow
+ * @property {{text: string, mean: number, from: number, to: number}} typical
+ * @property {number} [cost]
+ * @property {Cause[]} causes
+ * @property {number} otherCauses
+ * @property {string} [missed]
+ * @property {SlowCall[]} slowest
+ * @property {CallTree} worst
+ *
+ * @typedef {object} Report
+ * @property {string} title
+ * @property {string} unit "ns", "ticks", or what the values count.
+ * @property {number} whole What shares are shares of.
+ * @property {boolean} approximate Whether percentiles come from histograms.
+ * @property {string[]} facts
+ * @property {string[]} notes
+ * @property {{stat: string, counts: boolean, summary: string}} [diff]
+ * @property {Func[]} functions
+ * @property {Edge[]} edges
+ * @property {Graph} [graph]
+ * @property {CallTree} [flame]
+ * @property {Explanation[]} [tails]
+ * @property {string} [firstView]
+ * @property {Record<string, string | undefined>} missing Why a view is not there, by its name.
+ */
+
+/** @type {Report} */
+export const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
+
+/** @type {StatName[]} */
+const statOrder = ["count", "total", "self", "sum", "mean", "min", "med", "p90", "p99", "max"];
+
+/** The statistics that this input has. */
+export const statNames = statOrder.filter((stat) =>
+  report.functions.some((fn) => (fn.stats ?? fn.base)?.[stat] !== undefined),
+);
+
+/** @type {Record<StatName, [title: string, meaning: string]>} */
+export const statTitles = {
+  count: ["Calls", "Calls that ended"],
+  total: ["Total", "In the function and beneath it, recursion counted once"],
+  self: ["Self", "In the function's own code"],
+  sum: ["Sum", "All calls added up, nested ones too"],
+  mean: ["Mean", "The mean call"],
+  min: ["Min", "The shortest call"],
+  med: ["Median", "Half of the calls take no longer"],
+  p90: ["p90", "90% of the calls take no longer"],
+  p99: ["p99", "99% of the calls take no longer"],
+  max: ["Max", "The longest call"],
+};
+
+/** The places of all functions, in the order of `report.functions`. */
+export const everyFunction = report.functions.map((_, place) => place);
+
+/** @param {number} fn */
+export function nameOf(fn) {
+  return report.functions[fn]?.name ?? "(other calls)";
+}

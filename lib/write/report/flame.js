@@ -1,0 +1,166 @@
+// The flame graph, growing downwards. A frame's width is its total, and its warmth its self time.
+import { nameOf, report } from "./data.js";
+import { explainOnHover, html, toolButton } from "./dom.js";
+import { formatCounted, formatShare, formatValue } from "./format.js";
+import { change, matches, state } from "./state.js";
+
+/**
+ * @typedef {object} Frame
+ * @property {number} fn
+ * @property {number} calls
+ * @property {number} total
+ * @property {number} self
+ * @property {number} start Its left edge, in the unit of `total`.
+ * @property {Frame | undefined} parent
+ * @property {Frame[]} children
+ */
+
+const rowHeight = 22;
+const mostRows = 300;
+const mostAncestors = 30;
+const narrowestShare = 0.001;
+
+/**
+ * @param {import("./data.js").CallTree} tree
+ * @returns {Frame}
+ */
+function buildFrames(tree) {
+  /** @type {Frame} */
+  const root = { fn: -1, calls: 0, total: 0, self: 0, start: 0, parent: undefined, children: [] };
+  const path = [root];
+  for (const [fn, depth, calls, total, self] of tree.branches) {
+    const parent = path[depth];
+    const before = parent.children.at(-1);
+    const start = before ? before.start + before.total : parent.start;
+    path[depth + 1] = { fn, calls, total, self, start, parent, children: [] };
+    parent.children.push(path[depth + 1]);
+    if (parent === root) root.total += total;
+  }
+  root.total = Math.max(root.total, report.whole);
+  return root;
+}
+
+/** @param {Frame} frame */
+function frameName(frame) {
+  return frame.parent ? nameOf(frame.fn) : "everything";
+}
+
+/**
+ * The time beneath the frames that match the search, each moment counted once.
+ * @param {Frame} root
+ */
+function matchingTotal(root) {
+  let total = 0;
+  const pending = [...root.children];
+  for (let frame = pending.pop(); frame; frame = pending.pop()) {
+    if (matches(frame.fn)) total += frame.total;
+    else for (const child of frame.children) pending.push(child);
+  }
+  return total;
+}
+
+/**
+ * @param {import("./data.js").CallTree} tree
+ * @returns {import("./state.js").View}
+ */
+export function flameView(tree) {
+  const root = buildFrames(tree);
+  const field = html("div", { class: "flame" });
+  const summary = html("span", { role: "status" });
+  const reset = toolButton("Reset zoom", "Reset zoom (0)", () => zoomTo(root));
+  let zoomed = root;
+  let cursor = root;
+  /** @type {Map<Frame, HTMLElement>} */
+  const boxes = new Map();
+
+  /** @param {Frame} frame */
+  function describe(frame) {
+    const lines = [frameName(frame), `total ${formatValue(frame.total)} (${formatShare(frame.total / root.total)})`];
+    if (frame.parent) lines.push(`self ${formatValue(frame.self)}${frame.calls ? `, ${formatCounted(frame.calls, "call")}` : ""}`);
+    return lines;
+  }
+
+  /**
+   * @param {Frame} frame
+   * @param {number} row
+   */
+  function place(frame, row) {
+    const whole = zoomed.total || 1;
+    const width = Math.min(frame.total / whole, 1);
+    const left = Math.max(frame.start - zoomed.start, 0) / whole;
+    const warmth = 100 * Math.sqrt(frame.self / (frame.total || 1));
+    const style = `left: ${100 * left}%; width: ${100 * width}%; top: ${row * rowHeight}px; --warmth: ${warmth}%`;
+    const box = html("button", { type: "button", tabindex: -1, style, "aria-label": describe(frame).join(", ") },
+      width > 0.025 && html("span", {}, frameName(frame)), width > 0.2 && html("small", {}, formatValue(frame.total)));
+    box.addEventListener("click", () => {
+      zoomTo(frame);
+      change({ selected: frame.fn });
+    });
+    explainOnHover(box, () => describe(frame));
+    boxes.set(frame, box);
+    return box;
+  }
+
+  function draw() {
+    boxes.clear();
+    const ancestors = [];
+    for (let frame = zoomed.parent; frame && ancestors.length < mostAncestors; frame = frame.parent) ancestors.unshift(frame);
+    ancestors.forEach((frame, row) => place(frame, row).classList.add("ancestor"));
+    let row = ancestors.length;
+    for (let level = [zoomed]; level.length && row < mostRows; row++) {
+      for (const frame of level) place(frame, row);
+      level = level.flatMap((frame) => frame.children).filter((frame) => frame.total >= narrowestShare * zoomed.total);
+    }
+    field.replaceChildren(...boxes.values());
+    field.style.height = `${row * rowHeight}px`;
+    reset.disabled = zoomed === root;
+  }
+
+  /** @param {Frame} frame */
+  function zoomTo(frame) {
+    zoomed = cursor = frame;
+    draw();
+    update();
+    boxes.get(cursor)?.focus();
+  }
+
+  function update() {
+    for (const [frame, box] of boxes) {
+      box.classList.toggle("selected", frame.fn >= 0 && frame.fn === state.selected);
+      box.classList.toggle("dimmed", !matches(frame.fn));
+      box.tabIndex = frame === cursor ? 0 : -1;
+    }
+    const found = state.query ? matchingTotal(root) : 0;
+    summary.textContent = state.query
+      ? `Matches cover ${formatValue(found)} (${formatShare(found / root.total)}).`
+      : "Callers stand above callees. The warmer a frame, the more of it is self time. Click to zoom.";
+  }
+
+  /** @param {string} key */
+  function press(key) {
+    const siblings = cursor.parent?.children ?? [];
+    /** @type {Record<string, Frame | undefined>} */
+    const moves = {
+      ArrowUp: cursor.parent,
+      ArrowDown: cursor.children[0],
+      ArrowLeft: siblings[siblings.indexOf(cursor) - 1],
+      ArrowRight: siblings[siblings.indexOf(cursor) + 1],
+    };
+    /** @type {Record<string, Frame | undefined>} */
+    const zooms = { 0: root, "+": cursor, "=": cursor, "-": zoomed.parent ?? root };
+    const [next, target] = [moves[key], zooms[key]];
+    if (target) zoomTo(target);
+    if (next && boxes.has(next)) {
+      cursor = next;
+      update();
+      boxes.get(next)?.focus();
+    }
+    return key in moves || key in zooms;
+  }
+
+  draw();
+  const omitted = tree.leftOut > 0 &&
+    html("p", { class: "hint" }, `Left out: ${formatCounted(tree.leftOut, "short stack")}. Their time is in their callers' totals.`);
+  const element = html("div", { class: "scroller" }, html("div", { class: "toolbar" }, summary, reset), field, omitted);
+  return { element, update, press };
+}
