@@ -50,9 +50,12 @@ static void choose(const drawing *job, xg_prune_limits limits, xg_pruned *pruned
   arcs[explanation->edge_count] = (xg_arc){XG_ROOT, top, explanation->gap};
   scores[top] = 1e9; /* it is shown whatever its own code does */
   limits.nodes = limits.nodes ? limits.nodes : USUAL_NODES;
-  xg_prune(&(xg_scored_graph){scores, explanation->cause_count + 1, arcs,
-                              explanation->edge_count + 1},
-           limits, pruned);
+  xg_scored_graph graph = {.scores = scores,
+                           .function_count = explanation->cause_count + 1,
+                           .arcs = arcs,
+                           .arc_count = explanation->edge_count + 1,
+                           .min_weight = limits.all ? 0 : least_share * explanation->gap};
+  xg_prune(&graph, limits, pruned);
   g_free(arcs);
   g_free(scores);
 }

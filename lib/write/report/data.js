@@ -1,4 +1,4 @@
-// What lib/write/report_*.c put in the page. Values are in the report's unit, and functions are
+// What lib/write/report*.c put in the page. Values are in the report's unit, and functions are
 // referred to by their place in `functions`.
 
 /**
@@ -11,17 +11,19 @@
  * @property {number[]} [counts]
  * @property {number[]} [base]
  *
- * @typedef {object} Change
- * @property {"regression" | "improvement" | "added" | "removed" | "unchanged"} verdict
- * @property {number} [before] The statistic that the diff goes by.
- * @property {number} [after]
- * @property {number} effect What the change adds to one run.
+ * @typedef {object} Change In the words of the other outputs of a diff.
+ * @property {string} status "slower", "faster", "added", "removed", "follows" or "unchanged"
+ * @property {string} measure The one that tells most about the function.
+ * @property {string} before
+ * @property {string} after
+ * @property {string} amount
+ * @property {number} [fraction] The amount as a number.
+ * @property {number} effect The time that it adds to one run.
  *
  * @typedef {object} Func
  * @property {string} name Short, and distinct from all others.
  * @property {string} [full]
- * @property {string} [place] "file:line"
- * @property {string} [module]
+ * @property {string} [place] "file:line", or else the binary.
  * @property {string} [node] The id of its group in the graph.
  * @property {Stats} [stats] Missing for a function that a diff removed.
  * @property {Stats} [base]
@@ -52,6 +54,7 @@
  * @property {number} [cost]
  * @property {Cause[]} causes
  * @property {number} otherCauses
+ * @property {number} otherExcess
  * @property {string} [missed]
  * @property {SlowCall[]} slowest
  * @property {CallTree} worst
@@ -63,14 +66,14 @@
  * @property {boolean} approximate Whether percentiles come from histograms.
  * @property {string[]} facts
  * @property {string[]} notes
- * @property {{stat: string, counts: boolean, summary: string}} [diff]
+ * @property {{verdict: string, remarks: string[], lists: {title: string, functions: number[]}[]}} [diff]
  * @property {Func[]} functions
  * @property {Edge[]} edges
  * @property {Graph} [graph]
  * @property {CallTree} [flame]
  * @property {Explanation[]} [tails]
  * @property {string} [firstView]
- * @property {Record<string, string | undefined>} missing Why a view is not there, by its name.
+ * @property {Record<string, string | null>} missing Why a view is not there, by its name.
  */
 
 /** @type {Report} */

@@ -28,7 +28,7 @@ const helpDialog = /** @type {HTMLDialogElement} */ (byId("help"));
  * @returns {View}
  */
 function absentView({ name, title }) {
-  const element = html("div", { class: "absent" }, html("h2", {}, `${title}: nothing to show`), html("p", {}, report.missing[name]));
+  const element = html("div", { class: "absent" }, html("h2", {}, `${title}: nothing to show`), html("p", {}, report.missing[name] ?? ""));
   return { element, update() {} };
 }
 
@@ -82,7 +82,7 @@ function handleKey(event) {
 byId("title").textContent = report.title;
 byId("facts").textContent = report.facts.join(" · ");
 for (const { name, title } of tabs) {
-  const button = html("button", { id: `tab-${name}`, type: "button", role: "tab", class: report.missing[name] && "faint" }, title);
+  const button = html("button", { id: `tab-${name}`, type: "button", role: "tab", class: report.missing[name] ? "faint" : "" }, title);
   button.addEventListener("click", () => change({ view: name }));
   byId("tabs").append(button);
 }

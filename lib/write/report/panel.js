@@ -4,7 +4,7 @@ import { bar, functionLink, html, link, section, table, toolButton } from "./dom
 import { formatChange, formatCount, formatCounted, formatExcess, formatShare, formatStat, formatValue } from "./format.js";
 import { chartKey, histogramChart } from "./histogram.js";
 import { addressOf, change, state } from "./state.js";
-import { verdictBadge } from "./table.js";
+import { statusBadge } from "./table.js";
 
 /**
  * @typedef {import("./data.js").Func} Func
@@ -84,6 +84,15 @@ function copyLinkButton() {
   return button;
 }
 
+/**
+ * @param {Func} fn
+ * @param {import("./data.js").Change} changed
+ */
+function changeSummary(fn, { measure, before, after, amount, effect }) {
+  return html("p", {}, statusBadge(fn), ` ${measure} ${before} → ${after} `, html("b", {}, amount),
+    html("span", { class: "faint" }, ` (${formatExcess(effect)} in one run)`));
+}
+
 /** @param {number} place */
 function details(place) {
   const fn = report.functions[place];
@@ -92,9 +101,8 @@ function details(place) {
     html("div", { class: "panel-head" }, html("h2", { class: "name" }, fn.name), copyLinkButton(),
       toolButton("×", "Close (Esc)", () => change({ selected: -1 }))),
     fn.full && html("p", { class: "signature", tabindex: 0 }, fn.full),
-    (fn.place ?? fn.module) && html("p", { class: "place" }, fn.place ?? fn.module),
-    fn.change && fn.change.verdict !== "unchanged" &&
-      html("p", {}, verdictBadge(fn.change), ` ${formatExcess(fn.change.effect)} in one run`),
+    fn.place && html("p", { class: "place" }, fn.place),
+    fn.change && fn.change.status !== "unchanged" && changeSummary(fn, fn.change),
     statTable(fn),
     open ? html("p", { class: "hint" }, `Not counted: ${formatCounted(open, "call")} that did not end.`) : undefined,
     latency(fn),
@@ -117,13 +125,16 @@ function leaders(title, entries, format, tone) {
     [name, html("span", { class: "measured" }, format(value), bar(Math.abs(value) / largest, tone))])));
 }
 
-function changesOverview() {
-  const lists = [["Regressions", "regression"], ["Improvements", "improvement"], ["Added", "added"], ["Removed", "removed"]];
-  return lists.map(([title, verdict]) => {
-    const found = everyFunction.filter((fn) => report.functions[fn].change?.verdict === verdict);
-    const entries = found.slice(0, shortList).map((fn) => ({ name: functionLink(fn), value: report.functions[fn].change?.effect ?? 0 }));
-    return leaders(`${title} (${found.length})`, entries, formatExcess, verdict === "regression" ? "slow" : "plain");
-  });
+/** @param {NonNullable<import("./data.js").Report["diff"]>} diff */
+function changesOverview({ verdict, remarks, lists }) {
+  const effectOf = (/** @type {number} */ fn) => report.functions[fn].change?.effect ?? 0;
+  return [
+    html("h2", {}, verdict),
+    ...lists.map(({ title, functions }) =>
+      leaders(`${title} (${functions.length})`, functions.map((fn) => ({ name: functionLink(fn), value: effectOf(fn) })),
+        formatExcess, title === "Regressions" ? "slow" : "plain")),
+    ...remarks.map((remark) => html("p", { class: "hint" }, remark)),
+  ];
 }
 
 function costsOverview() {
@@ -132,22 +143,17 @@ function costsOverview() {
   const tails = (report.tails ?? []).filter(({ cost }) => cost).map(({ fn, cost }) =>
     ({ name: link({ view: "tails", tail: fn }, { class: "name", title: nameOf(fn) }, nameOf(fn)), value: cost ?? 0 }));
   return [
+    html("h2", {}, "Where to look"),
     leaders(["ns", "ticks"].includes(report.unit) ? "Most self time" : `Most ${report.unit} in their own code`,
       busiest.map((fn) => ({ name: functionLink(fn), value: selfOf(fn) })), formatValue, "slow"),
     leaders("Costliest tails: time above typical", tails, formatValue, "plain"),
   ];
 }
 
-function noteList() {
-  return report.notes.map((note) => html("p", { class: "note" }, note));
-}
-
 function overview() {
   return [
-    html("h2", {}, "Where to look"),
-    report.diff && html("p", {}, report.diff.summary),
-    ...(report.diff ? changesOverview() : costsOverview()),
-    report.notes.length > 0 && section("Worth knowing", ...noteList()),
+    ...(report.diff ? changesOverview(report.diff) : costsOverview()),
+    report.notes.length > 0 && section("Worth knowing", ...report.notes.map((note) => html("p", { class: "note" }, note))),
     html("p", { class: "hint" }, "Select a function in any view for its details."),
   ];
 }

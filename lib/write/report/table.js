@@ -1,7 +1,7 @@
 // Every function, in rows that can be sorted and searched.
 import { everyFunction, nameOf, report, statNames, statTitles } from "./data.js";
 import { bar, functionLink, html, toolButton } from "./dom.js";
-import { formatChange, formatCount, formatCounted, formatExcess, formatShare, formatStat, formatValue } from "./format.js";
+import { formatCounted, formatExcess, formatShare, formatStat, formatValue } from "./format.js";
 import { change, matches, state } from "./state.js";
 
 /**
@@ -40,47 +40,28 @@ function statColumn(stat) {
   return { title, meaning, style: "number", key: (fn) => fn.stats?.[stat], cell };
 }
 
-/**
- * @param {number | undefined} before
- * @param {number | undefined} after
- */
-function ratioOf(before, after) {
-  return before && after !== undefined ? after / before : undefined;
+/** @param {Func} fn */
+export function statusBadge(fn) {
+  const status = fn.change?.status ?? "unchanged";
+  return status !== "unchanged" && html("span", { class: `badge ${status}` }, status);
 }
 
-/** @param {import("./data.js").Change | undefined} verdictOf */
-export function verdictBadge(verdictOf) {
-  const verdict = verdictOf?.verdict ?? "unchanged";
-  return verdict !== "unchanged" && html("span", { class: `badge ${verdict}` }, verdict);
-}
-
-/**
- * @param {NonNullable<import("./data.js").Report["diff"]>} diff
- * @returns {Column[]}
- */
-function diffColumns({ stat, counts }) {
-  const show = (/** @type {number | undefined} */ value) =>
-    value === undefined ? "–" : counts ? formatCount(value) : formatValue(value);
-  /** @type {import("./data.js").StatName[]} */
-  const others = ["count", "med", "p99"];
+/** @returns {Column[]} */
+function diffColumns() {
+  const statuses = ["unchanged", "follows", "removed", "added", "faster", "slower"];
   return [
-    { title: "Verdict", meaning: "What the comparison found", style: "",
-      key: (fn) => (fn.change?.verdict === "unchanged" ? undefined : fn.change?.verdict),
-      cell: (fn) => verdictBadge(fn.change) },
+    { title: "Status", meaning: "What the comparison found", style: "",
+      key: (fn) => statuses.indexOf(fn.change?.status ?? ""), cell: statusBadge },
     { title: "Effect", meaning: "What the change adds to one run", style: "number",
       key: (fn) => fn.change?.effect, cell: (fn) => formatExcess(fn.change?.effect ?? 0) },
-    { title: `Base ${stat}`, meaning: "Before", style: "number",
-      key: (fn) => fn.change?.before, cell: (fn) => show(fn.change?.before) },
-    { title: `Head ${stat}`, meaning: "After", style: "number",
-      key: (fn) => fn.change?.after, cell: (fn) => show(fn.change?.after) },
-    { title: "Change", meaning: `Of ${stat}, from base to head`, style: "number",
-      key: (fn) => ratioOf(fn.change?.before, fn.change?.after),
-      cell: (fn) => formatChange(fn.change?.before, fn.change?.after) },
-    ...others.filter((other) => statNames.includes(other) && other !== stat).map((other) => /** @type {Column} */ ({
-      title: `Δ ${statTitles[other][0]}`, meaning: "From base to head, over all runs", style: "number faint",
-      key: (fn) => ratioOf(fn.base?.[other], fn.stats?.[other]),
-      cell: (fn) => formatChange(fn.base?.[other], fn.stats?.[other]),
-    })),
+    { title: "Measure", meaning: "The measure that tells most about the function", style: "faint",
+      key: (fn) => fn.change?.measure, cell: (fn) => fn.change?.measure },
+    { title: "Base → head", meaning: "That measure, in a typical run", style: "number",
+      key: (fn) => fn.change?.fraction, cell: (fn) => `${fn.change?.before} → ${fn.change?.after}` },
+    { title: "Change", meaning: "With the machine's drift taken out", style: "number",
+      key: (fn) => fn.change?.fraction, cell: (fn) => fn.change?.amount },
+    { title: "Self", meaning: "In the function's own code, in one run of the head", style: "number",
+      key: (fn) => fn.stats?.self, cell: (fn) => formatStat("self", fn.stats?.self) },
   ];
 }
 
@@ -101,10 +82,10 @@ function sortedBy(column, descending) {
 /** @returns {import("./state.js").View} */
 export function tableView() {
   const listed = statNames.filter((stat) => !["min", "sum", "mean"].includes(stat));
-  const columns = [nameColumn, ...(report.diff ? diffColumns(report.diff) : listed.map(statColumn))];
+  const columns = [nameColumn, ...(report.diff ? diffColumns() : listed.map(statColumn))];
   const body = html("tbody");
   const footer = html("p", { class: "hint", role: "status" });
-  let sortColumn = columns.find(({ title }) => title === "Self");
+  let sortColumn = report.diff ? undefined : columns.find(({ title }) => title === "Self");
   let descending = true;
   let order = sortedBy(sortColumn, descending);
   let limit = rowsAtOnce;

@@ -35,9 +35,8 @@ function causeTable(tail) {
     [formatExcess(excess), html("span", { class: "measured" }, formatShare(excess / gap), bar(excess / gap, "slow"))];
   const rows = tail.causes.map(({ fn, excess, reason, spread }) =>
     [html("div", {}, causeName(tail, fn), html("div", { class: "reason" }, reason)), ...amounts(excess), spread]);
-  const rest = tail.causes.reduce((left, { excess }) => left - excess, gap);
   if (tail.otherCauses)
-    rows.push([html("span", { class: "faint" }, formatCounted(tail.otherCauses, "other")), ...amounts(rest), ""]);
+    rows.push([html("span", { class: "faint" }, formatCounted(tail.otherCauses, "other")), ...amounts(tail.otherExcess), ""]);
   return section(`Where the extra ${formatValue(gap)} goes, by self time`,
     table([["Function", "wide"], ["Excess", "number"], ["Share", "number"], ["Slow calls", ""]], rows),
     tail.missed && html("p", { class: "note" }, tail.missed));
