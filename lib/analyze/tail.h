@@ -7,9 +7,6 @@
 
 enum { XG_SLOWEST_CALLS = 10 };
 
-/* Under this share of the gap, a cause is a minor one. */
-#define XG_MAJOR_SHARE 0.05
-
 typedef enum {
   XG_NO_EXCESS, /* it takes no more time in slow calls than in typical ones */
   XG_ONLY_IN_SLOW,

@@ -14,6 +14,8 @@ enum { USUAL_NODES = 30 };
 
 /* A cause with less of the gap is drawn only on the way to another. */
 static const double least_share = 0.01;
+/* One with this much has its reason in its box. */
+static const double major_share = 0.05;
 
 typedef struct {
   const xg_tail *tail;
@@ -71,7 +73,7 @@ static void add_node(const drawing *job, const xg_cause *cause, const char *name
                   xg_human_share(share).text);
   char *full = xg_printable(function->name);
   char *tooltip = g_strdup_printf("%s\n%s\n%s\n%s", full, detail->str, reason, spread);
-  if (share >= XG_MAJOR_SHARE)
+  if (share >= major_share)
     g_string_append_printf(detail, "\n%s\nslow calls: %s", reason, spread);
   char id[16];
   g_snprintf(id, sizeof id, "F%u", function->id);
