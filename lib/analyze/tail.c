@@ -5,9 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A cause with this share of the gap needs no pointing out. */
-static const double evident_share = 0.2;
-
 xg_error *xg_study_observe(xg_study *study, size_t key_count, const xg_observer *observer) {
   study->ledger = xg_ledger_create(key_count);
   study->entered = g_array_new(FALSE, TRUE, sizeof(uint32_t));
@@ -94,7 +91,8 @@ static void conclude(xg_case *own) {
       missed = suspect;
   }
   qsort(result->causes, result->cause_count, sizeof *result->causes, largest_first);
-  if (missed->cause.excess >= evident_share * result->gap)
+  double missed_share = missed->missed_excess / MAX(own->missed_excess, 1);
+  if (missed_share < 1.0 / 3 || missed_share < 2 * missed->cause.excess / result->gap)
     result->missed_calls = 0;
   result->missed_cause = result->missed_calls ? missed->cause.function : XG_ROOT;
 }

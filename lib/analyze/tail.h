@@ -64,7 +64,7 @@ typedef struct {
   xg_slow_call slowest[XG_SLOWEST_CALLS];
   size_t slowest_count;
   xg_call_tree worst; /* of slowest[0] */
-  /* Outliers that fall short of slow, if their largest cause is only a minor one above. */
+  /* Outliers that fall short of slow, if one cause stands out in them and not in slow calls. */
   uint64_t missed_calls;
   uint32_t missed_cause;
 } xg_explanation;

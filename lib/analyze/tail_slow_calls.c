@@ -57,7 +57,10 @@ static xg_error *examine(xg_study *study, xg_case *own, const xg_call *call) {
   bool slow = xg_is_slow(&own->result->bounds, call->duration);
   if (!own->result->slow.count || (!slow && call->duration < own->result->bounds.outlier_from))
     return NULL;
-  own->result->missed_calls += !slow;
+  if (!slow) {
+    own->result->missed_calls++;
+    own->missed_excess += (double)call->duration - xg_group_mean(own->result->typical);
+  }
   xg_slow_call *listing = slow ? listing_of(own, call) : NULL;
   size_t count;
   const xg_tally *beneath = xg_ledger_read(study->ledger, call->thread_index, &count);

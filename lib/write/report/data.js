@@ -80,7 +80,7 @@
 export const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
 /** @type {StatName[]} */
-const statOrder = ["count", "total", "self", "sum", "mean", "min", "med", "p90", "p99", "max"];
+const statOrder = ["count", "total", "self", "med", "p90", "p99", "min", "mean", "max", "sum"];
 
 /** The statistics that this input has. */
 export const statNames = statOrder.filter((stat) =>

@@ -15,7 +15,7 @@ import { change, matches, state } from "./state.js";
  * @property {Frame[]} children
  */
 
-const rowHeight = 22;
+const rowHeight = 25;
 const mostRows = 300;
 const mostAncestors = 30;
 const narrowestShare = 0.001;
@@ -91,7 +91,7 @@ export function flameView(tree) {
     const warmth = 100 * Math.sqrt(frame.self / (frame.total || 1));
     const style = `left: ${100 * left}%; width: ${100 * width}%; top: ${row * rowHeight}px; --warmth: ${warmth}%`;
     const box = html("button", { type: "button", tabindex: -1, style, "aria-label": describe(frame).join(", ") },
-      width > 0.025 && html("span", {}, frameName(frame)), width > 0.2 && html("small", {}, formatValue(frame.total)));
+      width > 0.035 && html("span", {}, frameName(frame)), width > 0.2 && html("small", {}, formatValue(frame.total)));
     box.addEventListener("click", () => {
       zoomTo(frame);
       change({ selected: frame.fn });

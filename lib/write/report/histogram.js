@@ -26,7 +26,7 @@ function placeOf({ from, to }, value) {
 }
 
 /**
- * Round values for the axis: as fine a series as gives at most five.
+ * Round values for the axis: as fine a series as gives at most six.
  * @param {Histogram} histogram
  */
 function axisValues({ from, to }) {
@@ -35,9 +35,9 @@ function axisValues({ from, to }) {
   for (const steps of [[1, 1.5, 2, 3, 4, 5, 6, 8], [1, 2, 5], [1, 3], [1]]) {
     const values = decades.flatMap((decade) => steps.map((step) => step * decade));
     const inside = values.filter((value) => value >= from && value <= to);
-    if (inside.length <= 5) return inside.length >= 2 ? inside : [from, to];
+    if (inside.length <= 6) return inside.length >= 2 ? inside : [from, to];
   }
-  const stride = Math.ceil(decades.length / 5);
+  const stride = Math.ceil(decades.length / 6);
   return decades.filter((value, i) => value >= from && i % stride === 1);
 }
 
@@ -47,7 +47,7 @@ function axisValues({ from, to }) {
  * @param {string} text
  */
 function label(place, y, text) {
-  const anchor = place < 7 ? "start" : place > 93 ? "end" : "middle";
+  const anchor = place < 4 ? "start" : place > 95 ? "end" : "middle";
   return svg("text", { x: `${place}%`, y, "text-anchor": anchor }, text);
 }
 
