@@ -116,24 +116,28 @@ static void add_edge(const drawing *job, const xg_link *link) {
 static void add_legend(const drawing *job, const xg_pruned *pruned) {
   const xg_tail *tail = job->tail;
   char *typical = xg_tail_typical_calls(tail, job->explanation);
-  xg_picture_caption(job->picture, "typical: %s", typical);
+  xg_picture_caption(job->picture, "Typical: %s", typical);
   g_free(typical);
-  xg_picture_caption(job->picture, "a slow call takes %s more (%s against %s)",
+  xg_picture_caption(job->picture, "A slow call takes %s more (%s against %s)",
                      xg_profile_human(tail->profile, job->explanation->gap).text,
                      xg_profile_human(tail->profile, xg_group_mean(job->explanation->slow)).text,
                      xg_profile_human(tail->profile, xg_group_mean(job->explanation->typical)).text);
-  xg_picture_caption(job->picture, "share of that excess:");
+  xg_picture_caption(job->picture, "Share of that excess:");
   static const double shares[] = {-0.1, 0, 0.1, 0.5, 1};
   for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
     char label[8];
     g_snprintf(label, sizeof label, "%d%%", (int)lround(100 * shares[i]));
     xg_picture_swatch(job->picture, colour_of(shares[i]), label);
   }
-  xg_picture_caption(job->picture, "boxes: excess self time; arrows: excess with callees, and "
+  xg_picture_caption(job->picture, "Box: excess self time · Arrow: excess with callees, and "
                                    "calls in a typical → a slow call");
+  bool bridged = false;
+  for (size_t i = 0; i < pruned->link_count; i++)
+    bridged |= pruned->links[i].skipped > 0;
   if (pruned->hidden_functions)
-    xg_picture_caption(job->picture, "%s hidden; dashed arrows pass through them",
-                       xg_human_counted(pruned->hidden_functions, "function").text);
+    xg_picture_caption(job->picture, "Hidden: %s%s",
+                       xg_human_counted(pruned->hidden_functions, "function").text,
+                       bridged ? " · Dashed arrow: through hidden functions" : "");
 }
 
 static void draw(drawing *job, xg_prune_limits limits) {
@@ -167,11 +171,11 @@ xg_picture *xg_tail_picture(const xg_tail *tail, const xg_look *look) {
   char *title = g_strdup_printf("The tail of %s in %s", name, tail->profile->title);
   drawing job = {.tail = tail, .explanation = explanation, .picture = xg_picture_create(title)};
   char *slow = xg_tail_slow_calls(tail, explanation);
-  xg_picture_caption(job.picture, "slow: %s", slow);
+  xg_picture_caption(job.picture, "Slow: %s", slow);
   if (explanation->slow.count)
     draw(&job, look->limits);
   if (look->filters)
-    xg_picture_caption(job.picture, "filters: %s", look->filters);
+    xg_picture_caption(job.picture, "Filters: %s", look->filters);
   g_free(slow);
   g_free(title);
   g_free(name);
