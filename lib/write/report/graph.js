@@ -63,6 +63,7 @@ export function graphView(graph) {
   const viewport = new Viewport(frame, layer, width, height);
   const nodes = connectNodes(layer, viewport);
   const edges = [...layer.querySelectorAll(".edge")];
+  const root = layer.querySelector(".node:not([role])");
   const status = html("p", { class: "status", role: "status" });
   const tools = html("div", { class: "tools" },
     toolButton("+", "Zoom in (+)", () => viewport.press("+")),
@@ -74,6 +75,7 @@ export function graphView(graph) {
   let revealed;
   function update() {
     const chosen = nodes.get(state.selected);
+    root?.classList.toggle("dimmed", state.query !== "");
     for (const [fn, node] of nodes) {
       node.classList.toggle("selected", node === chosen);
       node.classList.toggle("dimmed", !matches(fn));
