@@ -175,7 +175,8 @@ xg_error *xg_visit_records(xg_dataset *dataset, bool by_time, xg_record_visitor 
   lister list = {
       .visit = visit,
       .context = context,
-      .sorter = by_time ? xg_sorter_create(sizeof(loose_event), compare_ranks, XG_SORTER_ROOM) : NULL,
+      .sorter =
+          by_time ? xg_sorter_create(sizeof(loose_event), compare_ranks, XG_SORTER_ROOM) : NULL,
       .threads = g_array_new(FALSE, TRUE, sizeof(thread_state)),
       .payload_fd = -1,
       .arguments = g_array_new(FALSE, FALSE, sizeof(uint64_t)),

@@ -124,12 +124,14 @@ void xg_stack_walk_clear(xg_stack_walk *walk) {
   *walk = (xg_stack_walk){0};
 }
 
-xg_error *xg_stack_walk_require_listable(const xg_stack_walk *walk) {
+xg_error *xg_stack_walk_to_list(const xg_profile *profile, xg_weighing weighing,
+                                xg_stack_walk *walk) {
+  xg_error *error = xg_stack_walk_create(profile, weighing, walk);
   uint64_t frames = 0;
   for (size_t i = 0; i < walk->count; i++)
     frames += walk->steps[i].depth;
   if (frames <= MAX_LISTED_FRAMES)
-    return NULL;
+    return error;
   return xg_fail("the stacks have more than %d frames in all, which is the limit for this format; "
                  "narrow them with --depth or --focus",
                  MAX_LISTED_FRAMES);

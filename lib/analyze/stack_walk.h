@@ -26,10 +26,12 @@ typedef struct {
 /* An error that says so if the profile has no stacks, or lacks what they are weighed by. */
 xg_error *xg_stack_walk_create(const xg_profile *profile, xg_weighing weighing,
                                xg_stack_walk *walk);
+/* The same for outputs that spell out every frame of every stack: too many frames are an error. */
+xg_error *xg_stack_walk_to_list(const xg_profile *profile, xg_weighing weighing,
+                                xg_stack_walk *walk);
+/* Needed even after an error. */
 void xg_stack_walk_clear(xg_stack_walk *walk);
 
-/* For outputs that spell out every frame of every stack: an error if that would never end. */
-xg_error *xg_stack_walk_require_listable(const xg_stack_walk *walk);
 /* The least width that at most `boxes` steps reach, and at least `share` of the whole. */
 uint64_t xg_stack_walk_cutoff(const xg_stack_walk *walk, double share, size_t boxes);
 

@@ -58,8 +58,8 @@ bool xg_chrome_claims(const xg_input *input) {
 
 static bool parse_id(const char *text, uint32_t *id) {
   guint64 number = 0;
-  bool fits = g_ascii_isdigit(*text) &&
-              g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &number, NULL);
+  bool fits =
+      g_ascii_isdigit(*text) && g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &number, NULL);
   *id = (uint32_t)number;
   return fits;
 }
@@ -86,8 +86,9 @@ static xg_error *read_time(const parser *state, field which, int64_t *ticks) {
     return xg_fail("an event of phase %s has no \"%s\"; give it one, in microseconds",
                    state->fields[PHASE]->str, field_keys[which]);
   if (!xg_parse_microseconds(text, rate ? rate : NANOSECONDS, ticks))
-    return xg_fail("\"%s\" is '%.40s'; it must be a number of microseconds, and less than 146 years",
-                   field_keys[which], text);
+    return xg_fail(
+        "\"%s\" is '%.40s'; it must be a number of microseconds, and less than 146 years",
+        field_keys[which], text);
   return NULL;
 }
 

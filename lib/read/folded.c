@@ -102,10 +102,10 @@ static xg_error *read_line(folding *state, char *line) {
   for (char *frame; !error && (frame = strsep(&line, ";"));)
     if (*g_strstrip(frame))
       error = push_frame(state, frame, &stack);
-  if (!error && stack == XG_ROOT)
-    error = xg_fail("a weight without any frames; remove the line");
   if (error)
     return error;
+  if (stack == XG_ROOT)
+    return xg_fail("a weight without any frames; remove the line");
   uint64_t *self = &state->tree.stacks[stack].self;
   return g_uint64_checked_add(self, *self, weight) ? NULL : xg_fail_overflow();
 }
@@ -145,4 +145,5 @@ static xg_error *read_profile(xg_input *input, const xg_read_options *options,
   return error ? error : xg_stacks_derive_graph(profile);
 }
 
-const xg_reader xg_folded_reader = {.name = "folded", .claims = claims, .read_profile = read_profile};
+const xg_reader xg_folded_reader = {
+    .name = "folded", .claims = claims, .read_profile = read_profile};

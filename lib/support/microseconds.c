@@ -19,7 +19,7 @@ typedef struct {
 
 static bool split(const char *text, decimal *number) {
   static const char digits[] = "0123456789";
-  *number = (decimal){.whole = text, .whole_count = (int64_t)strspn(text, digits)};
+  *number = (decimal){.whole = text, .fraction = "", .whole_count = (int64_t)strspn(text, digits)};
   text += number->whole_count;
   if (*text == '.') {
     number->fraction = ++text;

@@ -12,7 +12,8 @@ char *xg_conversion_name(const xg_document *document, uint32_t id) {
     name = xg_symbols_symbol(symbols, id);
   if (conversion->named && !name)
     name = xg_dataset_function_name(document->dataset, id);
-  return name ? g_strdup(name) : g_strdup_printf("%s%" PRIu32, conversion->marked_ids ? "#" : "", id);
+  return name ? g_strdup(name)
+              : g_strdup_printf("%s%" PRIu32, conversion->marked_ids ? "#" : "", id);
 }
 
 void xg_flush_when_long(GString *text, FILE *out) {

@@ -1,9 +1,9 @@
 /* LLVM gets one buffer at a time, so that a damaged one does not hide those after it. */
 #include "write/fdr_listing.h"
 
-#include "llvm/fdr_dump.h"
 #include "support/bytes.h"
 #include "support/text.h"
+#include "llvm/fdr_dump.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +26,8 @@ static void write_lines(void *out, const char *text, size_t size) {
 static xg_error *check_header(const xg_input *input) {
   const char *head = input->head;
   if (input->head_size >= HEADER_BYTES && xg_load16(head + 2, true) == FDR_TYPE)
-    return xg_fail("LLVM cannot dump a big-endian log; see its records with xgraph convert -f yaml");
+    return xg_fail(
+        "LLVM cannot dump a big-endian log; see its records with xgraph convert -f yaml");
   uint16_t version = xg_load16(head, false);
   if (input->head_size < HEADER_BYTES || xg_load16(head + 2, false) != FDR_TYPE || !version ||
       version > LAST_VERSION)

@@ -64,9 +64,8 @@ static xg_human pixels(double value) {
 }
 
 static void write_tooltip(const flame *graph, const box *shown) {
-  char *share = g_strdup_printf(
-      "%s (%s)", amount(graph, shown->width).text,
-      xg_human_share((double)shown->width / (double)graph->whole).text);
+  char *share = g_strdup_printf("%s (%s)", amount(graph, shown->width).text,
+                                xg_human_share((double)shown->width / (double)graph->whole).text);
   fputs("<title>", graph->out);
   write_text(shown->name, TOOLTIP_COLUMNS, graph->out);
   fputc('\n', graph->out);

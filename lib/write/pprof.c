@@ -160,9 +160,7 @@ static xg_error *encode(const xg_profile *profile, const xg_stack_listing *listi
 xg_error *xg_write_pprof(const xg_document *document, FILE *out) {
   xg_stack_listing listing = xg_listing_of(document);
   xg_stack_walk walk;
-  xg_error *error = xg_stack_walk_create(document->profile, listing.weighing, &walk);
-  if (!error)
-    error = xg_stack_walk_require_listable(&walk);
+  xg_error *error = xg_stack_walk_to_list(document->profile, listing.weighing, &walk);
   if (!error)
     error = encode(document->profile, &listing, &walk, out);
   xg_stack_walk_clear(&walk);

@@ -86,8 +86,6 @@ static int compare_steps(const void *left, const void *right, void *weighing) {
 static void write_ranking(const printer *print, GPtrArray *steps, xg_weighing weighing) {
   size_t top = print->document->stacks->top, shown = top ? MIN(top, steps->len) : steps->len;
   const char *unit = print->profile->unit ? print->profile->unit : "time";
-  if (!shown)
-    return;
   g_ptr_array_sort_with_data(steps, compare_steps, &weighing);
   fprintf(print->out, "\n%s %zu by ", shown < steps->len ? "Top" : "All", shown);
   if (weighing == XG_WEIGH_CALLS)
@@ -103,7 +101,7 @@ static size_t write_thread(const printer *print, size_t at) {
   const xg_stack_listing *listing = print->document->stacks;
   xg_stack_step *steps = print->walk->steps;
   GPtrArray *own = g_ptr_array_new();
-  if (listing->per_thread && at < print->walk->count)
+  if (listing->per_thread)
     fprintf(print->out, "%sThread %" PRIu32 ":\n", at > 1 ? "\n" : "", steps[at].thread);
   for (size_t first = at; at < print->walk->count && steps[at].thread == steps[first].thread; at++)
     g_ptr_array_add(own, &steps[at]);
@@ -117,13 +115,15 @@ static size_t write_thread(const printer *print, size_t at) {
 
 xg_error *xg_write_stack_text(const xg_document *document, FILE *out) {
   xg_stack_walk walk;
-  xg_error *error = xg_stack_walk_create(document->profile, document->stacks->weighing, &walk);
-  if (!error && !document->stacks->top)
-    error = xg_stack_walk_require_listable(&walk);
+  xg_weighing weighing = document->stacks->weighing;
+  xg_error *error = document->stacks->top
+                        ? xg_stack_walk_create(document->profile, weighing, &walk)
+                        : xg_stack_walk_to_list(document->profile, weighing, &walk);
   printer print = {document, document->profile, &walk, out};
-  for (size_t at = 1; !error;)
-    if ((at = write_thread(&print, at)) == walk.count)
-      break;
+  if (!error && walk.count == 1)
+    fputs("Unique Stacks: 0\n", out);
+  for (size_t at = 1; !error && at < walk.count;)
+    at = write_thread(&print, at);
   xg_stack_walk_clear(&walk);
   return error;
 }

@@ -71,8 +71,7 @@ static void begin_event(encoder *to, const xg_call *call, const char *phase, uin
   xg_append_number(text, ",\"pid\":", call->process);
   xg_append_number(text, ",\"tid\":", call->thread);
   xg_append(text, ",\"ts\":");
-  xg_append_microseconds(text, steady_time(to, call, time),
-                         to->ticks_per_second);
+  xg_append_microseconds(text, steady_time(to, call, time), to->ticks_per_second);
   to->has_events = true;
 }
 
@@ -80,8 +79,8 @@ static void begin_event(encoder *to, const xg_call *call, const char *phase, uin
 static xg_error *enter(void *context, xg_call *call) {
   encoder *to = context;
   begin_event(to, call, ",\"ph\":\"B\"", call->start);
-  xg_append_number(to->text, ",\"args\":{\"func-id\":",
-                   to->document->profile->functions[call->function].id);
+  xg_append_number(to->text,
+                   ",\"args\":{\"func-id\":", to->document->profile->functions[call->function].id);
   xg_append(to->text, "}}");
   return NULL;
 }

@@ -12,9 +12,14 @@ static void reads_every_notation(void **state) {
   static const struct {
     const char *text;
     int64_t nanoseconds;
-  } cases[] = {{"0", 0},         {"12", 12000},       {"-1.5", -1500},
-               {"0.0004", 0},    {"0.0006", 1},       {"1e-3", 1},
-               {"2.5E+2", 250000}, {"999999.9999", NANOSECONDS},
+  } cases[] = {{"0", 0},
+               {"12", 12000},
+               {"-1.5", -1500},
+               {"0.0004", 0},
+               {"0.0006", 1},
+               {"1e-3", 1},
+               {"2.5E+2", 250000},
+               {"999999.9999", NANOSECONDS},
                {"1798198397852210.001", INT64_C(1798198397852210001)}};
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     int64_t ticks;
@@ -25,7 +30,8 @@ static void reads_every_notation(void **state) {
 
 static void refuses_what_is_no_time(void **state) {
   (void)state;
-  static const char *const cases[] = {"", "-", "1,5", "1e", "1us", "nan", "1e16", "1e300", "1e9999"};
+  static const char *const cases[] = {"",    "-",    "1,5",   "1e",    "1us",
+                                      "nan", "1e16", "1e300", "1e9999"};
   int64_t ticks;
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
     assert_false(xg_parse_microseconds(cases[i], NANOSECONDS, &ticks));
@@ -33,7 +39,8 @@ static void refuses_what_is_no_time(void **state) {
 
 static void ticks_come_back_the_same(void **state) {
   (void)state;
-  static const uint64_t rates[] = {1, 3, 24000000, NANOSECONDS, 2394567891, XG_FINEST_TICK_RATE - 1};
+  static const uint64_t rates[] = {1,           3,          24000000,
+                                   NANOSECONDS, 2394567891, XG_FINEST_TICK_RATE - 1};
   GRand *random = g_rand_new_with_seed(1);
   GString *text = g_string_new(NULL);
   for (size_t i = 0; i < 60000; i++) {

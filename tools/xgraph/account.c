@@ -9,8 +9,8 @@ static xg_error *parse_order(const cli_args *args, xg_account_order *order) {
   xg_error *error = by_stat ? cli_stat(args, OPT_ACCOUNT_SORT, &order->stat) : NULL;
   unsigned direction = 0;
   if (!error)
-    error = cli_choice(args, OPT_SORT_ORDER, (const char *[]){"asc", "dsc", "desc", NULL},
-                       &direction);
+    error =
+        cli_choice(args, OPT_SORT_ORDER, (const char *[]){"asc", "dsc", "desc", NULL}, &direction);
   uint64_t top = 0;
   if (!error && g_strcmp0(cli_text(args, OPT_ROW_LIMIT), "-1") != 0) /* llvm-xray's "all" */
     error = cli_integer(args, OPT_ROW_LIMIT, 0, UINT32_MAX, &top);

@@ -37,8 +37,10 @@ static xg_error *run(const cli_args *args, int *status) {
   if (!error)
     error = cli_writer(args, XG_WRITES_STACKS, &writer);
   if (!error && cli_given(args, OPT_STACK_FORMAT))
-    error = xg_writer_find(XG_WRITES_STACKS, listing.llvm_layout ? "folded" : "text", NULL, &writer);
-  xg_request request = {.needs = XG_NEEDS_STACKS | (listing.per_thread ? XG_NEEDS_THREAD_STACKS : 0)};
+    error =
+        xg_writer_find(XG_WRITES_STACKS, listing.llvm_layout ? "folded" : "text", NULL, &writer);
+  xg_request request = {.needs =
+                            XG_NEEDS_STACKS | (listing.per_thread ? XG_NEEDS_THREAD_STACKS : 0)};
   if (!error)
     error = cli_load(args, &request, &loaded);
   if (!error && cli_switch(args, OPT_PER_THREAD))

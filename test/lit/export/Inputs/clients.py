@@ -18,7 +18,7 @@ def expected(key):
 
 def pprof(column, *flags):
     text = output("go", "tool", "pprof", "-top", "-nodefraction=0", *flags, "./run.pb.gz")
-    rows = re.findall(r"^ *(\d+)(?:ns)? +\S+% +\S+% +(\d+)(?:ns)? +\S+% +(.*)$", text, re.M)
+    rows = re.findall(r"^ *(\d+)(?:ns)? +\S+% +\S+% +(\d+)(?:ns)? +\S+% +(.*)$", text, re.MULTILINE)
     return {row[2]: int(row[column]) for row in rows if int(row[column])}
 
 
@@ -26,7 +26,7 @@ def callgrind(*flags):
     text = output("callgrind_annotate", "--threshold=100", *flags, "run.callgrind")
     total = re.search(r"([\d,]+) .*PROGRAM TOTALS", text)[1]
     assert int(total.replace(",", "")) == sum(expected("self").values())
-    rows = re.findall(r"^ *([1-9][\d,]*) \(.*?%\) +\?\?\?:(.*)$", text, re.M)
+    rows = re.findall(r"^ *([1-9][\d,]*) \(.*?%\) +\?\?\?:(.*)$", text, re.MULTILINE)
     return {name: int(cost.replace(",", "")) for cost, name in rows if name != "(root)"}
 
 

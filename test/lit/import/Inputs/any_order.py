@@ -27,7 +27,7 @@ def pairs(spans):
 
 def stacks(events):
     command = ["xgraph", "--strict", "-", "-f", "folded"]
-    return subprocess.run(command, input=json.dumps(events).encode(), capture_output=True).stdout
+    return subprocess.check_output(command, input=json.dumps(events).encode())
 
 
 for seed in range(8):
