@@ -112,6 +112,8 @@ void xg_graph_legend(const xg_graph_view *view, xg_picture *picture) {
   }
   if (view->profile->function_count == 1)
     xg_picture_caption(picture, "There are no calls to draw.");
+  else if (!view->profile->edge_count)
+    xg_picture_caption(picture, "This input names no callers; xgraph top ranks its functions.");
   describe_hidden(view, line);
   end_line(line, picture);
   char *anomalies = xg_anomalies_summary(&view->profile->anomalies);

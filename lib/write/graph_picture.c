@@ -172,7 +172,8 @@ static char *edge_tooltip(const xg_graph_view *view, const xg_link *link, char *
 static void add_link(const xg_graph_view *view, const xg_link *link, char **names,
                      xg_picture *picture) {
   char *label = edge_label(view, &view->profile->edges[link->arc].calls);
-  char *tooltip = view->pruned.link_count <= MAX_DRAWABLE_LINKS ? edge_tooltip(view, link, names) : NULL;
+  char *tooltip =
+      view->pruned.link_count <= MAX_DRAWABLE_LINKS ? edge_tooltip(view, link, names) : NULL;
   double value;
   xg_picture_add_edge(picture,
                       &(xg_picture_edge){

@@ -42,9 +42,11 @@ static void fit_scales(xg_graph_view *view) {
 static bool needs_root(const xg_profile *profile) {
   if (!profile->edge_count || profile->edges[0].caller != XG_ROOT)
     return false;
-  const xg_calls *first = &profile->functions[profile->edges[0].callee].calls;
-  return profile->edge_count == 1 || profile->edges[1].caller == XG_ROOT ||
-         first->count + first->open != 1;
+  bool needed = profile->edge_count == 1 || profile->edges[0].calls.count > 1;
+  for (size_t i = 1; i < profile->edge_count; i++)
+    needed |=
+        profile->edges[i].caller == XG_ROOT || profile->edges[i].callee == profile->edges[0].callee;
+  return needed;
 }
 
 void xg_graph_view_init(xg_graph_view *view, const xg_profile *profile, const xg_look *look) {

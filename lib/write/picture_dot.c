@@ -224,12 +224,12 @@ static void set_defaults(Agraph_t *graph) {
     int kind;
     const char *name, *value;
   } defaults[] = {
-      {AGRAPH, "labelloc", "t"},      {AGRAPH, "labeljust", "l"},
-      {AGRAPH, "fontsize", "15"},     {AGRAPH, "nodesep", "0.2"},
-      {AGRAPH, "ranksep", "0.4"},     {AGRAPH, "pad", "0.2"},
-      {AGNODE, "shape", "box"},       {AGNODE, "style", "filled,rounded"},
+      {AGRAPH, "labelloc", "t"},       {AGRAPH, "labeljust", "l"},
+      {AGRAPH, "fontsize", "15"},      {AGRAPH, "nodesep", "0.2"},
+      {AGRAPH, "ranksep", "0.4"},      {AGRAPH, "pad", "0.2"},
+      {AGNODE, "shape", "box"},        {AGNODE, "style", "filled,rounded"},
       {AGNODE, "margin", "0.11,0.07"}, {AGNODE, "height", "0.3"},
-      {AGNODE, "fontsize", "14"},     {AGEDGE, "fontsize", "14"},
+      {AGNODE, "fontsize", "14"},      {AGEDGE, "fontsize", "14"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
     agattr(graph, defaults[i].kind, (char *)defaults[i].name, (char *)defaults[i].value);

@@ -43,7 +43,8 @@ static void write_node(const xg_picture_node *node, FILE *out) {
     write_lines(node->detail, out);
   }
   fprintf(out, "\")\n  style %s fill:#%06x,stroke:#%06x,color:#%06x,font-size:%ldpx%s\n", node->id,
-          xg_picture_fill(node), node->colour, XG_INK, lround(16 + 5 * node->emphasis), node->dashed ? ",stroke-dasharray:5 4" : "");
+          xg_picture_fill(node), node->colour, XG_INK, lround(16 + 5 * node->emphasis),
+          node->dashed ? ",stroke-dasharray:5 4" : "");
 }
 
 static void write_edge(const xg_picture *picture, guint index, FILE *out) {
