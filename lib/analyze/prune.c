@@ -70,7 +70,7 @@ typedef struct {
 
 static anchor *list_functions(const pruner *self, xg_pruned *pruned) {
   size_t count = self->graph->function_count;
-  anchor *anchors = g_new(anchor, count);
+  anchor *anchors = g_new0(anchor, count);
   pruned->functions = g_new(uint32_t, count);
   for (uint32_t function = 0; function < count; function++) {
     anchors[function] = (anchor){NOWHERE, 0};

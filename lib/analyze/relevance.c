@@ -85,7 +85,7 @@ static int compare_contenders(const void *left, const void *right) {
 static void rank_by(const xg_profile *profile, const double *values, const double *edge_values,
                     double turns, double *scores) {
   size_t count = profile->function_count;
-  contender *contenders = g_new(contender, count);
+  contender *contenders = g_new0(contender, count);
   for (uint32_t i = 0; i < count; i++)
     contenders[i] = (contender){i == XG_ROOT ? 0 : values[i], i};
   for (size_t i = 0; edge_values && i < profile->edge_count; i++) {
@@ -131,7 +131,7 @@ static void favour_slowest_calls(const xg_profile *profile, const double *shares
 static void rank_by_interest(const xg_profile *profile, xg_stat stat, double turns, double *scores,
                              xg_arc *arcs) {
   double *values = values_of_functions(profile, stat);
-  double *edge_values = g_new(double, profile->edge_count);
+  double *edge_values = g_new0(double, profile->edge_count);
   for (size_t i = 0; i < profile->edge_count; i++) {
     const xg_edge *edge = &profile->edges[i];
     edge_values[i] = value_of(profile, &edge->calls, stat);
@@ -158,7 +158,7 @@ void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest
                           xg_relevance *relevance) {
   double *function_shares = measure_functions(profile);
   double *edge_shares = measure_edges(profile, function_shares);
-  xg_arc *arcs = g_new(xg_arc, profile->edge_count);
+  xg_arc *arcs = g_new0(xg_arc, profile->edge_count);
   for (size_t i = 0; i < profile->edge_count; i++)
     arcs[i] = (xg_arc){profile->edges[i].caller, profile->edges[i].callee, edge_shares[i]};
 

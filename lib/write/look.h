@@ -18,6 +18,7 @@ typedef struct xg_look {
   xg_prune_limits limits;
   double node_share, edge_share; /* hide what takes less than this fraction of the whole */
   xg_style style;
+  uint32_t name_columns; /* a diff shortens longer names; 0 for no limit */
   const char *filters; /* the filters in force, as typed, for the legend; NULL if there are none */
 } xg_look;
 
