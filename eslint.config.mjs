@@ -15,5 +15,8 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: { "no-restricted-properties": ["error", ...markup] },
   },
-  { files: ["test/**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  {
+    files: ["test/**/*.mjs"],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
 ];

@@ -40,7 +40,8 @@ TRACED void save(unsigned long request) {
 }
 
 /* XRay logs the first argument, so each slow call can be traced to its request. */
-TRACED __attribute__((xray_always_instrument, xray_log_args(1))) void handle(unsigned long request) {
+TRACED __attribute__((xray_always_instrument, xray_log_args(1))) void
+handle(unsigned long request) {
   parse();
   lookup(request);
   save(request);

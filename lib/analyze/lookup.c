@@ -42,8 +42,9 @@ static xg_error *fail_ambiguous(const xg_profile *profile, const char *name, con
     g_free(shown);
     g_free(printable);
   }
-  xg_error *error = xg_fail_usage("'%s' fits %u functions; give the full name, or %s%s", name,
-                                  found->len, choices->str, found->len > LISTED_CHOICES ? ", ..." : "");
+  xg_error *error =
+      xg_fail_usage("'%s' fits %u functions; give the full name, or %s%s", name, found->len,
+                    choices->str, found->len > LISTED_CHOICES ? ", ..." : "");
   g_string_free(choices, TRUE);
   return error;
 }

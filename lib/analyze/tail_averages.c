@@ -124,10 +124,11 @@ static xg_error *credit_callees(const xg_profile *profile, xg_case *own, const G
     callee->cause.typical.self += edge->typical.self;
     callee->cause.slow.calls += edge->slow.calls;
     callee->cause.slow.self += edge->slow.self;
-    result->edges[result->edge_count++] = (xg_tail_edge){
-        edge->slow.key, xg_per_call(result->typical, edge->typical.calls),
-        xg_per_call(result->slow, edge->slow.calls),
-        xg_per_call(result->slow, edge->slow.sum) - xg_per_call(result->typical, edge->typical.sum)};
+    result->edges[result->edge_count++] =
+        (xg_tail_edge){edge->slow.key, xg_per_call(result->typical, edge->typical.calls),
+                       xg_per_call(result->slow, edge->slow.calls),
+                       xg_per_call(result->slow, edge->slow.sum) -
+                           xg_per_call(result->typical, edge->typical.sum)};
   }
   return NULL;
 }

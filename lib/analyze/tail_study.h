@@ -24,7 +24,7 @@ typedef struct {
   xg_explanation *result;
   GArray *suspects; /* of xg_suspect; the first is the function itself */
   xg_index suspect_numbers;
-  double missed_excess; /* of all outliers that are not slow */
+  double missed_excess;                   /* of all outliers that are not slow */
   xg_call_mark slowest[XG_SLOWEST_CALLS]; /* parallel to the result's */
 } xg_case;
 

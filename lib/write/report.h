@@ -36,7 +36,8 @@ void xg_report_write_functions(xg_report *report);
 void xg_report_value(const xg_report *report, const char *key, double ticks);
 
 /* report_histogram.c. Either side may be NULL. */
-void xg_report_write_histogram(const xg_report *report, const xg_calls *base, const xg_calls *head);
+void xg_report_write_histogram(const xg_report *report, const char *key, const xg_histogram *base,
+                               const xg_histogram *head);
 
 /* report_calls.c: the flame graph and the tails, or why there are none. */
 xg_error *xg_report_write_calls(xg_report *report);

@@ -16,11 +16,16 @@ static const struct {
   xg_stat stat;
   bool of_edges;
 } stats[] = {
-    {"count", {XG_STAT_COUNT, 0}, true},          {"sum", {XG_STAT_SUM, 0}, true},
-    {"p99", {XG_STAT_PERCENTILE, XG_P99}, true},  {"p90", {XG_STAT_PERCENTILE, XG_P90}, false},
-    {"med", {XG_STAT_PERCENTILE, XG_P50}, false}, {"mean", {XG_STAT_MEAN, 0}, false},
-    {"min", {XG_STAT_MIN, 0}, false},             {"max", {XG_STAT_MAX, 0}, false},
-    {"total", {XG_STAT_TOTAL, 0}, false},         {"self", {XG_STAT_SELF, 0}, false},
+    {"count", {XG_STAT_COUNT, 0}, true},
+    {"sum", {XG_STAT_SUM, 0}, true},
+    {"p99", {XG_STAT_PERCENTILE, XG_P99}, true},
+    {"p90", {XG_STAT_PERCENTILE, XG_P90}, false},
+    {"med", {XG_STAT_PERCENTILE, XG_P50}, false},
+    {"mean", {XG_STAT_MEAN, 0}, false},
+    {"min", {XG_STAT_MIN, 0}, false},
+    {"max", {XG_STAT_MAX, 0}, false},
+    {"total", {XG_STAT_TOTAL, 0}, false},
+    {"self", {XG_STAT_SELF, 0}, false},
 };
 
 static double in_page_unit(const xg_report *report, double ticks) {
@@ -171,9 +176,13 @@ static void write_function(const xg_report *report, uint32_t index) {
     write_place(report->json, diff->sides[XG_BASE], base);
   write_stats(report, XG_BASE, base ? &base->calls : NULL, false);
   write_stats(report, XG_HEAD, head ? &head->calls : NULL, false);
-  xg_report_write_histogram(report, base ? &base->calls : NULL, head ? &head->calls : NULL);
-  if (diff)
+  xg_report_write_histogram(report, "histogram", base ? base->calls.histogram : NULL,
+                            head ? head->calls.histogram : NULL);
+  if (diff) {
+    xg_report_write_histogram(report, "selfHistogram", base ? base->self_histogram : NULL,
+                              head ? head->self_histogram : NULL);
     write_change(report, index);
+  }
   xg_json_close_object(report->json);
 }
 

@@ -13,16 +13,21 @@ typedef struct {
   unsigned bars;
 } axis;
 
-static bool has_histogram(const xg_calls *calls) {
-  return calls && calls->histogram && calls->histogram->size;
+static bool has_calls(const xg_histogram *histogram) {
+  return histogram && histogram->size;
 }
 
-static axis axis_of(const xg_calls *const *sides, size_t count) {
+static double width_of(uint32_t bucket) {
+  return ldexp(1, (int)xg_bucket_shift(bucket));
+}
+
+static axis axis_of(const xg_histogram *const *sides, size_t count) {
   axis fitted = {INFINITY, 0, MOST_BARS};
   for (size_t i = 0; i < count; i++) {
-    if (has_histogram(sides[i])) {
-      fitted.from = MIN(fitted.from, MAX((double)sides[i]->min, 1));
-      fitted.to = MAX(fitted.to, (double)sides[i]->max + 1);
+    if (has_calls(sides[i])) {
+      uint32_t first = sides[i]->bins[0].bucket, last = sides[i]->bins[sides[i]->size - 1].bucket;
+      fitted.from = MIN(fitted.from, MAX((double)xg_bucket_low(first), 1));
+      fitted.to = MAX(fitted.to, (double)xg_bucket_low(last) + width_of(last));
     }
   }
   double margin = sqrt(MAX(narrowest_ratio * fitted.from / fitted.to, 1));
@@ -46,8 +51,7 @@ static void write_bars(xg_json *json, const char *key, const xg_histogram *histo
                       : along.from * pow(along.to / along.from, (double)bar / along.bars);
     double part = 0;
     for (; bin < end; bin++) {
-      double width = ldexp(1, (int)xg_bucket_shift(bin->bucket));
-      double covered = (edge - (double)xg_bucket_low(bin->bucket)) / width;
+      double covered = (edge - (double)xg_bucket_low(bin->bucket)) / width_of(bin->bucket);
       if (covered < 1) {
         part = MAX(covered, 0) * (double)bin->count;
         break;
@@ -60,17 +64,17 @@ static void write_bars(xg_json *json, const char *key, const xg_histogram *histo
   xg_json_close_array(json);
 }
 
-void xg_report_write_histogram(const xg_report *report, const xg_calls *base,
-                               const xg_calls *head) {
-  if (!has_histogram(base) && !has_histogram(head))
+void xg_report_write_histogram(const xg_report *report, const char *key, const xg_histogram *base,
+                               const xg_histogram *head) {
+  if (!has_calls(base) && !has_calls(head))
     return;
-  axis along = axis_of((const xg_calls *[]){base, head}, 2);
-  xg_json_open_object(report->json, "histogram");
+  axis along = axis_of((const xg_histogram *[]){base, head}, 2);
+  xg_json_open_object(report->json, key);
   xg_report_value(report, "from", along.from);
   xg_report_value(report, "to", along.to);
-  if (has_histogram(base))
-    write_bars(report->json, "base", base->histogram, along);
-  if (has_histogram(head))
-    write_bars(report->json, "counts", head->histogram, along);
+  if (has_calls(base))
+    write_bars(report->json, "base", base, along);
+  if (has_calls(head))
+    write_bars(report->json, "counts", head, along);
   xg_json_close_object(report->json);
 }

@@ -118,10 +118,11 @@ static void add_legend(const drawing *job, const xg_pruned *pruned) {
   char *typical = xg_tail_typical_calls(tail, job->explanation);
   xg_picture_caption(job->picture, "Typical: %s", typical);
   g_free(typical);
-  xg_picture_caption(job->picture, "A slow call takes %s more (%s against %s)",
-                     xg_profile_human(tail->profile, job->explanation->gap).text,
-                     xg_profile_human(tail->profile, xg_group_mean(job->explanation->slow)).text,
-                     xg_profile_human(tail->profile, xg_group_mean(job->explanation->typical)).text);
+  xg_picture_caption(
+      job->picture, "A slow call takes %s more (%s against %s)",
+      xg_profile_human(tail->profile, job->explanation->gap).text,
+      xg_profile_human(tail->profile, xg_group_mean(job->explanation->slow)).text,
+      xg_profile_human(tail->profile, xg_group_mean(job->explanation->typical)).text);
   xg_picture_caption(job->picture, "Share of that excess:");
   static const double shares[] = {-0.1, 0, 0.1, 0.5, 1};
   for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {

@@ -23,7 +23,7 @@ static xg_human calls_of(double calls) {
 
 static xg_human factor_of(double ratio) {
   return ratio >= 10 ? xg_plain_number(round(ratio))
- : xg_human_count(ratio >= 2 ? round(ratio * 10) / 10 : ratio);
+                     : xg_human_count(ratio >= 2 ? round(ratio * 10) / 10 : ratio);
 }
 
 static char *more_calls(const xg_cause *cause, const char *verb) {

@@ -29,6 +29,7 @@
  * @property {Stats} [base]
  * @property {Change} [change]
  * @property {Histogram} [histogram]
+ * @property {Histogram} [selfHistogram] Only in a diff, whose verdicts go by self time.
  *
  * @typedef {{caller: number, callee: number, stats?: Stats, base?: Stats}} Edge
  * @typedef {{text: string, swatches: {colour: string, label: string}[]}} Caption

@@ -48,7 +48,11 @@ export function byId(id) {
  * @param {() => void} action
  */
 export function toolButton(label, title, action) {
-  const button = html("button", { class: "tool", type: "button", title, "aria-label": title }, label);
+  const button = html(
+    "button",
+    { class: "tool", type: "button", title, "aria-label": title },
+    label,
+  );
   button.addEventListener("click", action);
   return button;
 }
@@ -68,11 +72,19 @@ export function link(changes, attributes, ...children) {
   return anchor;
 }
 
+/**
+ * A name that loses its beginning when it does not fit, since the end tells more.
+ * @param {string} name
+ */
+export function clipped(name) {
+  return html("span", { class: "clipped" }, html("bdi", { dir: "ltr" }, name));
+}
+
 /** @param {number} fn */
 export function functionLink(fn) {
   if (fn < 0) return html("span", { class: "faint" }, nameOf(fn));
   const title = report.functions[fn].full ?? nameOf(fn);
-  return link({ selected: fn }, { class: "name", title }, nameOf(fn));
+  return link({ selected: fn }, { class: "name", title }, clipped(nameOf(fn)));
 }
 
 /**
@@ -94,7 +106,12 @@ export function table(columns, rows) {
     html("tr", {}, ...cells.map((cell, i) => html("td", { class: columns[i][1] }, cell))),
   );
   const titled = columns.some(([title]) => title);
-  return html("table", {}, titled && html("thead", {}, html("tr", {}, ...titles)), html("tbody", {}, ...lines));
+  return html(
+    "table",
+    {},
+    titled && html("thead", {}, html("tr", {}, ...titles)),
+    html("tbody", {}, ...lines),
+  );
 }
 
 /**

@@ -1,6 +1,6 @@
 // The flame graph, growing downwards. A frame's width is its total, and its warmth its self time.
 import { nameOf, report } from "./data.js";
-import { explainOnHover, html, toolButton } from "./dom.js";
+import { clipped, explainOnHover, html, toolButton } from "./dom.js";
 import { formatCounted, formatShare, formatValue } from "./format.js";
 import { change, matches, state } from "./state.js";
 
@@ -75,8 +75,14 @@ export function flameView(tree) {
 
   /** @param {Frame} frame */
   function describe(frame) {
-    const lines = [frameName(frame), `total ${formatValue(frame.total)} (${formatShare(frame.total / root.total)})`];
-    if (frame.parent) lines.push(`self ${formatValue(frame.self)}${frame.calls ? `, ${formatCounted(frame.calls, "call")}` : ""}`);
+    const lines = [
+      frameName(frame),
+      `total ${formatValue(frame.total)} (${formatShare(frame.total / root.total)})`,
+    ];
+    if (frame.parent)
+      lines.push(
+        `self ${formatValue(frame.self)}${frame.calls ? `, ${formatCounted(frame.calls, "call")}` : ""}`,
+      );
     return lines;
   }
 
@@ -90,8 +96,12 @@ export function flameView(tree) {
     const left = Math.max(frame.start - zoomed.start, 0) / whole;
     const warmth = 100 * Math.sqrt(frame.self / (frame.total || 1));
     const style = `left: ${100 * left}%; width: ${100 * width}%; top: ${row * rowHeight}px; --warmth: ${warmth}%`;
-    const box = html("button", { type: "button", tabindex: -1, style, "aria-label": describe(frame).join(", ") },
-      width > 0.035 && html("span", {}, frameName(frame)), width > 0.2 && html("small", {}, formatValue(frame.total)));
+    const box = html(
+      "button",
+      { type: "button", tabindex: -1, style, "aria-label": describe(frame).join(", ") },
+      width > 0.035 && clipped(frameName(frame)),
+      width > 0.2 && html("small", {}, formatValue(frame.total)),
+    );
     box.addEventListener("click", () => {
       zoomTo(frame);
       change({ selected: frame.fn });
@@ -104,12 +114,15 @@ export function flameView(tree) {
   function draw() {
     boxes.clear();
     const ancestors = [];
-    for (let frame = zoomed.parent; frame && ancestors.length < mostAncestors; frame = frame.parent) ancestors.unshift(frame);
+    for (let frame = zoomed.parent; frame && ancestors.length < mostAncestors; frame = frame.parent)
+      ancestors.unshift(frame);
     ancestors.forEach((frame, row) => place(frame, row).classList.add("ancestor"));
     let row = ancestors.length;
     for (let level = [zoomed]; level.length && row < mostRows; row++) {
       for (const frame of level) place(frame, row);
-      level = level.flatMap((frame) => frame.children).filter((frame) => frame.total >= narrowestShare * zoomed.total);
+      level = level
+        .flatMap((frame) => frame.children)
+        .filter((frame) => frame.total >= narrowestShare * zoomed.total);
     }
     field.replaceChildren(...boxes.values());
     field.style.height = `${row * rowHeight}px`;
@@ -159,8 +172,19 @@ export function flameView(tree) {
   }
 
   draw();
-  const omitted = tree.leftOut > 0 &&
-    html("p", { class: "hint" }, `Left out: ${formatCounted(tree.leftOut, "short stack")}. Their time is in their callers' totals.`);
-  const element = html("div", { class: "scroller" }, html("div", { class: "toolbar" }, summary, reset), field, omitted);
+  const omitted =
+    tree.leftOut > 0 &&
+    html(
+      "p",
+      { class: "hint" },
+      `Left out: ${formatCounted(tree.leftOut, "short stack")}. Their time is in their callers' totals.`,
+    );
+  const element = html(
+    "div",
+    { class: "scroller" },
+    html("div", { class: "toolbar" }, summary, reset),
+    field,
+    omitted,
+  );
   return { element, update, press };
 }

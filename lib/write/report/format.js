@@ -38,7 +38,9 @@ export function formatShare(fraction) {
   if (!Number.isFinite(fraction)) return "";
   const percent = 100 * fraction;
   if (percent !== 0 && Math.abs(percent) < 0.05) return percent > 0 ? "<0.1%" : "−0.0%";
-  return percent.toFixed(Math.abs(percent) >= 99.95 || percent === 0 ? 0 : 1).replace("-", "−") + "%";
+  return (
+    percent.toFixed(Math.abs(percent) >= 99.95 || percent === 0 ? 0 : 1).replace("-", "−") + "%"
+  );
 }
 
 /** @param {number} value */
@@ -54,7 +56,9 @@ export function formatChange(before, after) {
   if (!before || after === undefined) return "";
   const change = after / before - 1;
   if (Math.abs(change) < 0.0005) return "0%";
-  return change >= 9 ? `${formatCount(after / before)}×` : (change > 0 ? "+" : "") + formatShare(change);
+  return change >= 9
+    ? `${formatCount(after / before)}×`
+    : (change > 0 ? "+" : "") + formatShare(change);
 }
 
 /**

@@ -11,9 +11,13 @@ function parseDrawing(source) {
   const root = new DOMParser().parseFromString(source, "image/svg+xml").documentElement;
   const [, , width, height] = (root.getAttribute("viewBox") ?? "").split(" ").map(Number);
   const layer = svg("g", {}, ...root.children);
-  for (const unwanted of layer.querySelectorAll("title, .graph > polygon, .graph > text")) unwanted.remove();
+  for (const unwanted of layer.querySelectorAll("title, .graph > polygon, .graph > text"))
+    unwanted.remove();
   for (const group of layer.querySelectorAll(".node, .edge")) {
-    group.setAttribute("style", `--colour: ${group.querySelector("[stroke]")?.getAttribute("stroke")}`);
+    group.setAttribute(
+      "style",
+      `--colour: ${group.querySelector("[stroke]")?.getAttribute("stroke")}`,
+    );
     const tip = group.querySelector("a")?.getAttribute("xlink:title");
     for (const anchor of group.querySelectorAll("a")) anchor.replaceWith(...anchor.children);
     if (tip) explainOnHover(group, () => tip.split("\n"));
@@ -24,8 +28,14 @@ function parseDrawing(source) {
 /** @param {import("./data.js").Caption[]} captions */
 function legend(captions) {
   const lines = captions.map(({ text, swatches }) =>
-    html("span", {}, text, ...swatches.map(({ colour, label }) =>
-      html("span", { class: "key swatch", style: `--colour: ${colour}` }, label))),
+    html(
+      "span",
+      {},
+      text,
+      ...swatches.map(({ colour, label }) =>
+        html("span", { class: "key swatch", style: `--colour: ${colour}` }, label),
+      ),
+    ),
   );
   return html("footer", { class: "legend" }, ...lines);
 }
@@ -46,8 +56,14 @@ function connectNodes(layer, viewport) {
     node.setAttribute("role", "button");
     node.setAttribute("aria-label", nameOf(fn));
     node.addEventListener("click", () => viewport.dragged || change({ selected: fn }));
-    node.addEventListener("keydown", ({ key }) => (key === "Enter" || key === " ") && change({ selected: fn }));
-    node.addEventListener("keyup", ({ key }) => key === "Tab" && viewport.reveal(node, readableScale));
+    node.addEventListener(
+      "keydown",
+      ({ key }) => (key === "Enter" || key === " ") && change({ selected: fn }),
+    );
+    node.addEventListener(
+      "keyup",
+      ({ key }) => key === "Tab" && viewport.reveal(node, readableScale),
+    );
   }
   return nodes;
 }
@@ -65,11 +81,17 @@ export function graphView(graph) {
   const edges = [...layer.querySelectorAll(".edge")];
   const root = layer.querySelector(".node:not([role])");
   const status = html("p", { class: "status", role: "status" });
-  const tools = html("div", { class: "tools" },
+  const tools = html(
+    "div",
+    { class: "tools" },
     toolButton("+", "Zoom in (+)", () => viewport.press("+")),
     toolButton("−", "Zoom out (-)", () => viewport.press("-")),
-    toolButton("Fit", "Show the whole graph (0)", () => viewport.fit()));
-  drawing.addEventListener("click", ({ target }) => target === drawing && !viewport.dragged && change({ selected: -1 }));
+    toolButton("Fit", "Show the whole graph (0)", () => viewport.fit()),
+  );
+  drawing.addEventListener(
+    "click",
+    ({ target }) => target === drawing && !viewport.dragged && change({ selected: -1 }),
+  );
 
   /** @type {number | undefined} */
   let revealed;
@@ -81,12 +103,23 @@ export function graphView(graph) {
       node.classList.toggle("dimmed", !matches(fn));
     }
     for (const edge of edges)
-      edge.classList.toggle("dimmed", chosen ? !edge.id.split("-").includes(chosen.id) : state.query !== "");
-    status.textContent = state.selected >= 0 && !chosen ? `${nameOf(state.selected)} is not among the functions drawn.` : "";
+      edge.classList.toggle(
+        "dimmed",
+        chosen ? !edge.id.split("-").includes(chosen.id) : state.query !== "",
+      );
+    status.textContent =
+      state.selected >= 0 && !chosen
+        ? `${nameOf(state.selected)} is not among the functions drawn.`
+        : "";
     if (revealed === undefined) viewport.fit();
     if (chosen && revealed !== state.selected) viewport.reveal(chosen, readableScale);
     revealed = state.selected;
   }
-  const element = html("div", { class: "graph-view" }, html("div", { class: "stage" }, frame, tools, status), legend(graph.captions));
+  const element = html(
+    "div",
+    { class: "graph-view" },
+    html("div", { class: "stage" }, frame, tools, status),
+    legend(graph.captions),
+  );
   return { element, update, press: (key) => viewport.press(key) };
 }

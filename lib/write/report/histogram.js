@@ -31,7 +31,8 @@ function placeOf({ from, to }, value) {
  */
 function axisValues({ from, to }) {
   const decades = [];
-  for (let power = Math.floor(Math.log10(from)); 10 ** power <= to; power++) decades.push(10 ** power);
+  for (let power = Math.floor(Math.log10(from)); 10 ** power <= to; power++)
+    decades.push(10 ** power);
   for (const steps of [[1, 1.5, 2, 3, 4, 5, 6, 8], [1, 2, 5], [1, 3], [1]]) {
     const values = decades.flatMap((decade) => steps.map((step) => step * decade));
     const inside = values.filter((value) => value >= from && value <= to);
@@ -63,7 +64,10 @@ function drawMarkers(histogram, markers, floor) {
     if (!(place - last >= 11)) return [];
     last = place;
     const x = `${place}%`;
-    return [svg("line", { class: "marker", x1: x, x2: x, y1: labelRow - 2, y2: floor }), label(place, 10, marker.label)];
+    return [
+      svg("line", { class: "marker", x1: x, x2: x, y1: labelRow - 2, y2: floor }),
+      label(place, 10, marker.label),
+    ];
   });
 }
 
@@ -76,25 +80,52 @@ export function histogramChart(histogram, { markers = [], toneOf, height = 150 }
   const series = [
     { name: "base", counts: histogram.base ?? [] },
     { name: "head", counts: histogram.counts ?? [] },
-  ].map((side) => ({ ...side, calls: sumOf(side.counts) })).filter(({ calls }) => calls);
+  ]
+    .map((side) => ({ ...side, calls: sumOf(side.counts) }))
+    .filter(({ calls }) => calls);
   const bins = series[0].counts.length;
   const peak = Math.max(...series.map(({ counts, calls }) => Math.max(...counts) / calls));
   const floor = height - axisRow;
-  const edge = (/** @type {number} */ bin) => histogram.from * (histogram.to / histogram.from) ** (bin / bins);
+  const edge = (/** @type {number} */ bin) =>
+    histogram.from * (histogram.to / histogram.from) ** (bin / bins);
 
-  const chart = svg("svg", { class: "histogram", width: "100%", height, role: "img", "aria-label": "Calls by duration" });
+  const chart = svg("svg", {
+    class: "histogram",
+    width: "100%",
+    height,
+    role: "img",
+    "aria-label": "Calls by duration",
+  });
   for (let bin = 0; bin < bins; bin++) {
     const across = { x: `${(100 * bin) / bins}%`, width: `${88 / bins}%` };
-    const column = svg("g", {}, svg("rect", { ...across, width: `${100 / bins}%`, class: "slot", y: labelRow, height: floor - labelRow }));
+    const column = svg(
+      "g",
+      {},
+      svg("rect", {
+        ...across,
+        width: `${100 / bins}%`,
+        class: "slot",
+        y: labelRow,
+        height: floor - labelRow,
+      }),
+    );
     for (const { name, counts, calls } of series.filter((side) => side.counts[bin])) {
       const size = Math.max(2, (floor - labelRow - 2) * Math.sqrt(counts[bin] / calls / peak));
       const tone = compared ? name : (toneOf?.(edge(bin), edge(bin + 1)) ?? "plain");
-      column.append(svg("rect", { ...across, class: `calls ${tone}`, y: floor - size, height: size }));
+      const inset =
+        compared && name === "head"
+          ? { x: `${(100 * bin + 22) / bins}%`, width: `${44 / bins}%` }
+          : {};
+      column.append(
+        svg("rect", { ...across, ...inset, class: `calls ${tone}`, y: floor - size, height: size }),
+      );
     }
     explainOnHover(column, () => [
       `${formatValue(edge(bin))} to ${formatValue(edge(bin + 1))}`,
-      ...series.map(({ name, counts, calls }) =>
-        `${compared ? `${name}: ` : ""}${formatCounted(counts[bin], "call")} (${formatShare(counts[bin] / calls)})`),
+      ...series.map(
+        ({ name, counts, calls }) =>
+          `${compared ? `${name}: ` : ""}${formatCounted(counts[bin], "call")} (${formatShare(counts[bin] / calls)})`,
+      ),
     ]);
     chart.append(column);
   }

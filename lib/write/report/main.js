@@ -28,7 +28,12 @@ const helpDialog = /** @type {HTMLDialogElement} */ (byId("help"));
  * @returns {View}
  */
 function absentView({ name, title }) {
-  const element = html("div", { class: "absent" }, html("h2", {}, `${title}: nothing to show`), html("p", {}, report.missing[name] ?? ""));
+  const element = html(
+    "div",
+    { class: "absent" },
+    html("h2", {}, `${title}: nothing to show`),
+    html("p", {}, report.missing[name] ?? ""),
+  );
   return { element, update() {} };
 }
 
@@ -72,17 +77,29 @@ function handleKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || helpDialog.open) return;
   if (target === searchBox && key !== "Escape") return;
   /** @type {Record<string, (() => void) | undefined>} */
-  const actions = { Escape: stepBack, "/": () => searchBox.focus(), "?": () => helpDialog.showModal(), t: switchTheme };
+  const actions = {
+    Escape: stepBack,
+    "/": () => searchBox.focus(),
+    "?": () => helpDialog.showModal(),
+    t: switchTheme,
+  };
   tabs.forEach(({ name }, i) => (actions[i + 1] = () => change({ view: name })));
   actions[key]?.();
-  const scrollsPanel = key.startsWith("Arrow") && target instanceof Node && byId("panel").contains(target);
-  if (key in actions || (!scrollsPanel && views.get(state.view)?.press?.(key))) event.preventDefault();
+  const scrollsPanel =
+    key.startsWith("Arrow") && target instanceof Node && byId("panel").contains(target);
+  if (key in actions || (!scrollsPanel && views.get(state.view)?.press?.(key)))
+    event.preventDefault();
 }
 
-byId("title").textContent = report.title;
-byId("facts").textContent = report.facts.join(" · ");
+byId("title").textContent = byId("title").title = report.title;
+byId("title").classList.toggle("long", report.title.length > 60);
+byId("facts").append(...report.facts.map((fact) => html("span", {}, fact)));
 for (const { name, title } of tabs) {
-  const button = html("button", { id: `tab-${name}`, type: "button", role: "tab", class: report.missing[name] ? "faint" : "" }, title);
+  const button = html(
+    "button",
+    { id: `tab-${name}`, type: "button", role: "tab", class: report.missing[name] ? "faint" : "" },
+    title,
+  );
   button.addEventListener("click", () => change({ view: name }));
   byId("tabs").append(button);
 }
@@ -98,4 +115,7 @@ connectSearch(searchBox, byId("matches"));
 // The panel goes first, since it can change how much room the view has.
 onChange(panelUpdater(byId("panel")));
 onChange(showView);
-followAddress([report.firstView ?? (report.graph ? "graph" : "functions"), ...tabs.map(({ name }) => name)]);
+followAddress([
+  report.firstView ?? (report.graph ? "graph" : "functions"),
+  ...tabs.map(({ name }) => name),
+]);

@@ -1,7 +1,15 @@
 // The side panel: the selected function, or else where to look first.
 import { everyFunction, nameOf, report, statNames, statTitles } from "./data.js";
-import { bar, functionLink, html, link, section, table, toolButton } from "./dom.js";
-import { formatChange, formatCount, formatCounted, formatExcess, formatShare, formatStat, formatValue } from "./format.js";
+import { bar, clipped, functionLink, html, link, section, table, toolButton } from "./dom.js";
+import {
+  formatChange,
+  formatCount,
+  formatCounted,
+  formatExcess,
+  formatShare,
+  formatStat,
+  formatValue,
+} from "./format.js";
 import { chartKey, histogramChart } from "./histogram.js";
 import { addressOf, change, state } from "./state.js";
 import { statusBadge } from "./table.js";
@@ -20,19 +28,64 @@ function statTable({ stats, base }) {
   const title = (/** @type {import("./data.js").StatName} */ stat) =>
     html("span", { title: statTitles[stat][1] }, statTitles[stat][0]);
   if (report.diff)
-    return table([["", "wide"], ["Base", "number"], ["Head", "number"], ["Change", "number"]], shown.map((stat) =>
-      [title(stat), formatStat(stat, base?.[stat]), formatStat(stat, stats?.[stat]), formatChange(base?.[stat], stats?.[stat])]));
-  return html("dl", { class: "stats" }, ...shown.map((stat) => html("div", {},
-    html("dt", {}, title(stat), (stat === "self" || stat === "total") && ` ${formatShare((stats?.[stat] ?? NaN) / report.whole)}`),
-    html("dd", {}, formatStat(stat, stats?.[stat])))));
+    return table(
+      [
+        ["", "wide"],
+        ["Base", "number"],
+        ["Head", "number"],
+        ["Change", "number"],
+      ],
+      shown.map((stat) => [
+        title(stat),
+        formatStat(stat, base?.[stat]),
+        formatStat(stat, stats?.[stat]),
+        formatChange(base?.[stat], stats?.[stat]),
+      ]),
+    );
+  return html(
+    "dl",
+    { class: "stats" },
+    ...shown.map((stat) =>
+      html(
+        "div",
+        {},
+        html(
+          "dt",
+          {},
+          title(stat),
+          (stat === "self" || stat === "total") &&
+            ` ${formatShare((stats?.[stat] ?? NaN) / report.whole)}`,
+        ),
+        html("dd", {}, formatStat(stat, stats?.[stat])),
+      ),
+    ),
+  );
 }
 
 /** @param {Func} fn */
 function latency({ histogram, stats }) {
   if (!histogram) return undefined;
-  const markers = [{ label: "median", value: stats?.med }, { label: "p90", value: stats?.p90 }, { label: "p99", value: stats?.p99 }];
-  return section("Calls by duration", histogramChart(histogram, { markers: report.diff ? [] : markers }),
-    report.diff && html("p", { class: "keys" }, chartKey("base", "Base"), chartKey("head", "Head")));
+  const markers = [
+    { label: "median", value: stats?.med },
+    { label: "p90", value: stats?.p90 },
+    { label: "p99", value: stats?.p99 },
+  ];
+  return section("Calls by duration", histogramChart(histogram, { markers }));
+}
+
+/**
+ * @param {string} title
+ * @param {import("./data.js").Histogram | undefined} histogram
+ */
+function overlay(title, histogram) {
+  return (
+    histogram &&
+    section(
+      title,
+      histogramChart(histogram, { height: 120 }),
+      html("p", { class: "keys" }, chartKey("base", "Base"), chartKey("head", "Head")),
+    )
+  );
 }
 
 /**
@@ -46,20 +99,41 @@ function neighbours(title, edges, other) {
   const sorted = [...edges].sort((a, b) => size(b) - size(a));
   /** @type {import("./data.js").StatName[]} */
   const wanted = ["count", "sum", "p99"];
-  const shown = wanted.filter((stat) => edges.some((edge) => (edge.stats ?? edge.base)?.[stat] !== undefined));
+  const shown = wanted.filter((stat) =>
+    edges.some((edge) => (edge.stats ?? edge.base)?.[stat] !== undefined),
+  );
   /** @type {[string, string][]} */
   const columns = report.diff
-    ? [["", "wide"], ["Base", "number"], ["Head", "number"]]
-    : [["", "wide"], ...shown.map((stat) => /** @type {[string, string]} */ ([statTitles[stat][0], "number"]))];
-  const listOf = (/** @type {Edge[]} */ some) => table(columns, some.map((edge) => [
-    functionLink(other(edge)),
-    ...(report.diff
-      ? [formatStat("sum", edge.base?.sum), formatStat("sum", edge.stats?.sum)]
-      : shown.map((stat) => (stat === "count" ? formatCount(edge.stats?.count ?? 0) : formatStat(stat, edge.stats?.[stat])))),
-  ]));
+    ? [
+        ["", "wide"],
+        ["Base", "number"],
+        ["Head", "number"],
+      ]
+    : [
+        ["", "wide"],
+        ...shown.map((stat) => /** @type {[string, string]} */ ([statTitles[stat][0], "number"])),
+      ];
+  const listOf = (/** @type {Edge[]} */ some) =>
+    table(
+      columns,
+      some.map((edge) => [
+        functionLink(other(edge)),
+        ...(report.diff
+          ? [formatStat("sum", edge.base?.sum), formatStat("sum", edge.stats?.sum)]
+          : shown.map((stat) =>
+              stat === "count"
+                ? formatCount(edge.stats?.count ?? 0)
+                : formatStat(stat, edge.stats?.[stat]),
+            )),
+      ]),
+    );
   const list = html("div", {}, listOf(sorted.slice(0, shortList)));
   if (sorted.length > shortList)
-    list.append(toolButton(`Show all ${sorted.length}`, `Show all ${title.toLowerCase()}`, () => list.replaceChildren(listOf(sorted))));
+    list.append(
+      toolButton(`Show all ${sorted.length}`, `Show all ${title.toLowerCase()}`, () =>
+        list.replaceChildren(listOf(sorted)),
+      ),
+    );
   return section(title, list);
 }
 
@@ -68,8 +142,13 @@ function tailTeaser(fn) {
   const tail = report.tails?.find((candidate) => candidate.fn === fn);
   if (!tail) return undefined;
   const [cause] = tail.causes;
-  return link({ view: "tails", tail: fn }, { class: "note" },
-    "Why its slow calls are slow: ", html("b", {}, cause.fn === fn ? "its own code" : nameOf(cause.fn)), `, ${cause.reason} ›`);
+  return link(
+    { view: "tails", tail: fn },
+    { class: "note" },
+    "Why its slow calls are slow: ",
+    html("b", {}, cause.fn === fn ? "its own code" : nameOf(cause.fn)),
+    `, ${cause.reason} ›`,
+  );
 }
 
 function copyLinkButton() {
@@ -89,8 +168,14 @@ function copyLinkButton() {
  * @param {import("./data.js").Change} changed
  */
 function changeSummary(fn, { measure, before, after, amount, effect }) {
-  return html("p", {}, statusBadge(fn), ` ${measure} ${before} → ${after} `, html("b", {}, amount),
-    html("span", { class: "faint" }, ` (${formatExcess(effect)} in one run)`));
+  return html(
+    "p",
+    {},
+    statusBadge(fn),
+    ` ${measure} ${before} → ${after} `,
+    html("b", {}, amount),
+    html("span", { class: "faint" }, ` (${formatExcess(effect)} in one run)`),
+  );
 }
 
 /** @param {number} place */
@@ -98,17 +183,38 @@ function details(place) {
   const fn = report.functions[place];
   const open = fn.stats?.open;
   return [
-    html("div", { class: "panel-head" }, html("h2", { class: "name" }, fn.name), copyLinkButton(),
-      toolButton("×", "Close (Esc)", () => change({ selected: -1 }))),
+    html(
+      "div",
+      { class: "panel-head" },
+      html("h2", { class: "name" }, fn.name),
+      copyLinkButton(),
+      toolButton("×", "Close (Esc)", () => change({ selected: -1 })),
+    ),
     fn.full && html("p", { class: "signature", tabindex: 0 }, fn.full),
     fn.place && html("p", { class: "place" }, fn.place),
     fn.change && fn.change.status !== "unchanged" && changeSummary(fn, fn.change),
+    report.diff && overlay("Calls by self time", fn.selfHistogram),
+    report.diff && overlay("Calls by duration", fn.histogram),
     statTable(fn),
-    open ? html("p", { class: "hint" }, `Not counted: ${formatCounted(open, "call")} that did not end.`) : undefined,
-    latency(fn),
+    open
+      ? html(
+          "p",
+          { class: "hint" },
+          `Not counted: ${formatCounted(open, "call")} that did not end.`,
+        )
+      : undefined,
+    !report.diff && latency(fn),
     tailTeaser(place),
-    neighbours("Callers", report.edges.filter(({ callee }) => callee === place), ({ caller }) => caller),
-    neighbours("Callees", report.edges.filter(({ caller }) => caller === place), ({ callee }) => callee),
+    neighbours(
+      "Callers",
+      report.edges.filter(({ callee }) => callee === place),
+      ({ caller }) => caller,
+    ),
+    neighbours(
+      "Callees",
+      report.edges.filter(({ caller }) => caller === place),
+      ({ callee }) => callee,
+    ),
   ];
 }
 
@@ -121,8 +227,22 @@ function details(place) {
 function leaders(title, entries, format, tone) {
   const first = entries.slice(0, shortList);
   const largest = Math.max(...first.map(({ value }) => Math.abs(value)));
-  return first.length > 0 && section(title, table([["", "wide"], ["", "number"]], first.map(({ name, value }) =>
-    [name, html("span", { class: "measured" }, format(value), bar(Math.abs(value) / largest, tone))])));
+  return (
+    first.length > 0 &&
+    section(
+      title,
+      table(
+        [
+          ["", "wide"],
+          ["", "number"],
+        ],
+        first.map(({ name, value }) => [
+          name,
+          html("span", { class: "measured" }, format(value), bar(Math.abs(value) / largest, tone)),
+        ]),
+      ),
+    )
+  );
 }
 
 /** @param {NonNullable<import("./data.js").Report["diff"]>} diff */
@@ -131,21 +251,43 @@ function changesOverview({ verdict, remarks, lists }) {
   return [
     html("h2", {}, verdict),
     ...lists.map(({ title, functions }) =>
-      leaders(`${title} (${functions.length})`, functions.map((fn) => ({ name: functionLink(fn), value: effectOf(fn) })),
-        formatExcess, title === "Regressions" ? "slow" : "plain")),
+      leaders(
+        `${title} (${functions.length})`,
+        functions.map((fn) => ({ name: functionLink(fn), value: effectOf(fn) })),
+        formatExcess,
+        title === "Regressions" ? "slow" : "plain",
+      ),
+    ),
     ...remarks.map((remark) => html("p", { class: "hint" }, remark)),
   ];
 }
 
 function costsOverview() {
   const selfOf = (/** @type {number} */ fn) => report.functions[fn].stats?.self ?? 0;
-  const busiest = everyFunction.filter(selfOf).sort((a, b) => selfOf(b) - selfOf(a)).slice(0, shortList);
-  const tails = (report.tails ?? []).filter(({ cost }) => cost).map(({ fn, cost }) =>
-    ({ name: link({ view: "tails", tail: fn }, { class: "name", title: nameOf(fn) }, nameOf(fn)), value: cost ?? 0 }));
+  const busiest = everyFunction
+    .filter(selfOf)
+    .sort((a, b) => selfOf(b) - selfOf(a))
+    .slice(0, shortList);
+  const tails = (report.tails ?? [])
+    .filter(({ cost }) => cost)
+    .map(({ fn, cost }) => ({
+      name: link(
+        { view: "tails", tail: fn },
+        { class: "name", title: nameOf(fn) },
+        clipped(nameOf(fn)),
+      ),
+      value: cost ?? 0,
+    }));
   return [
     html("h2", {}, "Where to look"),
-    leaders(["ns", "ticks"].includes(report.unit) ? "Most self time" : `Most ${report.unit} in their own code`,
-      busiest.map((fn) => ({ name: functionLink(fn), value: selfOf(fn) })), formatValue, "slow"),
+    leaders(
+      ["ns", "ticks"].includes(report.unit)
+        ? "Most self time"
+        : `Most ${report.unit} in their own code`,
+      busiest.map((fn) => ({ name: functionLink(fn), value: selfOf(fn) })),
+      formatValue,
+      "slow",
+    ),
     leaders("Costliest tails: time above typical", tails, formatValue, "plain"),
   ];
 }
@@ -153,7 +295,8 @@ function costsOverview() {
 function overview() {
   return [
     ...(report.diff ? changesOverview(report.diff) : costsOverview()),
-    report.notes.length > 0 && section("Worth knowing", ...report.notes.map((note) => html("p", { class: "note" }, note))),
+    report.notes.length > 0 &&
+      section("Worth knowing", ...report.notes.map((note) => html("p", { class: "note" }, note))),
     html("p", { class: "hint" }, "Select a function in any view for its details."),
   ];
 }

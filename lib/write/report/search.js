@@ -1,6 +1,6 @@
 // The search box. Each view shows the matches in its own way; this lists the best of them.
 import { everyFunction, nameOf, report } from "./data.js";
-import { html } from "./dom.js";
+import { clipped, html } from "./dom.js";
 import { formatStat } from "./format.js";
 import { change, matches, state } from "./state.js";
 
@@ -14,7 +14,11 @@ function bestMatches() {
     const name = nameOf(fn).toLowerCase();
     return name === query ? 0 : name.endsWith(`::${query}`) ? 1 : name.includes(query) ? 2 : 3;
   };
-  return everyFunction.filter(matches).map((fn) => [rank(fn), fn]).sort(([a], [b]) => a - b).map(([, fn]) => fn);
+  return everyFunction
+    .filter(matches)
+    .map((fn) => [rank(fn), fn])
+    .sort(([a], [b]) => a - b)
+    .map(([, fn]) => fn);
 }
 
 /**
@@ -42,14 +46,21 @@ export function connectSearch(input, list) {
   function draw() {
     const options = found.slice(0, listedMatches).map((fn, i) => {
       const { stats } = report.functions[fn];
-      const option = html("li", { id: `match-${i}`, role: "option", "aria-selected": String(i === active) },
-        html("span", { class: "name" }, nameOf(fn)), html("small", {}, formatStat("total", stats?.total ?? stats?.self)));
+      const option = html(
+        "li",
+        { id: `match-${i}`, role: "option", "aria-selected": String(i === active) },
+        html("span", { class: "name" }, clipped(nameOf(fn))),
+        html("small", {}, formatStat("total", stats?.total ?? stats?.self)),
+      );
       option.addEventListener("click", () => choose(fn));
       return option;
     });
     const more = found.length - options.length;
     list.replaceChildren(...options);
-    if (more || !found.length) list.append(html("li", { class: "hint" }, more ? `and ${more} more` : "No function matches."));
+    if (more || !found.length)
+      list.append(
+        html("li", { class: "hint" }, more ? `and ${more} more` : "No function matches."),
+      );
     input.setAttribute("aria-activedescendant", options[active]?.id ?? "");
     // The table is itself a list of the matches.
     show(state.query !== "" && state.view !== "functions");

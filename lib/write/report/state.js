@@ -64,5 +64,8 @@ export function followAddress(views) {
  */
 export function matches(fn) {
   const text = searchTexts[fn] ?? "";
-  return state.query.toLowerCase().split(" ").every((word) => text.includes(word));
+  return state.query
+    .toLowerCase()
+    .split(" ")
+    .every((word) => text.includes(word));
 }

@@ -1,5 +1,5 @@
 // Every function, in rows that can be sorted and searched.
-import { everyFunction, nameOf, report, statNames, statTitles } from "./data.js";
+import { everyFunction, report, statNames, statTitles } from "./data.js";
 import { bar, functionLink, html, toolButton } from "./dom.js";
 import { formatCounted, formatExcess, formatShare, formatStat, formatValue } from "./format.js";
 import { change, matches, state } from "./state.js";
@@ -18,7 +18,9 @@ const rowsAtOnce = 300;
 
 /** @type {Column} */
 const nameColumn = {
-  title: "Function", meaning: "Sort by name", style: "wide",
+  title: "Function",
+  meaning: "Sort by name",
+  style: "wide",
   key: (fn) => fn.name.toLowerCase(),
   cell: (_, place) => functionLink(place),
 };
@@ -32,10 +34,15 @@ function statColumn(stat) {
   /** @param {Func} fn */
   function cell({ stats }) {
     const value = stats?.[stat];
-    if ((stat !== "self" && stat !== "total") || value === undefined) return formatStat(stat, value);
+    if ((stat !== "self" && stat !== "total") || value === undefined)
+      return formatStat(stat, value);
     const share = value / report.whole;
-    return html("span", { class: "measured", title: `${formatShare(share)} of the whole` },
-      formatValue(value), bar(share, stat === "self" ? "slow" : "plain"));
+    return html(
+      "span",
+      { class: "measured", title: `${formatShare(share)} of the whole` },
+      formatValue(value),
+      bar(share, stat === "self" ? "slow" : "plain"),
+    );
   }
   return { title, meaning, style: "number", key: (fn) => fn.stats?.[stat], cell };
 }
@@ -50,18 +57,48 @@ export function statusBadge(fn) {
 function diffColumns() {
   const statuses = ["unchanged", "follows", "removed", "added", "faster", "slower"];
   return [
-    { title: "Status", meaning: "What the comparison found", style: "",
-      key: (fn) => statuses.indexOf(fn.change?.status ?? ""), cell: statusBadge },
-    { title: "Effect", meaning: "What the change adds to one run", style: "number",
-      key: (fn) => fn.change?.effect, cell: (fn) => formatExcess(fn.change?.effect ?? 0) },
-    { title: "Measure", meaning: "The measure that tells most about the function", style: "faint",
-      key: (fn) => fn.change?.measure, cell: (fn) => fn.change?.measure },
-    { title: "Base → head", meaning: "That measure, in a typical run", style: "number",
-      key: (fn) => fn.change?.fraction, cell: (fn) => `${fn.change?.before} → ${fn.change?.after}` },
-    { title: "Change", meaning: "With the machine's drift taken out", style: "number",
-      key: (fn) => fn.change?.fraction, cell: (fn) => fn.change?.amount },
-    { title: "Self", meaning: "In the function's own code, in one run of the head", style: "number",
-      key: (fn) => fn.stats?.self, cell: (fn) => formatStat("self", fn.stats?.self) },
+    {
+      title: "Status",
+      meaning: "What the comparison found",
+      style: "",
+      key: (fn) => statuses.indexOf(fn.change?.status ?? ""),
+      cell: statusBadge,
+    },
+    {
+      title: "Effect",
+      meaning: "What the change adds to one run",
+      style: "number",
+      key: (fn) => fn.change?.effect,
+      cell: (fn) => formatExcess(fn.change?.effect ?? 0),
+    },
+    {
+      title: "Measure",
+      meaning: "The measure that tells most about the function",
+      style: "faint",
+      key: (fn) => fn.change?.measure,
+      cell: (fn) => fn.change?.measure,
+    },
+    {
+      title: "Base → head",
+      meaning: "That measure, in a typical run",
+      style: "number",
+      key: (fn) => fn.change?.fraction,
+      cell: (fn) => `${fn.change?.before} → ${fn.change?.after}`,
+    },
+    {
+      title: "Change",
+      meaning: "With the machine's drift taken out",
+      style: "number",
+      key: (fn) => fn.change?.fraction,
+      cell: (fn) => fn.change?.amount,
+    },
+    {
+      title: "Self",
+      meaning: "In the function's own code, in one run of the head",
+      style: "number",
+      key: (fn) => fn.stats?.self,
+      cell: (fn) => formatStat("self", fn.stats?.self),
+    },
   ];
 }
 
@@ -74,7 +111,8 @@ function sortedBy(column, descending) {
   const keys = report.functions.map((fn) => column?.key(fn));
   return [...everyFunction].sort((left, right) => {
     const [a, b] = [keys[left], keys[right]];
-    if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
+    if (a === undefined || b === undefined)
+      return Number(a === undefined) - Number(b === undefined);
     return (a < b ? -1 : a > b ? 1 : 0) * (descending ? -1 : 1);
   });
 }
@@ -107,9 +145,16 @@ export function tableView() {
 
   /** @param {number} fn */
   function row(fn) {
-    const cells = columns.map(({ style, cell }) => html("td", { class: style }, cell(report.functions[fn], fn)));
-    const line = html("tr", { "data-name": nameOf(fn), class: fn === state.selected ? "selected" : "" }, ...cells);
-    line.addEventListener("click", (event) => event.target instanceof HTMLAnchorElement || change({ selected: fn }));
+    const cells = columns.map(({ style, cell }) =>
+      html("td", { class: style }, cell(report.functions[fn], fn)),
+    );
+    const line = html("tr", {}, ...cells);
+    line.classList.toggle("selected", fn === state.selected);
+    line.classList.toggle("faint", report.functions[fn].change?.status === "unchanged");
+    line.addEventListener(
+      "click",
+      (event) => event.target instanceof HTMLAnchorElement || change({ selected: fn }),
+    );
     return line;
   }
 
@@ -119,8 +164,14 @@ export function tableView() {
     rows = new Map(found.slice(0, limit).map((fn) => [fn, row(fn)]));
     body.replaceChildren(...rows.values());
     headers.forEach((header, i) =>
-      header.setAttribute("aria-sort", columns[i] !== sortColumn ? "none" : descending ? "descending" : "ascending"));
-    footer.replaceChildren(`${rows.size < found.length ? `${rows.size} of ` : ""}${formatCounted(found.length, "function")}${state.query ? " found" : ""} `);
+      header.setAttribute(
+        "aria-sort",
+        columns[i] !== sortColumn ? "none" : descending ? "descending" : "ascending",
+      ),
+    );
+    footer.replaceChildren(
+      `${rows.size < found.length ? `${rows.size} of ` : ""}${formatCounted(found.length, "function")}${state.query ? " found" : ""} `,
+    );
     if (rows.size < found.length) footer.append(toolButton("Show more", "Show more", showMore));
   }
 
@@ -144,6 +195,11 @@ export function tableView() {
     return true;
   }
 
-  const grid = html("table", { class: "functions" }, html("thead", {}, html("tr", {}, ...headers)), body);
+  const grid = html(
+    "table",
+    { class: "functions" },
+    html("thead", {}, html("tr", {}, ...headers)),
+    body,
+  );
   return { element: html("div", { class: "scroller" }, grid, footer), update, press };
 }

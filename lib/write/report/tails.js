@@ -1,7 +1,14 @@
 // Why the slowest calls of the worst functions are slow.
 import { nameOf, report } from "./data.js";
-import { bar, functionLink, html, link, section, table } from "./dom.js";
-import { formatCount, formatCounted, formatExcess, formatShare, formatStat, formatValue } from "./format.js";
+import { bar, clipped, functionLink, html, link, section, table } from "./dom.js";
+import {
+  formatCount,
+  formatCounted,
+  formatExcess,
+  formatShare,
+  formatStat,
+  formatValue,
+} from "./format.js";
 import { chartKey, histogramChart } from "./histogram.js";
 import { state } from "./state.js";
 
@@ -12,7 +19,12 @@ import { state } from "./state.js";
  * @param {number} fn
  */
 function causeName(tail, fn) {
-  return html("span", {}, functionLink(fn), fn === tail.fn && html("span", { class: "faint" }, " (own code)"));
+  return html(
+    "span",
+    {},
+    functionLink(fn),
+    fn === tail.fn && html("span", { class: "faint" }, " (own code)"),
+  );
 }
 
 /** @param {Explanation} tail */
@@ -21,65 +33,135 @@ function distribution({ fn, slow, typical }) {
   /** @type {(from: number, to: number) => string} */
   const toneOf = (from, to) =>
     from <= typical.to && to > typical.from ? "plain" : to > slow.from ? "slow" : "neither";
-  const markers = [{ label: "typical", value: typical.mean }, { label: "slow from here", value: slow.from }];
-  return html("div", {},
+  const markers = [
+    { label: "typical", value: typical.mean },
+    { label: "slow from here", value: slow.from },
+  ];
+  return html(
+    "div",
+    {},
     histogram && histogramChart(histogram, { markers, toneOf, height: 130 }),
-    html("p", { class: "keys" }, chartKey("plain", `Typical: ${typical.text}`), chartKey("slow", `Slow: ${slow.text}`)));
+    html(
+      "p",
+      { class: "keys" },
+      chartKey("plain", `Typical: ${typical.text}`),
+      chartKey("slow", `Slow: ${slow.text}`),
+    ),
+  );
 }
 
 /** @param {Explanation} tail */
 function causeTable(tail) {
   const gap = tail.slow.mean - tail.typical.mean;
   /** @param {number} excess */
-  const amounts = (excess) =>
-    [formatExcess(excess), html("span", { class: "measured" }, formatShare(excess / gap), bar(excess / gap, "slow"))];
-  const rows = tail.causes.map(({ fn, excess, reason, spread }) =>
-    [html("div", {}, causeName(tail, fn), html("div", { class: "reason" }, reason)), ...amounts(excess), spread]);
+  const amounts = (excess) => [
+    formatExcess(excess),
+    html("span", { class: "measured" }, formatShare(excess / gap), bar(excess / gap, "slow")),
+  ];
+  const rows = tail.causes.map(({ fn, excess, reason, spread }) => [
+    html("div", {}, causeName(tail, fn), html("div", { class: "reason" }, reason)),
+    ...amounts(excess),
+    spread,
+  ]);
   if (tail.otherCauses)
-    rows.push([html("span", { class: "faint" }, formatCounted(tail.otherCauses, "other")), ...amounts(tail.otherExcess), ""]);
-  return section(`Where the extra ${formatValue(gap)} goes, by self time`,
-    table([["Function", "wide"], ["Excess", "number"], ["Share", "number"], ["Slow calls", ""]], rows),
-    tail.missed && html("p", { class: "note" }, tail.missed));
+    rows.push([
+      html("span", { class: "faint" }, formatCounted(tail.otherCauses, "other")),
+      ...amounts(tail.otherExcess),
+      "",
+    ]);
+  return section(
+    `Where the extra ${formatValue(gap)} goes, by self time`,
+    table(
+      [
+        ["Function", "wide"],
+        ["Excess", "number"],
+        ["Share", "number"],
+        ["Slow calls", "spread"],
+      ],
+      rows,
+    ),
+    tail.missed && html("p", { class: "note" }, tail.missed),
+  );
 }
 
 /** @param {Explanation} tail */
 function slowestTable(tail) {
   const logged = tail.slowest.some(({ argument }) => argument !== undefined);
   /** @type {[string, string][]} */
-  const columns = [["Duration", "number"], ["Thread", "number"], ["Start", "number"], ["Excess", "number"], ["Largest cause", "wide"]];
+  const columns = [
+    ["Duration", "number"],
+    ["Thread", "number"],
+    ["Start", "number"],
+    ["Excess", "number"],
+    ["Largest cause", "wide"],
+  ];
   if (logged) columns.splice(3, 0, ["Argument", "number"]);
-  return section("The slowest calls", table(columns, tail.slowest.map((call) => [
-    formatValue(call.duration),
-    String(call.thread),
-    report.unit === "ns" ? `${(call.start / 1e9).toFixed(6)} s` : formatValue(call.start),
-    ...(logged ? [call.argument] : []),
-    formatExcess(call.excess),
-    causeName(tail, call.cause),
-  ])));
+  return section(
+    "The slowest calls",
+    table(
+      columns,
+      tail.slowest.map((call) => [
+        formatValue(call.duration),
+        String(call.thread),
+        report.unit === "ns" ? `${(call.start / 1e9).toFixed(6)} s` : formatValue(call.start),
+        ...(logged ? [call.argument] : []),
+        formatExcess(call.excess),
+        causeName(tail, call.cause),
+      ]),
+    ),
+  );
 }
 
 /** @param {Explanation} tail */
 function worstTree({ worst, slowest }) {
   const rows = worst.branches.map(([fn, depth, calls, total, self]) => [
     html("div", { class: "branch", style: `--depth: ${depth}` }, functionLink(fn)),
-    html("span", { class: "measured" }, formatValue(total), bar(total / slowest[0].duration, "plain")),
+    html(
+      "span",
+      { class: "measured" },
+      formatValue(total),
+      bar(total / slowest[0].duration, "plain"),
+    ),
     html("span", { class: "measured" }, formatValue(self), bar(self / slowest[0].duration, "slow")),
     formatStat("count", calls),
   ]);
-  return section("Inside the slowest call",
-    table([["Function", "wide"], ["Total", "number"], ["Self", "number"], ["Calls", "number"]], rows),
-    worst.leftOut > 0 && html("p", { class: "hint" }, `Left out: ${formatCounted(worst.leftOut, "shorter path")}.`));
+  return section(
+    "Inside the slowest call",
+    table(
+      [
+        ["Function", "wide"],
+        ["Total", "number"],
+        ["Self", "number"],
+        ["Calls", "number"],
+      ],
+      rows,
+    ),
+    worst.leftOut > 0 &&
+      html("p", { class: "hint" }, `Left out: ${formatCounted(worst.leftOut, "shorter path")}.`),
+  );
 }
 
 /** @param {Explanation} tail */
 function explanationOf(tail) {
   const { slow, typical } = tail;
-  const factor = typical.mean ? `, ${formatCount(Math.round((10 * slow.mean) / typical.mean) / 10)}× the` : ", against a";
+  const factor = typical.mean
+    ? `, ${formatCount(Math.round((10 * slow.mean) / typical.mean) / 10)}× the`
+    : ", against a";
   return [
     html("h2", {}, functionLink(tail.fn)),
-    html("p", { class: "lead" }, "A slow call takes ", html("b", {}, formatValue(slow.mean)),
-      ` on average${factor} typical `, html("b", {}, formatValue(typical.mean)), "."),
-    distribution(tail), causeTable(tail), slowestTable(tail), worstTree(tail),
+    html(
+      "p",
+      { class: "lead" },
+      "A slow call takes ",
+      html("b", {}, formatValue(slow.mean)),
+      ` on average${factor} typical `,
+      html("b", {}, formatValue(typical.mean)),
+      ".",
+    ),
+    distribution(tail),
+    causeTable(tail),
+    slowestTable(tail),
+    worstTree(tail),
   ];
 }
 
@@ -89,8 +171,13 @@ function explanationOf(tail) {
  */
 export function tailsView(tails) {
   const choices = tails.map(({ fn, cost }) =>
-    link({ view: "tails", tail: fn }, { title: nameOf(fn) }, html("span", { class: "name" }, nameOf(fn)),
-      cost !== undefined && html("small", {}, `costs ${formatValue(cost)}`)));
+    link(
+      { view: "tails", tail: fn },
+      { title: nameOf(fn) },
+      html("span", { class: "name" }, clipped(nameOf(fn))),
+      cost !== undefined && html("small", {}, `costs ${formatValue(cost)}`),
+    ),
+  );
   const article = html("article");
   /** @type {Explanation | undefined} */
   let shown;
@@ -101,6 +188,8 @@ export function tailsView(tails) {
     choices.forEach((choice, i) => choice.setAttribute("aria-current", String(tails[i] === tail)));
     article.replaceChildren(...explanationOf(tail));
   }
-  const list = tails.length > 1 && html("nav", { class: "choices", "aria-label": "The tails that cost most" }, ...choices);
+  const list =
+    tails.length > 1 &&
+    html("nav", { class: "choices", "aria-label": "The tails that cost most" }, ...choices);
   return { element: html("div", { class: "scroller tails-view" }, list, article), update };
 }

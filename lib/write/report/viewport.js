@@ -41,7 +41,10 @@ export class Viewport {
   /** @param {WheelEvent} event A pinch on a touchpad comes as small steps with Ctrl held. */
   turnWheel(event) {
     event.preventDefault();
-    const step = Math.min(Math.max(event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 5 : 1), -150), 150);
+    const step = Math.min(
+      Math.max(event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 5 : 1), -150),
+      150,
+    );
     this.zoom(Math.exp(-step / 500), this.pointOf(event));
   }
 
@@ -55,7 +58,8 @@ export class Viewport {
     this.pointers.set(event.pointerId, to);
     const other = [...this.pointers.values()].find((point) => point !== to);
     if (!other) return this.pan(to.x - from.x, to.y - from.y);
-    const span = (/** @type {typeof to} */ point) => Math.hypot(point.x - other.x, point.y - other.y) || 1;
+    const span = (/** @type {typeof to} */ point) =>
+      Math.hypot(point.x - other.x, point.y - other.y) || 1;
     this.zoom(span(to) / span(from), other);
   }
 
@@ -81,7 +85,11 @@ export class Viewport {
   }
 
   wholeScale() {
-    return Math.min(this.frame.clientWidth / this.size.width, this.frame.clientHeight / this.size.height, 1.1);
+    return Math.min(
+      this.frame.clientWidth / this.size.width,
+      this.frame.clientHeight / this.size.height,
+      1.1,
+    );
   }
 
   fit() {
@@ -99,11 +107,18 @@ export class Viewport {
   reveal(element, readable) {
     const frame = this.frame.getBoundingClientRect();
     let box = element.getBoundingClientRect();
-    const inside = box.left >= frame.left && box.right <= frame.right && box.top >= frame.top && box.bottom <= frame.bottom;
+    const inside =
+      box.left >= frame.left &&
+      box.right <= frame.right &&
+      box.top >= frame.top &&
+      box.bottom <= frame.bottom;
     if (inside && this.scale >= readable) return;
     this.zoom(Math.max(readable / this.scale, 1));
     box = element.getBoundingClientRect();
-    this.pan((frame.left + frame.right - box.left - box.right) / 2, (frame.top + frame.bottom - box.top - box.bottom) / 2);
+    this.pan(
+      (frame.left + frame.right - box.left - box.right) / 2,
+      (frame.top + frame.bottom - box.top - box.bottom) / 2,
+    );
   }
 
   /** @param {string} key */

@@ -23,7 +23,8 @@ export async function withBrowser(steps) {
     page.on("console", (message) => problems.push(`${file}: console: ${message.text()}`));
     page.on("pageerror", (error) => problems.push(`${file}: ${error.stack}`));
     page.on("request", (request) => {
-      if (request.url().split("#")[0] !== address) problems.push(`${file}: request for ${request.url()}`);
+      if (request.url().split("#")[0] !== address)
+        problems.push(`${file}: request for ${request.url()}`);
     });
     await page.goto(address + hash);
     return page;

@@ -15,20 +15,30 @@ async function useGraph(page) {
   const fitted = await probe.boundingBox();
   await page.mouse.move(300, 400);
   await page.mouse.wheel(0, -150);
-  await page.waitForFunction((width) => document.querySelector('.node[aria-label="probe"]').getBoundingClientRect().width > width * 1.2, fitted.width);
+  await page.waitForFunction(
+    (width) =>
+      document.querySelector('.node[aria-label="probe"]').getBoundingClientRect().width >
+      width * 1.2,
+    fitted.width,
+  );
   await page.keyboard.press("0");
   assert.deepEqual(await probe.boundingBox(), fitted);
 
   await probe.hover();
   await page.mouse.down();
-  await page.mouse.move(fitted.x + fitted.width / 2 + 50, fitted.y + fitted.height / 2, { steps: 2 });
+  await page.mouse.move(fitted.x + fitted.width / 2 + 50, fitted.y + fitted.height / 2, {
+    steps: 2,
+  });
   await page.mouse.up();
   assert(Math.abs((await probe.boundingBox()).x - fitted.x - 50) < 2, "dragging pans");
   assert.equal(await selected(page), "Where to look", "a drag is no click");
 
   await probe.click();
   assert.equal(await selected(page), "probe");
-  assert.match(await textOf(page, "#panel"), /Calls\s+5,960[^]*Median\s+200 ns[^]*Callers[^]*lookup/);
+  assert.match(
+    await textOf(page, "#panel"),
+    /Calls\s+5,960[^]*Median\s+200 ns[^]*Callers[^]*lookup/,
+  );
   await page.locator("#panel").getByRole("link", { name: "lookup" }).click();
   assert.match(page.url(), /#view=graph&function=lookup$/);
   assert.equal(await page.locator("#panel .histogram .calls").count(), 2);
@@ -78,7 +88,10 @@ async function useFlameGraph(page) {
 
 async function useTails(page) {
   await page.keyboard.press("4");
-  assert.match(await textOf(page, "article"), /^handle[^]*save\s+slower per call \(1.00 µs → 61.0 µs\)\s+\+60.0 µs/);
+  assert.match(
+    await textOf(page, "article"),
+    /^handle[^]*save\s+slower per call \(1.00 µs → 61.0 µs\)\s+\+60.0 µs/,
+  );
   await page.locator(".choices").getByRole("link", { name: "lookup" }).click();
   assert.match(await textOf(page, "article"), /^lookup[^]*probe\s+called 50× as often/);
 }
@@ -105,9 +118,13 @@ async function checkTheme(page) {
 
 await withBrowser(async (open) => {
   const page = await open("trace.html");
-  for (const step of [useGraph, useSearch, useTable, useFlameGraph, useTails, checkNamesStayText]) await step(page);
+  for (const step of [useGraph, useSearch, useTable, useFlameGraph, useTails, checkNamesStayText])
+    await step(page);
 
-  const linked = await open("trace.html", new URL(page.url()).hash, { colorScheme: "dark", viewport: { width: 390, height: 800 } });
+  const linked = await open("trace.html", new URL(page.url()).hash, {
+    colorScheme: "dark",
+    viewport: { width: 390, height: 800 },
+  });
   assert.equal(await selected(linked), await selected(page));
   assert.equal(await linked.evaluate(() => document.documentElement.scrollWidth), 390);
   await checkTheme(linked);
@@ -122,8 +139,12 @@ await withBrowser(async (open) => {
   assert.match(await textOf(diff, "#panel"), /Regressions \(1\)\s+parse\s+\+1.00 ms/);
   await node(diff, "parse").click();
   assert.match(await textOf(diff, "#panel"), /Median\s+~?1.0\d µs\s+~?2.0\d µs/);
-  const leftOf = async (side) => (await diff.locator(`#panel .histogram .${side}`).first().boundingBox()).x;
-  assert((await leftOf("base")) + 200 < (await leftOf("head")), "both distributions share one axis");
+  const leftOf = async (side) =>
+    (await diff.locator(`#panel .histogram .${side}`).first().boundingBox()).x;
+  assert(
+    (await leftOf("base")) + 200 < (await leftOf("head")),
+    "both distributions share one axis",
+  );
   await diff.keyboard.press("2");
   assert.equal((await rowNames(diff))[0], "parse");
 });
