@@ -62,6 +62,10 @@ target_compile_definitions(xgraph_core PUBLIC
   XG_VERSION="${PROJECT_VERSION}" XG_LLVM_VERSION="${LLVM_VERSION}")
 target_link_libraries(xgraph_core PUBLIC xgraph_dependencies)
 
+# Packing scalar stores into vectors only delays the loads that follow them in the hot loops.
+set_source_files_properties(lib/replay/matcher.c lib/replay/collector.c lib/read/fdr_records.c
+  PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
 add_library(libxgraph SHARED lib/api/api.c)
 target_link_libraries(libxgraph PRIVATE xgraph_core)
 target_link_options(libxgraph PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/lib/api/xgraph.map")

@@ -46,7 +46,7 @@ static size_t copy_ordinary(const uint8_t *bytes, xg_event *events, size_t at, s
     if (head >> 32 == 0 || now < last)
       break;
     last = now;
-    memmove(&events[at], record, sizeof *events);
+    memcpy(&events[at], record, sizeof *events);
   }
   *time = last;
   return at;
@@ -57,11 +57,10 @@ static size_t copy_ordinary(const uint8_t *bytes, xg_event *events, size_t at, s
 static xg_error *decode_piece(const xg_trace *trace, xg_batch *batch) {
   const basic_log *log = (const basic_log *)trace;
   size_t size = batch->piece_end - batch->piece_start, count = size / XG_BASIC_RECORD_BYTES;
-  if (!XG_RESERVE(batch->events, batch->event_capacity, size / sizeof(xg_event)))
+  uint8_t *bytes = xg_batch_room(batch, batch->piece_start, size);
+  if (!bytes || !XG_RESERVE(batch->events, batch->event_capacity, count))
     return xg_fail_memory();
-  /* Events are half the size of records, so they can overwrite them. */
-  const uint8_t *bytes = (const uint8_t *)batch->events;
-  xg_error *error = xg_input_read_at(log->input, batch->piece_start, batch->events, size);
+  xg_error *error = xg_input_read_at(log->input, batch->piece_start, bytes, size);
   const bool native = !log->layout.big_endian && G_BYTE_ORDER == G_LITTLE_ENDIAN;
   xg_run *run = NULL;
   uint64_t time = 0;

@@ -1,7 +1,6 @@
 /* XRay's flight data recorder log: a header, then buffers that each belong to one thread. */
 #include "read/fdr_index.h"
 #include "read/fdr_records.h"
-#include "support/array.h"
 
 enum { PIECE_BYTES = 1 << 16, LARGE_BUFFER_BYTES = 1 << 18 };
 
@@ -22,11 +21,12 @@ static xg_fdr_cursor cursor_at(const fdr_log *log, const xg_fdr_buffer *buffer) 
 
 static xg_error *decode_part(const fdr_log *log, xg_fdr_cursor *cursor, size_t size,
                              xg_batch *batch) {
-  if (!XG_RESERVE(batch->bytes, batch->byte_capacity, size))
+  uint8_t *bytes = xg_batch_room(batch, cursor->offset, size);
+  if (!bytes)
     return xg_fail_memory();
-  xg_error *error = xg_input_read_at(log->index.input, cursor->offset, batch->bytes, size);
+  xg_error *error = xg_input_read_at(log->index.input, cursor->offset, bytes, size);
   if (!error)
-    error = xg_fdr_decode(cursor, batch->bytes, size, batch);
+    error = xg_fdr_decode(cursor, bytes, size, batch);
   bool counted = log->index.cut && cursor->end == log->index.input->size;
   batch->cut_records += cursor->cut && !counted;
   return error;

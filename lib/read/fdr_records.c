@@ -47,7 +47,15 @@ static size_t decode_functions(const uint8_t *bytes, size_t most, uint8_t cpu, u
     if ((head & 9) || head < 16) /* metadata, a kind above 3, or function 0 */
       break;
     now += record >> 32;
-    events[count] = (xg_event){.cpu = cpu, .kind = head >> 1 & 3, .id = head >> 4, .time = now};
+    /* One store for three fields, and no shuffling of bytes. */
+    const union {
+      xg_event event;
+      uint64_t words[2];
+    } cpu_unit = {{.cpu = 1}}, kind_unit = {{.kind = 1}}, id_unit = {{.id = 1}};
+    uint64_t fields = cpu * cpu_unit.words[0] | (head >> 1 & 3) * kind_unit.words[0] |
+                      (head >> 4) * id_unit.words[0];
+    memcpy(&events[count], &fields, sizeof fields);
+    events[count].time = now;
   }
   *time = now;
   return count;

@@ -2,6 +2,14 @@
 
 #include "support/array.h"
 
+static inline bool is_entry(const xg_event *event) {
+  return event->kind == XG_ENTER || event->kind == XG_ENTER_WITH_ARGUMENT;
+}
+
+static inline bool is_exit(const xg_event *event) {
+  return event->kind == XG_EXIT || event->kind == XG_TAIL_EXIT;
+}
+
 static inline void push_frame(xg_frame *frame, size_t depth, uint32_t *topmost, uint32_t id,
                               uint32_t function, uint64_t start) {
   frame->start = start;
@@ -155,43 +163,53 @@ static void match_argument(xg_thread *thread, const xg_event *event) {
 }
 
 static xg_error *match_event(xg_matcher *matcher, const xg_event *event, bool muted) {
-  if (event->kind == XG_ENTER || event->kind == XG_ENTER_WITH_ARGUMENT)
+  if (is_entry(event))
     return match_entry(matcher, event);
-  if (event->kind == XG_EXIT || event->kind == XG_TAIL_EXIT)
+  if (is_exit(event))
     return match_exit(matcher, event, muted);
   if (event->kind == XG_ARGUMENT && matcher->observer)
     match_argument(matcher->threads.current, event);
   return NULL;
 }
 
-/* The hot loop. It stops at the first event that needs more than a push or a pop, and returns it.
- * There must be room for a sample for each event. */
-static const xg_event *match_ordinary(xg_matcher *matcher, const xg_event *event,
-                                      const xg_event *end) {
+/* The hot loop. It stops at the first event that needs more than a push or a pop, or at `last`, and
+ * returns it. There must be room for a sample for each event. */
+G_GNUC_NO_INLINE static const xg_event *match_ordinary(xg_matcher *matcher, const xg_event *event,
+                                                       const xg_event *last) {
   xg_thread *thread = matcher->threads.current;
-  const xg_registry functions = *matcher->functions;
+  const xg_registry *functions = matcher->functions;
   xg_frame *const frames = thread->frames;
   uint32_t *const topmost = thread->topmost.depths;
-  const size_t ceiling = MIN(thread->capacity - 1, matcher->deepest);
-  size_t depth = thread->depth;
-  xg_frame *top = frames + depth;
+  const xg_frame *const ceiling = frames + MIN(thread->capacity - 1, matcher->deepest);
+  xg_frame *top = frames + thread->depth;
   xg_sample *sample = matcher->samples->ended + matcher->samples->ended_count;
 
-  for (; event < end; event++) {
-    if (event->kind == XG_ENTER || event->kind == XG_ENTER_WITH_ARGUMENT) {
-      uint32_t function = xg_registry_find(&functions, event->id);
-      if (G_UNLIKELY(!function || depth >= ceiling))
-        break;
-      push_frame(++top, ++depth, topmost, event->id, function, event->time);
-    } else if (G_LIKELY(event->kind <= XG_TAIL_EXIT)) {
+  while (event < last) {
+    if (is_exit(event)) {
       if (G_UNLIKELY(top->id != event->id || event->time < top->start))
         break;
       *sample++ = pop_frame(frames, top, topmost, event->time - top->start);
       top--;
-      depth--;
+    } else if (G_LIKELY(event->kind <= XG_ENTER_WITH_ARGUMENT)) {
+      uint32_t function = xg_registry_find(functions, event->id);
+      if (G_UNLIKELY(!function || top >= ceiling))
+        break;
+      const xg_event *next = event + 1;
+      /* Half of all calls call nothing, and need no frame. */
+      if (is_exit(next) &&
+          G_LIKELY(next->id == event->id && next->time >= event->time && !topmost[function])) {
+        uint64_t duration = next->time - event->time;
+        *sample++ = (xg_sample){xg_pair(top->function, function), duration, duration, duration};
+        top->children += duration;
+        event++;
+      } else {
+        top++;
+        push_frame(top, (size_t)(top - frames), topmost, event->id, function, event->time);
+      }
     }
+    event++;
   }
-  thread->depth = depth;
+  thread->depth = (size_t)(top - frames);
   matcher->samples->ended_count = (size_t)(sample - matcher->samples->ended);
   return event;
 }
@@ -206,7 +224,7 @@ static xg_error *match_run(xg_matcher *matcher, const xg_run *run, const xg_even
       size_t most = samples->ended_count + (size_t)(end - event);
       if (!XG_RESERVE(samples->ended, samples->ended_capacity, most))
         return xg_fail_memory();
-      event = match_ordinary(matcher, event, end);
+      event = match_ordinary(matcher, event, end - 1);
     }
     if (event < end)
       error = match_event(matcher, event++, run->muted);

@@ -5,16 +5,18 @@
 #include "support/error.h"
 #include "support/index.h"
 
+/* 64 bytes, which makes its depth a shift of its address. */
 typedef struct {
   uint64_t start;
   uint64_t children; /* the durations of its direct callees */
   uint64_t nested;   /* those of the nearest calls of the same function above it */
-  uint32_t id, function;
+  uint64_t function;
+  uint32_t id;
   uint32_t previous; /* the depth of the same function further down, or 0 */
 
   /* Only kept when events are matched one by one. */
-  uint32_t tag;
   uint64_t argument;
+  uint64_t tag;
   bool awaits_argument, has_argument, recursed;
 } xg_frame;
 
