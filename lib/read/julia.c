@@ -40,8 +40,8 @@ bool xg_is_julia_profile(const xg_profile *profile) {
 }
 
 static bool is_old_layout(const xg_input *input) {
-  return g_regex_match_simple("\\A\\s*+\\d++\\t(name|time_ns|(before/|after/)?"
-                              "(instructions|basicblocks):[^\\t\\r\\n]*+)\\t",
+  return g_regex_match_simple("\\A[\\s\"]*+\\d++\"?\\t\"?(name|time_ns|(before/|after/)?"
+                              "(instructions|basicblocks):[^\\t\\r\\n]*+)\"?\\t",
                               input->head, G_REGEX_RAW, 0);
 }
 
