@@ -141,12 +141,14 @@ static xg_error *parse_rules(xg_categories *categories, char *text) {
     if (error)
       return xg_error_wrap(error, "line %zu", number);
   }
-  return categories->rules->len ? NULL : xg_fail("no rules; write lines such as 'Parsing: ^parse_'");
+  return categories->rules->len ? NULL
+                                : xg_fail("no rules; write lines such as 'Parsing: ^parse_'");
 }
 
 static xg_error *read_rules(const char *path, char **text) {
   if (strcmp(path, "-") != 0 && !g_file_test(path, G_FILE_TEST_EXISTS))
-    return xg_fail_usage("'%s' is no rules file, nor function, namespace, file, module or v8", path);
+    return xg_fail_usage("'%s' is no rules file, nor function, namespace, file, module or v8",
+                         path);
   xg_input *input = NULL;
   xg_error *error = xg_input_open(path, &input);
   if (!error)

@@ -1,4 +1,5 @@
-/* Intel VTune's reports. Tells their kinds apart by the header, and reads the flat one, hotspots. */
+/* Intel VTune's reports. Tells their kinds apart by the header, and reads the flat one, hotspots.
+ */
 #include "read/vtune_report.h"
 
 typedef struct {
@@ -21,7 +22,8 @@ static xg_error *read_hotspot(xg_vtune_report *report, hotspot_columns columns) 
   const xg_csv_row *row = report->row;
   uint64_t time;
   xg_error *error = xg_vtune_self_time(report, &time);
-  if (error || xg_vtune_is_total(report, time) || xg_vtune_drops(report, xg_csv_text(row, columns.function), time))
+  if (error || xg_vtune_is_total(report, time) ||
+      xg_vtune_drops(report, xg_csv_text(row, columns.function), time))
     return error;
   const char *line = xg_csv_text(row, columns.line);
   char *name = columns.line < 0 ? g_strdup(xg_csv_text(row, columns.name))

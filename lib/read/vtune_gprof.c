@@ -15,8 +15,8 @@ typedef struct {
   xg_vtune_report *report;
   int name_column, children_column;
   int index_columns[2]; /* a function's own row fills both, and the others one */
-  xg_index seen;  /* pairs of numbers */
-  xg_index edges; /* from a pair of functions to its edge, from 1 */
+  xg_index seen;        /* pairs of numbers */
+  xg_index edges;       /* from a pair of functions to its edge, from 1 */
 
   /* The open block. */
   GArray *callers;
@@ -112,8 +112,8 @@ static xg_error *read_own_row(gprof_reader *reader, const char *name) {
   return error;
 }
 
-/* A stray empty row cuts rows off from their block. They could be callers or callees, so their edges
- * are left to the other blocks that list them. Only <spontaneous> is sure to be a caller. */
+/* A stray empty row cuts rows off from their block. They could be callers or callees, so their
+ * edges are left to the other blocks that list them. Only <spontaneous> is sure to be a caller. */
 static void close_block(gprof_reader *reader) {
   GArray *callers = reader->callers;
   if (!reader->has_own && callers->len == 1 && !g_array_index(callers, gprof_row, 0).function)

@@ -216,8 +216,8 @@ xg_error *xg_vtune_function(xg_vtune_report *report, const char *name, uint32_t 
 
 /* Where the threads of GCC's and of Intel's OpenMP runtime spin. */
 static bool is_openmp_wait(const char *function, const char *path) {
-  static const char *const files[] = {"wait.h",  "mutex.c",            "simple-bar.h",
-                                      "do_spin", "kmp_wait_release.h", NULL};
+  static const char *const files[] = {
+      "wait.h", "mutex.c", "simple-bar.h", "do_spin", "kmp_wait_release.h", NULL};
   const char *slash = strrchr(path, '/');
   return strcmp(function, "do_spin") == 0 || g_strv_contains(files, slash ? slash + 1 : path);
 }

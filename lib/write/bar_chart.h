@@ -16,8 +16,8 @@ typedef struct {
 } xg_bar;
 
 typedef struct {
-  char *title;   /* "Self time by function" */
-  char *summary; /* "trace.xray: 28 functions, 70.1 s in all" */
+  char *title;       /* "Self time by function" */
+  char *summary;     /* "trace.xray: 28 functions, 70.1 s in all" */
   const char *noun;  /* the title of the labels, */
   char *value_title; /* and that of the values */
   GPtrArray *detail_titles;

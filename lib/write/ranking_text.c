@@ -118,8 +118,7 @@ static void write_bars(const xg_document *document, FILE *out) {
   char *heading = g_strdup_printf("%s: %s", chart->title, chart->summary);
   put_fitted(&page, BOLD, heading, document->columns ? document->columns : SIZE_MAX);
   g_free(heading);
-  put_numbers(&page, FAINT, chart->value_title, "share",
-              chart->detail_titles);
+  put_numbers(&page, FAINT, chart->value_title, "share", chart->detail_titles);
   fprintf(out, "%*s", (int)(page.bar + GAP), "");
   put_fitted(&page, FAINT, chart->noun, page.label);
   for (size_t i = 0; i < chart->bar_count; i++)
