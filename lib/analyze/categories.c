@@ -3,7 +3,7 @@
 #include "support/embedded.h"
 #include "support/input.h"
 #include "support/text.h"
-#include "symbols/short_names.h"
+#include "symbols/name_parts.h"
 
 #include <string.h>
 
@@ -207,13 +207,11 @@ static char *outermost_scope(const xg_function *function) {
   static const char anonymous[] = "(anonymous namespace)";
   if (g_str_has_prefix(function->name, anonymous))
     return g_strdup(anonymous);
-  char *name = xg_short_name(function);
-  const char *end = strstr(name, "::"), *start = end;
-  /* The scope may follow other words, as in VTune's "[Loop at line 7 in ns::f]". */
-  while (start && start > name && start[-1] != ' ')
-    start--;
-  char *scope = start != end ? g_strndup(start, (size_t)(end - start)) : NULL;
-  g_free(name);
+  GArray *parts = xg_name_parts(function->name);
+  const xg_name_part *first = &g_array_index(parts, xg_name_part, 0);
+  /* A lambda's outermost scope may be the function that holds it. */
+  char *scope = parts->len > 1 && !first->details[XG_PARAMETERS] ? g_strdup(first->word) : NULL;
+  g_array_unref(parts);
   return scope;
 }
 

@@ -58,20 +58,17 @@ static char *name_of(const pin_log *log, uint32_t id) {
   return g_strdup("UsefulWork");
 }
 
-static xg_error *find_type(pin_log *log, uint32_t id, xg_function **function) {
-  uint32_t index = xg_index_find(&log->functions, id);
-  if (!index) {
-    char *name = name_of(log, id);
-    xg_error *error = xg_profile_add_function(log->profile, id, name, &index);
-    g_free(name);
-    if (error)
-      return error;
-    log->profile->functions[index].extras = g_new0(uint64_t, EXTRA_COUNT);
-    if (!xg_index_add(&log->functions, id, index))
-      return xg_fail_memory();
-  }
-  *function = &log->profile->functions[index];
-  return NULL;
+static xg_error *find_type(pin_log *log, uint32_t id, uint32_t *index) {
+  *index = xg_index_find(&log->functions, id);
+  if (*index)
+    return NULL;
+  char *name = name_of(log, id);
+  xg_error *error = xg_profile_add_function(log->profile, id, name, index);
+  g_free(name);
+  if (error)
+    return error;
+  log->profile->functions[*index].extras = g_new0(uint64_t, EXTRA_COUNT);
+  return xg_index_add(&log->functions, id, *index) ? NULL : xg_fail_memory();
 }
 
 /* Splits "KEY)=COUNT". */
@@ -98,12 +95,13 @@ static xg_error *read_thread(pin_log *log, char *bin) {
 
 static xg_error *read_check(pin_log *log, const char *histogram, char *bin) {
   guint64 id = 0, count = 0;
-  xg_function *type = NULL;
+  uint32_t index = 0;
   xg_error *error = parse_bin(bin, &id, &count);
   if (!error)
-    error = find_type(log, id ? (uint32_t)id : USEFUL_WORK_ID, &type);
+    error = find_type(log, id ? (uint32_t)id : USEFUL_WORK_ID, &index);
   if (error)
     return error;
+  xg_function *type = &log->profile->functions[index];
   uint64_t *slot = strcmp(histogram, "checkInsts") == 0    ? &type->calls.self
                    : strcmp(histogram, "checkEvents") == 0 ? &type->extras[EVENTS]
                                                            : &type->extras[FAILURES];
@@ -158,10 +156,10 @@ static xg_error *add_useful_work(pin_log *log, const xg_input *input) {
   if (log->other_threads_ran)
     xg_note(log->profile->notes, "%s: the total is that of thread 0, though others ran too",
             input->name);
-  xg_function *useful = NULL;
+  uint32_t useful;
   xg_error *error = find_type(log, USEFUL_WORK_ID, &useful);
   if (!error)
-    useful->calls.self = log->total - log->checks;
+    log->profile->functions[useful].calls.self = log->total - log->checks;
   return error;
 }
 

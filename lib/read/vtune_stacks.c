@@ -114,9 +114,10 @@ static xg_error *close_entry(stack_reader *reader, entry *open) {
   if (error || !open->function)
     return error;
   uint64_t rounding = open->stack_count * reader->report->resolution;
-  if (!open->stack_count || open->time > open->time_in_stacks + rounding)
+  xg_stack *stacks = reader->tree.stacks;
+  if (!stacks || !open->largest_stack || open->time > open->time_in_stacks + rounding)
     return push(reader, open->function, open->time - open->time_in_stacks, &(uint32_t){XG_ROOT});
-  uint64_t *largest = &reader->tree.stacks[open->largest_stack].self;
+  uint64_t *largest = &stacks[open->largest_stack].self;
   if (open->time_in_stacks <= open->time + MIN(rounding, *largest))
     *largest += open->time - open->time_in_stacks;
   return NULL;

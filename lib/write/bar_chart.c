@@ -73,25 +73,45 @@ static void add_bars(builder *build) {
     add_rest(build, ranking->rows + shown, count - shown, false);
 }
 
-/* Julia's signatures are not C++, and would lose what tells them apart. */
-static bool wants_short_name(const xg_profile *profile, const xg_bar *bar) {
-  return bar->row && bar->row->function && strlen(bar->row->name) > LONGEST_FULL_NAME &&
-         !xg_is_julia_profile(profile);
+static const xg_function *function_of(const xg_bar *bar) {
+  return bar->row ? bar->row->function : NULL;
+}
+
+/* A function keeps its full name unless that is long, or another that is shown has it too. */
+static void label_functions(xg_bar_chart *chart, const xg_profile *profile) {
+  uint32_t *indexes = g_new(uint32_t, chart->bar_count + 1);
+  GHashTable *seen = g_hash_table_new(g_str_hash, g_str_equal);
+  GHashTable *repeated = g_hash_table_new(g_str_hash, g_str_equal);
+  size_t count = 0;
+  const xg_bar *end = chart->bars + chart->bar_count;
+  for (const xg_bar *bar = chart->bars; bar < end; bar++) {
+    if (!function_of(bar))
+      continue;
+    indexes[count++] = (uint32_t)(function_of(bar) - profile->functions);
+    if (!g_hash_table_add(seen, (char *)bar->row->name))
+      g_hash_table_add(repeated, (char *)bar->row->name);
+  }
+  char **short_names = xg_short_names(profile, indexes, count), **next = short_names;
+  for (xg_bar *bar = chart->bars; bar < end; bar++) {
+    if (!function_of(bar))
+      continue;
+    const char *name = bar->row->name, *short_name = *next++;
+    bool full = strlen(name) <= LONGEST_FULL_NAME && !g_hash_table_contains(repeated, name);
+    bar->label = xg_printable(full ? name : short_name);
+  }
+  g_strfreev(short_names);
+  g_hash_table_unref(repeated);
+  g_hash_table_unref(seen);
+  g_free(indexes);
 }
 
 static void label_bars(xg_bar_chart *chart, const xg_profile *profile) {
-  uint32_t *indexes = g_new(uint32_t, chart->bar_count + 1);
-  size_t count = 0;
-  const xg_bar *end = chart->bars + chart->bar_count;
-  for (const xg_bar *bar = chart->bars; bar < end; bar++)
-    if (wants_short_name(profile, bar))
-      indexes[count++] = (uint32_t)(bar->row->function - profile->functions);
-  char **short_names = xg_short_names(profile, indexes, count), **next = short_names;
-  for (xg_bar *bar = chart->bars; bar < end; bar++)
-    if (bar->row)
-      bar->label = xg_printable(wants_short_name(profile, bar) ? *next++ : bar->row->name);
-  g_strfreev(short_names);
-  g_free(indexes);
+  /* Julia's signatures are not C++, and would lose what tells them apart. */
+  if (!xg_is_julia_profile(profile))
+    label_functions(chart, profile);
+  for (xg_bar *bar = chart->bars; bar < chart->bars + chart->bar_count; bar++)
+    if (!bar->label && bar->row)
+      bar->label = xg_printable(bar->row->name);
 }
 
 static void scale_bars(xg_bar_chart *chart) {
@@ -102,10 +122,6 @@ static void scale_bars(xg_bar_chart *chart) {
   for (size_t i = 0; i < chart->bar_count; i++)
     if (chart->bars[i].row && longest > 0)
       chart->bars[i].length = chart->bars[i].row->value / longest;
-}
-
-static const xg_function *function_of(const xg_bar *bar) {
-  return bar->row ? bar->row->function : NULL;
 }
 
 /* The X of the columns "X before" and "X after", if they start at `column`; else NULL. */

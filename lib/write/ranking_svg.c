@@ -44,7 +44,7 @@ static layout plan(const xg_ranking *ranking, const xg_bar_chart *chart, FILE *o
   layout page = {.out = out,
                  .chart = chart,
                  .grouped = ranking->options.categories != NULL,
-                 .detail_rights = g_new(long, chart->detail_titles->len)};
+                 .detail_rights = g_new0(long, chart->detail_titles->len)};
   long x = page.value_right = MARGIN + pixels(MIN(label, WIDEST_LABEL)) + GAP + pixels(value);
   if (xg_rank_has_shares(ranking->options.stat))
     x = page.share_right = x + GAP + pixels(SHARE_WIDTH);

@@ -65,7 +65,7 @@ static layout plan(const xg_document *document, const xg_bar_chart *chart, FILE 
                  .colour = document->colour,
                  .value = xg_text_width(chart->value_title),
                  .share = xg_rank_has_shares(stat) ? SHARE_WIDTH : 0,
-                 .details = g_new(size_t, chart->detail_titles->len),
+                 .details = g_new0(size_t, chart->detail_titles->len),
                  .bar = USUAL_BAR,
                  .label = SIZE_MAX};
   size_t longest = 0;
