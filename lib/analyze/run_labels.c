@@ -81,10 +81,11 @@ static bool *find_clashes(const labelled *files, char **texts, size_t count) {
 }
 
 static char **labels_of(const labelled *files, size_t count, bool all_folders) {
-  char **labels = g_new0(char *, count + 1);
-  for (size_t i = 0; i < count; i++)
-    labels[i] = label_of(&files[i], all_folders ? g_strv_length(files[i].folders) : files[i].shown);
-  return labels;
+  GPtrArray *labels = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+  for (const labelled *file = files; file < files + count; file++)
+    g_ptr_array_add(labels,
+                    label_of(file, all_folders ? g_strv_length(file->folders) : file->shown));
+  return (char **)g_ptr_array_free(labels, FALSE);
 }
 
 /* No folder tells a.xray from the a.json beside it. */

@@ -64,7 +64,7 @@ GPtrArray *xg_table_distinct_rows(const xg_table *table);
 xg_table *xg_table_create(const char *noun, char **runs);
 /* A row without values, under a name that no row has yet. */
 xg_error *xg_table_add_row(xg_table *table, const char *name, const char *label,
-                           xg_table_row **row);
+                           xg_table_row **out);
 /* Takes over `rows`. */
 xg_error *xg_table_add_group(xg_table *table, const char *title, GPtrArray *rows);
 

@@ -54,6 +54,7 @@ static bool has_namesake(const builder *build, size_t i) {
 static xg_error *gather(const builder *build, xg_profile *stand_in, uint32_t *indexes) {
   for (size_t i = 0; i < build->count; i++) {
     const entry *from = &build->entries[i];
+    g_assert(from->function); /* the matching leaves no number unused */
     xg_error *error =
         xg_profile_add_function(stand_in, (uint32_t)i + 1, from->function->name, &indexes[i]);
     if (error)
@@ -165,17 +166,30 @@ static xg_error *add_groups(builder *build, const xg_group_plans *plans) {
   return xg_table_add_group(build->table, xg_stat_name(build->table->stat).text, rows);
 }
 
+static bool has_unnamed(const xg_profile *profile) {
+  for (size_t i = 1; i < profile->function_count; i++)
+    if (profile->functions[i].unnamed)
+      return true;
+  return false;
+}
+
 xg_error *xg_table_of_functions(const xg_table_input *inputs, size_t count,
                                 const xg_group_plans *plans, xg_stat stat, xg_table **out) {
   const xg_profile **profiles = g_new(const xg_profile *, count);
   char **labels = g_new0(char *, count + 1);
+  size_t nameless = 0;
   for (size_t i = 0; i < count; i++) {
     profiles[i] = inputs[i].profile;
+    nameless += has_unnamed(profiles[i]);
     labels[i] = g_strdup(inputs[i].label);
   }
   builder build = {.table = xg_table_create("function", labels)};
   build.table->stat = stat;
   build.table->unit = g_string_chunk_insert(build.table->texts, unit_of(inputs->profile, stat));
+  if (nameless > 1)
+    xg_note(build.table->notes,
+            "functions without names are matched by id, which is right only for "
+            "runs of one build; give one -m for each input");
 
   xg_common_ground ground;
   xg_error *error = xg_find_common_ground(profiles, count, &ground);

@@ -87,6 +87,30 @@ static xg_error *fail_no_view(const xg_workbook *book) {
   return error;
 }
 
+typedef struct {
+  unsigned rows;
+  bool found;
+} header_search;
+
+/* An error is the way to stop reading. */
+static xg_error *look_for_header(void *context, const xg_csv_row *row) {
+  header_search *search = context;
+  search->found = xg_emon_is_header(row);
+  return search->found || ++search->rows > MAX_TITLE_ROWS ? fail_no_header() : NULL;
+}
+
+/* A spreadsheet program names the sheet after the CSV file that it opened, and users add others. */
+static xg_error *read_only_summary(xg_workbook *book, xg_metrics *metrics) {
+  size_t count = xg_workbook_sheet_count(book), summaries = 0, chosen = 0;
+  for (size_t sheet = 0; count > 1 && count <= MAX_LISTED_SHEETS && sheet < count; sheet++) {
+    header_search search = {0};
+    xg_error_free(xg_workbook_visit(book, sheet, look_for_header, &search));
+    summaries += search.found;
+    chosen = search.found ? sheet : chosen;
+  }
+  return count == 1 || summaries == 1 ? read_sheet(book, chosen, "", metrics) : fail_no_view(book);
+}
+
 static xg_error *read_views(xg_workbook *book, xg_metrics *metrics) {
   size_t count = xg_workbook_sheet_count(book), views = 0;
   xg_error *error = NULL;
@@ -98,10 +122,7 @@ static xg_error *read_views(xg_workbook *book, xg_metrics *metrics) {
       error = read_sheet(book, sheet, scope, metrics);
     g_free(scope);
   }
-  if (views)
-    return error;
-  /* A spreadsheet program names the sheet after the CSV file that it opened. */
-  return count == 1 ? read_sheet(book, 0, "", metrics) : fail_no_view(book);
+  return views ? error : read_only_summary(book, metrics);
 }
 
 static bool claims_workbook(const xg_input *input) {

@@ -65,7 +65,8 @@ static const known_title *find_title(const char *title) {
 }
 
 static bool is_edp_title(const char *title) {
-  return starts_with(title, "name (sample") || (*title == '(' && strcasestr(title, ") name"));
+  return (strcasestr(title, "name") && strcasestr(title, "sample #")) ||
+         (*title == '(' && strcasestr(title, ") name"));
 }
 
 static bool is_names_title(const char *title) {

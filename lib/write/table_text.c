@@ -14,7 +14,7 @@ xg_write_function xg_write_table_text, xg_write_table_markdown;
 /* The cells of one group as they will stand, with the titles in line 0 and column 0. */
 typedef struct {
   size_t lines, columns;
-  char **cells;
+  GPtrArray *cells;
 } page;
 
 static char *format_metric(double value, int decimals) {
@@ -35,13 +35,14 @@ static char *format_value(const xg_table *table, double value, int decimals) {
 }
 
 static char **cell_at(const page *sheet, size_t line, size_t column) {
-  return &sheet->cells[line * sheet->columns + column];
+  return (char **)&sheet->cells->pdata[line * sheet->columns + column];
 }
 
 static page lay_out(const xg_table *table, const xg_table_group *group, size_t row_count) {
   size_t rows = row_count + 1, runs = table->run_count + 1;
   bool flip = table->transposed;
-  page sheet = {flip ? runs : rows, flip ? rows : runs, g_new0(char *, rows *runs + 1)};
+  page sheet = {flip ? runs : rows, flip ? rows : runs, g_ptr_array_new_with_free_func(g_free)};
+  g_ptr_array_set_size(sheet.cells, (int)(rows * runs));
   for (size_t i = 0; i < rows; i++) {
     const xg_table_row *row = i ? group->rows->pdata[i - 1] : NULL;
     int decimals = row ? xg_metric_decimals(table, row) : 0;
@@ -59,9 +60,9 @@ static page lay_out(const xg_table *table, const xg_table_group *group, size_t r
 /* Column 0, then those from `first` up to `end`. */
 static xg_grid *grid_of(const page *sheet, size_t first, size_t end) {
   xg_grid *grid = xg_grid_create();
-  xg_grid_column(grid, sheet->cells[0], XG_TEXT_COLUMN);
+  xg_grid_column(grid, *cell_at(sheet, 0, 0), XG_TEXT_COLUMN);
   for (size_t column = first; column < end; column++)
-    xg_grid_column(grid, sheet->cells[column], XG_NUMBER_COLUMN);
+    xg_grid_column(grid, *cell_at(sheet, 0, column), XG_NUMBER_COLUMN);
   for (size_t line = 1; line < sheet->lines; line++) {
     xg_grid_cell(grid, *cell_at(sheet, line, 0));
     for (size_t column = first; column < end; column++)
@@ -141,7 +142,7 @@ static xg_error *write_groups(const xg_document *document, page_writer *write, F
     if (shown < all)
       fprintf(out, "\nThe largest %u of %u functions; --all shows the rest.\n", shown, all);
     g_free(heading);
-    g_strfreev(sheet.cells);
+    g_ptr_array_unref(sheet.cells);
   }
   return NULL;
 }

@@ -22,9 +22,11 @@ enum {
   LINE_HEIGHT = 15,
   MAX_TITLE_LINES = 4,
   /* In pixels. */
+  LIBRARY_WIDTH = 480,
+  LIBRARY_HEIGHT = 288,
   CHART_WIDTH = 760,
   CHART_MARGINS = 150,
-  BAR_HEIGHT = 30,
+  BAR_HEIGHT = 26,
   /* The same input gives the same bytes, so the date is the one that zip calls none. */
   YEAR_1980 = 315532800,
 };
@@ -130,6 +132,17 @@ static size_t write_title(writer *state, const page *on, place at, const char *t
   return width;
 }
 
+/* Names the statistic too, unless the sheet is named after it. */
+static size_t write_corner(writer *state, const page *on) {
+  const xg_table *table = state->table;
+  GString *text = g_string_new(on->by_run ? "run" : table->noun);
+  if (!table->ranked && table->stat.kind != XG_STAT_NONE)
+    g_string_append_printf(text, " (%s)", xg_stat_name(table->stat).text);
+  size_t width = write_title(state, on, (place){0}, text->str);
+  g_string_free(text, TRUE);
+  return width;
+}
+
 static const char *title_at(const xg_table *table, const page *on, size_t index, bool of_run) {
   return of_run ? table->runs[index] : ((const xg_table_row *)on->group->rows->pdata[index])->name;
 }
@@ -137,7 +150,7 @@ static const char *title_at(const xg_table *table, const page *on, size_t index,
 static void write_titles(writer *state, const page *on) {
   const xg_table *table = state->table;
   place last = place_of(on, on->group->rows->len, table->run_count);
-  size_t widest = write_title(state, on, (place){0}, on->by_run ? "run" : table->noun), lines = 1;
+  size_t widest = write_corner(state, on), lines = 1;
   for (lxw_row_t row = 1; row <= last.row; row++) {
     size_t width =
         write_title(state, on, (place){row, 0}, title_at(table, on, row - 1, on->by_run));
@@ -168,6 +181,15 @@ static void write_values(writer *state, const page *on) {
   }
 }
 
+/* In a chart, the library takes text that starts with = for a formula. */
+static char *caption_of(const char *text) {
+  char *printable = xg_printable(text), *shown = xg_text_shorten(printable, WIDEST_NAMES);
+  char *caption = g_strconcat(*shown == '=' ? " " : "", shown, NULL);
+  g_free(shown);
+  g_free(printable);
+  return caption;
+}
+
 static void add_series(writer *state, const page *on, lxw_chart *chart, guint item) {
   /* Told apart with any kind of colour vision. */
   static const lxw_color_t colours[] = {0x009E73, 0xD55E00, 0xF0C419, 0x0072B2,
@@ -179,8 +201,9 @@ static void add_series(writer *state, const page *on, lxw_chart *chart, guint it
   first = place_of(on, item + 1, 1);
   last = place_of(on, item + 1, runs);
   chart_series_set_values(series, on->name, first.row, first.column, last.row, last.column);
-  place title = place_of(on, item + 1, 0);
-  chart_series_set_name_range(series, on->name, title.row, title.column);
+  char *caption = caption_of(((const xg_table_row *)on->group->rows->pdata[item])->label);
+  chart_series_set_name(series, caption);
+  g_free(caption);
   if (on->group->rows->len <= G_N_ELEMENTS(colours))
     chart_series_set_fill(series, &(lxw_chart_fill){.color = colours[item]});
 }
@@ -201,22 +224,29 @@ static void add_chart(writer *state, const page *on) {
   lxw_chart *chart = workbook_add_chart(state->book, LXW_CHART_BAR_STACKED);
   for (guint item = 0; item < on->group->rows->len; item++)
     add_series(state, on, chart, item);
-  chart_title_set_name(chart, on->name + strspn(on->name, "=")); /* or it is taken for a formula */
-  chart_legend_set_position(chart, LXW_CHART_LEGEND_BOTTOM);
+  char *caption = caption_of(on->group->title);
+  chart_title_set_name(chart, caption);
+  g_free(caption);
+  chart_legend_set_position(chart, LXW_CHART_LEGEND_TOP);
   chart_set_series_gap(chart, 40);
   /* In a bar chart the library's y axis has the runs. They read downwards, as in the table. */
   chart_axis_set_reverse(chart->y_axis);
-  chart_axis_set_label_position(chart->x_axis, LXW_CHART_AXIS_LABEL_POSITION_HIGH);
   chart_axis_set_num_format(chart->x_axis, "General");
+  if (state->table->unit) {
+    caption = caption_of(state->table->unit);
+    chart_axis_set_name(chart->x_axis, caption);
+    g_free(caption);
+  }
   if (fills_a_whole(state->table, on->group)) {
     chart_axis_set_min(chart->x_axis, 0);
     chart_axis_set_max(chart->x_axis, 100);
     chart_axis_set_num_format(chart->x_axis, "0\"%\"");
   }
   double height = CHART_MARGINS + BAR_HEIGHT * (double)state->table->run_count;
-  lxw_chart_options size = {.x_scale = (double)CHART_WIDTH / 480, .y_scale = height / 288};
+  lxw_chart_options size = {.x_scale = (double)CHART_WIDTH / LIBRARY_WIDTH,
+                            .y_scale = height / LIBRARY_HEIGHT};
   place last = place_of(on, on->group->rows->len, state->table->run_count);
-  check(state, worksheet_insert_chart_opt(on->sheet, last.row + 2, 0, chart, &size));
+  check(state, worksheet_insert_chart_opt(on->sheet, last.row + 2, 1, chart, &size));
 }
 
 static xg_error *add_sheet(writer *state, const xg_table_group *group, xg_notes *notes) {
@@ -231,7 +261,7 @@ static xg_error *add_sheet(writer *state, const xg_table_group *group, xg_notes 
   on.sheet = workbook_add_worksheet(state->book, on.name);
   if (on.sheet) {
     worksheet_set_landscape(on.sheet);
-    worksheet_fit_to_pages(on.sheet, 1, 0);
+    worksheet_fit_to_pages(on.sheet, 1, group->chart); /* 0: as tall as it takes */
     write_titles(state, &on);
     write_values(state, &on);
     if (group->chart && group->rows->len > MAX_SERIES)
