@@ -129,7 +129,7 @@ static void note_misplaced_main(const naming *job) {
     inner_call = edge;
   }
   if (inner_call && job->symbols->objects[0] && !job->tallies[0].unknown &&
-      inner_call->calls.count > 1)
+      profile->functions[inner_call->callee].calls.count > 1)
     xg_note(profile->notes,
             "%s does not seem to fit the trace, since by its names '%s' calls 'main'; give -m the "
             "very build that was traced",
@@ -179,6 +179,7 @@ xg_error *xg_symbols_apply(xg_symbols *symbols, unsigned id_bits, xg_profile *pr
       name_id(&job, &profile->functions[i]);
   g_mutex_unlock(&job.symbols->lock);
   note_problems(&job);
+  profile->signs.settings_chosen = job.symbols->recorded;
 
   if (profile->locator.release)
     profile->locator.release(profile->locator.context);

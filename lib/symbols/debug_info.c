@@ -1,6 +1,7 @@
 #include "symbols/debug_info.h"
 
 #include "support/array.h"
+#include "symbols/source_files.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -17,6 +18,7 @@ struct xg_debug_info {
   unit_range *ranges; /* by start; libdw's own lookup needs .debug_aranges, which clang omits */
   size_t range_count, range_capacity;
   GHashTable *walked_units;
+  GHashTable *files;     /* the list of each unit */
   GHashTable *functions; /* the Dwarf_Die at each address in those units */
 };
 
@@ -44,10 +46,11 @@ xg_debug_info *xg_debug_info_open(Elf *elf) {
   if (!dwarf)
     return NULL;
   xg_debug_info *info = g_new(xg_debug_info, 1);
-  *info = (xg_debug_info){.dwarf = dwarf,
-                          .walked_units = g_hash_table_new(NULL, NULL),
-                          .functions =
-                              g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
+  *info = (xg_debug_info){
+      .dwarf = dwarf,
+      .files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+      .walked_units = g_hash_table_new(NULL, NULL),
+      .functions = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
   list_ranges(info);
   if (!info->range_count)
     g_clear_pointer(&info, xg_debug_info_close);
@@ -58,6 +61,7 @@ void xg_debug_info_close(xg_debug_info *info) {
   if (!info)
     return;
   g_hash_table_unref(info->functions);
+  g_hash_table_unref(info->files);
   g_hash_table_unref(info->walked_units);
   g_free(info->ranges);
   dwarf_end(info->dwarf);
@@ -108,17 +112,27 @@ const char *xg_debug_info_symbol(xg_debug_info *info, uint64_t address) {
   return symbol ? symbol : text_attribute(function, DW_AT_name);
 }
 
-/* dwarf_decl_file refuses file 0, which in DWARF 5 is the unit's own. */
-static const char *declaration_of(Dwarf_Die *function, Dwarf_Die *root, int *line) {
+static const GPtrArray *files_of(xg_debug_info *info, Dwarf_Die *root) {
+  GPtrArray *files = g_hash_table_lookup(info->files, root->cu);
+  if (!files) {
+    files = xg_list_source_files(root);
+    g_hash_table_insert(info->files, root->cu, files);
+  }
+  return files;
+}
+
+/* May move `root` to the unit that declares the function. */
+static const char *declaration_of(xg_debug_info *info, Dwarf_Die *function, Dwarf_Die *root,
+                                  int *line) {
   Dwarf_Attribute attribute;
   Dwarf_Word number;
-  Dwarf_Files *files;
   if (dwarf_decl_line(function, line) != 0 ||
       dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &number) != 0)
     return NULL;
-  if (attribute.cu != function->cu) /* link-time optimisation moved it to another unit */
+  if (attribute.cu != function->cu) /* as after link-time optimisation */
     dwarf_cu_info(attribute.cu, NULL, NULL, root, NULL, NULL, NULL, NULL);
-  return dwarf_getsrcfiles(root, &files, NULL) ? NULL : dwarf_filesrc(files, number, NULL, NULL);
+  const GPtrArray *files = files_of(info, root);
+  return number < files->len ? files->pdata[number] : NULL;
 }
 
 /* For -gline-tables-only. The entry sled often belongs to no line, so look a little further. */
@@ -140,7 +154,7 @@ char *xg_debug_info_locate(xg_debug_info *info, uint64_t address, uint32_t *line
   if (!find_unit(info, address, &root))
     return NULL;
   Dwarf_Die *function = find_function(info, &root, address), declaring = root;
-  const char *file = function ? declaration_of(function, &declaring, &number) : NULL;
+  const char *file = function ? declaration_of(info, function, &declaring, &number) : NULL;
   const char *folder = text_attribute(file ? &declaring : &root, DW_AT_comp_dir);
   if (!file)
     file = first_statement_at(&root, address, &number);

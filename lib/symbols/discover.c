@@ -38,6 +38,7 @@ static xg_error *read_names_of(const char *trace_path, const char *path, xg_symb
   if (!error && (!saved.bytes || strcmp(saved.sha256, actual.sha256) != 0))
     error =
         xg_fail("%s was saved for another trace; if both are of one build, add -m %s", path, path);
+  symbols->recorded = !error;
   xg_input_close(input);
   return error;
 }

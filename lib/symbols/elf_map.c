@@ -72,8 +72,7 @@ static xg_error *find_sleds(Elf *elf, sled_section *section) {
     return xg_fail("its section headers are missing, so it is cut short or was stripped of them; "
                    "copy or build it again");
   if (file.e_type == ET_REL)
-    return xg_fail("this is an object file, and functions get their ids only when they are "
-                   "linked; name the program or shared object");
+    return xg_fail(XG_NOT_LINKED);
   GElf_Shdr header;
   Elf_Scn *found = xg_elf_section_named(elf, XG_MAP_SECTION, &header);
   if (!found)

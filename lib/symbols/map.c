@@ -101,6 +101,10 @@ static bool add_macho_sled(void *context, const xg_llvm_sled *from) {
 }
 
 static xg_error *read_macho(xg_map *map, const xg_input *input) {
+  enum { FILE_TYPE_AT = 12, OBJECT_FILE = 1 };
+  if (input->head_size >= FILE_TYPE_AT + 4 &&
+      xg_load32(input->head + FILE_TYPE_AT, false) == OBJECT_FILE)
+    return xg_fail(XG_NOT_LINKED);
   /* LLVM wants a path, and the input may have been unpacked into a nameless file. */
   char path[32];
   g_snprintf(path, sizeof path, "/proc/self/fd/%d", input->fd);

@@ -82,6 +82,9 @@ xg_error *xg_map_add_sled(xg_map *map, xg_sled sled, xg_map_function **function)
 /* A copy that lives as long as the map. */
 xg_error *xg_map_keep_text(xg_map *map, const char *text, size_t size, const char **copy);
 
+#define XG_NOT_LINKED                                                                              \
+  "this is an object file, and functions get their ids only when they are linked; name the "       \
+  "program or shared object"
 #define XG_NAME_THE_PROGRAM                                                                        \
   "name the instrumented program, or what `xgraph extract --symbolize` wrote for it"
 

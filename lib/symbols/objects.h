@@ -7,6 +7,7 @@
 
 struct xg_symbols {
   xg_map *objects[XG_OBJECTS]; /* by number; the program is 0 */
+  bool recorded;               /* `record` saved these names for this very trace */
   GMutex lock;                 /* around the maps' lookups */
 };
 

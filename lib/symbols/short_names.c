@@ -12,7 +12,7 @@
 
 enum {
   COMFORTABLE_WIDTH = 40, /* a longer name loses its outer scopes */
-  SHORT_LIST_WIDTH = 20,  /* a longer list shows only the items that matter */
+  SHORT_LIST_WIDTH = 16,  /* a longer list shows only the items that matter */
   TYPE_WIDTH = 56,        /* a longer type loses its arguments again */
   DETAILED_PARTS = 4,     /* counted from the last */
   LIST_ITEMS = 16,

@@ -36,6 +36,7 @@ static xg_error *parse_map_argument(const char *argument, unsigned *object, cons
 }
 
 void xg_symbols_take_missing(xg_symbols *symbols, xg_symbols *from) {
+  symbols->recorded |= from->recorded;
   for (size_t i = 0; i < XG_OBJECTS; i++)
     if (!symbols->objects[i])
       symbols->objects[i] = g_steal_pointer(&from->objects[i]);

@@ -1,6 +1,7 @@
 /* Which binary wrote a log. All that a log says is the base name that its program ran under. */
 #include "record.h"
 
+#include "symbols/elf_file.h"
 #include "symbols/linked.h"
 
 #include <string.h>
@@ -35,8 +36,10 @@ static xg_error *add_program(record_programs *programs, const char *path, xg_sym
 static void try_word(record_programs *programs, const char *word, xg_symbols *given,
                      xg_notes *notes) {
   char *path = g_find_program_in_path(word);
-  if (path)
+  Elf *elf = path ? xg_elf_open(path) : NULL;
+  if (elf)
     xg_error_free(add_program(programs, strchr(word, '/') ? word : path, given, notes));
+  elf_end(elf);
   g_free(path);
 }
 
@@ -64,7 +67,7 @@ xg_error *record_programs_open(const char *const *command, const char *const *ma
 
   if (!error && path && g_file_test(path, G_FILE_TEST_IS_REGULAR))
     programs->problem = add_program(programs, path, given, notes);
-  for (size_t i = 1; !error && programs->problem && command[i]; i++)
+  for (size_t i = 1; !error && command[i]; i++)
     try_argument(programs, command[i], given, notes);
   xg_symbols_unref(given);
   g_free(path);
