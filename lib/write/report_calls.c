@@ -165,6 +165,12 @@ static xg_error *write_worst_tails(xg_report *report) {
 }
 
 xg_error *xg_report_write_calls(xg_report *report) {
+  if (!report->document->dataset) {
+    report->why_no_flame = g_strdup("This report was made from a profile alone. The xgraph command "
+                                    "makes one with this view from a trace.");
+    report->why_no_tails = g_strdup(report->why_no_flame);
+    return NULL;
+  }
   xg_error *error = write_flame(report);
   if (error)
     return error;

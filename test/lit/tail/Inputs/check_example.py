@@ -14,5 +14,8 @@ assert math.isclose((causes["probe"]["slow"]["calls"] - 4) * slow, 50 * 196)
 assert causes["probe"]["typical"]["calls"] == 4
 assert causes["probe"]["excess"] > 0
 assert causes["save"]["reason"] == "slower_calls"
-assert causes["save"]["slow"]["self"] * slow >= 50 * 2e-3 * 0.9 * answer["ticks_per_second"]
+assert (
+    causes["save"]["slow"]["self"] * slow
+    >= 50 * 2e-3 * 0.9 * answer["ticks_per_second"]
+)
 assert all(call["argument"] < 5000 for call in answer["slowest"])

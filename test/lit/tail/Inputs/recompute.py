@@ -29,7 +29,9 @@ def calls_of(path, function):
             if stack:
                 stack[-1]["inner"] += duration
                 stack[-1]["beneath"] += frame["beneath"]
-                stack[-1]["beneath"].append((frame["id"], max(duration - frame["inner"], 0)))
+                stack[-1]["beneath"].append(
+                    (frame["id"], max(duration - frame["inner"], 0))
+                )
     return sorted(found, key=lambda call: call[0])
 
 
@@ -63,19 +65,29 @@ def main():
     gap = mean([call[0] for call in slow]) - mean([call[0] for call in typical])
     expect("gap", answer["gap"], gap)
     expect("all excesses", sum(cause["excess"] for cause in answer["causes"]), gap)
-    expect("causes", len(answer["causes"]), len({n for call in slow + typical for n in call[2]}))
+    expect(
+        "causes",
+        len(answer["causes"]),
+        len({n for call in slow + typical for n in call[2]}),
+    )
     for cause in answer["causes"]:
         number, name = cause["id"], cause["name"]
         usual = mean([call[1][number] for call in typical])
         excess = mean([call[1][number] for call in slow]) - usual
         expect(name, cause["excess"], excess)
         expect(name, cause["slow"]["calls"], mean([call[2][number] for call in slow]))
-        expect(name, cause["typical"]["calls"], mean([call[2][number] for call in typical]))
-        affected = [call for call in slow if 2 * (call[1][number] - usual) >= excess > 0]
+        expect(
+            name, cause["typical"]["calls"], mean([call[2][number] for call in typical])
+        )
+        affected = [
+            call for call in slow if 2 * (call[1][number] - usual) >= excess > 0
+        ]
         expect(name, cause.get("affected_count", 0), len(affected))
     for listed, call in zip(answer["slowest"], reversed(slow)):
         expect("a slowest call", listed["duration"], call[0])
-    print(f"agrees: {len(slow)} slow, {len(typical)} typical, {len(answer['causes'])} causes")
+    print(
+        f"agrees: {len(slow)} slow, {len(typical)} typical, {len(answer['causes'])} causes"
+    )
 
 
 main()
