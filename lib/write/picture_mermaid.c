@@ -63,7 +63,7 @@ static void write_edge(const xg_picture *picture, guint index, FILE *out) {
 
 /* Markdown has no coloured text, so a key names its colours. */
 static const char *colour_name(xg_colour colour) {
-  int red = (int)(colour >> 16), green = colour >> 8 & 0xff, blue = colour & 0xff;
+  int red = (int)(colour >> 16), green = (int)(colour >> 8 & 0xff), blue = (int)(colour & 0xff);
   if (abs(red - blue) < 80)
     return red > blue + 30 ? "tan" : "grey";
   if (blue > red)

@@ -1,6 +1,6 @@
 """Writes NAME.xray and NAME.yaml for a made-up program.
 
-Usage: make_trace.py SCENARIO NAME [SEED]
+Usage: scenarios.py SCENARIO NAME [SEED]
 """
 
 import json
