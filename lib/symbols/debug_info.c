@@ -2,6 +2,7 @@
 
 #include "support/array.h"
 #include "symbols/source_files.h"
+#include "symbols/unit_functions.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -86,12 +87,11 @@ static const char *text_attribute(Dwarf_Die *entry, unsigned name) {
   return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
 }
 
-static int remember_function(Dwarf_Die *function, void *functions) {
+static void remember_function(void *functions, Dwarf_Die *function) {
   Dwarf_Addr base, start, end;
   for (ptrdiff_t next = 0; (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;)
     g_hash_table_insert(functions, g_memdup2(&start, sizeof start),
                         g_memdup2(function, sizeof *function));
-  return DWARF_CB_OK;
 }
 
 static Dwarf_Die *find_function(xg_debug_info *info, Dwarf_Die *root, uint64_t address) {
@@ -99,8 +99,8 @@ static Dwarf_Die *find_function(xg_debug_info *info, Dwarf_Die *root, uint64_t a
   uint8_t type;
   if (g_hash_table_add(info->walked_units, root->cu) &&
       !dwarf_cu_info(root->cu, NULL, &type, NULL, &split, NULL, NULL, NULL))
-    dwarf_getfuncs(type == DW_UT_skeleton && split.cu ? &split : root, remember_function,
-                   info->functions, 0);
+    xg_visit_unit_functions(type == DW_UT_skeleton && split.cu ? &split : root, remember_function,
+                            info->functions);
   return g_hash_table_lookup(info->functions, &address);
 }
 
