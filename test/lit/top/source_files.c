@@ -6,9 +6,9 @@
 // CHECK-NEXT: main,1,1
 // CHECK-NOT:  {{.}}
 //
-// RUN: xgraph top trace.xray --stat count --group-by file -f csv | FileCheck %s --check-prefix FILES
-// FILES: vendor/library.c,,3,0.75
-// FILES: source_files.c,,1,0.25
+// RUN: xgraph top trace.xray --stat count --group-by file -f csv | FileCheck %s --check-prefix FILE
+// FILE: vendor/library.c,,3,0.75
+// FILE: source_files.c,,1,0.25
 void borrowed(void);
 
 int main(void) {
