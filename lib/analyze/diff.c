@@ -158,7 +158,7 @@ bool xg_diff_value(const xg_diff *diff, xg_side side, const xg_calls *calls, xg_
 
 bool xg_diff_has_value(const xg_diff *diff, uint32_t row, xg_measure measure, xg_side side) {
   const xg_change *change = &diff->rows[row].changes[measure];
-  if (row == XG_ROOT && measure == XG_MEASURE_MEDIAN)
+  if (row == XG_ROOT && measure == XG_MEASURE_TYPICAL)
     return false; /* only its ratio is known */
   return change->measured || change->values[side] > 0;
 }

@@ -7,11 +7,12 @@
 typedef enum { XG_BASE, XG_HEAD, XG_SIDES } xg_side;
 
 typedef enum {
-  XG_MEASURE_MEDIAN, /* the median self time of a call */
+  XG_MEASURE_TYPICAL, /* the mean self time of the middle half of the calls; of few, the median */
   XG_MEASURE_CALLS,  /* the number of calls */
   XG_MEASURE_MEAN,   /* the mean self time of a call, or all self time if calls are not counted */
   XG_MEASURE_TAIL,   /* the 99th percentile of a call's self time */
   XG_MEASURE_STAT,   /* the statistic that the user chose */
+  XG_MEASURE_MEDIAN, /* of self time; only reported, since it jumps where calls are of two kinds */
   XG_MEASURE_COUNT_,
 } xg_measure;
 
@@ -44,7 +45,7 @@ typedef struct {
 typedef struct {
   double threshold;     /* the smallest change that counts: 0.1 for 10% */
   bool threshold_given; /* only then can a single run a side fail a check */
-  xg_stat stat;         /* none: go by median, calls, mean and tail */
+  xg_stat stat;         /* none: go by typical, calls, mean and tail */
 } xg_diff_options;
 
 #define XG_USUAL_THRESHOLD 0.1
@@ -58,7 +59,7 @@ typedef struct xg_diff {
   bool knows_noise; /* there are enough runs to tell change from noise */
   bool adjusted;    /* the machine's drift is taken out of the functions' changes */
 
-  /* As many as both->function_count. The root's stands for the whole program: its median is the
+  /* As many as both->function_count. The root's stands for the whole program: its typical is the
    * speed of a typical function, and its mean is all self time together. It is listed only if the
    * listed functions do not explain its change. */
   xg_diff_row *rows;

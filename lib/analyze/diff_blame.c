@@ -184,12 +184,12 @@ static void drop_following_callers(const xg_runs *table) {
 
 /* The change in a call's self time that tells most; a slower one if there is any. */
 static xg_measure time_cause(const xg_diff_row *row) {
-  static const xg_measure order[] = {XG_MEASURE_MEDIAN, XG_MEASURE_TAIL, XG_MEASURE_MEAN};
+  static const xg_measure order[] = {XG_MEASURE_TYPICAL, XG_MEASURE_TAIL, XG_MEASURE_MEAN};
   for (xg_direction direction = XG_SLOWER; direction >= XG_FASTER; direction -= 2)
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
       if (row->changes[order[i]].direction == direction)
         return order[i];
-  return row->changes[XG_MEASURE_MEDIAN].measured ? XG_MEASURE_MEDIAN : XG_MEASURE_MEAN;
+  return row->changes[XG_MEASURE_TYPICAL].measured ? XG_MEASURE_TYPICAL : XG_MEASURE_MEAN;
 }
 
 static void choose_cause(const xg_runs *table, uint32_t index) {
@@ -244,8 +244,8 @@ static void blame_whole(const xg_runs *table) {
   xg_diff *diff = table->diff;
   xg_diff_row *whole = &diff->rows[XG_ROOT];
   const xg_change *time = &whole->changes[XG_MEASURE_MEAN];
-  xg_change *speed = &whole->changes[XG_MEASURE_MEDIAN];
-  whole->cause = speed->direction && speed->direction != time->direction ? XG_MEASURE_MEDIAN
+  xg_change *speed = &whole->changes[XG_MEASURE_TYPICAL];
+  whole->cause = speed->direction && speed->direction != time->direction ? XG_MEASURE_TYPICAL
                                                                           : XG_MEASURE_MEAN;
   double unexplained = time->effect;
   for (size_t row = 1; row < table->row_count; row++)

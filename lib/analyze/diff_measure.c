@@ -4,10 +4,13 @@
 
 #include <math.h>
 
-/* The chance of a false alarm that the tests of each measure share, were noise normal. The
- * threshold and the floors below cut it much further. */
-#define alarm_chances ((double[]){0.01, 0.002, 0.003, 0.001, 0.005})
-#define whole_alarm_chance 0.003
+/* The middle of many calls is steady. A mean, a tail or a few calls can jump with one interrupt. */
+typedef enum { STEADY, JUMPY, STEADINESSES } steadiness;
+
+/* The chance of a false alarm that the tests of one measure share, were noise normal. Jumpy noise
+ * is far from normal. The threshold and the floors below cut the real chance much further. */
+static const double alarm_chances[STEADINESSES] = {0.02, 0.001};
+static const double whole_alarm_chances[STEADINESSES] = {0.004, 0.001};
 
 /* A change matters if it is this share of the whole; tails and counts show only part of theirs. */
 static const double notable_share = 0.005, notable_partial_share = 0.001;
@@ -15,13 +18,15 @@ static const double notable_share = 0.005, notable_partial_share = 0.001;
  * one write of the trace's buffer can move any other measure, and the same way in every run. */
 static const double notable_typical_seconds = 200e-9, notable_seconds = 100e-6, notable_calls = 100;
 
+/* Page faults move a tail by less than this; it then counts only if it doubles or halves. */
+static const double hiccup_seconds = 10e-6;
+
 /* A few runs can agree by luck, so each variance is blended with this many runs' worth of what is
  * usual among the functions, and is never below that of a 1% spread. */
-#define borrowed_freedom 3
-#define usual_quantile 0.5
+static const double borrowed_freedom[STEADINESSES] = {6, 3};
 static const double least_variance = 0.01 * 0.01;
 
-enum { MOST_FREEDOM = 100 };
+enum { MOST_FREEDOM = 100, NO_PEER = XG_MOST_PEERS };
 
 typedef struct {
   xg_runs *table;
@@ -35,8 +40,8 @@ typedef struct {
   xg_measure measure;
   bool with_lent;
   xg_shift *fits;
-  size_t contenders;     /* the rows that noise could carry past the floors */
-  double usual_variance; /* for counts: the share of rows whose count varies */
+  size_t contenders[STEADINESSES]; /* the rows that noise could carry past the floors */
+  double usual_variance[STEADINESSES]; /* for counts: the share of rows whose count varies */
 } family;
 
 static bool is_counted(const xg_runs *table) {
@@ -78,16 +83,18 @@ static bool fit_readings(measurer *state, size_t count, xg_change *change, xg_sh
   return true;
 }
 
-static bool fit_row(measurer *state, const family *tests, uint32_t row, xg_change *change) {
+/* Against the machine's drift, or against a peer if `peer` is not NO_PEER. */
+static bool fit_row(measurer *state, const family *tests, uint32_t row, size_t peer,
+                    xg_change *change, xg_shift *fit) {
   bool drifts = state->adjusts && tests->measure != XG_MEASURE_CALLS;
   size_t count = 0;
   for (size_t i = 0; i < state->table->run_count; i++) {
     const xg_run *run = &state->table->runs[i];
-    double value;
+    double value, drift = peer == NO_PEER ? run->drift : run->peers[peer];
     if (read_run(state, tests, run, row, &value))
-      state->readings[count++] = (xg_reading){value, drifts ? run->drift : 0, run->side == XG_HEAD};
+      state->readings[count++] = (xg_reading){value, drifts ? drift : 0, run->side == XG_HEAD};
   }
-  return fit_readings(state, count, change, &tests->fits[row]);
+  return fit_readings(state, count, change, fit);
 }
 
 /* Sets the change and its interval. Returns the chance that noise alone moves a value so far. */
@@ -117,7 +124,8 @@ static xg_direction direction_beyond(double shift, double threshold) {
 
 /* The statistic that a measure of time is, of either self time or duration. */
 static xg_stat stat_of(const xg_runs *table, xg_measure measure) {
-  return measure == XG_MEASURE_MEDIAN ? XG_PERCENTILE(XG_P50)
+  bool central = measure == XG_MEASURE_TYPICAL || measure == XG_MEASURE_MEDIAN;
+  return central ? XG_PERCENTILE(XG_P50)
          : measure == XG_MEASURE_TAIL ? XG_PERCENTILE(XG_P99)
          : measure == XG_MEASURE_MEAN ? XG_STAT(MEAN)
                                       : table->diff->options.stat;
@@ -154,63 +162,114 @@ static bool is_notable(const xg_runs *table, uint32_t row, xg_measure measure, d
     return counts && fabs(step) >= notable_calls;
   /* Someone who names a statistic wants it watched in small functions too. */
   double calls = MAX(fewest_calls(table, row), 1);
-  bool typical = (measure == XG_MEASURE_MEDIAN || measure == XG_MEASURE_STAT) &&
+  bool typical = (measure == XG_MEASURE_TYPICAL || measure == XG_MEASURE_STAT) &&
                  calls_affected(table, row, measure) * (xg_stat_adds_up(stat) ? calls : 1) >=
                      XG_FEW_CALLS;
   return fabs(step) / (xg_stat_adds_up(stat) ? calls : 1) >=
          xg_runs_ticks(table, typical ? notable_typical_seconds : notable_seconds);
 }
 
-static double blended_variance(const family *tests, const xg_shift *fit, const xg_change *change,
+static steadiness steadiness_of(const xg_runs *table, uint32_t row, xg_measure measure) {
+  xg_stat stat = stat_of(table, measure);
+  bool central = stat.kind == XG_STAT_PERCENTILE && stat.percentile <= XG_P90;
+  return measure != XG_MEASURE_CALLS && central && fewest_calls(table, row) >= XG_FEW_CALLS ? STEADY
+                                                                                            : JUMPY;
+}
+
+static double blended_variance(const family *tests, steadiness kind, const xg_shift *fit, const xg_change *change,
                                double *freedom) {
-  double usual = tests->usual_variance, borrowed = borrowed_freedom;
+  double usual = tests->usual_variance[kind], borrowed = borrowed_freedom[kind];
   if (tests->measure == XG_MEASURE_CALLS) { /* as if calls came at random, in that share of rows */
     usual /= MAX(MAX(change->values[XG_BASE], change->values[XG_HEAD]), 1);
     borrowed = 1;
   }
   *freedom = fit->freedom + borrowed;
   double blend = (fit->freedom * fit->variance + borrowed * usual) / *freedom;
-  return MAX(MAX(blend, 1 * fit->variance), tests->measure == XG_MEASURE_CALLS ? 0 : least_variance);
+  return MAX(MAX(blend, fit->variance), tests->measure == XG_MEASURE_CALLS ? 0 : least_variance);
 }
 
-static void judge_row(measurer *state, const family *tests, uint32_t row, xg_change *change) {
-  const xg_runs *table = state->table;
-  const xg_shift *fit = &tests->fits[row];
-  double freedom, variance = blended_variance(tests, fit, change, &freedom);
-  double chance = weigh(state, fit, variance, freedom, change);
-  double step = change->values[XG_BASE] > 0 ? change->values[XG_BASE] * change->change
-                                            : change->values[XG_HEAD];
-  change->effect = effect_of(table, row, tests->measure, step);
+typedef struct {
+  xg_change change; /* with the direction that it has if it is not noise */
+  double chance;    /* that it is */
+} finding;
 
-  /* Half of the chance of an alarm is shared evenly, and half by where the time goes. */
-  const xg_profile *both = table->diff->both;
-  double share = (double)both->functions[row].calls.self / (double)MAX(both->whole, 1);
-  double allowed =
-      alarm_chances[tests->measure] * (1 / (double)MAX(tests->contenders, 1) + share) / 2;
+static finding examine(measurer *state, const family *tests, uint32_t row, const xg_shift *fit,
+                       xg_change change) {
+  const xg_runs *table = state->table;
+  steadiness kind = steadiness_of(table, row, tests->measure);
+  double freedom, variance = blended_variance(tests, kind, fit, &change, &freedom);
+  double chance = weigh(state, fit, variance, freedom, &change);
+  double step =
+      change.values[XG_BASE] > 0 ? change.values[XG_BASE] * change.change : change.values[XG_HEAD];
+  change.effect = effect_of(table, row, tests->measure, step);
   /* A function that stood still while most others moved has not changed. */
-  bool moved = (fit->means[XG_HEAD] - fit->means[XG_BASE]) * fit->shift > 0 * fit->shift * fit->shift;
-  if (chance <= allowed && moved && is_notable(table, row, tests->measure, step))
-    change->direction = direction_beyond(fit->shift, table->diff->options.threshold);
+  bool moved = (fit->means[XG_HEAD] - fit->means[XG_BASE]) * fit->shift > 0;
+  bool hiccup = tests->measure == XG_MEASURE_TAIL && fabs(fit->shift) < G_LN2 &&
+                fabs(step) < xg_runs_ticks(table, hiccup_seconds);
+  if (moved && !hiccup && tests->measure != XG_MEASURE_MEDIAN && is_notable(table, row, tests->measure, step))
+    change.direction = direction_beyond(fit->shift, table->diff->options.threshold);
+  return (finding){change, change.direction ? chance : 1};
+}
+
+/* Some noise, such as a busy sibling core, hits only functions of one kind, and drift misses it.
+ * A peer of that kind shows it. One peer may have changed itself, so the second best decides, and
+ * its chance is scaled for having been picked. A third of the change must show without peers. */
+static finding ask_peers(measurer *state, const family *tests, uint32_t row, double shift) {
+  finding best = {.chance = 1}, second = best;
+  for (size_t peer = 0; peer < state->table->peer_count; peer++) {
+    xg_change change = {0};
+    xg_shift fit;
+    if (state->table->peers[peer] == row || !fit_row(state, tests, row, peer, &change, &fit) ||
+        shift / fit.shift < 1.0 / 3)
+      continue;
+    finding found = examine(state, tests, row, &fit, change);
+    if (found.chance < second.chance)
+      second = found.chance < best.chance ? best : found;
+    if (found.chance < best.chance)
+      best = found;
+  }
+  second.chance *= MAX((double)state->table->peer_count / 2, 1);
+  return second;
+}
+
+static xg_change judge_row(measurer *state, const family *tests, uint32_t row, xg_change change) {
+  /* Half of the chance of an alarm is shared evenly, and half by where the time goes. */
+  const xg_profile *both = state->table->diff->both;
+  double share = (double)both->functions[row].calls.self / (double)MAX(both->whole, 1);
+  steadiness kind = steadiness_of(state->table, row, tests->measure);
+  double allowed = alarm_chances[kind] * (1 / (double)MAX(tests->contenders[kind], 1) + share) / 2;
+  finding found = examine(state, tests, row, &tests->fits[row], change);
+  if (found.chance <= allowed)
+    return found.change;
+  if (state->adjusts && kind == STEADY && tests->measure != XG_MEASURE_MEDIAN &&
+      is_notable(state->table, row, tests->measure, 3 * change.values[XG_BASE] * found.change.change)) {
+    finding by_peers = ask_peers(state, tests, row, tests->fits[row].shift);
+    if (by_peers.chance <= allowed)
+      return by_peers.change;
+  }
+  found.change.direction = XG_UNCHANGED;
+  return found.change;
 }
 
 static void survey(const measurer *state, family *tests, const xg_change *changes) {
   const xg_runs *table = state->table;
-  double *variances = g_new(double, table->row_count), varying = 0;
-  size_t count = 0;
-  for (uint32_t row = 0; row < table->row_count; row++) {
-    if (!changes[row].measured)
-      continue;
-    double typical = changes[row].values[XG_BASE], variance = tests->fits[row].variance;
-    bool contends = is_notable(table, row, tests->measure, typical / 2);
-    tests->contenders += contends;
-    varying += variance > 0;
-    if (contends || tests->measure == XG_MEASURE_CALLS)
-      variances[count++] = variance;
+  bool counts = tests->measure == XG_MEASURE_CALLS;
+  double *variances = g_new(double, table->row_count);
+  for (steadiness kind = 0; kind < STEADINESSES; kind++) {
+    size_t count = 0, varying = 0;
+    for (uint32_t row = 0; row < table->row_count; row++) {
+      if (!changes[row].measured || steadiness_of(table, row, tests->measure) != kind)
+        continue;
+      bool contends = is_notable(table, row, tests->measure, changes[row].values[XG_BASE] / 2);
+      tests->contenders[kind] += contends;
+      varying += tests->fits[row].variance > 0;
+      if (contends || counts)
+        variances[count++] = tests->fits[row].variance;
+    }
+    if (count)
+      tests->usual_variance[kind] = counts ? (double)varying / (double)count
+                                           : xg_quantile(variances, count, 0.5);
   }
-  if (count)
-    tests->usual_variance = tests->measure == XG_MEASURE_CALLS
-                                ? varying / (double)count
-                                : xg_quantile(variances, count, usual_quantile);
   g_free(variances);
 }
 
@@ -220,11 +279,11 @@ static xg_change *measure_rows(measurer *state, xg_measure measure, bool with_le
   family tests = {measure, with_lent, .fits = g_new0(xg_shift, table->row_count)};
   for (uint32_t row = !with_lent; row < table->row_count; row++)
     if (table->keepers[row] == row)
-      fit_row(state, &tests, row, &changes[row]);
+      fit_row(state, &tests, row, NO_PEER, &changes[row], &tests.fits[row]);
   survey(state, &tests, changes);
   for (uint32_t row = 0; row < table->row_count; row++)
     if (changes[row].measured)
-      judge_row(state, &tests, row, &changes[row]);
+      changes[row] = judge_row(state, &tests, row, changes[row]);
   g_free(tests.fits);
   return changes;
 }
@@ -247,6 +306,23 @@ static xg_shift fit_pairs(const xg_reading *readings, size_t pairs, double shift
   return fit;
 }
 
+/* One wild run spoils a variance, but not a gap between the sides. If there is one of half the
+ * threshold, this is the chance of dealing the runs so. */
+static double chance_of_gap(const xg_runs *table, const xg_reading *readings, double shift) {
+  double lowest = INFINITY, highest = -INFINITY, chance = 1;
+  for (size_t i = 0; i < table->run_count; i++) {
+    if (readings[i].after == (shift > 0))
+      lowest = MIN(lowest, readings[i].value);
+    else
+      highest = MAX(highest, readings[i].value);
+  }
+  if (lowest - highest <= log1p(table->diff->options.threshold) / 2)
+    return 1;
+  for (size_t i = 0; i < table->diff->run_counts[XG_BASE]; i++)
+    chance *= (double)(i + 1) / (double)(table->run_count - i);
+  return chance;
+}
+
 /* Drift hides a change that is everywhere, so the whole program has tests of its own. */
 static void measure_whole(measurer *state, xg_measure measure) {
   const xg_runs *table = state->table;
@@ -260,16 +336,18 @@ static void measure_whole(measurer *state, xg_measure measure) {
   double chance = weigh(state, &fit, variance, fit.freedom, change);
   if (measure == XG_MEASURE_CALLS)
     return;
+  double allowed = whole_alarm_chances[measure == XG_MEASURE_TYPICAL ? STEADY : JUMPY];
+  chance = MIN(chance, chance_of_gap(table, state->readings, fit.shift));
   size_t pairs = table->diff->run_counts[XG_BASE];
-  if (chance > whole_alarm_chance && pairs == table->diff->run_counts[XG_HEAD]) {
+  if (chance > allowed && pairs == table->diff->run_counts[XG_HEAD]) {
     xg_shift paired = fit_pairs(state->readings, pairs, fit.shift);
     xg_change sharper = *change;
     chance = weigh(state, &paired, MAX(paired.variance, least_variance), paired.freedom, &sharper);
-    if (chance <= whole_alarm_chance)
+    if (chance <= allowed)
       *change = sharper;
   }
   change->effect = change->change * table->whole;
-  if (chance <= whole_alarm_chance)
+  if (chance <= allowed)
     change->direction = direction_beyond(fit.shift, table->diff->options.threshold);
 }
 
@@ -278,13 +356,13 @@ xg_change *xg_diff_measure(xg_runs *table) {
   measurer state = {.table = table,
                     .readings = g_new(xg_reading, table->run_count)};
   if (table->has_drift)
-    measure_whole(&state, XG_MEASURE_MEDIAN);
+    measure_whole(&state, XG_MEASURE_TYPICAL);
   if (is_counted(table))
     measure_whole(&state, XG_MEASURE_CALLS);
   if (diff->both->stats & XG_HAS(XG_STAT_SELF))
     measure_whole(&state, XG_MEASURE_MEAN);
   state.adjusts = diff->adjusted = diff->knows_noise && table->has_drift &&
-                                   !diff->rows[XG_ROOT].changes[XG_MEASURE_MEDIAN].direction;
+                                   !diff->rows[XG_ROOT].changes[XG_MEASURE_TYPICAL].direction;
   for (xg_measure measure = 0; measure < XG_MEASURE_COUNT_; measure++) {
     xg_change *changes = measure_rows(&state, measure, false);
     for (size_t row = 1; row < table->row_count; row++)

@@ -1,19 +1,38 @@
 #include "analyze/diff_runs.h"
 
 #include "analyze/shift.h"
+#include "support/array.h"
 
 #include <math.h>
 
 enum { CALLS_FOR_A_TAIL = 100, FUNCTIONS_FOR_DRIFT = 5 };
 
+/* A peer has moved by no more than this many standard errors. */
+static const double peer_errors = 2.5;
+
 static bool is_time(xg_measure measure, xg_stat stat) {
   return measure != XG_MEASURE_CALLS && (measure != XG_MEASURE_STAT || stat.kind != XG_STAT_COUNT);
+}
+
+static double mean_of_middle_half(const xg_histogram *histogram, double count) {
+  double from = count / 4, to = count - from, seen = 0, sum = 0;
+  for (size_t i = 0; i < histogram->size && seen < to; i++) {
+    double next = seen + (double)histogram->bins[i].count, inside = MIN(next, to) - MAX(seen, from);
+    sum += MAX(inside, 0) * (double)xg_bucket_middle(histogram->bins[i].bucket);
+    seen = next;
+  }
+  return sum / (to - from);
 }
 
 static bool read_value(const xg_profile *profile, const xg_function *function, xg_measure measure,
                        xg_stat stat, double *value) {
   const xg_calls *calls = &function->calls;
   switch (measure) {
+  case XG_MEASURE_TYPICAL:
+    if (!function->self_histogram || !calls->count)
+      return false;
+    *value = mean_of_middle_half(function->self_histogram, (double)calls->count);
+    return true;
   case XG_MEASURE_MEDIAN:
     *value = (double)function->self_med;
     return profile->has_self_med && calls->count;
@@ -36,6 +55,10 @@ bool xg_run_value(const xg_runs *table, const xg_run *run, uint32_t row, xg_meas
   /* The root's values are all 0, like those of a function that the run did not call. */
   const xg_function *function = &run->profile->functions[run->functions[row]];
   const xg_diff *diff = table->diff;
+  const xg_function *in_all = &diff->both->functions[row];
+  if (measure == XG_MEASURE_TYPICAL &&
+      (!in_all->self_histogram || in_all->calls.count < XG_FEW_CALLS * table->run_count))
+    measure = XG_MEASURE_MEDIAN;
   if (!read_value(run->profile, function, measure, diff->options.stat, value))
     return false;
   bool counted = diff->both->stats & XG_HAS(XG_STAT_COUNT);
@@ -58,13 +81,13 @@ double xg_runs_ticks(const xg_runs *table, double seconds) {
                                                : INFINITY;
 }
 
-/* The logarithm of a row's median in each run, if it is called often in all of them. */
+/* The logarithm of a row's typical time in each run, if it is called often in all of them. */
 static bool read_reference(const xg_runs *table, uint32_t row, double *logs) {
   for (size_t i = 0; i < table->run_count; i++) {
     const xg_run *run = &table->runs[i];
     double value;
     if (run->profile->functions[run->functions[row]].calls.count < XG_FEW_CALLS ||
-        !xg_run_value(table, run, row, XG_MEASURE_MEDIAN, &value) || value <= 0)
+        !xg_run_value(table, run, row, XG_MEASURE_TYPICAL, &value) || value <= 0)
       return false;
     logs[i] = log(value);
   }
@@ -89,6 +112,41 @@ static void measure_drift(xg_runs *table) {
   for (size_t i = 0; table->has_drift && i < runs; i++)
     table->runs[i].drift = xg_quantile(&deviations[i * rows], references, 0.5);
   g_free(deviations);
+  g_free(logs);
+}
+
+static bool seems_unchanged(const xg_runs *table, const double *logs, xg_reading *readings) {
+  for (size_t i = 0; i < table->run_count; i++)
+    readings[i] = (xg_reading){logs[i], table->runs[i].drift, table->runs[i].side == XG_HEAD};
+  xg_shift fit;
+  xg_fit_shift(readings, table->run_count, &fit);
+  return fabs(fit.shift) <= peer_errors * sqrt(fit.variance * fit.leverage);
+}
+
+static int longest_first(const void *left, const void *right, void *context) {
+  const xg_function *functions = context;
+  uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+  int order = XG_COMPARE(functions[b].self_med, functions[a].self_med);
+  return order ? order : XG_COMPARE(a, b);
+}
+
+static void choose_peers(xg_runs *table) {
+  double *logs = g_new(double, table->run_count);
+  xg_reading *readings = g_new(xg_reading, table->run_count);
+  uint32_t *order = g_new(uint32_t, table->row_count);
+  for (uint32_t row = 0; row < table->row_count; row++)
+    order[row] = row;
+  g_qsort_with_data(order, (gint)table->row_count, sizeof *order, longest_first,
+                    table->diff->both->functions);
+  for (size_t i = 0; i < table->row_count && table->peer_count < XG_MOST_PEERS; i++) {
+    if (!read_reference(table, order[i], logs) || !seems_unchanged(table, logs, readings))
+      continue;
+    for (size_t run = 0; run < table->run_count; run++)
+      table->runs[run].peers[table->peer_count] = logs[run];
+    table->peers[table->peer_count++] = order[i];
+  }
+  g_free(order);
+  g_free(readings);
   g_free(logs);
 }
 
@@ -175,6 +233,7 @@ void xg_runs_init(xg_runs *table, xg_diff *diff, const xg_profile *const *profil
     add_up_lent(table, run);
   }
   measure_drift(table);
+  choose_peers(table);
 }
 
 void xg_runs_clear(xg_runs *table) {

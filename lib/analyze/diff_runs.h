@@ -5,6 +5,8 @@
 #include "analyze/diff.h"
 #include "profile/match.h"
 
+enum { XG_MOST_PEERS = 32 };
+
 typedef struct {
   const xg_profile *profile;
   xg_side side;
@@ -12,6 +14,7 @@ typedef struct {
   uint32_t *functions;  /* of each row; 0 if the run did not call it */
   double scale;         /* from its ticks to the comparison's */
   double drift;         /* the logarithm of how slow its typical function was */
+  double peers[XG_MOST_PEERS]; /* the logarithm of each peer's typical time */
   double *lent;         /* for each row, the self time of its callees that one side lacks */
 } xg_run;
 
@@ -21,6 +24,9 @@ typedef struct {
   xg_run *runs;
   size_t run_count;
   bool has_drift;    /* enough functions are called often enough to measure it */
+  /* The often-called functions with the longest calls, of those that seem not to have changed. */
+  uint32_t peers[XG_MOST_PEERS];
+  size_t peer_count;
   uint32_t *keepers; /* each row, or for one that a side lacks, its nearest caller on both */
   double whole;      /* the self time of a run of the base */
 } xg_runs;

@@ -38,8 +38,8 @@ static char *describe_whole(const xg_diff *diff) {
                   xg_diff_human(diff, XG_ROOT, measure, XG_HEAD).text,
                   measure == XG_MEASURE_CALLS ? " calls" : "");
   append_change(text, &changes[measure]);
-  if (changes[XG_MEASURE_MEDIAN].measured)
-    append_change(g_string_append(text, "; a typical function "), &changes[XG_MEASURE_MEDIAN]);
+  if (changes[XG_MEASURE_TYPICAL].measured)
+    append_change(g_string_append(text, "; a typical function "), &changes[XG_MEASURE_TYPICAL]);
   return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
@@ -123,8 +123,10 @@ static xg_human say(const char *text) {
 xg_human xg_diff_measure_name(const xg_diff *diff, uint32_t row, xg_measure measure) {
   bool per_call = row != XG_ROOT && (diff->both->stats & XG_HAS(XG_STAT_COUNT));
   switch (measure) {
+  case XG_MEASURE_TYPICAL:
+    return say(row == XG_ROOT ? "typical function" : "typical self");
   case XG_MEASURE_MEDIAN:
-    return say(row == XG_ROOT ? "typical function" : "median self");
+    return say("median self");
   case XG_MEASURE_CALLS:
     return say("calls");
   case XG_MEASURE_MEAN:

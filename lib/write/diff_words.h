@@ -15,7 +15,7 @@ char **xg_diff_remarks(const xg_diff *diff);
 const char *xg_diff_name(const xg_diff *diff, uint32_t row);
 /* "slower", "faster", "added", "removed", "follows" or "unchanged" */
 const char *xg_diff_status(const xg_diff_row *row);
-/* "median self", "calls", "p99 self" */
+/* "typical self", "calls", "p99 self" */
 xg_human xg_diff_measure_name(const xg_diff *diff, uint32_t row, xg_measure measure);
 /* One side's value of a measure: "9.77 µs", "1.2k", or "-" if it has none. */
 xg_human xg_diff_human(const xg_diff *diff, uint32_t row, xg_measure measure, xg_side side);
