@@ -83,6 +83,7 @@ static void compare(xg_diff *diff, const xg_profile *const *runs, const xg_match
   default_to_available(diff);
   xg_runs table;
   xg_runs_init(&table, diff, runs, matching);
+  xg_diff_measure_whole(&table);
   xg_change *with_lent = xg_diff_measure(&table);
   xg_diff_blame(&table, with_lent);
   g_free(with_lent);
@@ -140,10 +141,10 @@ const xg_calls *xg_diff_edge(const xg_diff *diff, xg_side side, uint32_t caller,
   const xg_function *functions = diff->sides[side]->functions;
   const xg_function *from = caller == XG_ROOT ? functions : diff->rows[caller].sides[side];
   const xg_function *to = diff->rows[callee].sides[side];
-  const xg_edge *edge = from && to ? xg_profile_find_edge(diff->sides[side],
-                                                          (uint32_t)(from - functions),
-                                                          (uint32_t)(to - functions))
-                                   : NULL;
+  const xg_edge *edge = from && to
+                            ? xg_profile_find_edge(diff->sides[side], (uint32_t)(from - functions),
+                                                   (uint32_t)(to - functions))
+                            : NULL;
   return edge ? &edge->calls : NULL;
 }
 

@@ -8,11 +8,11 @@ typedef enum { XG_BASE, XG_HEAD, XG_SIDES } xg_side;
 
 typedef enum {
   XG_MEASURE_TYPICAL, /* the mean self time of the middle half of the calls; of few, the median */
-  XG_MEASURE_CALLS,  /* the number of calls */
-  XG_MEASURE_MEAN,   /* the mean self time of a call, or all self time if calls are not counted */
-  XG_MEASURE_TAIL,   /* the 99th percentile of a call's self time */
-  XG_MEASURE_STAT,   /* the statistic that the user chose */
-  XG_MEASURE_MEDIAN, /* of self time; only reported, since it jumps where calls are of two kinds */
+  XG_MEASURE_CALLS,   /* the number of calls */
+  XG_MEASURE_MEAN,    /* the mean self time of a call, or all self time if calls are not counted */
+  XG_MEASURE_TAIL,    /* the 99th percentile of a call's self time */
+  XG_MEASURE_STAT,    /* the statistic that the user chose */
+  XG_MEASURE_MEDIAN,  /* of self time; only reported, since it jumps where calls are of two kinds */
   XG_MEASURE_COUNT_,
 } xg_measure;
 

@@ -54,10 +54,10 @@ static void excuse_moved_work(const xg_runs *table, uint32_t row, const moved_wo
     xg_side more = change->direction == XG_SLOWER ? XG_HEAD : XG_BASE;
     double values[XG_SIDES] = {change->values[XG_BASE],
                                change->values[XG_BASE] * (1 + change->change)};
-    double excused = measure == XG_MEASURE_CALLS
-                         ? moved->calls[more]
-                         : moved->time[!more] /
-                               MAX(xg_runs_mean(table, row, !more, XG_STAT(COUNT)), 1);
+    double excused =
+        measure == XG_MEASURE_CALLS
+            ? moved->calls[more]
+            : moved->time[!more] / MAX(xg_runs_mean(table, row, !more, XG_STAT(COUNT)), 1);
     values[more] -= excused;
     if (excused > 0 && !is_past(diff, values[XG_HEAD], values[XG_BASE], change->direction))
       change->direction = XG_UNCHANGED;
@@ -246,13 +246,14 @@ static void blame_whole(const xg_runs *table) {
   const xg_change *time = &whole->changes[XG_MEASURE_MEAN];
   xg_change *speed = &whole->changes[XG_MEASURE_TYPICAL];
   whole->cause = speed->direction && speed->direction != time->direction ? XG_MEASURE_TYPICAL
-                                                                          : XG_MEASURE_MEAN;
+                                                                         : XG_MEASURE_MEAN;
   double unexplained = time->effect;
   for (size_t row = 1; row < table->row_count; row++)
     if (diff->rows[row].direction == time->direction)
       unexplained -= xg_diff_cause(&diff->rows[row])->effect;
   if (diff->options.stat.kind != XG_STAT_COUNT &&
-      (speed->direction || is_past(diff, table->whole + unexplained, table->whole, time->direction)))
+      (speed->direction ||
+       is_past(diff, table->whole + unexplained, table->whole, time->direction)))
     whole->direction = xg_diff_cause(whole)->direction;
 }
 

@@ -1,6 +1,5 @@
 /* Tells change from noise. The run is the unit of noise: each gives one value of each measure. */
 #include "analyze/diff_runs.h"
-#include "analyze/shift.h"
 
 #include <math.h>
 
@@ -10,7 +9,6 @@ typedef enum { STEADY, JUMPY, STEADINESSES } steadiness;
 /* The chance of a false alarm that the tests of one measure share, were noise normal. Jumpy noise
  * is far from normal. The threshold and the floors below cut the real chance much further. */
 static const double alarm_chances[STEADINESSES] = {0.02, 0.001};
-static const double whole_alarm_chances[STEADINESSES] = {0.004, 0.001};
 
 /* A change matters if it is this share of the whole; tails and counts show only part of theirs. */
 static const double notable_share = 0.005, notable_partial_share = 0.001;
@@ -22,25 +20,17 @@ static const double notable_typical_seconds = 200e-9, notable_seconds = 100e-6, 
 static const double hiccup_seconds = 10e-6;
 
 /* A few runs can agree by luck, so each variance is blended with this many runs' worth of what is
- * usual among the functions, and is never below that of a 1% spread. */
+ * usual among the functions. */
 static const double borrowed_freedom[STEADINESSES] = {6, 3};
-static const double least_variance = 0.01 * 0.01;
 
-enum { MOST_FREEDOM = 100, NO_PEER = XG_MOST_PEERS };
-
-typedef struct {
-  xg_runs *table;
-  xg_reading *readings; /* scratch, one for each run */
-  bool adjusts;                    /* whether drift is taken out */
-  double bounds[MOST_FREEDOM + 1]; /* of a 95% interval, as far as they are known */
-} measurer;
+enum { NO_PEER = XG_MOST_PEERS };
 
 /* One measure of all rows. */
 typedef struct {
   xg_measure measure;
   bool with_lent;
   xg_shift *fits;
-  size_t contenders[STEADINESSES]; /* the rows that noise could carry past the floors */
+  size_t contenders[STEADINESSES];     /* the rows that noise could carry past the floors */
   double usual_variance[STEADINESSES]; /* for counts: the share of rows whose count varies */
 } family;
 
@@ -56,10 +46,10 @@ static double fewest_calls(const xg_runs *table, uint32_t row) {
   return MIN(calls_of(table, row, XG_BASE), calls_of(table, row, XG_HEAD));
 }
 
-static bool read_run(const measurer *state, const family *tests, const xg_run *run, uint32_t row,
+static bool read_run(const xg_runs *table, const family *tests, const xg_run *run, uint32_t row,
                      double *value) {
   *value = 0;
-  bool known = xg_run_value(state->table, run, row, tests->measure, value);
+  bool known = xg_run_value(table, run, row, tests->measure, value);
   if (!tests->with_lent)
     return known;
   uint64_t calls = run->profile->functions[run->functions[row]].calls.count;
@@ -67,65 +57,24 @@ static bool read_run(const measurer *state, const family *tests, const xg_run *r
   return known || run->functions[row] || row == XG_ROOT;
 }
 
-/* Fits state->readings, whose values are not yet logarithms, and sets the typical values. */
-static bool fit_readings(measurer *state, size_t count, xg_change *change, xg_shift *fit) {
-  bool nonzero[XG_SIDES] = {false};
-  for (size_t i = 0; i < count; i++) {
-    xg_reading *reading = &state->readings[i];
-    nonzero[reading->after] |= reading->value > 0;
-    reading->value = log(reading->value > 0 ? reading->value : 0.5);
-  }
-  if (!xg_fit_shift(state->readings, count, fit))
-    return false;
-  for (xg_side side = 0; side < XG_SIDES; side++)
-    change->values[side] = nonzero[side] ? exp(fit->means[side]) : 0;
-  change->measured = true;
-  return true;
-}
-
 /* Against the machine's drift, or against a peer if `peer` is not NO_PEER. */
-static bool fit_row(measurer *state, const family *tests, uint32_t row, size_t peer,
+static bool fit_row(xg_runs *table, const family *tests, uint32_t row, size_t peer,
                     xg_change *change, xg_shift *fit) {
-  bool drifts = state->adjusts && tests->measure != XG_MEASURE_CALLS;
+  bool drifts = table->diff->adjusted && tests->measure != XG_MEASURE_CALLS;
   size_t count = 0;
-  for (size_t i = 0; i < state->table->run_count; i++) {
-    const xg_run *run = &state->table->runs[i];
+  for (size_t i = 0; i < table->run_count; i++) {
+    const xg_run *run = &table->runs[i];
     double value, drift = peer == NO_PEER ? run->drift : run->peers[peer];
-    if (read_run(state, tests, run, row, &value))
-      state->readings[count++] = (xg_reading){value, drifts ? drift : 0, run->side == XG_HEAD};
+    if (read_run(table, tests, run, row, &value))
+      table->readings[count++] = (xg_reading){value, drifts ? drift : 0, run->side == XG_HEAD};
   }
-  return fit_readings(state, count, change, fit);
-}
-
-/* Sets the change and its interval. Returns the chance that noise alone moves a value so far. */
-static double weigh(measurer *state, const xg_shift *fit, double variance, double freedom,
-                    xg_change *change) {
-  change->change = expm1(fit->shift);
-  change->low = change->high = NAN;
-  if (!state->table->diff->knows_noise)
-    return 0;
-  if (fit->freedom <= 0)
-    return 1;
-  unsigned whole_freedom = (unsigned)CLAMP(freedom + 0.5, 1, MOST_FREEDOM);
-  double error = sqrt(variance * fit->leverage), *bound = &state->bounds[whole_freedom];
-  if (!*bound)
-    *bound = xg_student_bound(0.025, whole_freedom);
-  change->low = expm1(fit->shift - *bound * error);
-  change->high = expm1(fit->shift + *bound * error);
-  return error > 0 ? xg_student_tail(fabs(fit->shift) / error, whole_freedom) : !fit->shift;
-}
-
-/* The threshold is a ratio either way, so that swapping the sides swaps the verdicts. */
-static xg_direction direction_beyond(double shift, double threshold) {
-  if (fabs(shift) < MAX(log1p(threshold) - 1e-9, 1e-9))
-    return XG_UNCHANGED;
-  return shift > 0 ? XG_SLOWER : XG_FASTER;
+  return xg_fit_change(table, count, change, fit);
 }
 
 /* The statistic that a measure of time is, of either self time or duration. */
 static xg_stat stat_of(const xg_runs *table, xg_measure measure) {
   bool central = measure == XG_MEASURE_TYPICAL || measure == XG_MEASURE_MEDIAN;
-  return central ? XG_PERCENTILE(XG_P50)
+  return central                      ? XG_PERCENTILE(XG_P50)
          : measure == XG_MEASURE_TAIL ? XG_PERCENTILE(XG_P99)
          : measure == XG_MEASURE_MEAN ? XG_STAT(MEAN)
                                       : table->diff->options.stat;
@@ -162,9 +111,9 @@ static bool is_notable(const xg_runs *table, uint32_t row, xg_measure measure, d
     return counts && fabs(step) >= notable_calls;
   /* Someone who names a statistic wants it watched in small functions too. */
   double calls = MAX(fewest_calls(table, row), 1);
-  bool typical = (measure == XG_MEASURE_TYPICAL || measure == XG_MEASURE_STAT) &&
-                 calls_affected(table, row, measure) * (xg_stat_adds_up(stat) ? calls : 1) >=
-                     XG_FEW_CALLS;
+  bool typical =
+      (measure == XG_MEASURE_TYPICAL || measure == XG_MEASURE_STAT) &&
+      calls_affected(table, row, measure) * (xg_stat_adds_up(stat) ? calls : 1) >= XG_FEW_CALLS;
   return fabs(step) / (xg_stat_adds_up(stat) ? calls : 1) >=
          xg_runs_ticks(table, typical ? notable_typical_seconds : notable_seconds);
 }
@@ -176,8 +125,8 @@ static steadiness steadiness_of(const xg_runs *table, uint32_t row, xg_measure m
                                                                                             : JUMPY;
 }
 
-static double blended_variance(const family *tests, steadiness kind, const xg_shift *fit, const xg_change *change,
-                               double *freedom) {
+static double blended_variance(const family *tests, steadiness kind, const xg_shift *fit,
+                               const xg_change *change, double *freedom) {
   double usual = tests->usual_variance[kind], borrowed = borrowed_freedom[kind];
   if (tests->measure == XG_MEASURE_CALLS) { /* as if calls came at random, in that share of rows */
     usual /= MAX(MAX(change->values[XG_BASE], change->values[XG_HEAD]), 1);
@@ -185,7 +134,7 @@ static double blended_variance(const family *tests, steadiness kind, const xg_sh
   }
   *freedom = fit->freedom + borrowed;
   double blend = (fit->freedom * fit->variance + borrowed * usual) / *freedom;
-  return MAX(MAX(blend, fit->variance), tests->measure == XG_MEASURE_CALLS ? 0 : least_variance);
+  return MAX(MAX(blend, fit->variance), tests->measure == XG_MEASURE_CALLS ? 0 : XG_LEAST_VARIANCE);
 }
 
 typedef struct {
@@ -193,12 +142,11 @@ typedef struct {
   double chance;    /* that it is */
 } finding;
 
-static finding examine(measurer *state, const family *tests, uint32_t row, const xg_shift *fit,
+static finding examine(xg_runs *table, const family *tests, uint32_t row, const xg_shift *fit,
                        xg_change change) {
-  const xg_runs *table = state->table;
   steadiness kind = steadiness_of(table, row, tests->measure);
   double freedom, variance = blended_variance(tests, kind, fit, &change, &freedom);
-  double chance = weigh(state, fit, variance, freedom, &change);
+  double chance = xg_weigh_change(table, fit, variance, freedom, &change);
   double step =
       change.values[XG_BASE] > 0 ? change.values[XG_BASE] * change.change : change.values[XG_HEAD];
   change.effect = effect_of(table, row, tests->measure, step);
@@ -206,44 +154,45 @@ static finding examine(measurer *state, const family *tests, uint32_t row, const
   bool moved = (fit->means[XG_HEAD] - fit->means[XG_BASE]) * fit->shift > 0;
   bool hiccup = tests->measure == XG_MEASURE_TAIL && fabs(fit->shift) < G_LN2 &&
                 fabs(step) < xg_runs_ticks(table, hiccup_seconds);
-  if (moved && !hiccup && tests->measure != XG_MEASURE_MEDIAN && is_notable(table, row, tests->measure, step))
-    change.direction = direction_beyond(fit->shift, table->diff->options.threshold);
+  if (moved && !hiccup && tests->measure != XG_MEASURE_MEDIAN &&
+      is_notable(table, row, tests->measure, step))
+    change.direction = xg_direction_beyond(fit->shift, table->diff->options.threshold);
   return (finding){change, change.direction ? chance : 1};
 }
 
 /* Some noise, such as a busy sibling core, hits only functions of one kind, and drift misses it.
  * A peer of that kind shows it. One peer may have changed itself, so the second best decides, and
  * its chance is scaled for having been picked. A third of the change must show without peers. */
-static finding ask_peers(measurer *state, const family *tests, uint32_t row, double shift) {
+static finding ask_peers(xg_runs *table, const family *tests, uint32_t row, double shift) {
   finding best = {.chance = 1}, second = best;
-  for (size_t peer = 0; peer < state->table->peer_count; peer++) {
+  for (size_t peer = 0; peer < table->peer_count; peer++) {
     xg_change change = {0};
     xg_shift fit;
-    if (state->table->peers[peer] == row || !fit_row(state, tests, row, peer, &change, &fit) ||
+    if (table->peers[peer] == row || !fit_row(table, tests, row, peer, &change, &fit) ||
         shift / fit.shift < 1.0 / 3)
       continue;
-    finding found = examine(state, tests, row, &fit, change);
+    finding found = examine(table, tests, row, &fit, change);
     if (found.chance < second.chance)
       second = found.chance < best.chance ? best : found;
     if (found.chance < best.chance)
       best = found;
   }
-  second.chance *= MAX((double)state->table->peer_count / 2, 1);
+  second.chance *= MAX((double)table->peer_count / 2, 1);
   return second;
 }
 
-static xg_change judge_row(measurer *state, const family *tests, uint32_t row, xg_change change) {
+static xg_change judge_row(xg_runs *table, const family *tests, uint32_t row, xg_change change) {
   /* Half of the chance of an alarm is shared evenly, and half by where the time goes. */
-  const xg_profile *both = state->table->diff->both;
+  const xg_profile *both = table->diff->both;
   double share = (double)both->functions[row].calls.self / (double)MAX(both->whole, 1);
-  steadiness kind = steadiness_of(state->table, row, tests->measure);
+  steadiness kind = steadiness_of(table, row, tests->measure);
   double allowed = alarm_chances[kind] * (1 / (double)MAX(tests->contenders[kind], 1) + share) / 2;
-  finding found = examine(state, tests, row, &tests->fits[row], change);
+  finding found = examine(table, tests, row, &tests->fits[row], change);
   if (found.chance <= allowed)
     return found.change;
-  if (state->adjusts && kind == STEADY && tests->measure != XG_MEASURE_MEDIAN &&
-      is_notable(state->table, row, tests->measure, 3 * change.values[XG_BASE] * found.change.change)) {
-    finding by_peers = ask_peers(state, tests, row, tests->fits[row].shift);
+  if (table->diff->adjusted && kind == STEADY && tests->measure != XG_MEASURE_MEDIAN &&
+      is_notable(table, row, tests->measure, 3 * change.values[XG_BASE] * found.change.change)) {
+    finding by_peers = ask_peers(table, tests, row, tests->fits[row].shift);
     if (by_peers.chance <= allowed)
       return by_peers.change;
   }
@@ -251,8 +200,7 @@ static xg_change judge_row(measurer *state, const family *tests, uint32_t row, x
   return found.change;
 }
 
-static void survey(const measurer *state, family *tests, const xg_change *changes) {
-  const xg_runs *table = state->table;
+static void survey(const xg_runs *table, family *tests, const xg_change *changes) {
   bool counts = tests->measure == XG_MEASURE_CALLS;
   double *variances = g_new(double, table->row_count);
   for (steadiness kind = 0; kind < STEADINESSES; kind++) {
@@ -267,109 +215,35 @@ static void survey(const measurer *state, family *tests, const xg_change *change
         variances[count++] = tests->fits[row].variance;
     }
     if (count)
-      tests->usual_variance[kind] = counts ? (double)varying / (double)count
-                                           : xg_quantile(variances, count, 0.5);
+      tests->usual_variance[kind] =
+          counts ? (double)varying / (double)count : xg_quantile(variances, count, 0.5);
   }
   g_free(variances);
 }
 
-static xg_change *measure_rows(measurer *state, xg_measure measure, bool with_lent) {
-  const xg_runs *table = state->table;
+static xg_change *measure_rows(xg_runs *table, xg_measure measure, bool with_lent) {
   xg_change *changes = g_new0(xg_change, table->row_count);
   family tests = {measure, with_lent, .fits = g_new0(xg_shift, table->row_count)};
   for (uint32_t row = !with_lent; row < table->row_count; row++)
     if (table->keepers[row] == row)
-      fit_row(state, &tests, row, NO_PEER, &changes[row], &tests.fits[row]);
-  survey(state, &tests, changes);
+      fit_row(table, &tests, row, NO_PEER, &changes[row], &tests.fits[row]);
+  survey(table, &tests, changes);
   for (uint32_t row = 0; row < table->row_count; row++)
     if (changes[row].measured)
-      changes[row] = judge_row(state, &tests, row, changes[row]);
+      changes[row] = judge_row(table, &tests, row, changes[row]);
   g_free(tests.fits);
   return changes;
 }
 
-static double whole_value(const xg_runs *table, const xg_run *run, xg_measure measure) {
-  if (measure == XG_MEASURE_CALLS)
-    return (double)run->profile->call_count;
-  return measure == XG_MEASURE_MEAN ? (double)run->profile->whole * run->scale
-                                    : table->whole * exp(run->drift);
-}
-
-/* Runs that took turns share the machine's slow spells, which pairing them cancels. Pairing runs
- * that did not does no harm. */
-static xg_shift fit_pairs(const xg_reading *readings, size_t pairs, double shift) {
-  xg_shift fit = {.shift = shift, .leverage = 2.0 / (double)pairs, .freedom = (double)pairs - 1};
-  for (size_t i = 0; i < pairs; i++) {
-    double residual = readings[pairs + i].value - readings[i].value - shift;
-    fit.variance += residual * residual / 2 / fit.freedom;
-  }
-  return fit;
-}
-
-/* One wild run spoils a variance, but not a gap between the sides. If there is one of half the
- * threshold, this is the chance of dealing the runs so. */
-static double chance_of_gap(const xg_runs *table, const xg_reading *readings, double shift) {
-  double lowest = INFINITY, highest = -INFINITY, chance = 1;
-  for (size_t i = 0; i < table->run_count; i++) {
-    if (readings[i].after == (shift > 0))
-      lowest = MIN(lowest, readings[i].value);
-    else
-      highest = MAX(highest, readings[i].value);
-  }
-  if (lowest - highest <= log1p(table->diff->options.threshold) / 2)
-    return 1;
-  for (size_t i = 0; i < table->diff->run_counts[XG_BASE]; i++)
-    chance *= (double)(i + 1) / (double)(table->run_count - i);
-  return chance;
-}
-
-/* Drift hides a change that is everywhere, so the whole program has tests of its own. */
-static void measure_whole(measurer *state, xg_measure measure) {
-  const xg_runs *table = state->table;
-  xg_change *change = &table->diff->rows[XG_ROOT].changes[measure];
-  for (size_t i = 0; i < table->run_count; i++)
-    state->readings[i] = (xg_reading){.value = whole_value(table, &table->runs[i], measure),
-                                      .after = table->runs[i].side == XG_HEAD};
-  xg_shift fit;
-  fit_readings(state, table->run_count, change, &fit);
-  double variance = MAX(fit.variance, measure == XG_MEASURE_CALLS ? 0 : least_variance);
-  double chance = weigh(state, &fit, variance, fit.freedom, change);
-  if (measure == XG_MEASURE_CALLS)
-    return;
-  double allowed = whole_alarm_chances[measure == XG_MEASURE_TYPICAL ? STEADY : JUMPY];
-  chance = MIN(chance, chance_of_gap(table, state->readings, fit.shift));
-  size_t pairs = table->diff->run_counts[XG_BASE];
-  if (chance > allowed && pairs == table->diff->run_counts[XG_HEAD]) {
-    xg_shift paired = fit_pairs(state->readings, pairs, fit.shift);
-    xg_change sharper = *change;
-    chance = weigh(state, &paired, MAX(paired.variance, least_variance), paired.freedom, &sharper);
-    if (chance <= allowed)
-      *change = sharper;
-  }
-  change->effect = change->change * table->whole;
-  if (chance <= allowed)
-    change->direction = direction_beyond(fit.shift, table->diff->options.threshold);
-}
-
 xg_change *xg_diff_measure(xg_runs *table) {
   xg_diff *diff = table->diff;
-  measurer state = {.table = table,
-                    .readings = g_new(xg_reading, table->run_count)};
-  if (table->has_drift)
-    measure_whole(&state, XG_MEASURE_TYPICAL);
-  if (is_counted(table))
-    measure_whole(&state, XG_MEASURE_CALLS);
-  if (diff->both->stats & XG_HAS(XG_STAT_SELF))
-    measure_whole(&state, XG_MEASURE_MEAN);
-  state.adjusts = diff->adjusted = diff->knows_noise && table->has_drift &&
-                                   !diff->rows[XG_ROOT].changes[XG_MEASURE_TYPICAL].direction;
+  diff->adjusted = diff->knows_noise && table->has_drift &&
+                   !diff->rows[XG_ROOT].changes[XG_MEASURE_TYPICAL].direction;
   for (xg_measure measure = 0; measure < XG_MEASURE_COUNT_; measure++) {
-    xg_change *changes = measure_rows(&state, measure, false);
+    xg_change *changes = measure_rows(table, measure, false);
     for (size_t row = 1; row < table->row_count; row++)
       diff->rows[row].changes[measure] = changes[row];
     g_free(changes);
   }
-  xg_change *with_lent = measure_rows(&state, XG_MEASURE_MEAN, true);
-  g_free(state.readings);
-  return with_lent;
+  return measure_rows(table, XG_MEASURE_MEAN, true);
 }

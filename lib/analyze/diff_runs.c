@@ -1,6 +1,5 @@
 #include "analyze/diff_runs.h"
 
-#include "analyze/shift.h"
 #include "support/array.h"
 
 #include <math.h>
@@ -115,7 +114,8 @@ static void measure_drift(xg_runs *table) {
   g_free(logs);
 }
 
-static bool seems_unchanged(const xg_runs *table, const double *logs, xg_reading *readings) {
+static bool seems_unchanged(const xg_runs *table, const double *logs) {
+  xg_reading *readings = table->readings;
   for (size_t i = 0; i < table->run_count; i++)
     readings[i] = (xg_reading){logs[i], table->runs[i].drift, table->runs[i].side == XG_HEAD};
   xg_shift fit;
@@ -132,21 +132,19 @@ static int longest_first(const void *left, const void *right, void *context) {
 
 static void choose_peers(xg_runs *table) {
   double *logs = g_new(double, table->run_count);
-  xg_reading *readings = g_new(xg_reading, table->run_count);
   uint32_t *order = g_new(uint32_t, table->row_count);
   for (uint32_t row = 0; row < table->row_count; row++)
     order[row] = row;
   g_qsort_with_data(order, (gint)table->row_count, sizeof *order, longest_first,
                     table->diff->both->functions);
   for (size_t i = 0; i < table->row_count && table->peer_count < XG_MOST_PEERS; i++) {
-    if (!read_reference(table, order[i], logs) || !seems_unchanged(table, logs, readings))
+    if (!read_reference(table, order[i], logs) || !seems_unchanged(table, logs))
       continue;
     for (size_t run = 0; run < table->run_count; run++)
       table->runs[run].peers[table->peer_count] = logs[run];
     table->peers[table->peer_count++] = order[i];
   }
   g_free(order);
-  g_free(readings);
   g_free(logs);
 }
 
@@ -217,6 +215,7 @@ void xg_runs_init(xg_runs *table, xg_diff *diff, const xg_profile *const *profil
       .row_count = matching->count,
       .runs = g_new(xg_run, count),
       .run_count = count,
+      .readings = g_new(xg_reading, count),
       .whole = (double)diff->sides[XG_BASE]->whole / (double)diff->run_counts[XG_BASE],
   };
   find_keepers(table);
@@ -242,5 +241,6 @@ void xg_runs_clear(xg_runs *table) {
     g_free(table->runs[i].lent);
   }
   g_free(table->runs);
+  g_free(table->readings);
   g_free(table->keepers);
 }

@@ -3,19 +3,23 @@
 #define XG_ANALYZE_DIFF_RUNS_H
 
 #include "analyze/diff.h"
+#include "analyze/shift.h"
 #include "profile/match.h"
 
-enum { XG_MOST_PEERS = 32 };
+enum { XG_MOST_PEERS = 32, XG_MOST_FREEDOM = 100 };
+
+/* Times are taken to vary by at least 1% between runs, which is what histograms resolve. */
+#define XG_LEAST_VARIANCE 1e-4
 
 typedef struct {
   const xg_profile *profile;
   xg_side side;
-  const uint32_t *rows; /* of each of its functions */
-  uint32_t *functions;  /* of each row; 0 if the run did not call it */
-  double scale;         /* from its ticks to the comparison's */
-  double drift;         /* the logarithm of how slow its typical function was */
+  const uint32_t *rows;        /* of each of its functions */
+  uint32_t *functions;         /* of each row; 0 if the run did not call it */
+  double scale;                /* from its ticks to the comparison's */
+  double drift;                /* the logarithm of how slow its typical function was */
   double peers[XG_MOST_PEERS]; /* the logarithm of each peer's typical time */
-  double *lent;         /* for each row, the self time of its callees that one side lacks */
+  double *lent;                /* for each row, the self time of its callees that one side lacks */
 } xg_run;
 
 typedef struct {
@@ -23,12 +27,14 @@ typedef struct {
   size_t row_count;
   xg_run *runs;
   size_t run_count;
-  bool has_drift;    /* enough functions are called often enough to measure it */
+  bool has_drift; /* enough functions are called often enough to measure it */
   /* The often-called functions with the longest calls, of those that seem not to have changed. */
   uint32_t peers[XG_MOST_PEERS];
   size_t peer_count;
-  uint32_t *keepers; /* each row, or for one that a side lacks, its nearest caller on both */
-  double whole;      /* the self time of a run of the base */
+  uint32_t *keepers;    /* each row, or for one that a side lacks, its nearest caller on both */
+  double whole;         /* the self time of a run of the base */
+  xg_reading *readings; /* scratch, one for each run */
+  double bounds[XG_MOST_FREEDOM + 1]; /* of a 95% interval, as far as they were needed */
 } xg_runs;
 
 /* Fewer calls than this in a run say little about a function's typical call. */
@@ -51,7 +57,20 @@ static inline bool xg_row_is_shared(const xg_diff_row *row) {
   return row->sides[XG_BASE] && row->sides[XG_HEAD];
 }
 
-/* diff_measure.c: fills in every row's changes. The result has for each row the change of its mean
+/* diff_change.c */
+
+/* Fits table->readings, whose values are not yet logarithms, and sets the change's values. */
+bool xg_fit_change(xg_runs *table, size_t count, xg_change *change, xg_shift *fit);
+/* Sets the change and its interval. Returns the chance that noise alone moves a value so far. */
+double xg_weigh_change(xg_runs *table, const xg_shift *fit, double variance, double freedom,
+                       xg_change *change);
+xg_direction xg_direction_beyond(double shift, double threshold);
+
+/* The steps, in order. */
+
+/* diff_whole.c: fills in the root's changes. */
+void xg_diff_measure_whole(xg_runs *table);
+/* diff_measure.c: fills in the other rows'. The result has for each row the change of its mean
  * self time with what it lent; free it with g_free. */
 xg_change *xg_diff_measure(xg_runs *table);
 /* diff_blame.c: gives each row its direction and cause. */

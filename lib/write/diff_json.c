@@ -8,8 +8,9 @@
 xg_write_function xg_write_diff_json;
 
 static const char *const measure_keys[XG_MEASURE_COUNT_] = {
-    [XG_MEASURE_TYPICAL] = "self_typical", [XG_MEASURE_MEDIAN] = "self_med", [XG_MEASURE_CALLS] = "count", [XG_MEASURE_MEAN] = "self_mean",
-    [XG_MEASURE_TAIL] = "self_p99",   [XG_MEASURE_STAT] = "stat",
+    [XG_MEASURE_TYPICAL] = "self_typical", [XG_MEASURE_MEDIAN] = "self_med",
+    [XG_MEASURE_CALLS] = "count",          [XG_MEASURE_MEAN] = "self_mean",
+    [XG_MEASURE_TAIL] = "self_p99",        [XG_MEASURE_STAT] = "stat",
 };
 static const char *const whole_keys[XG_MEASURE_COUNT_] = {
     [XG_MEASURE_TYPICAL] = "typical", [XG_MEASURE_CALLS] = "count", [XG_MEASURE_MEAN] = "self"};

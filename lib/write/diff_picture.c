@@ -54,7 +54,8 @@ static void prune(drawing *state) {
   double *scores = score_rows(state);
   xg_arc *arcs = g_new(xg_arc, both->edge_count);
   for (size_t i = 0; i < both->edge_count; i++)
-    arcs[i] = (xg_arc){both->edges[i].caller, both->edges[i].callee, cost_of(&both->edges[i].calls)};
+    arcs[i] =
+        (xg_arc){both->edges[i].caller, both->edges[i].callee, cost_of(&both->edges[i].calls)};
   xg_prune_limits limits = state->look->limits;
   if (!limits.nodes)
     limits.nodes = state->has_changes ? USUAL_NODES : QUIET_NODES;
@@ -149,11 +150,10 @@ static void describe_row(GString *lines, const xg_diff *diff, uint32_t index) {
   if (is_one_sided(row))
     g_string_append(lines, xg_diff_status(row));
   else if (row->direction)
-    g_string_append_printf(lines, "%s %s\n%s → %s",
-                           xg_diff_measure_name(diff, index, row->cause).text,
-                           xg_human_change(change->change).text,
-                           xg_diff_human(diff, index, row->cause, XG_BASE).text,
-                           xg_diff_human(diff, index, row->cause, XG_HEAD).text);
+    g_string_append_printf(
+        lines, "%s %s\n%s → %s", xg_diff_measure_name(diff, index, row->cause).text,
+        xg_human_change(change->change).text, xg_diff_human(diff, index, row->cause, XG_BASE).text,
+        xg_diff_human(diff, index, row->cause, XG_HEAD).text);
   if (lines->len && diff->both->whole && (diff->both->stats & XG_HAS(XG_STAT_COUNT)))
     g_string_append_printf(lines, "\n%s per run", xg_diff_effect(diff, change->effect).text);
   else if (is_one_sided(row))
@@ -222,18 +222,18 @@ static void add_link(const drawing *state, const xg_link *link) {
   label_link(label, state, callee, calls);
   xg_stat_choice colouring = state->look->edge_colour;
   double share = cost_of(&edge->calls) / (double)MAX(diff->both->whole, diff->both->call_count + 1);
-  xg_picture_add_edge(state->picture,
-                      &(xg_picture_edge){
-                          .from = link->caller,
-                          .to = link->callee,
-                          .label = label->str,
-                          .tooltip = tooltip,
-                          .colour = colouring.given
-                                        ? colour_of(change_of(read_pair(diff, calls, colouring.stat)))
-                                        : colour_of_row(callee),
-                          .weight = sqrt(MIN(share, 1)) / 2,
-                          .dashed = link->skipped > 0,
-                      });
+  xg_picture_add_edge(
+      state->picture,
+      &(xg_picture_edge){
+          .from = link->caller,
+          .to = link->callee,
+          .label = label->str,
+          .tooltip = tooltip,
+          .colour = colouring.given ? colour_of(change_of(read_pair(diff, calls, colouring.stat)))
+                                    : colour_of_row(callee),
+          .weight = sqrt(MIN(share, 1)) / 2,
+          .dashed = link->skipped > 0,
+      });
   g_string_free(label, TRUE);
   g_free(tooltip);
   g_free(heading);
@@ -287,7 +287,7 @@ static xg_picture *draw(const xg_diff *diff, const xg_look *look, bool alone) {
   drawing state = {diff, look, .picture = xg_picture_create(title)};
   prune(&state);
   state.names = xg_short_names(diff->both, state.pruned.functions, state.pruned.function_count);
-  shorten_names(state.names, 0);
+  shorten_names(state.names, look->name_columns);
   for (size_t i = 0; i < state.pruned.function_count; i++)
     add_function(&state, i);
   for (size_t i = 0; i < state.pruned.link_count; i++)

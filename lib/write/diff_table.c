@@ -148,7 +148,8 @@ xg_error *xg_write_diff_markdown(const xg_document *document, FILE *out) {
   write_remarks(diff, out);
   if (diff->both->edge_count && (diff->regressions.count || diff->improvements.count)) {
     xg_look look = *document->look;
-    look.limits = (xg_prune_limits){.nodes = look.limits.nodes ? look.limits.nodes : MARKDOWN_NODES};
+    look.limits =
+        (xg_prune_limits){.nodes = look.limits.nodes ? look.limits.nodes : MARKDOWN_NODES};
     xg_picture *picture = xg_diff_picture(diff, &look);
     fputs("\n<details><summary>Call graph</summary>\n\n", out);
     xg_picture_write_mermaid(picture, out);

@@ -93,8 +93,8 @@ static char *describe_unnamed(const xg_diff *diff) {
 }
 
 char **xg_diff_remarks(const xg_diff *diff) {
-  char *remarks[] = {describe_whole(diff), describe_doubt(diff), describe_runs(diff), describe_noise(diff),
-                     describe_followers(diff), describe_unnamed(diff)};
+  char *remarks[] = {describe_whole(diff), describe_doubt(diff),     describe_runs(diff),
+                     describe_noise(diff), describe_followers(diff), describe_unnamed(diff)};
   char **list = g_new0(char *, G_N_ELEMENTS(remarks) + 1), **next = list;
   for (size_t i = 0; i < G_N_ELEMENTS(remarks); i++)
     if (remarks[i])

@@ -2,6 +2,7 @@
 #include "look.h"
 
 #include "analyze/diff.h"
+#include "support/limits.h"
 
 #include <string.h>
 
@@ -39,8 +40,9 @@ static xg_error *load_runs(const cli_args *args, size_t base_count, const xg_req
   xg_error *error = NULL;
   for (size_t i = 0; i < args->input_count && !error; i++) {
     cli_loaded loaded;
-    error = cli_load_paths(args, &args->inputs[i], 1,
-                           cli_list(args, i < base_count ? OPT_MAP_1 : OPT_MAP_2), request, &loaded);
+    error =
+        cli_load_paths(args, &args->inputs[i], 1,
+                       cli_list(args, i < base_count ? OPT_MAP_1 : OPT_MAP_2), request, &loaded);
     g_ptr_array_add(runs, g_steal_pointer(&loaded.profile));
     cli_unload(&loaded);
   }
@@ -89,7 +91,11 @@ static xg_error *run(const cli_args *args, bool draws, int *status) {
   xg_look look;
   const xg_writer *writer = NULL;
   xg_diff *diff = NULL;
+  uint64_t name_columns = 0;
   xg_error *error = cli_look(args, &look);
+  if (!error)
+    error = cli_integer(args, OPT_NAME_COLUMNS, 0, XG_MAX_NAME_BYTES, &name_columns);
+  look.name_columns = (uint32_t)name_columns;
   if (!error)
     error = choose_writer(args, &look, draws, &writer);
   if (!error)
@@ -131,7 +137,8 @@ const cli_command cli_graph_diff = {
     .names = "graph-diff",
     .usage = "[OPTIONS] BASE HEAD",
     .summary = "The same as diff, but write DOT by default, as llvm-xray does",
-    .examples = "xgraph graph-diff old.xray new.xray -m1 ./old -m2 ./new -e med -c med | dot -Tsvg\n",
+    .examples =
+        "xgraph graph-diff old.xray new.xray -m1 ./old -m2 ./new -e med -c med | dot -Tsvg\n",
     .has_writers = true,
     .subject = XG_WRITES_DIFF,
     .run = run_graph_diff,
