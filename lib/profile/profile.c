@@ -67,10 +67,25 @@ xg_error *xg_profile_add_function(xg_profile *profile, uint32_t id, const char *
   return NULL;
 }
 
+xg_error *xg_fail_too_many_edges(void) {
+  return xg_fail("more than %d edges, which is the limit", XG_MAX_EDGES);
+}
+
+xg_error *xg_profile_make_edges(xg_profile *profile, size_t count) {
+  if (count > XG_MAX_EDGES)
+    return xg_fail_too_many_edges();
+  profile->edges = g_try_new0(xg_edge, count + 1);
+  if (!profile->edges)
+    return xg_fail_memory();
+  xg_use_huge_pages(profile->edges, count * sizeof(xg_edge));
+  profile->edge_count = profile->edge_capacity = count;
+  return NULL;
+}
+
 xg_error *xg_profile_add_edge(xg_profile *profile, uint32_t caller, uint32_t callee,
                               xg_edge **edge) {
   if (profile->edge_count == XG_MAX_EDGES)
-    return xg_fail("more than %d edges, which is the limit", XG_MAX_EDGES);
+    return xg_fail_too_many_edges();
   if (!XG_RESERVE(profile->edges, profile->edge_capacity, profile->edge_count + 1))
     return xg_fail_memory();
   *edge = &profile->edges[profile->edge_count++];

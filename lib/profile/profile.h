@@ -127,6 +127,9 @@ xg_error *xg_profile_add_function(xg_profile *profile, uint32_t id, const char *
 /* Appends a zeroed edge, and may move the others. The caller keeps the pairs distinct. */
 xg_error *xg_profile_add_edge(xg_profile *profile, uint32_t caller, uint32_t callee,
                               xg_edge **edge);
+/* Gives a profile without edges that many zeroed ones at once. */
+xg_error *xg_profile_make_edges(xg_profile *profile, size_t count);
+xg_error *xg_fail_too_many_edges(void);
 /* Sorts functions and edges, which changes their indexes, and adds up call_count and whole. */
 xg_error *xg_profile_finish(xg_profile *profile);
 

@@ -1,13 +1,12 @@
 #include "profile/series.h"
 
-#include "support/array.h"
 #include "support/scratch.h"
 
 #include <string.h>
 #include <unistd.h>
 
 enum {
-  FIRST_CAPACITY = 6,  /* fills malloc's smallest block */
+  FIRST_CAPACITY = 16, /* one cache line */
   WORTH_COUNTING = 64, /* shorter lists are neither counted nor spilled */
   LONGEST_LIST = 1 << 26,
   WIDEST_WINDOW_BITS = 22,
@@ -36,22 +35,40 @@ void xg_series_store_fail(xg_series_store *store, xg_error *error) {
     store->error = error;
 }
 
-static struct xg_series_overflow *overflow_of(xg_series *series) {
-  if (!series->overflow)
-    series->overflow = g_new0(struct xg_series_overflow, 1);
+/* NULL after a failure. */
+static struct xg_series_overflow *overflow_of(xg_series *series, xg_series_store *store) {
+  if (series->overflow)
+    return series->overflow;
+  size_t size = (size_t)1 << g_bit_storage(sizeof *series->overflow - 1);
+  series->overflow = xg_pool_grow(&store->pool, NULL, 0, size);
+  if (series->overflow)
+    *series->overflow = (struct xg_series_overflow){.store = store};
+  else
+    xg_series_store_fail(store, xg_fail_memory());
   return series->overflow;
 }
 
 void xg_series_carry(xg_series *series, xg_series_store *store, uint32_t value) {
-  xg_series_add(&overflow_of(series)->carries, store, value);
+  if (overflow_of(series, store))
+    xg_series_add(&series->overflow->carries, store, value);
 }
 
 static void add_wide(xg_series *series, xg_series_store *store, uint64_t value) {
-  struct xg_series_overflow *overflow = overflow_of(series);
-  if (XG_RESERVE(overflow->wide, overflow->wide_capacity, overflow->wide_count + 1))
-    overflow->wide[overflow->wide_count++] = value;
-  else
-    xg_series_store_fail(store, xg_fail_memory());
+  struct xg_series_overflow *overflow = overflow_of(series, store);
+  if (!overflow)
+    return;
+  if (overflow->wide_count == overflow->wide_capacity) {
+    size_t capacity = MAX(2 * overflow->wide_capacity, FIRST_CAPACITY);
+    uint64_t *wide = xg_pool_grow(&store->pool, overflow->wide,
+                                  overflow->wide_capacity * sizeof value, capacity * sizeof value);
+    if (!wide) {
+      xg_series_store_fail(store, xg_fail_memory());
+      return;
+    }
+    overflow->wide = wide;
+    overflow->wide_capacity = capacity;
+  }
+  overflow->wide[overflow->wide_count++] = value;
 }
 
 /* The widest window that the listed values pay for. */
@@ -76,7 +93,7 @@ static void widen_window(xg_series *series, xg_series_store *store) {
   uint32_t width = best_width(series);
   if (width == series->width || store->used + width > store->budget + store->budget / 4)
     return;
-  uint8_t *counts = g_try_realloc(series->counts, width);
+  uint8_t *counts = xg_pool_grow(&store->pool, series->counts, series->width, width);
   if (!counts)
     return;
   memset(counts + series->width, 0, width - series->width);
@@ -103,7 +120,9 @@ static void spill(xg_series *series, xg_series_store *store) {
     store->pending = g_byte_array_new();
     xg_series_store_fail(store, xg_scratch_open(&store->fd));
   }
-  struct xg_series_overflow *overflow = overflow_of(series);
+  struct xg_series_overflow *overflow = overflow_of(series, store);
+  if (!overflow)
+    return;
   spilled_list list = {store->flushed + store->pending->len, series->size};
   for (uint32_t done = 0; done < series->size; done += READ_BACK_VALUES) {
     guint count = MIN(series->size - done, READ_BACK_VALUES);
@@ -114,17 +133,17 @@ static void spill(xg_series *series, xg_series_store *store) {
   }
   g_byte_array_append(store->pending, (guint8 *)&overflow->last_spilled, sizeof list);
   overflow->last_spilled = list;
-  overflow->store = store;
   series->size = 0;
 }
 
 static bool lengthen_list(xg_series *series, xg_series_store *store) {
-  uint32_t capacity = series->capacity ? 2 * series->capacity + 2 : FIRST_CAPACITY;
+  uint32_t capacity = MAX(2 * series->capacity, FIRST_CAPACITY);
   size_t added = (capacity - series->capacity) * sizeof(uint32_t);
   bool affordable = store->used + added <= store->budget && capacity <= LONGEST_LIST;
   if (!affordable && series->capacity >= WORTH_COUNTING)
     return false;
-  uint32_t *values = g_try_renew(uint32_t, series->values, capacity);
+  uint32_t *values = xg_pool_grow(&store->pool, series->values, series->capacity * sizeof *values,
+                                  capacity * sizeof *values);
   if (!values)
     return false;
   store->used += added;
@@ -155,16 +174,6 @@ void xg_series_add_slowly(xg_series *series, xg_series_store *store, uint64_t va
     xg_series_store_fail(store, xg_fail_memory());
 }
 
-void xg_series_clear(xg_series *series) {
-  if (series->overflow) {
-    xg_series_clear(&series->overflow->carries);
-    g_free(series->overflow->wide);
-    g_free(series->overflow);
-  }
-  g_free(series->counts);
-  g_free(series->values);
-}
-
 xg_error *xg_series_store_finish(xg_series_store *store) {
   if (store->pending)
     flush_pending(store);
@@ -178,6 +187,7 @@ void xg_series_store_clear(xg_series_store *store) {
       close(store->fd);
   }
   xg_error_free(store->error);
+  xg_pool_clear(&store->pool);
 }
 
 static xg_error *visit_spilled(const struct xg_series_overflow *overflow, uint64_t weight,

@@ -7,11 +7,13 @@
 #define XG_PROFILE_SERIES_H
 
 #include "support/error.h"
+#include "support/pool.h"
 
 #include <stdint.h>
 
-/* What the series of one thread share. */
+/* What the series of one thread share. It owns their memory. */
 typedef struct {
+  xg_pool pool;
   size_t budget, used; /* bytes */
   xg_error *error;     /* the first failure; samples were lost after it */
   int fd;              /* valid once there is a `pending` buffer */
@@ -40,8 +42,6 @@ static inline void xg_series_add(xg_series *series, xg_series_store *store, uint
     xg_series_add_slowly(series, store, value);
   }
 }
-
-void xg_series_clear(xg_series *series);
 
 /* Keeps the error, unless there is one already. Accepts NULL. */
 void xg_series_store_fail(xg_series_store *store, xg_error *error);

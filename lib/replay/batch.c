@@ -29,10 +29,9 @@ xg_error *xg_batch_add(xg_batch *batch, uint32_t process, uint32_t thread, uint1
 
 /* The kernel copies several times faster when both sides lie alike within their cache lines. */
 uint8_t *xg_batch_room(xg_batch *batch, uint64_t file_offset, size_t size) {
-  enum { CACHE_LINE = 64 };
-  if (!XG_RESERVE(batch->bytes, batch->byte_capacity, size + CACHE_LINE))
+  if (!XG_RESERVE(batch->bytes, batch->byte_capacity, size + XG_CACHE_LINE))
     return NULL;
-  return batch->bytes + (file_offset - (uintptr_t)batch->bytes) % CACHE_LINE;
+  return batch->bytes + (file_offset - (uintptr_t)batch->bytes) % XG_CACHE_LINE;
 }
 
 uint32_t xg_batch_add_payload(xg_batch *batch, const void *bytes, size_t size) {

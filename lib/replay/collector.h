@@ -1,4 +1,4 @@
-/* Files samples by edge. Each worker has its own collector, so none of this needs a lock. */
+/* Files samples by edge, for one thread at a time. */
 #ifndef XG_REPLAY_COLLECTOR_H
 #define XG_REPLAY_COLLECTOR_H
 
@@ -12,11 +12,12 @@ typedef struct {
   xg_series durations;
 } xg_tally;
 
-/* Zeroed but for the store's budget and `keeps_self_times`, it is empty. */
+/* Zeroed but for the store's budget and `most_tallies`, it is empty. A failure is kept in the
+ * store.
+ */
 typedef struct {
   xg_series_store store;
-  bool keeps_self_times;
-  uint64_t sample_count;
+  size_t most_tallies;
 
   xg_tally *tallies; /* from index 1 */
   size_t tally_count, tally_capacity;
@@ -27,8 +28,13 @@ typedef struct {
   GArray *open_edges; /* a uint64_t for each open call, or NULL */
 } xg_collector;
 
-/* Empties `samples`. A failure is kept in the store. */
-void xg_collector_take(xg_collector *collector, xg_samples *samples);
+/* Moves the samples of edges that it has no room for to the front, and returns their number. */
+size_t xg_collector_take(xg_collector *collector, xg_sample *samples, size_t count);
+/* The same, for a collector whose tables are not in the cache. */
+size_t xg_collector_take_cold(xg_collector *collector, xg_sample *samples, size_t count);
+void xg_collector_take_self_times(xg_collector *collector, const xg_sample *samples, size_t count);
+/* Always has room. */
+void xg_collector_take_open(xg_collector *collector, const xg_sample *samples, size_t count);
 void xg_collector_clear(xg_collector *collector);
 
 #endif

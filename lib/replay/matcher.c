@@ -2,6 +2,8 @@
 
 #include "support/array.h"
 
+enum { CACHED_FUNCTIONS = 8192 };
+
 static inline bool is_entry(const xg_event *event) {
   return event->kind == XG_ENTER || event->kind == XG_ENTER_WITH_ARGUMENT;
 }
@@ -214,9 +216,18 @@ G_GNUC_NO_INLINE static const xg_event *match_ordinary(xg_matcher *matcher, cons
   return event;
 }
 
+/* With many functions their tables miss the cache, and misses overlap only outside the hot loop. */
+XG_PREFETCHER prefetch_functions(const xg_matcher *matcher, const xg_event *event, size_t count) {
+  const uint32_t *topmost = matcher->threads.current->topmost.depths;
+  for (size_t i = 0; i < count; i++)
+    __builtin_prefetch(&topmost[xg_registry_find(matcher->functions, event[i].id)], 1);
+}
+
 static xg_error *match_run(xg_matcher *matcher, const xg_run *run, const xg_event *event) {
   xg_error *error =
       xg_threads_switch(&matcher->threads, run->process, run->thread, matcher->functions->count);
+  if (!error && matcher->functions->count > CACHED_FUNCTIONS)
+    prefetch_functions(matcher, event, run->count);
   xg_samples *samples = matcher->samples;
   bool ordinary = samples && !matcher->observer && !matcher->recursive_only && !run->muted;
   for (const xg_event *end = event + run->count; event < end && !error;) {

@@ -1,5 +1,6 @@
 #include "replay/pipeline.h"
 
+#include "support/array.h"
 #include "support/parallel.h"
 
 #include <pthread.h>
@@ -8,7 +9,6 @@
 enum {
   SOLO_BATCHES = 4, /* a small trace is done before a thread would have started */
   PATIENT_SPINS = 1 << 17,
-  CACHE_LINE = 64,
 };
 
 typedef struct {
@@ -17,11 +17,11 @@ typedef struct {
   const xg_stages *stages;
   unsigned spins;
 
-  _Alignas(CACHE_LINE) pthread_mutex_t claiming;
+  _Alignas(XG_CACHE_LINE) pthread_mutex_t claiming;
   uint64_t tickets; /* handed out, one for each batch */
   bool exhausted;
 
-  _Alignas(CACHE_LINE) atomic_uint_fast64_t turn; /* the ticket that may run the ordered stage */
+  _Alignas(XG_CACHE_LINE) atomic_uint_fast64_t turn; /* the ticket that may run the ordered stage */
   atomic_uint sleepers;
   atomic_bool failed;
   xg_error *error; /* belongs to whoever has the turn */

@@ -4,17 +4,11 @@
 #include "replay/pipeline.h"
 #include "replay/summarize.h"
 
-enum { SAMPLE_MEMORY = 96 << 20, CACHE_LINES_APART = 128 };
+enum { SAMPLE_MEMORY = 96 << 20 };
 
 typedef struct {
   uint64_t first, last;
 } time_span;
-
-typedef struct {
-  xg_samples samples;
-  xg_collector collector;
-  char gap[CACHE_LINES_APART];
-} worker_state;
 
 /* One pass over all the traces. */
 typedef struct {
@@ -24,8 +18,8 @@ typedef struct {
   xg_matcher *output; /* one of those two */
   xg_sieve *sieve;
   xg_observer sieve_observer;
-  worker_state *workers; /* NULL if no samples are wanted */
-  time_span span;        /* of the current trace */
+  xg_collection *collection; /* NULL if no samples are wanted */
+  time_span span;            /* of the current trace */
   uint64_t duration;
 } replay_pass;
 
@@ -49,21 +43,22 @@ static xg_error *measure_batch(void *context, unsigned worker, const xg_batch *b
   return NULL;
 }
 
+static xg_error *lend_samples(replay_pass *pass, unsigned worker) {
+  return pass->collection ? xg_collection_lend(pass->collection, worker, &pass->output->samples)
+                          : NULL;
+}
+
 static xg_error *match_batch(void *context, unsigned worker, const xg_batch *batch) {
   replay_pass *pass = context;
-  if (pass->workers) {
-    if (pass->workers[worker].collector.store.error)
-      return xg_series_store_finish(&pass->workers[worker].collector.store);
-    pass->output->samples = &pass->workers[worker].samples;
-  }
+  xg_error *error = lend_samples(pass, worker);
   widen_span(&pass->span, batch);
-  return xg_matcher_feed(&pass->unfiltered, batch);
+  return error ? error : xg_matcher_feed(&pass->unfiltered, batch);
 }
 
 static void collect_samples(void *context, unsigned worker) {
   replay_pass *pass = context;
-  if (pass->workers)
-    xg_collector_take(&pass->workers[worker].collector, &pass->workers[worker].samples);
+  if (pass->collection)
+    xg_collection_take(pass->collection, worker);
 }
 
 static xg_error *find_origin(replay_pass *pass, xg_trace *trace) {
@@ -83,8 +78,9 @@ static xg_error *find_origin(replay_pass *pass, xg_trace *trace) {
 static xg_error *finish_input(replay_pass *pass, xg_trace *trace) {
   trace->origin = pass->span.first;
   trace->has_origin = true;
-  pass->output->samples = pass->workers ? &pass->workers[0].samples : NULL;
-  xg_error *error = xg_matcher_finish_input(&pass->unfiltered);
+  xg_error *error = lend_samples(pass, 0);
+  if (!error)
+    error = xg_matcher_finish_input(&pass->unfiltered);
   if (!error)
     error = xg_matcher_finish_input(&pass->filtered);
   collect_samples(pass, 0);
@@ -127,11 +123,7 @@ static xg_error *run_pass(replay_pass *pass, const xg_observer *observer, bool r
 }
 
 static void clear_pass(replay_pass *pass) {
-  for (unsigned i = 0; pass->workers && i < pass->replay->jobs; i++) {
-    xg_samples_clear(&pass->workers[i].samples);
-    xg_collector_clear(&pass->workers[i].collector);
-  }
-  g_free(pass->workers);
+  xg_collection_free(pass->collection);
   xg_sieve_free(pass->sieve);
   xg_matcher_clear(&pass->unfiltered);
   xg_matcher_clear(&pass->filtered);
@@ -169,11 +161,10 @@ static xg_error *fill_profile(replay_pass *pass, xg_profile *profile) {
   profile->signs = pass->unfiltered.signs;
   profile->filtered = pass->sieve != NULL;
 
-  xg_collector **collectors = g_new(xg_collector *, replay->jobs);
-  for (unsigned i = 0; i < replay->jobs; i++)
-    collectors[i] = &pass->workers[i].collector;
-  xg_error *error = xg_summarize(collectors, replay->jobs, &pass->functions, profile);
-  g_free(collectors);
+  xg_collected collected;
+  xg_error *error = xg_collection_finish(pass->collection, &collected);
+  if (!error)
+    error = xg_summarize(&collected, replay->jobs, &pass->functions, profile);
   if (!error)
     error = xg_profile_finish(profile);
   if (!error && pass->sieve)
@@ -183,13 +174,9 @@ static xg_error *fill_profile(replay_pass *pass, xg_profile *profile) {
 
 xg_error *xg_replay_profile(const xg_replay *replay, const xg_replay_goal *goal,
                             xg_profile *profile) {
-  replay_pass pass = {.replay = replay, .workers = g_new0(worker_state, replay->jobs)};
-  for (unsigned i = 0; i < replay->jobs; i++) {
-    xg_collector *collector = &pass.workers[i].collector;
-    collector->store.budget =
-        (goal->sample_memory ? goal->sample_memory : SAMPLE_MEMORY) / replay->jobs;
-    collector->keeps_self_times = goal->histograms;
-  }
+  size_t memory = goal->sample_memory ? goal->sample_memory : SAMPLE_MEMORY;
+  replay_pass pass = {.replay = replay,
+                      .collection = xg_collection_create(replay->jobs, memory, goal->histograms)};
   profile->has_self_med = goal->histograms;
   stack_keeper keeper = {.by_thread = goal->stacks_by_thread};
   xg_observer stacks = {enter_stack, leave_stack, &keeper, false};

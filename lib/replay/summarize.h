@@ -2,11 +2,10 @@
 #ifndef XG_REPLAY_SUMMARIZE_H
 #define XG_REPLAY_SUMMARIZE_H
 
-#include "replay/collector.h"
+#include "replay/collection.h"
 
-/* `profile` has its percentiles set, and any stacks, whose functions are indexes in `registry`.
- * There is one collector for each thread to use. */
-xg_error *xg_summarize(xg_collector *const *collectors, unsigned count, const xg_registry *registry,
+/* `profile` has its percentiles set, and any stacks, whose functions are indexes in `registry`. */
+xg_error *xg_summarize(const xg_collected *collected, unsigned jobs, const xg_registry *registry,
                        xg_profile *profile);
 
 #endif

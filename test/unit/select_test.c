@@ -14,7 +14,6 @@ static xg_error *select_from(xg_series *series, xg_series_store *store, xg_calls
       xg_select(selector, (const xg_series *[]){series}, 1,
                 &(xg_selection){percentiles, G_N_ELEMENTS(percentiles), false}, calls);
   xg_selector_free(selector);
-  xg_series_clear(series);
   xg_series_store_clear(store);
   return error;
 }
