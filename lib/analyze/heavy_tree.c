@@ -1,49 +1,72 @@
 #include "analyze/heavy_tree.h"
 
-#include "support/array.h"
+#include <float.h>
+#include <math.h>
 
-#include <string.h>
+typedef struct {
+  double weight;
+  uint32_t arc, callee;
+} offer;
 
 typedef struct {
   const xg_arc *arcs;
   xg_heavy_tree *tree;
-  size_t size;
+  size_t size, function_count;
   uint32_t *first_out, *next_out; /* lists of the arcs that leave each function */
-  bool *called, *reached;
-  GTree *frontier; /* the heaviest arc into each function in reach; arcs are their own keys */
-  const xg_arc **offers;
+  bool *called;
+  double *best_offers; /* for each function: -1 before any, and infinite once it is in the tree */
+  offer *heap;         /* the heaviest is at 1; those outbid are dropped when they come up */
+  size_t heap_size;
 } grower;
 
-static int heaviest_first(gconstpointer left, gconstpointer right) {
-  const xg_arc *a = left, *b = right;
-  return a->weight != b->weight ? XG_COMPARE(b->weight, a->weight) : XG_COMPARE(a, b);
+static bool precedes(offer a, offer b) {
+  return a.weight != b.weight ? a.weight > b.weight : a.arc < b.arc;
 }
 
-static void offer(grower *self, const xg_arc *arc) {
-  const xg_arc **best = &self->offers[arc->callee];
-  if (self->reached[arc->callee] || (*best && (*best)->weight >= arc->weight))
-    return;
-  if (*best)
-    g_tree_remove(self->frontier, *best);
-  *best = arc;
-  g_tree_insert(self->frontier, (gpointer)arc, NULL);
+static void push(grower *self, offer added) {
+  size_t at = ++self->heap_size;
+  for (; at > 1 && precedes(added, self->heap[at / 2]); at /= 2)
+    self->heap[at] = self->heap[at / 2];
+  self->heap[at] = added;
+}
+
+static offer pop(grower *self) {
+  offer *heap = self->heap, first = heap[1], last = heap[self->heap_size--];
+  size_t at = 1;
+  for (size_t child = 2; child <= self->heap_size; at = child, child *= 2) {
+    child += child < self->heap_size && precedes(heap[child + 1], heap[child]);
+    if (precedes(last, heap[child]))
+      break;
+    heap[at] = heap[child];
+  }
+  heap[at] = last;
+  return first;
+}
+
+static bool is_reached(const grower *self, uint32_t function) {
+  return self->best_offers[function] == INFINITY;
 }
 
 static void attach(grower *self, uint32_t function, uint32_t parent, uint32_t arc) {
   xg_tree_place *places = self->tree->places;
   places[function] = (xg_tree_place){parent, arc, parent ? places[parent].top : function};
   self->tree->order[self->size++] = function;
-  self->reached[function] = true;
-  for (uint32_t out = self->first_out[function]; out != XG_NO_ARC; out = self->next_out[out])
-    offer(self, &self->arcs[out]);
+  self->best_offers[function] = INFINITY;
+  for (uint32_t out = self->first_out[function]; out != XG_NO_ARC; out = self->next_out[out]) {
+    offer next = {fmin(self->arcs[out].weight, DBL_MAX), out, self->arcs[out].callee};
+    if (next.weight > self->best_offers[next.callee]) {
+      self->best_offers[next.callee] = next.weight;
+      push(self, next);
+    }
+  }
 }
 
 static void grow_from(grower *self, uint32_t start) {
   attach(self, start, 0, XG_NO_ARC);
-  for (GTreeNode *first; (first = g_tree_node_first(self->frontier));) {
-    const xg_arc *arc = g_tree_node_key(first);
-    g_tree_remove(self->frontier, arc);
-    attach(self, arc->callee, arc->caller, (uint32_t)(arc - self->arcs));
+  while (self->heap_size && self->size < self->function_count) {
+    offer best = pop(self);
+    if (!is_reached(self, best.callee))
+      attach(self, best.callee, self->arcs[best.arc].caller, best.arc);
   }
 }
 
@@ -52,13 +75,16 @@ void xg_heavy_tree_grow(const xg_scored_graph *graph, xg_heavy_tree *tree) {
   *tree = (xg_heavy_tree){g_new0(xg_tree_place, count), g_new0(uint32_t, count)};
   grower self = {.arcs = graph->arcs,
                  .tree = tree,
+                 .function_count = count,
                  .first_out = g_new(uint32_t, count),
                  .next_out = g_new(uint32_t, graph->arc_count),
                  .called = g_new0(bool, count),
-                 .reached = g_new0(bool, count),
-                 .frontier = g_tree_new(heaviest_first),
-                 .offers = g_new0(const xg_arc *, count)};
-  memset(self.first_out, 0xff, count * sizeof(uint32_t));
+                 .best_offers = g_new0(double, count),
+                 .heap = g_new0(offer, graph->arc_count + 1)};
+  for (size_t function = 0; function < count; function++) {
+    self.first_out[function] = XG_NO_ARC;
+    self.best_offers[function] = -1;
+  }
   for (uint32_t i = 0; i < graph->arc_count; i++) {
     const xg_arc *arc = &graph->arcs[i];
     self.next_out[i] = self.first_out[arc->caller];
@@ -68,18 +94,17 @@ void xg_heavy_tree_grow(const xg_scored_graph *graph, xg_heavy_tree *tree) {
 
   /* Some inputs have functions without callers, or cycles that nothing leads into. */
   for (uint32_t function = 0; function < count; function++)
-    if (!self.reached[function] && (function == 0 || !self.called[function]))
+    if (!is_reached(&self, function) && (function == 0 || !self.called[function]))
       grow_from(&self, function);
   for (uint32_t function = 0; function < count; function++)
-    if (!self.reached[function])
+    if (!is_reached(&self, function))
       grow_from(&self, function);
 
   g_free(self.first_out);
   g_free(self.next_out);
   g_free(self.called);
-  g_free(self.reached);
-  g_free(self.offers);
-  g_tree_unref(self.frontier);
+  g_free(self.best_offers);
+  g_free(self.heap);
 }
 
 void xg_heavy_tree_clear(xg_heavy_tree *tree) {

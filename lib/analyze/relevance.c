@@ -12,6 +12,9 @@
  * wrappers does not crowd out the functions that do the work. */
 static const double inherited_worth = 0.1;
 
+/* For each turn of the ranking by cost. The statistics of interest share another. */
+static const double self_turns = 0.6;
+
 xg_stat xg_cost_stat(const xg_profile *profile) {
   static const xg_stat_kind kinds[] = {XG_STAT_TOTAL, XG_STAT_SUM, XG_STAT_SELF, XG_STAT_COUNT};
   for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
@@ -30,34 +33,40 @@ static double share_of(const xg_profile *profile, const xg_calls *calls, xg_stat
   return whole ? fmin(value_of(profile, calls, stat) / (double)whole, 1) : 0;
 }
 
+/* An open call has no duration, so it takes its share from the calls beneath it. */
+static void estimate_open_calls(const xg_profile *profile, xg_stat cost, double *shares) {
+  GPtrArray *unended = g_ptr_array_new();
+  for (size_t i = 0; i < profile->edge_count; i++) {
+    xg_edge *edge = &profile->edges[i];
+    if (profile->functions[edge->caller].calls.open)
+      shares[edge->caller] = fmin(shares[edge->caller] + share_of(profile, &edge->calls, cost), 1);
+    if (edge->calls.open && !profile->functions[edge->callee].calls.count)
+      g_ptr_array_add(unended, edge);
+  }
+  /* Open calls come in chains. What is higher up than this is shown only as a path's start. */
+  enum { LONGEST_CHAIN = 16 };
+  for (unsigned pass = 0; pass < LONGEST_CHAIN; pass++) {
+    for (guint i = 0; i < unended->len; i++) {
+      const xg_edge *edge = unended->pdata[i];
+      shares[edge->caller] = fmax(shares[edge->caller], shares[edge->callee]);
+    }
+  }
+  g_ptr_array_unref(unended);
+}
+
 static double *measure_functions(const xg_profile *profile) {
   xg_stat cost = xg_cost_stat(profile);
   double *shares = g_new0(double, profile->function_count);
-  for (const xg_edge *edge = profile->edges; edge < profile->edges + profile->edge_count; edge++)
-    if (profile->functions[edge->caller].calls.open)
-      shares[edge->caller] += share_of(profile, &edge->calls, cost);
+  if (profile->anomalies.open || profile->filtered)
+    estimate_open_calls(profile, cost, shares);
   for (size_t i = 1; i < profile->function_count; i++)
-    shares[i] = fmax(fmin(shares[i], 1), share_of(profile, &profile->functions[i].calls, cost));
+    shares[i] = fmax(shares[i], share_of(profile, &profile->functions[i].calls, cost));
   shares[XG_ROOT] = 1;
-
-  /* Open calls come in chains, up to the first function of their thread. */
-  enum { PASSES = 16 };
-  bool changed = true;
-  for (unsigned pass = 0; changed && pass < PASSES; pass++) {
-    changed = false;
-    for (size_t i = 0; i < profile->edge_count; i++) {
-      const xg_edge *edge = &profile->edges[i];
-      if (edge->calls.open && shares[edge->caller] < shares[edge->callee] &&
-          !profile->functions[edge->callee].calls.count) {
-        shares[edge->caller] = shares[edge->callee];
-        changed = true;
-      }
-    }
-  }
   return shares;
 }
 
-static double *measure_edges(const xg_profile *profile, const double *function_shares) {
+static double *measure_edges(const xg_profile *profile, const double *function_shares,
+                             xg_arc *arcs) {
   xg_stat stat = profile->stats & XG_HAS(XG_STAT_SUM) ? XG_STAT(SUM) : xg_cost_stat(profile);
   double *shares = g_new0(double, profile->edge_count);
   for (size_t i = 0; i < profile->edge_count; i++) {
@@ -65,6 +74,7 @@ static double *measure_edges(const xg_profile *profile, const double *function_s
     double most = fmin(function_shares[edge->caller], function_shares[edge->callee]);
     bool unmeasured = edge->calls.open && !edge->calls.count;
     shares[i] = unmeasured ? most : fmin(most, share_of(profile, &edge->calls, stat));
+    arcs[i] = (xg_arc){edge->caller, edge->callee, shares[i]};
   }
   return shares;
 }
@@ -82,16 +92,16 @@ static int compare_contenders(const void *left, const void *right) {
 
 /* Lifts each score to what the function's rank is worth; a ranking with more `turns` gets more of
  * the places. `edge_values` may be NULL. */
-static void rank_by(const xg_profile *profile, const double *values, const double *edge_values,
-                    double turns, double *scores) {
+static void rank_by(const xg_profile *profile, const xg_arc *arcs, const double *values,
+                    const double *edge_values, double turns, double *scores) {
   size_t count = profile->function_count;
   contender *contenders = g_new0(contender, count);
   for (uint32_t i = 0; i < count; i++)
     contenders[i] = (contender){i == XG_ROOT ? 0 : values[i], i};
   for (size_t i = 0; edge_values && i < profile->edge_count; i++) {
-    uint32_t caller = profile->edges[i].caller;
+    uint32_t caller = arcs[i].caller;
     double own = values[caller] - (1 - inherited_worth) * fmin(edge_values[i], values[caller]);
-    if (caller != profile->edges[i].callee)
+    if (caller != arcs[i].callee)
       contenders[caller].value = fmin(contenders[caller].value, own);
   }
   qsort(contenders, count, sizeof *contenders, compare_contenders);
@@ -128,8 +138,8 @@ static void favour_slowest_calls(const xg_profile *profile, const double *shares
   }
 }
 
-static void rank_by_interest(const xg_profile *profile, xg_stat stat, double turns, double *scores,
-                             xg_arc *arcs) {
+static void rank_by_interest(const xg_profile *profile, xg_stat stat, double turns, bool reweigh,
+                             double *scores, xg_arc *arcs) {
   double *values = values_of_functions(profile, stat);
   double *edge_values = g_new0(double, profile->edge_count);
   for (size_t i = 0; i < profile->edge_count; i++) {
@@ -139,8 +149,8 @@ static void rank_by_interest(const xg_profile *profile, xg_stat stat, double tur
     values[edge->callee] = fmax(values[edge->callee], edge_values[i]);
   }
   bool inclusive = stat.kind != XG_STAT_COUNT && stat.kind != XG_STAT_SELF;
-  rank_by(profile, values, inclusive ? edge_values : NULL, turns, scores);
-  if (arcs)
+  rank_by(profile, arcs, values, inclusive ? edge_values : NULL, turns, scores);
+  if (reweigh)
     weigh_arcs(profile, edge_values, arcs);
   g_free(edge_values);
   g_free(values);
@@ -157,14 +167,14 @@ static bool is_new_interest(const xg_interest *interest, size_t index) {
 void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest,
                           xg_relevance *relevance) {
   double *function_shares = measure_functions(profile);
-  double *edge_shares = measure_edges(profile, function_shares);
   xg_arc *arcs = g_new0(xg_arc, profile->edge_count);
-  for (size_t i = 0; i < profile->edge_count; i++)
-    arcs[i] = (xg_arc){profile->edges[i].caller, profile->edges[i].callee, edge_shares[i]};
+  double *edge_shares = measure_edges(profile, function_shares, arcs);
 
   double *scores = g_new0(double, profile->function_count);
-  rank_by(profile, function_shares, edge_shares, 1, scores);
-  rank_by_interest(profile, XG_STAT(SELF), 0.6, scores, NULL);
+  rank_by(profile, arcs, function_shares, edge_shares, 1, scores);
+  double *self_times = values_of_functions(profile, XG_STAT(SELF));
+  rank_by(profile, arcs, self_times, NULL, self_turns, scores);
+  g_free(self_times);
   double interests = 0;
   for (size_t i = 0; i < interest->stat_count; i++)
     interests += is_new_interest(interest, i);
@@ -172,7 +182,7 @@ void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest
   for (size_t i = 0; i < interest->stat_count; i++) {
     if (!is_new_interest(interest, i))
       continue;
-    rank_by_interest(profile, interest->stats[i], 1 / interests, scores, reweigh ? arcs : NULL);
+    rank_by_interest(profile, interest->stats[i], 1 / interests, reweigh, scores, arcs);
     if (reweigh && interest->stats[i].kind == XG_STAT_MAX)
       favour_slowest_calls(profile, function_shares, arcs);
   }
