@@ -19,7 +19,7 @@ static int longest_first(const void *left, const void *right) {
 
 /* Totals are made from self times, so that a call that never ended still spans its callees. */
 static ranked_stack *rank_stacks(const xg_stack *stacks, size_t count) {
-  ranked_stack *ranked = g_new(ranked_stack, count);
+  ranked_stack *ranked = g_new0(ranked_stack, count);
   for (size_t i = 0; i < count; i++)
     ranked[i] = (ranked_stack){(double)stacks[i].self, (uint32_t)i};
   for (size_t i = count; i-- > 1;)

@@ -49,11 +49,12 @@ static xg_error *fail_ambiguous(const xg_profile *profile, const char *name, con
   return error;
 }
 
-static xg_error *fail_unknown(const xg_profile *profile, const char *name, char **short_names) {
+static xg_error *fail_unknown(const xg_profile *profile, const char *name,
+                              const GPtrArray *short_names) {
   bool named = false;
   for (size_t i = 1; i < profile->function_count; i++)
     named |= !profile->functions[i].unnamed;
-  char *hint = xg_did_you_mean(name, (const char **)short_names, profile->function_count - 1);
+  char *hint = xg_did_you_mean(name, (const char **)short_names->pdata, short_names->len);
   xg_error *error =
       xg_fail("%s: it has no call of a function named '%s'%s", profile->title, name,
               named ? hint : "; give its names with -m, or the function's id, as in '#12'");
@@ -75,20 +76,23 @@ char **xg_all_short_names(const xg_profile *profile) {
   uint32_t *indexes = g_new(uint32_t, count);
   for (uint32_t i = 0; i < count; i++)
     indexes[i] = i + 1;
-  char **names = g_renew(char *, xg_short_names(profile, indexes, count), count + 2);
-  memmove(names + 1, names, (count + 1) * sizeof *names);
-  names[XG_ROOT] = g_strdup("(too many calls to tell apart)");
+  char **callees = xg_short_names(profile, indexes, count);
+  GPtrArray *names = g_ptr_array_new();
+  g_ptr_array_add(names, g_strdup("(other calls)"));
+  for (size_t i = 0; i <= count; i++) /* with the NULL that ends the list */
+    g_ptr_array_add(names, callees[i]);
+  g_free(callees);
   g_free(indexes);
-  return names;
+  return (char **)g_ptr_array_free(names, FALSE);
 }
 
 xg_error *xg_lookup_function(const xg_profile *profile, const char *name, uint32_t *function) {
-  char **short_names = g_new0(char *, profile->function_count);
+  GPtrArray *short_names = g_ptr_array_new_with_free_func(g_free);
   GArray *found = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   closeness best = NO_MATCH;
   for (uint32_t i = 1; i < profile->function_count; i++) {
-    short_names[i - 1] = xg_short_name(&profile->functions[i]);
-    closeness own = match(&profile->functions[i], short_names[i - 1], name);
+    g_ptr_array_add(short_names, xg_short_name(&profile->functions[i]));
+    closeness own = match(&profile->functions[i], short_names->pdata[i - 1], name);
     if (own < best)
       g_array_set_size(found, 0);
     best = MIN(best, own);
@@ -103,6 +107,6 @@ xg_error *xg_lookup_function(const xg_profile *profile, const char *name, uint32
   if (!error)
     *function = g_array_index(found, uint32_t, 0);
   g_array_unref(found);
-  g_strfreev(short_names);
+  g_ptr_array_unref(short_names);
   return error;
 }

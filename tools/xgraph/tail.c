@@ -4,15 +4,23 @@
 #include "analyze/lookup.h"
 #include "analyze/tail.h"
 
-static xg_error *explain(const cli_args *args, xg_dataset *dataset, xg_tail *tail) {
-  xg_error *error = xg_dataset_require_calls(dataset, "tail");
-  if (error)
+/* That an input has no calls says more than that it has no quartiles. */
+static xg_error *load(const cli_args *args, xg_tail_cut cut, unsigned needs, cli_loaded *loaded) {
+  xg_request request = xg_tail_request(cut);
+  request.needs = needs;
+  xg_error *error = cli_load(args, &request, loaded);
+  if (!loaded->dataset || xg_dataset_has_calls(loaded->dataset))
     return error;
+  xg_error_free(error);
+  return xg_dataset_require_calls(loaded->dataset, "tail");
+}
+
+static xg_error *explain(const cli_args *args, xg_dataset *dataset, xg_tail *tail) {
   const char *name = cli_text(args, OPT_FUNCTION);
   if (!name)
     return xg_tail_explain_worst(dataset, 1, tail);
   uint32_t function;
-  error = xg_lookup_function(tail->profile, name, &function);
+  xg_error *error = xg_lookup_function(tail->profile, name, &function);
   return error ? error : xg_tail_explain(dataset, &function, 1, tail);
 }
 
@@ -27,11 +35,8 @@ static xg_error *run(const cli_args *args, int *status) {
     error = cli_look(args, &look);
   if (!error && cli_given(args, OPT_ABOVE))
     error = cli_blame(OPT_ABOVE, xg_tail_cut_parse(cli_text(args, OPT_ABOVE), &tail.cut));
-  if (!error) {
-    xg_request request = xg_tail_request(tail.cut);
-    request.needs = writer->needs;
-    error = cli_load(args, &request, &loaded);
-  }
+  if (!error)
+    error = load(args, tail.cut, writer->needs, &loaded);
   tail.profile = loaded.profile;
   if (!error)
     error = explain(args, loaded.dataset, &tail);
