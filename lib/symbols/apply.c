@@ -1,6 +1,8 @@
 /* Naming a profile's functions, and saying what is wrong if that fails. */
 #include "symbols/objects.h"
 
+#include "symbols/binary.h"
+
 #include <string.h>
 
 enum { LISTED_OBJECTS = 8 };
@@ -42,6 +44,13 @@ static void name_rival(naming *job, xg_function *function, const char *name) {
   function->name = xg_profile_text(job->profile, both);
   function->symbol = function->module = NULL;
   g_free(both);
+}
+
+static void announce_id(const xg_symbols *symbols, uint32_t id) {
+  xg_map *map;
+  const xg_map_function *function = xg_symbols_find(symbols, id, &map);
+  if (function && map->binary)
+    xg_binary_expect(map->binary, function->address);
 }
 
 static void name_id(naming *job, xg_function *function) {
@@ -174,6 +183,8 @@ xg_error *xg_symbols_apply(xg_symbols *symbols, unsigned id_bits, xg_profile *pr
                 .profile = profile,
                 .kept_objects = 1U << (id_bits - XG_OBJECT_SHIFT)};
   g_mutex_lock(&job.symbols->lock);
+  for (size_t i = 1; i < profile->function_count; i++)
+    announce_id(job.symbols, profile->functions[i].id);
   for (size_t i = 1; i < profile->function_count; i++)
     if (symbols || profile->functions[i].unnamed) /* a YAML trace may hold names */
       name_id(&job, &profile->functions[i]);

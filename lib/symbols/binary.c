@@ -13,12 +13,16 @@ typedef struct {
   xg_index starts; /* a function's address to its entry */
 } symbol_table;
 
+typedef enum { NO_SYMBOLS, EXPECTED_SYMBOLS, ALL_SYMBOLS } coverage;
+
 struct xg_binary {
   char *path;
   Elf *elf, *debug_file;
   symbol_table symbols;
+  coverage indexed;
+  xg_index expected;
   xg_debug_info *debug_info;
-  bool sought_debug_file, sought_symbols, sought_debug_info;
+  bool sought_debug_file, sought_debug_info;
 };
 
 xg_error *xg_binary_open(int fd, const char *path, xg_binary **out) {
@@ -35,6 +39,7 @@ void xg_binary_close(xg_binary *binary) {
     return;
   xg_debug_info_close(binary->debug_info);
   xg_index_clear(&binary->symbols.starts);
+  xg_index_clear(&binary->expected);
   elf_end(binary->debug_file);
   elf_end(binary->elf);
   g_free(binary->path);
@@ -63,13 +68,13 @@ static xg_debug_info *debug_info_of(xg_binary *binary) {
 }
 
 /* Of several symbols at one address the last wins, as in LLVM's symbolizer. */
-static bool read_symbols(Elf *elf, GElf_Word type, symbol_table *table) {
+static bool read_symbols(Elf *elf, GElf_Word type, const xg_index *only, symbol_table *table) {
   GElf_Shdr header;
   GElf_Ehdr file;
   Elf_Data *entries = elf_getdata(xg_elf_next_section(elf, NULL, type, &header), NULL);
   if (!entries || !gelf_getehdr(elf, &file))
     return false;
-  *table = (symbol_table){.elf = elf, .entries = entries, .names = header.sh_link};
+  *table = (symbol_table){elf, entries, header.sh_link, table->starts};
   /* These CPUs mark their short instruction set in an address's lowest bit. */
   uint64_t mode_bit = file.e_machine == EM_ARM || file.e_machine == EM_MIPS;
   size_t count = entries->d_size / gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT);
@@ -79,23 +84,31 @@ static bool read_symbols(Elf *elf, GElf_Word type, symbol_table *table) {
         symbol.st_shndx == SHN_UNDEF || !symbol.st_size)
       continue;
     uint64_t address = symbol.st_value & ~mode_bit;
-    if (!xg_index_find(&table->starts, address) &&
+    if ((!only || xg_index_find(only, address)) && !xg_index_find(&table->starts, address) &&
         !xg_index_add(&table->starts, address, (uint32_t)i))
       break;
   }
   return true;
 }
 
-static const symbol_table *symbols_of(xg_binary *binary) {
-  if (!binary->sought_symbols && !read_symbols(binary->elf, SHT_SYMTAB, &binary->symbols) &&
-      !read_symbols(debug_file_of(binary), SHT_SYMTAB, &binary->symbols))
-    read_symbols(binary->elf, SHT_DYNSYM, &binary->symbols);
-  binary->sought_symbols = true;
-  return &binary->symbols;
+void xg_binary_expect(xg_binary *binary, uint64_t address) {
+  if (binary->indexed == NO_SYMBOLS && !xg_index_find(&binary->expected, address))
+    xg_index_add(&binary->expected, address, true);
+}
+
+static const symbol_table *symbols_for(xg_binary *binary, uint64_t address) {
+  coverage needed = xg_index_find(&binary->expected, address) ? EXPECTED_SYMBOLS : ALL_SYMBOLS;
+  const xg_index *only = needed == EXPECTED_SYMBOLS ? &binary->expected : NULL;
+  symbol_table *table = &binary->symbols;
+  if (binary->indexed < needed && !read_symbols(binary->elf, SHT_SYMTAB, only, table) &&
+      !read_symbols(debug_file_of(binary), SHT_SYMTAB, only, table))
+    read_symbols(binary->elf, SHT_DYNSYM, only, table);
+  binary->indexed = MAX(binary->indexed, needed);
+  return table;
 }
 
 const char *xg_binary_symbol(xg_binary *binary, uint64_t address) {
-  const symbol_table *table = symbols_of(binary);
+  const symbol_table *table = symbols_for(binary, address);
   uint32_t entry = xg_index_find(&table->starts, address);
   GElf_Sym symbol;
   const char *name = NULL;

@@ -14,6 +14,9 @@ xg_error *xg_binary_open(int fd, const char *path, xg_binary **out);
 void xg_binary_close(xg_binary *binary); /* accepts NULL */
 Elf *xg_binary_elf(const xg_binary *binary);
 
+/* Announces a question about `address`. While only announced ones are asked, the other symbols are
+ * not indexed, which in a large binary is most of the cost. */
+void xg_binary_expect(xg_binary *binary, uint64_t address);
 /* The symbol of the function that starts at `address`, or NULL. It lives as long as the binary. */
 const char *xg_binary_symbol(xg_binary *binary, uint64_t address);
 /* The source file of the code at `address`, or NULL. Free it with g_free. */

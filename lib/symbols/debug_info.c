@@ -30,14 +30,24 @@ static int compare_ranges(const void *left, const void *right) {
   return XG_COMPARE(a->end, b->end);
 }
 
+/* C++ has a range for each inline function, and most of them only have padding in between. */
+static void add_range(xg_debug_info *info, unit_range range) {
+  enum { ALIGNMENT = 16 };
+  unit_range *last = info->range_count ? &info->ranges[info->range_count - 1] : NULL;
+  if (last && last->unit == range.unit && range.start - last->end < ALIGNMENT &&
+      range.start % ALIGNMENT == 0)
+    last->end = range.end;
+  else if (XG_RESERVE(info->ranges, info->range_capacity, info->range_count + 1))
+    info->ranges[info->range_count++] = range;
+}
+
 static void list_ranges(xg_debug_info *info) {
   Dwarf_Die root;
   Dwarf_Addr base, start, end;
   for (Dwarf_CU *unit = NULL; !dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &root, NULL);)
     for (ptrdiff_t next = 0; (next = dwarf_ranges(&root, next, &base, &start, &end)) > 0;)
-      if (start && start < end && /* linkers put discarded code at 0 */
-          XG_RESERVE(info->ranges, info->range_capacity, info->range_count + 1))
-        info->ranges[info->range_count++] = (unit_range){start, end, unit};
+      if (start && start < end) /* linkers put discarded code at 0 */
+        add_range(info, (unit_range){start, end, unit});
   if (info->range_count)
     qsort(info->ranges, info->range_count, sizeof *info->ranges, compare_ranges);
 }

@@ -77,6 +77,9 @@ static const char *why_no_calls(const recording *job, size_t empty_logs) {
   if (job->settings.fdr && !empty_logs)
     return "in FDR mode the program must write the log itself; compile it with -include "
            "xgraph/fdr.h, and let it end by exit, SIGINT or SIGTERM";
+  if (!empty_logs && job->wait_status)
+    return "the program failed before XRay's runtime started, or was linked without "
+           "-fxray-instrument";
   if (!empty_logs)
     return "XRay's runtime did not start; pass -fxray-instrument when linking too";
   if (WIFSIGNALED(job->wait_status))
