@@ -1,6 +1,6 @@
 // The flame graph, growing downwards. A frame's width is its total, and its warmth its self time.
 import { nameOf, report } from "./data.js";
-import { clipped, explainOnHover, html, toolButton } from "./dom.js";
+import { byId, clipped, explainOnHover, html, toolButton } from "./dom.js";
 import { formatCounted, formatShare, formatValue } from "./format.js";
 import { change, matches, state } from "./state.js";
 
@@ -70,6 +70,7 @@ export function flameView(tree) {
   const reset = toolButton("Reset zoom", "Reset zoom (0)", () => zoomTo(root));
   let zoomed = root;
   let cursor = root;
+  let pixels = 0;
   /** @type {Map<Frame, HTMLElement>} */
   const boxes = new Map();
 
@@ -99,8 +100,8 @@ export function flameView(tree) {
     const box = html(
       "button",
       { type: "button", tabindex: -1, style, "aria-label": describe(frame).join(", ") },
-      width > 0.035 && clipped(frameName(frame)),
-      width > 0.2 && html("small", {}, formatValue(frame.total)),
+      width * pixels > 40 && clipped(frameName(frame)),
+      width * pixels > 220 && html("small", {}, formatValue(frame.total)),
     );
     box.addEventListener("click", () => {
       zoomTo(frame);
@@ -112,6 +113,7 @@ export function flameView(tree) {
   }
 
   function draw() {
+    pixels = byId("views").clientWidth;
     boxes.clear();
     const ancestors = [];
     for (let frame = zoomed.parent; frame && ancestors.length < mostAncestors; frame = frame.parent)

@@ -24,7 +24,9 @@ const shortList = 8;
 /** @param {Func} fn */
 function statTable({ stats, base }) {
   const own = stats ?? base;
-  const shown = statNames.filter((stat) => stat !== "sum" || own?.sum !== own?.total);
+  const shown = statNames.filter(
+    (stat) => stat !== "sum" || formatStat("sum", own?.sum) !== formatStat("total", own?.total),
+  );
   const title = (/** @type {import("./data.js").StatName} */ stat) =>
     html("span", { title: statTitles[stat][1] }, statTitles[stat][0]);
   if (report.diff)
