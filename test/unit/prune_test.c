@@ -51,8 +51,9 @@ static void functions_that_the_root_does_not_reach_are_kept(void **state) {
 static void a_long_chain_becomes_one_bridge(void **state) {
   (void)state;
   enum { LENGTH = 100000 };
-  static double scores[LENGTH + 1] = {[LENGTH] = 1};
+  static double scores[LENGTH + 1];
   static xg_arc arcs[LENGTH];
+  scores[LENGTH] = 1;
   for (uint32_t i = 0; i < LENGTH; i++)
     arcs[i] = (xg_arc){i, i + 1, 1};
   expect(&(xg_scored_graph)GRAPH(scores, arcs), (xg_prune_limits){.nodes = 2},

@@ -27,7 +27,8 @@
 // TOOLTIP-DAG: tooltip: </script>"q" | 1 call
 // TOOLTIP-DAG: tooltip: &lt;&#65;& | 1 call
 //
-// RUN: xgraph t.xray -m program -f md | FileCheck %s --check-prefix=MD --implicit-check-not='</script'
+// RUN: xgraph t.xray -m program -f md > review
+// RUN: FileCheck %s --check-prefix=MD --implicit-check-not='</script' < review
 // MD: | &lt;/script&gt;"q"
 // MD: <b>#60;/script#62;#34;q#34;</b>
 //

@@ -38,14 +38,8 @@ class Trace:
             out.write(struct.pack("<HHIQ16x", 3, 0, 3, self.rate))
             out.writelines(self.records)
         with open(stem + ".yaml", "w", encoding="utf-8") as out:
-            out.write("---\n")
             for name, function in self.ids.items():
-                out.write(
-                    f"- {{ id: {function}, address: {function * 16:#x}, "
-                    f"function: {function * 16:#x}, kind: function-enter, "
-                    f"always-instrument: true, function-name: {json.dumps(name)}, version: 2 }}\n"
-                )
-            out.write("...\n")
+                print(f"- {{ id: {function}, function-name: {json.dumps(name)} }}", file=out)
 
 
 def small(_):

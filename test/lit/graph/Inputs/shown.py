@@ -5,7 +5,7 @@ Fails if dot warns, if two nodes look alike, or with --limits if the picture is 
 
 import subprocess
 import sys
-import xml.etree.ElementTree as ElementTree
+from xml.etree import ElementTree
 
 SVG = "{http://www.w3.org/2000/svg}"
 TITLE = "{http://www.w3.org/1999/xlink}title"
