@@ -62,11 +62,17 @@ XGRAPH_FDR_UNTRACED_ static void xgraph_fdr_catch_(int number) {
     xgraph_fdr_signal_(number, previous);
 }
 
+/* As in the runtime, the last setting of the mode wins. */
+XGRAPH_FDR_UNTRACED_ static int xgraph_fdr_is_wanted_(void) {
+  const char *at = xgraph_fdr_getenv_("XRAY_OPTIONS"), *last = "";
+  while (at && (at = __builtin_strstr(at, "xray_mode=")))
+    last = at += sizeof "xray_mode=" - 1;
+  return __builtin_strncmp(last, "xray-fdr", sizeof "xray-fdr" - 1) == 0;
+}
+
 XGRAPH_FDR_UNTRACED_ __attribute__((constructor)) static void xgraph_fdr_start_(void) {
   enum { selected = 0, initialized = 2, sigint = 2, sigterm = 15 };
-  const char *options = xgraph_fdr_getenv_("XRAY_OPTIONS");
-  if (xgraph_fdr_recording_ || !xgraph_fdr_select_ || !options ||
-      !__builtin_strstr(options, "xray_mode=xray-fdr") ||
+  if (xgraph_fdr_recording_ || !xgraph_fdr_select_ || !xgraph_fdr_is_wanted_() ||
       xgraph_fdr_select_("xray-fdr") != selected || xgraph_fdr_init_("xray-fdr", "") != initialized)
     return;
   xgraph_fdr_recording_ = 1;

@@ -33,11 +33,14 @@ static int compare_ranges(const void *left, const void *right) {
 /* C++ has a range for each inline function, and most of them only have padding in between. */
 static void add_range(xg_debug_info *info, unit_range range) {
   enum { ALIGNMENT = 16 };
-  unit_range *last = info->range_count ? &info->ranges[info->range_count - 1] : NULL;
-  if (last && last->unit == range.unit && range.start - last->end < ALIGNMENT &&
-      range.start % ALIGNMENT == 0)
-    last->end = range.end;
-  else if (XG_RESERVE(info->ranges, info->range_capacity, info->range_count + 1))
+  if (info->range_count && range.start % ALIGNMENT == 0) {
+    unit_range *last = &info->ranges[info->range_count - 1];
+    if (last->unit == range.unit && range.start - last->end < ALIGNMENT) {
+      last->end = range.end;
+      return;
+    }
+  }
+  if (XG_RESERVE(info->ranges, info->range_capacity, info->range_count + 1))
     info->ranges[info->range_count++] = range;
 }
 

@@ -34,18 +34,23 @@ void xg_map_free(xg_map *map) {
   g_free(map);
 }
 
+/* Counts from 1, and is 0 for an unknown id. */
+static uint32_t position_of(const xg_map *map, uint32_t id) {
+  bool in_place = id >= 1 && id <= map->function_count && map->functions[id - 1].id == id;
+  return in_place ? id : xg_index_find(&map->displaced, id);
+}
+
 xg_map_function *xg_map_find(const xg_map *map, uint32_t id) {
-  if (id >= 1 && id <= map->function_count && map->functions[id - 1].id == id)
-    return &map->functions[id - 1];
-  uint32_t position = xg_index_find(&map->displaced, id);
+  uint32_t position = position_of(map, id);
   return position ? &map->functions[position - 1] : NULL;
 }
 
 xg_error *xg_map_add_function(xg_map *map, uint32_t id, xg_map_function **function) {
-  *function = xg_map_find(map, id);
-  if (*function)
+  uint32_t position = position_of(map, id), count = (uint32_t)map->function_count + 1;
+  if (position) {
+    *function = &map->functions[position - 1];
     return NULL;
-  uint32_t count = (uint32_t)map->function_count + 1;
+  }
   if (count >> XG_OBJECT_SHIFT)
     return xg_fail("more than %u functions, which is XRay's limit", count - 1);
   if (!XG_RESERVE(map->functions, map->function_capacity, count) ||

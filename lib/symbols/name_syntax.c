@@ -69,11 +69,13 @@ const char *xg_skip_group(const char *at) {
 
 const char *xg_find_outside_groups(const char *text, const char *separator) {
   const char *at = text;
-  while (at && *at && !xg_starts_with(at, separator)) {
+  while (*at && !xg_starts_with(at, separator)) {
     const char *end = skip_token(at);
-    at = end != at ? end : strchr("<([{", *at) ? xg_skip_group(at) : at + 1;
+    if (end == at)
+      end = strchr("<([{", *at) ? xg_skip_group(at) : at + 1;
+    at = end ? end : at + strlen(at);
   }
-  return at ? at : strchr(text, '\0');
+  return at;
 }
 
 char *xg_outline_type(const char *type) {

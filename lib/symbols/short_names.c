@@ -160,11 +160,11 @@ static char *join_items(char *const *items, unsigned chosen) {
 }
 
 static size_t count_distinct_joins(char ***lists, size_t count, unsigned chosen) {
-  char **texts = g_new0(char *, count + 1);
+  GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
   for (size_t i = 0; i < count; i++)
-    texts[i] = join_items(lists[i], chosen);
-  size_t distinct = count_distinct(texts, count);
-  g_strfreev(texts);
+    g_ptr_array_add(texts, join_items(lists[i], chosen));
+  size_t distinct = count_distinct((char **)texts->pdata, count);
+  g_ptr_array_unref(texts);
   return distinct;
 }
 
@@ -341,16 +341,16 @@ static char *describe_origin(const xg_profile *profile, uint32_t index, origin_k
 static void add_origins(const xg_profile *profile, const uint32_t *indexes, char **names,
                         const GArray *clash, origin_kind kind) {
   const size_t *members = (const size_t *)clash->data;
-  char **origins = g_new0(char *, clash->len + 1);
+  GPtrArray *origins = g_ptr_array_new_with_free_func(g_free);
   for (guint i = 0; i < clash->len; i++)
-    origins[i] = describe_origin(profile, indexes[members[i]], kind);
-  bool helps = count_distinct(origins, clash->len) > 1;
+    g_ptr_array_add(origins, describe_origin(profile, indexes[members[i]], kind));
+  bool helps = count_distinct((char **)origins->pdata, clash->len) > 1;
   for (guint i = 0; i < clash->len && helps; i++) {
     char *bare = names[members[i]];
-    names[members[i]] = g_strconcat(bare, origins[i], NULL);
+    names[members[i]] = g_strconcat(bare, origins->pdata[i], NULL);
     g_free(bare);
   }
-  g_strfreev(origins);
+  g_ptr_array_unref(origins);
 }
 
 /* As constructors and destructors do. */
