@@ -65,8 +65,9 @@ xg_error *xg_map_add_sled(xg_map *map, xg_sled sled, xg_map_function **function)
   size_t count = map->function_count;
   if (!sled.id)
     sled.id = (uint32_t)count + (!count || map->functions[count - 1].address != sled.function);
+  *function = NULL;
   xg_error *error = xg_map_add_function(map, sled.id, function);
-  if (error)
+  if (!*function)
     return error;
   (*function)->address = sled.function;
   if (sled.kind == XG_SLED_ENTRY || sled.kind == XG_SLED_ENTRY_WITH_ARGUMENT) {
