@@ -100,7 +100,7 @@ static bool add_macho_sled(void *context, const xg_llvm_sled *from) {
                   from->kind,    from->version,  from->always_instrument};
   xg_map_function *function;
   reading->error = xg_map_add_sled(reading->map, sled, &function);
-  if (!reading->error && from->symbol && !function->symbol)
+  if (function && !reading->error && from->symbol && !function->symbol)
     reading->error =
         xg_map_keep_text(reading->map, from->symbol, strlen(from->symbol), &function->symbol);
   return !reading->error;
