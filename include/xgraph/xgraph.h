@@ -1,8 +1,8 @@
 /* libxgraph: latency statistics of call graphs, from XRay traces and the other inputs of xgraph.
  *
  * Errors.    A function that can fail returns NULL, or an error for the caller to free. After an
- *            error its results are untouched. The library never prints. It aborts only if a small
- *            allocation fails; those that grow with the input give errors.
+ *            error its results are untouched. The library prints nothing of its own. When memory
+ *            runs out, the largest allocations give errors, and others abort.
  * Lifetimes. Each handle belongs to the caller, and does not depend on the arguments it was made
  *            from. A string lives as long as the handle that gave it. Freeing NULL does nothing.
  * Threads.   Different handles may be used on different threads at once. On one handle, calls may

@@ -19,6 +19,8 @@ static bool ring_wrapped(const xg_profile *profile) {
 static const char *cause_of_orphans(const xg_profile *profile) {
   if (ring_wrapped(profile))
     return "the FDR ring wrapped";
+  if (!g_str_has_prefix(profile->format, "xray-"))
+    return "their entries were not recorded";
   if (!profile->signs.began_inside)
     return "coroutines, or lost entries";
   return profile->anomalies.forked_records ? "a child begins inside its parent's calls"
@@ -73,14 +75,17 @@ static void diagnose_depth_limit(xg_profile *profile) {
   /* The runtime counts from 0 again after each write, so later stacks can pass the limit. */
   bool reached = profile->deepest == RUNTIME_DEPTH_LIMIT ||
                  profile->signs.first_deep_turn == RUNTIME_DEPTH_LIMIT;
-  /* Unwound frames stay in its count, until the thread falls silent with its calls open. */
+  /* Unwound frames stay in its count. That lowers the limit, until the thread falls silent. */
   bool silenced = anomalies->open && anomalies->unwound &&
                   anomalies->unwound + profile->deepest >= RUNTIME_DEPTH_LIMIT;
-  if (reached || silenced)
+  bool lowered = anomalies->unwound && profile->deepest > XG_DEEP &&
+                 profile->deepest < RUNTIME_DEPTH_LIMIT &&
+                 anomalies->unwound + profile->deepest >= RUNTIME_DEPTH_LIMIT;
+  if (reached || silenced || lowered)
     xg_note(profile->notes,
             "the runtime's default depth limit of 64%s seems to have hidden calls; `xgraph record` "
             "lifts it, as does max_stack_depth in XRAY_BASIC_OPTIONS",
-            silenced ? ", which counts unwound frames," : "");
+            silenced || lowered ? ", which counts unwound frames," : "");
 }
 
 static void diagnose_recording(xg_profile *profile) {

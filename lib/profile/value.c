@@ -1,7 +1,26 @@
 /* Reading one statistic off a profile. */
 #include "profile/profile.h"
 
+static size_t percentile_slot(const xg_profile *profile, xg_percentile percentile) {
+  size_t slot = 0;
+  while (slot < profile->percentile_count && profile->percentiles[slot] != percentile)
+    slot++;
+  return slot;
+}
+
+static bool lacks_histograms(const xg_profile *profile) {
+  for (size_t i = 1; i < profile->function_count; i++)
+    if (profile->functions[i].calls.count && !profile->functions[i].calls.histogram)
+      return true;
+  return false;
+}
+
 xg_error *xg_profile_require(const xg_profile *profile, xg_stat stat) {
+  if ((profile->stats & XG_HAS(stat.kind)) && stat.kind == XG_STAT_PERCENTILE &&
+      percentile_slot(profile, stat.percentile) == profile->percentile_count &&
+      lacks_histograms(profile))
+    return xg_fail_usage("%s: it has no histograms, so it cannot give %s; it has med, p90 and p99",
+                         profile->title, xg_stat_name(stat).text);
   if (stat.kind == XG_STAT_NONE || (profile->stats & XG_HAS(stat.kind)))
     return NULL;
   char *available = xg_stat_list(profile->stats);
@@ -9,13 +28,6 @@ xg_error *xg_profile_require(const xg_profile *profile, xg_stat stat) {
                                   profile->format, xg_stat_name(stat).text, available);
   g_free(available);
   return error;
-}
-
-static size_t percentile_slot(const xg_profile *profile, xg_percentile percentile) {
-  size_t slot = 0;
-  while (slot < profile->percentile_count && profile->percentiles[slot] != percentile)
-    slot++;
-  return slot;
 }
 
 static bool read_percentile(const xg_profile *profile, const xg_calls *calls,
@@ -40,7 +52,9 @@ bool xg_calls_exact(const xg_profile *profile, const xg_calls *calls, xg_stat st
   if (stat.kind == XG_STAT_NONE || !(profile->stats & XG_HAS(stat.kind)))
     return false;
   bool counted = profile->stats & XG_HAS(XG_STAT_COUNT);
-  if (stat.kind != XG_STAT_COUNT && counted && !calls->count)
+  /* Ended calls above an open one of their function add to the total of its edge. */
+  bool known = stat.kind == XG_STAT_COUNT || (stat.kind == XG_STAT_TOTAL && calls->total);
+  if (!known && counted && !calls->count)
     return false;
   switch (stat.kind) {
   case XG_STAT_PERCENTILE:

@@ -113,8 +113,7 @@ static xg_error *open_log(xg_input *input, xg_trace **out) {
                                            .settle = settle_piece,
                                            .close = close_log};
   xg_xray_header header;
-  xg_xray_header_read(input, &header);
-  xg_error *error = xg_xray_header_check(input, &header);
+  xg_error *error = xg_xray_header_require(input, &header);
   if (error)
     return error;
   basic_log *log = g_new(basic_log, 1);

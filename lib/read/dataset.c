@@ -31,24 +31,22 @@ static bool same_build(const xg_source *a, const xg_source *b) {
   return !own_names && xg_symbols_equal(a->symbols, b->symbols);
 }
 
-static xg_error *join_group(input_group *group, xg_trace *trace) {
-  xg_error *error = NULL;
-  for (guint i = 0; i < group->traces->len && !error && trace->methods->mute_inherited; i++) {
-    const xg_trace *earlier = group->traces->pdata[i];
-    if (earlier->methods == trace->methods)
-      error = trace->methods->mute_inherited(trace, earlier);
-  }
-  g_ptr_array_add(group->traces, trace);
-  return xg_error_wrap(error, "%s", trace->name);
+static xg_error *mute_inherited(const input_group *group) {
+  xg_trace *const *traces = (xg_trace *const *)group->traces->pdata;
+  for (guint i = 0; i + 1 < group->traces->len; i++)
+    if (traces[i]->methods->mute_inherited)
+      return traces[i]->methods->mute_inherited(traces + i, group->traces->len - i);
+  return NULL;
 }
 
-static xg_error *add_to_groups(xg_dataset *dataset, const xg_source *source) {
+static void add_to_groups(xg_dataset *dataset, const xg_source *source) {
   guint index = source->trace ? 0 : dataset->groups->len;
   while (index < dataset->groups->len && !same_build(group_at(dataset, index)->first, source))
     index++;
   if (index == dataset->groups->len)
     g_array_append_vals(dataset->groups, &(input_group){source, g_ptr_array_new()}, 1);
-  return source->trace ? join_group(group_at(dataset, index), source->trace) : NULL;
+  if (source->trace)
+    g_ptr_array_add(group_at(dataset, index)->traces, source->trace);
 }
 
 static xg_dataset *create_dataset(const xg_load_options *options) {
@@ -66,7 +64,9 @@ static xg_error *finish_opening(xg_dataset *dataset, xg_error *error, xg_dataset
   if (!error)
     error = xg_sources_find_names(dataset->sources, dataset->options.maps, dataset->notes);
   for (guint i = 0; !error && i < dataset->sources->len; i++)
-    error = add_to_groups(dataset, dataset->sources->pdata[i]);
+    add_to_groups(dataset, dataset->sources->pdata[i]);
+  for (guint i = 0; !error && i < dataset->groups->len; i++)
+    error = mute_inherited(group_at(dataset, i));
   if (error)
     xg_dataset_close(dataset);
   else
@@ -209,8 +209,6 @@ xg_error *xg_dataset_profile(xg_dataset *dataset, const xg_request *request, xg_
     profile = g_ptr_array_steal_index(parts, 0);
   } else if (!error) {
     error = xg_profile_merge((const xg_profile *const *)parts->pdata, parts->len, &profile);
-    for (guint i = 0; !error && i < parts->len; i++)
-      xg_notes_append(profile->notes, ((xg_profile *)parts->pdata[i])->notes);
     if (!error)
       profile->title = title_for(profile, dataset->sources->pdata[0], dataset->sources->len);
   }

@@ -1,6 +1,7 @@
 /* XRay's flight data recorder log: a header, then buffers that each belong to one thread. */
 #include "read/fdr_index.h"
 #include "read/fdr_records.h"
+#include "support/index.h"
 
 enum { PIECE_BYTES = 1 << 16, LARGE_BUFFER_BYTES = 1 << 18 };
 
@@ -77,9 +78,28 @@ static xg_error *count_muted(xg_trace *trace, xg_batch *batch) {
   return NULL;
 }
 
-static xg_error *mute_inherited(xg_trace *trace, const xg_trace *earlier) {
-  return xg_fdr_index_mute_inherited(&((fdr_log *)trace)->index,
-                                     &((const fdr_log *)earlier)->index);
+/* Relatives have a buffer in common: that of the thread which forked. */
+static xg_error *mute_inherited(xg_trace *const *traces, size_t count) {
+  xg_index first_owners = {0}; /* from a buffer's start to its trace, counted from 1 */
+  size_t *compared_with = g_new0(size_t, count + 1);
+  xg_error *error = NULL;
+  for (size_t number = 1; number <= count && !error; number++) {
+    if (traces[number - 1]->methods != traces[0]->methods)
+      continue;
+    xg_fdr_index *index = &((fdr_log *)traces[number - 1])->index;
+    for (size_t i = 0; i < index->count && !error; i++) {
+      uint64_t start = index->buffers[i].first_time;
+      size_t owner = xg_index_find(&first_owners, start);
+      if (!owner && !xg_index_add(&first_owners, start, (uint32_t)number))
+        error = xg_fail_memory();
+      if (owner && owner != number && compared_with[owner] != number)
+        error = xg_fdr_index_mute_inherited(index, &((fdr_log *)traces[owner - 1])->index);
+      compared_with[owner] = number;
+    }
+  }
+  g_free(compared_with);
+  xg_index_clear(&first_owners);
+  return error;
 }
 
 static void close_log(xg_trace *trace) {
@@ -100,8 +120,7 @@ static xg_error *open_log(xg_input *input, xg_trace **out) {
                                            .mute_inherited = mute_inherited,
                                            .close = close_log};
   xg_xray_header header;
-  xg_xray_header_read(input, &header);
-  xg_error *error = xg_xray_header_check(input, &header);
+  xg_error *error = xg_xray_header_require(input, &header);
   if (error)
     return error;
   if (header.big_endian && input->size > XG_XRAY_HEADER_BYTES)

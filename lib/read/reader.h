@@ -1,4 +1,4 @@
-/* The table of input formats. A format is one file here and one row in readers.c. */
+/* The table of input formats. A format is one file here and one row in readers.def. */
 #ifndef XG_READ_READER_H
 #define XG_READ_READER_H
 

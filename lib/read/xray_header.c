@@ -30,8 +30,8 @@ bool xg_xray_header_read(const xg_input *input, xg_xray_header *header) {
   return true;
 }
 
-xg_error *xg_xray_header_check(const xg_input *input, const xg_xray_header *header) {
-  if (input->size < XG_XRAY_HEADER_BYTES)
+xg_error *xg_xray_header_require(const xg_input *input, xg_xray_header *header) {
+  if (input->head_size < XG_XRAY_HEADER_BYTES || !xg_xray_header_read(input, header))
     return xg_fail("the trace is cut short inside its header, after %" PRIu64 " of %d bytes",
                    input->size, XG_XRAY_HEADER_BYTES);
   bool fdr = header->trace.mode == XG_FDR_MODE;

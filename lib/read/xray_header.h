@@ -15,8 +15,9 @@ typedef struct {
 
 /* False if the input does not begin like a log. There is no magic number to go by. */
 bool xg_xray_header_read(const xg_input *input, xg_xray_header *header);
-/* An error for a header that is cut short or of an unknown version. */
-xg_error *xg_xray_header_check(const xg_input *input, const xg_xray_header *header);
+/* The same for an input that does, with an error if the header is cut short or of an unknown
+ * version. */
+xg_error *xg_xray_header_require(const xg_input *input, xg_xray_header *header);
 
 /* "byte N: `what`", with advice. */
 xg_error *xg_fail_damaged(uint64_t offset, const char *what);

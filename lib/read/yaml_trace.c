@@ -97,6 +97,24 @@ static xg_error *rewind_trace(xg_trace *trace) {
   return xg_yaml_locate(yaml, error);
 }
 
+/* Whether the parser has come to a last line that lacks its end, and so was probably cut. */
+static bool is_on_unfinished_line(const yaml_trace *log) {
+  const xg_yaml *yaml = &log->yaml;
+  char block[4096];
+  size_t size = 0, lines = 0;
+  bool finished = true;
+  for (uint64_t offset = 0; yaml->offset == log->input->size && offset < log->input->size;) {
+    xg_error *error = xg_input_read_next(log->input, &offset, block, sizeof block, &size);
+    xg_error_free(error);
+    if (error)
+      return false;
+    for (size_t i = 0; i < size; i++)
+      lines += block[i] == '\n';
+    finished = block[size - 1] == '\n' || block[size - 1] == '}';
+  }
+  return !finished && yaml->event.start_mark.line >= lines;
+}
+
 static xg_error *claim_records(xg_trace *trace, xg_batch *batch, bool *more) {
   yaml_trace *log = (yaml_trace *)trace;
   xg_yaml *yaml = &log->yaml;
@@ -108,6 +126,11 @@ static xg_error *claim_records(xg_trace *trace, xg_batch *batch, bool *more) {
                 ? read_ending(log)
                 : xg_yaml_record_read(yaml, batch, log->names);
   trace->position = yaml->offset;
+  if (error && is_on_unfinished_line(log)) {
+    xg_error_free(g_steal_pointer(&error));
+    trace->dropped.cut_records = 1;
+    log->ended = true;
+  }
   return xg_yaml_locate(yaml, error);
 }
 

@@ -73,8 +73,9 @@ typedef struct {
   xg_error *(*decode)(const xg_trace *trace, xg_batch *batch);
   /* Optional. Sees the decoded batches in order, and may trim their runs. */
   xg_error *(*settle)(xg_trace *trace, xg_batch *batch);
-  /* Optional. Mutes what this trace inherited, by a fork, from an earlier input of its format. */
-  xg_error *(*mute_inherited)(xg_trace *trace, const xg_trace *earlier);
+  /* Optional. Mutes what each of several traces of this format has from an earlier one, by a fork.
+   * Traces of other formats are among them. */
+  xg_error *(*mute_inherited)(xg_trace *const *traces, size_t count);
   /* Releases the reader's struct, which begins with the xg_trace. */
   void (*close)(xg_trace *trace);
 } xg_trace_methods;

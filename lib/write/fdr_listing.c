@@ -1,14 +1,14 @@
 /* LLVM gets one buffer at a time, so that a damaged one does not hide those after it. */
 #include "write/fdr_listing.h"
 
+#include "read/fdr_records.h"
+#include "read/xray_header.h"
 #include "support/bytes.h"
 #include "support/text.h"
 #include "llvm/fdr_dump.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { HEADER_BYTES = 32, METADATA_BYTES = 16, FDR_TYPE = 1, LAST_VERSION = 5, EXTENTS = 0x0F };
 
 static void write_lines(void *out, const char *text, size_t size) {
   for (const char *end = text + size; text < end;) {
@@ -24,24 +24,21 @@ static void write_lines(void *out, const char *text, size_t size) {
 }
 
 static xg_error *check_header(const xg_input *input) {
-  const char *head = input->head;
-  if (input->head_size >= HEADER_BYTES && xg_load16(head + 2, true) == FDR_TYPE)
-    return xg_fail(
-        "LLVM cannot dump a big-endian log; see its records with xgraph convert -f yaml");
-  uint16_t version = xg_load16(head, false);
-  if (input->head_size < HEADER_BYTES || xg_load16(head + 2, false) != FDR_TYPE || !version ||
-      version > LAST_VERSION)
+  xg_xray_header header;
+  if (!xg_xray_header_read(input, &header) || !header.fdr_records)
     return xg_fail("not an FDR log; see the records of other traces with xgraph convert -f yaml");
-  return NULL;
+  if (header.big_endian)
+    return xg_fail("LLVM cannot dump a big-endian log");
+  return xg_xray_header_require(input, &header);
 }
 
 static xg_error *find_buffer_end(const char *log, size_t size, size_t start, size_t *end) {
   uint64_t length = xg_load64(log + 16, false);
   if (xg_load16(log, false) > 1) {
-    if (log[start] != EXTENTS || size - start < METADATA_BYTES)
+    if (log[start] != XG_FDR_EXTENTS || size - start < XG_FDR_METADATA_BYTES)
       return xg_fail("byte %zu: no buffer starts here, so the log is damaged or cut short", start);
-    length = METADATA_BYTES + MIN(xg_load64(log + start + 1, false), size);
-  } else if (length < METADATA_BYTES) {
+    length = XG_FDR_METADATA_BYTES + MIN(xg_load64(log + start + 1, false), size);
+  } else if (length < XG_FDR_METADATA_BYTES) {
     return xg_fail("byte 16: the header gives buffers no room, so the log is damaged");
   }
   *end = start + MIN(length, size - start);
@@ -53,7 +50,7 @@ static xg_error *dump_buffers(const char *log, size_t size, bool verify, xg_note
   xg_llvm_fdr_dump dump = {xg_load16(log, false), verify, write_lines, out};
   xg_error *error = NULL;
   size_t unfinished = 0;
-  for (size_t start = HEADER_BYTES, end = 0; start < size && !error; start = end) {
+  for (size_t start = XG_XRAY_HEADER_BYTES, end = 0; start < size && !error; start = end) {
     error = find_buffer_end(log, size, start, &end);
     char *reason = error ? NULL : xg_llvm_dump_fdr_buffer(&dump, log, start, end);
     if (reason && verify)

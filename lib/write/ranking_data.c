@@ -113,8 +113,12 @@ xg_error *xg_write_ranking_json(const xg_document *document, FILE *out) {
   const xg_ranking *ranking = document->ranking;
   xg_json *json = xg_json_begin(out);
   xg_json_open_object(json, NULL);
+  xg_json_string(json, "format", "xgraph-top");
+  xg_json_unsigned(json, "version", 1);
   xg_json_string(json, "stat", xg_stat_name(ranking->options.stat).text);
   xg_json_string(json, "unit", xg_rank_unit(ranking));
+  if (xg_stat_is_approximate(ranking->profile, ranking->options.stat))
+    xg_json_bool(json, "approximate", true);
   xg_rank_row whole = {.value = (double)ranking->whole, .exact = ranking->whole};
   if (xg_rank_has_shares(ranking->options.stat))
     xg_json_number(json, "whole", spell_value(ranking, &whole).text);

@@ -1,4 +1,4 @@
-/* The table of output formats. A format is one file here and one row in writers.c. */
+/* The table of output formats. A format is one file here and one row in writers.def. */
 #ifndef XG_WRITE_WRITER_H
 #define XG_WRITE_WRITER_H
 

@@ -42,7 +42,7 @@ static void print_commands(FILE *out) {
   fputs("\nCommands (see xgraph COMMAND --help):\n", out);
   for (const cli_command_row *row = cli_commands; row->command; row++) {
     char *name = cli_command_name(row->command);
-    fprintf(out, "  %-9s %s\n", name, row->command->summary);
+    fprintf(out, "  %-11s %s\n", name, row->command->summary);
     g_free(name);
   }
 }

@@ -194,6 +194,10 @@ xg_error *cli_percent(const cli_args *args, cli_option_id option, double *fracti
   double percent = g_ascii_strtod(text, &end);
   if (end == text || (*end && strcmp(end, "%") != 0) || !isfinite(percent) || percent < 0)
     return cli_blame(option, xg_fail_usage("'%s' is not a percentage, such as 5%%", text));
+  if (!*end && percent > 0 && percent < 1)
+    return cli_blame(option,
+                     xg_fail_usage("'%s' could be a fraction or a percentage; write %g%% or %s%%",
+                                   text, 100 * percent, text));
   *fraction = percent / 100;
   return NULL;
 }

@@ -64,7 +64,7 @@ const char *const *cli_list(const cli_args *args, cli_option_id option);
 xg_error *cli_integer(const cli_args *args, cli_option_id option, uint64_t min, uint64_t max,
                       uint64_t *value);
 xg_error *cli_stat(const cli_args *args, cli_option_id option, xg_stat *stat);
-/* "5%" or "5" gives 0.05. */
+/* "5%" or "5" gives 0.05. "0.05" is ambiguous, and an error. */
 xg_error *cli_percent(const cli_args *args, cli_option_id option, double *fraction);
 /* The value's index in a NULL-terminated list. */
 xg_error *cli_choice(const cli_args *args, cli_option_id option, const char *const *choices,

@@ -81,15 +81,32 @@ xg_error *cli_write_file(const char *path, cli_producer *produce, void *context)
              : xg_fail_errno("%s: cannot write it", path);
 }
 
+static bool is_same_file(const char *path, const struct stat *file) {
+  struct stat other;
+  return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+/* Also after the N= of a map. */
+static bool names_file(const char *const *words, const struct stat *file) {
+  for (; words && *words; words++)
+    if (is_same_file(*words, file) ||
+        (strchr(*words, '=') && is_same_file(strchr(*words, '=') + 1, file)))
+      return true;
+  return false;
+}
+
 xg_error *cli_refuse_overwriting_input(const cli_args *args, const char *path) {
-  struct stat output, input;
+  struct stat output;
   if (is_standard_output(path) || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
     return NULL;
-  for (size_t i = 0; i < args->input_count; i++)
-    if (stat(args->inputs[i], &input) == 0 && input.st_dev == output.st_dev &&
-        input.st_ino == output.st_ino)
-      return xg_fail_usage("%s is both an input and the output; give -o another name", path);
-  return NULL;
+  bool is_read = names_file(args->inputs, &output);
+  for (cli_option_id option = 0; option < OPT_COUNT_; option++) {
+    const char *value = cli_options[option].value;
+    if (option != OPT_OUTPUT && value && (strstr(value, "FILE") || strstr(value, "RULES")))
+      is_read |= names_file(cli_list(args, option), &output);
+  }
+  return is_read ? xg_fail_usage("%s is both an input and the output; give -o another name", path)
+                 : NULL;
 }
 
 xg_error *cli_writer(const cli_args *args, xg_subject subject, const xg_writer **writer) {

@@ -61,7 +61,7 @@ static xg_error *run(const cli_args *args, int *status) {
 const cli_command cli_top = {
     .names = "top",
     .usage = "[OPTIONS] INPUT...",
-    .summary = "Rank functions, or categories of them, as bars.",
+    .summary = "Rank functions, or categories of them, as bars",
     .examples = "xgraph top trace.xray\n"
                 "xgraph top trace.xray --stat p99 --range 0..10 -o slowest.svg\n"
                 "xgraph top trace.xray --group-by namespace\n"
