@@ -95,6 +95,18 @@ static bool has_xray_ids(const xg_source *source) {
   return trace ? trace->mode != XG_NOT_XRAY || !trace->names : source->reader->xray_ids;
 }
 
+static void share_equal_names(const GPtrArray *sources, xg_source *last) {
+  for (xg_source *const *earlier = (xg_source *const *)sources->pdata; *earlier != last;
+       earlier++) {
+    if (xg_symbols_equal((*earlier)->symbols, last->symbols)) {
+      xg_symbols_adopt_lines((*earlier)->symbols, last->symbols);
+      xg_symbols_unref(last->symbols);
+      last->symbols = xg_symbols_ref((*earlier)->symbols);
+      return;
+    }
+  }
+}
+
 xg_error *xg_sources_find_names(GPtrArray *sources, const char *const *maps, xg_notes *notes) {
   xg_symbols *given = NULL;
   xg_error *error = maps && *maps ? xg_symbols_load(maps, notes, &given) : NULL;
@@ -108,6 +120,8 @@ xg_error *xg_sources_find_names(GPtrArray *sources, const char *const *maps, xg_
                     : xg_symbols_discover(path, notes, &source->symbols);
     if (given)
       source->symbols = xg_symbols_ref(given);
+    else if (source->symbols)
+      share_equal_names(sources, source);
   }
   xg_symbols_unref(given);
   return error;

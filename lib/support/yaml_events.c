@@ -2,15 +2,36 @@
 
 #include "support/limits.h"
 
+#include <string.h>
+
 /* Room for the longest name with each byte escaped. libyaml would gather a value of any size. */
 enum { LONGEST_EVENT = 16 * XG_MAX_NAME_BYTES };
+
+/* libyaml refuses invalid UTF-8, which a name may be. Each such byte becomes the three of U+FFFD.
+ */
+static xg_error *read_valid_text(xg_yaml *yaml, char *buffer, size_t capacity, size_t *size) {
+  xg_error *error = xg_input_read_next(yaml->input, &yaml->offset, buffer, capacity / 3, size);
+  if (error || !*size)
+    return error;
+  const char *last = g_utf8_find_prev_char(buffer, buffer + *size);
+  size_t unfinished = last && (guchar)*last > 0x7F ? (size_t)(buffer + *size - last) : 0;
+  if (yaml->offset < yaml->input->size && unfinished < 4 && unfinished < *size) {
+    yaml->offset -= unfinished;
+    *size -= unfinished;
+  }
+  char *valid = g_utf8_make_valid(buffer, (gssize)*size);
+  *size = strlen(valid);
+  memcpy(buffer, valid, *size);
+  g_free(valid);
+  return NULL;
+}
 
 static int read_more(void *context, unsigned char *buffer, size_t capacity, size_t *size) {
   xg_yaml *yaml = context;
   yaml->read_error =
       yaml->offset - yaml->event_offset > LONGEST_EVENT
           ? xg_fail("a value is longer than %d MiB, which is the limit", LONGEST_EVENT >> 20)
-          : xg_input_read_next(yaml->input, &yaml->offset, buffer, capacity, size);
+          : read_valid_text(yaml, (char *)buffer, capacity, size);
   return !yaml->read_error;
 }
 
@@ -39,6 +60,9 @@ xg_error *xg_yaml_next(xg_yaml *yaml) {
     return g_steal_pointer(&yaml->read_error);
   if (!parser->problem)
     return xg_fail_memory();
+  if (parser->error == YAML_READER_ERROR)
+    return xg_fail("not valid YAML further on, at byte %zu: %s", parser->problem_offset,
+                   parser->problem);
   return xg_fail("not valid YAML, or cut short: %s", parser->problem);
 }
 

@@ -7,7 +7,13 @@
 #include <sys/stat.h>
 
 /* Copying a program and its trace together leaves them about this far apart. */
-enum { SAME_TIME_SECONDS = 2 };
+static const double same_time_seconds = 0.1;
+
+static bool is_newer(const struct stat *file, const struct stat *other) {
+  return (double)(file->st_mtim.tv_sec - other->st_mtim.tv_sec) +
+             (double)(file->st_mtim.tv_nsec - other->st_mtim.tv_nsec) / 1e9 >
+         same_time_seconds;
+}
 
 static const char *compression_suffix(const char *path) {
   const char *dot = strrchr(path, '.');
@@ -89,7 +95,7 @@ static xg_symbols *try_program(const struct stat *trace, const char *path, xg_no
       note_failure(xg_map_open(path, false, &map), notes))
     return NULL;
   xg_note(notes, "names from %s%s", path,
-          program.st_mtime > trace->st_mtime + SAME_TIME_SECONDS
+          is_newer(&program, trace)
               ? ", which is newer than the trace; if it was rebuilt, give -m the build that ran"
               : "");
   xg_symbols *symbols = xg_symbols_create();
@@ -124,7 +130,25 @@ xg_error *xg_symbols_discover(const char *trace_path, xg_notes *notes, xg_symbol
   return NULL;
 }
 
+/* Only for a map that is newer than the trace, since a comparison looks up every name. */
+static void compare_with_saved_names(xg_map *given, const char *trace_path, xg_notes *notes) {
+  struct stat trace, map;
+  if (stat(trace_path, &trace) != 0 || stat(given->path, &map) != 0 || !is_newer(&map, &trace))
+    return;
+  xg_notes *ignored = xg_notes_create();
+  xg_symbols *saved = find_saved_names(trace_path, ignored);
+  if (saved && saved->objects[0] && !xg_maps_equal(given, saved->objects[0]))
+    xg_note(notes,
+            "%s does not fit the trace, since it differs from the names that were saved "
+            "with it; leave out -m to use those",
+            given->path);
+  xg_symbols_unref(saved);
+  g_ptr_array_unref(ignored);
+}
+
 xg_error *xg_symbols_complete(xg_symbols *symbols, const char *trace_path, xg_notes *notes) {
+  if (symbols->objects[0])
+    compare_with_saved_names(symbols->objects[0], trace_path, notes);
   xg_symbols *found = NULL;
   xg_error *error = symbols->objects[0] ? NULL : xg_symbols_discover(trace_path, notes, &found);
   if (found)

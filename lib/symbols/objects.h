@@ -15,6 +15,9 @@ xg_symbols *xg_symbols_create(void);
 /* Moves over the maps of the objects that have none in `symbols`. */
 void xg_symbols_take_missing(xg_symbols *symbols, xg_symbols *from);
 
+/* Whether an id means the same function in both. Either may be NULL. */
+bool xg_maps_equal(xg_map *a, xg_map *b);
+
 /* The function with a trace's id and the map that holds it, or NULL. */
 xg_map_function *xg_symbols_find(const xg_symbols *symbols, uint32_t id, xg_map **map);
 

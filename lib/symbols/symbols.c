@@ -123,7 +123,7 @@ static bool same_function(xg_map *a, xg_map_function *in_a, xg_map *b, xg_map_fu
   return strcmp(symbol_a, symbol_b) == 0 || strcmp(xg_map_name(a, in_a), xg_map_name(b, in_b)) == 0;
 }
 
-static bool same_map(xg_map *a, xg_map *b) {
+bool xg_maps_equal(xg_map *a, xg_map *b) {
   if (!a || !b)
     return a == b;
   bool same = a->function_count == b->function_count;
@@ -138,7 +138,19 @@ bool xg_symbols_equal(const xg_symbols *a, const xg_symbols *b) {
   if (a == b || !a || !b)
     return a == b;
   for (size_t i = 0; i < XG_OBJECTS; i++)
-    if (!same_map(a->objects[i], b->objects[i]))
+    if (!xg_maps_equal(a->objects[i], b->objects[i]))
       return false;
   return true;
+}
+
+void xg_symbols_adopt_lines(xg_symbols *symbols, const xg_symbols *equal) {
+  for (size_t i = 0; i < XG_OBJECTS; i++) {
+    xg_map *map = symbols->objects[i];
+    for (size_t j = 0; map && !map->binary && j < map->function_count; j++) {
+      xg_location theirs = xg_map_find(equal->objects[i], map->functions[j].id)->location;
+      if (theirs.file && !map->functions[j].location.file)
+        map->functions[j].location =
+            (xg_location){g_string_chunk_insert_const(map->strings, theirs.file), theirs.line};
+    }
+  }
 }

@@ -12,13 +12,17 @@ xg_error *xg_symbols_load(const char *const *maps, xg_notes *notes, xg_symbols *
 /* Looks for the names that belong to a trace, and notes where they came from. *out is NULL if there
  * are none. */
 xg_error *xg_symbols_discover(const char *trace_path, xg_notes *notes, xg_symbols **out);
-/* If the maps that were loaded are only of shared objects, adds what discovery finds. */
+/* If the maps that were loaded are only of shared objects, adds what discovery finds. Notes a
+ * program that was rebuilt since the trace's names were saved. */
 xg_error *xg_symbols_complete(xg_symbols *symbols, const char *trace_path, xg_notes *notes);
 xg_symbols *xg_symbols_ref(xg_symbols *symbols);
 void xg_symbols_unref(xg_symbols *symbols); /* accepts NULL */
 
 /* Whether an id means the same function in both. Either may be NULL. */
 bool xg_symbols_equal(const xg_symbols *a, const xg_symbols *b);
+
+/* Saved names have source lines only for what their own trace called. This adds those of others. */
+void xg_symbols_adopt_lines(xg_symbols *symbols, const xg_symbols *equal);
 
 /* The full demangled name, or NULL. It lives as long as `symbols`. */
 const char *xg_symbols_name(xg_symbols *symbols, uint32_t id);

@@ -134,6 +134,10 @@ static xg_error *keep_logs(recording *job) {
     xg_note(job->notes,
             "a signal ended the program (%s), so up to 1023 records of each thread are missing",
             g_strsignal(WTERMSIG(job->wait_status)));
+  char *next = numbered_output(job->output, logs->len);
+  if (!error && g_file_test(next, G_FILE_TEST_EXISTS))
+    xg_note(job->notes, "%s is not of this run, so keep it out of wildcards, or delete it", next);
+  g_free(next);
   g_array_unref(logs);
   return error;
 }

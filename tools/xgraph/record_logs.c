@@ -2,6 +2,7 @@
  * own, so that nothing replaces an earlier trace before it is complete. */
 #include "record.h"
 
+#include "read/xray_header.h"
 #include "support/array.h"
 #include "symbols/discover.h"
 #include "write/saved_names.h"
@@ -11,8 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { HEADER_BYTES = 32 };
 
 xg_error *record_make_folder(const char *output, char **folder) {
   char *parent = g_path_get_dirname(output), *absolute = realpath(parent, NULL);
@@ -66,7 +65,7 @@ GArray *record_list_logs(const char *folder, const char *command, size_t *empty)
   for (guint i = 0; i < paths->len; i++) {
     struct stat status;
     char *program = xg_program_of_log(paths->pdata[i]);
-    if (program && stat(paths->pdata[i], &status) == 0 && status.st_size > HEADER_BYTES) {
+    if (program && stat(paths->pdata[i], &status) == 0 && status.st_size > XG_XRAY_HEADER_BYTES) {
       record_log log = {g_strdup(paths->pdata[i]), program, (uint64_t)status.st_size,
                         strcmp(program, command_name) == 0};
       g_array_append_val(logs, log);
