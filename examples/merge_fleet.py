@@ -5,6 +5,9 @@ Workers turn each trace into a profile and merge the profiles in a tree, so only
 network. Each worker needs xgraph on its PATH, and must find the traces and maps at the same paths.
 """
 
+# Dask's functions have no annotations.
+# mypy: allow-untyped-calls
+
 import argparse
 import subprocess
 import sys

@@ -9,6 +9,7 @@ typedef enum { STEADY, JUMPY, STEADINESSES } steadiness;
 /* The chance of a false alarm that the tests of one measure share, were noise normal. Jumpy noise
  * is far from normal. The threshold and the floors below cut the real chance much further. */
 static const double alarm_chances[STEADINESSES] = {0.02, 0.001};
+static const double largest_alarm_chance = 0.001; /* for any one function */
 
 /* A change matters if it is this share of the whole; tails and counts show only part of theirs. */
 static const double notable_share = 0.005, notable_partial_share = 0.001;
@@ -18,10 +19,14 @@ static const double notable_typical_seconds = 200e-9, notable_seconds = 100e-6, 
 
 /* Page faults move a tail by less than this; it then counts only if it doubles or halves. */
 static const double hiccup_seconds = 10e-6;
+/* With fewer runs than this on both sides together, a jumpy value must move this share. */
+enum { RUNS_FOR_JUMPY_VALUES = 8 };
+static const double hiccup_share = 0.01;
 
 /* A few runs can agree by luck, so each variance is blended with this many runs' worth of what is
  * usual among the functions. */
 static const double borrowed_freedom[STEADINESSES] = {6, 3};
+static const double least_usual_variance[STEADINESSES] = {0.02 * 0.02, 0.04 * 0.04};
 
 enum { NO_PEER = XG_MOST_PEERS };
 
@@ -127,14 +132,32 @@ static steadiness steadiness_of(const xg_runs *table, uint32_t row, xg_measure m
 
 static double blended_variance(const family *tests, steadiness kind, const xg_shift *fit,
                                const xg_change *change, double *freedom) {
-  double usual = tests->usual_variance[kind], borrowed = borrowed_freedom[kind];
+  double usual = tests->usual_variance[kind];
   if (tests->measure == XG_MEASURE_CALLS) { /* as if calls came at random, in that share of rows */
     usual /= MAX(MAX(change->values[XG_BASE], change->values[XG_HEAD]), 1);
-    borrowed = 1;
+    *freedom = fit->freedom + 1;
+    return MAX((fit->freedom * fit->variance + usual) / *freedom, fit->variance);
   }
-  *freedom = fit->freedom + borrowed;
+  usual = MAX(usual, least_usual_variance[kind]);
+  /* The others say little about a function that is far noisier, and a few runs cannot show that
+   * it is not. */
+  double borrowed =
+      MIN(borrowed_freedom[kind], fit->freedom) * MIN(4 * usual / MAX(fit->variance, usual), 1);
+  *freedom = MAX(fit->freedom + borrowed, 1);
   double blend = (fit->freedom * fit->variance + borrowed * usual) / *freedom;
-  return MAX(MAX(blend, fit->variance), tests->measure == XG_MEASURE_CALLS ? 0 : XG_LEAST_VARIANCE);
+  return MAX(MAX(blend, fit->variance), XG_LEAST_VARIANCE);
+}
+
+/* Stalls are there or not, so a jumpy value can look steady on both sides of a small change. */
+static bool may_be_hiccup(const xg_runs *table, xg_measure measure, steadiness kind,
+                          const xg_change *change) {
+  if (kind == STEADY || measure == XG_MEASURE_CALLS)
+    return false;
+  if (table->diff->knows_noise && table->run_count < RUNS_FOR_JUMPY_VALUES &&
+      fabs(change->effect) < hiccup_share * table->whole)
+    return true;
+  return measure == XG_MEASURE_TAIL && fabs(log1p(change->change)) < G_LN2 &&
+         fabs(change->values[XG_BASE] * change->change) < xg_runs_ticks(table, hiccup_seconds);
 }
 
 typedef struct {
@@ -152,10 +175,9 @@ static finding examine(xg_runs *table, const family *tests, uint32_t row, const 
   change.effect = effect_of(table, row, tests->measure, step);
   /* A function that stood still while most others moved has not changed. */
   bool moved = (fit->means[XG_HEAD] - fit->means[XG_BASE]) * fit->shift > 0;
-  bool hiccup = tests->measure == XG_MEASURE_TAIL && fabs(fit->shift) < G_LN2 &&
-                fabs(step) < xg_runs_ticks(table, hiccup_seconds);
-  if (moved && !hiccup && tests->measure != XG_MEASURE_MEDIAN &&
-      is_notable(table, row, tests->measure, step))
+  if (moved && tests->measure != XG_MEASURE_MEDIAN &&
+      is_notable(table, row, tests->measure, step) &&
+      !may_be_hiccup(table, tests->measure, kind, &change))
     change.direction = xg_direction_beyond(fit->shift, table->diff->options.threshold);
   return (finding){change, change.direction ? chance : 1};
 }
@@ -187,6 +209,7 @@ static xg_change judge_row(xg_runs *table, const family *tests, uint32_t row, xg
   double share = (double)both->functions[row].calls.self / (double)MAX(both->whole, 1);
   steadiness kind = steadiness_of(table, row, tests->measure);
   double allowed = alarm_chances[kind] * (1 / (double)MAX(tests->contenders[kind], 1) + share) / 2;
+  allowed = MIN(allowed, largest_alarm_chance);
   finding found = examine(table, tests, row, &tests->fits[row], change);
   if (found.chance <= allowed)
     return found.change;

@@ -6,6 +6,8 @@
 /* The chances of a false alarm. A sum of all calls takes in every stall, so it is trusted less. */
 static const double typical_alarm_chance = 0.004, self_alarm_chance = 0.001;
 
+enum { FEWEST_PAIRS = 4 };
+
 static double whole_value(const xg_runs *table, const xg_run *run, xg_measure measure) {
   if (measure == XG_MEASURE_CALLS)
     return (double)run->profile->call_count;
@@ -55,7 +57,7 @@ static void measure_whole(xg_runs *table, xg_measure measure) {
   double allowed = measure == XG_MEASURE_TYPICAL ? typical_alarm_chance : self_alarm_chance;
   chance = MIN(chance, chance_of_gap(table, table->readings, fit.shift));
   size_t pairs = table->diff->run_counts[XG_BASE];
-  if (chance > allowed && pairs == table->diff->run_counts[XG_HEAD]) {
+  if (chance > allowed && pairs >= FEWEST_PAIRS && pairs == table->diff->run_counts[XG_HEAD]) {
     xg_shift paired = fit_pairs(table->readings, pairs, fit.shift);
     xg_change sharper = *change;
     chance = xg_weigh_change(table, &paired, MAX(paired.variance, XG_LEAST_VARIANCE),
