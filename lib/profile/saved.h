@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #define XG_SAVED_FORMAT "xgraph-profile"
+#define XG_SAVED_READER "saved profile"
 enum { XG_SAVED_VERSION = 1 };
 
 /* The members of "anomalies". */

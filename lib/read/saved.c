@@ -139,6 +139,8 @@ static xg_error *take_setting(xg_profile *profile, const xg_json_token *token) {
     error = xg_saved_number(token, UINT32_MAX, &deepest);
   else if (strcmp(key, "unit") == 0)
     error = xg_saved_text(token, profile, &profile->unit);
+  else if (strcmp(key, "source") == 0)
+    error = xg_saved_text(token, profile, &profile->format);
   else if (strcmp(key, "approximate") == 0)
     error = xg_saved_flag(token, &profile->approximate);
   else if (strcmp(key, "renumbered") == 0)
@@ -284,4 +286,4 @@ static xg_error *read_profile(xg_input *input, G_GNUC_UNUSED const xg_read_optio
 }
 
 const xg_reader xg_saved_reader = {
-    .name = "saved profile", .claims = claims, .read_profile = read_profile};
+    .name = XG_SAVED_READER, .claims = claims, .read_profile = read_profile};

@@ -3,6 +3,8 @@
 #include "write/json.h"
 #include "write/writer.h"
 
+#include <string.h>
+
 xg_write_function xg_write_profile_json;
 
 static void write_known_text(xg_json *json, const char *key, const char *text) {
@@ -98,6 +100,10 @@ static void write_header(xg_json *json, const xg_profile *profile) {
   xg_json_unsigned(json, "version", XG_SAVED_VERSION);
   xg_json_unsigned(json, "ticks_per_second", profile->ticks_per_second);
   write_known_text(json, "unit", profile->unit);
+  /* Traces give the same profile whatever their format, but other profilers' have their own ways.
+   */
+  if (!(profile->stats & XG_HAS(XG_STAT_MAX)) && strcmp(profile->format, XG_SAVED_READER) != 0)
+    xg_json_string(json, "source", profile->format);
   if (profile->approximate)
     xg_json_bool(json, "approximate", true);
   if (profile->renumbered)
