@@ -91,21 +91,44 @@ static void compare(xg_diff *diff, const xg_profile *const *runs, const xg_match
   fill_lists(diff);
 }
 
+static bool has_names(const xg_profile *profile) {
+  for (size_t i = 1; i < profile->function_count; i++)
+    if (!profile->functions[i].unnamed)
+      return true;
+  return false;
+}
+
+/* A recording that failed, or a forgotten map, must not pass a check. */
+static xg_error *check_comparable(const xg_profile *const *runs, size_t count) {
+  bool named = has_names(runs[0]);
+  for (size_t i = 0; i < count; i++) {
+    if (runs[i]->function_count == 1)
+      return xg_fail("%s has no calls, so there is nothing to compare", runs[i]->title);
+    if (has_names(runs[i]) != named)
+      return xg_fail("%s has function names and %s has none, so nothing can match; give each "
+                     "side's binary or map with --m1 and --m2",
+                     runs[named ? 0 : i]->title, runs[named ? i : 0]->title);
+  }
+  return NULL;
+}
+
 xg_error *xg_diff_create(const xg_profile *const *runs, const size_t run_counts[XG_SIDES],
                          const xg_diff_options *options, xg_diff **out) {
   size_t count = run_counts[XG_BASE] + run_counts[XG_HEAD];
-  /* A recording that failed must not pass a check. */
-  for (size_t i = 0; i < count; i++)
-    if (runs[i]->function_count == 1)
-      return xg_fail("%s has no calls, so there is nothing to compare", runs[i]->title);
   xg_common_ground ground;
-  xg_error *error = xg_find_common_ground(runs, count, &ground);
+  xg_error *error = check_comparable(runs, count);
+  if (!error)
+    error = xg_find_common_ground(runs, count, &ground);
   if (error)
     return error;
   xg_diff *diff = g_new(xg_diff, 1);
   *diff = (xg_diff){.run_counts = {run_counts[XG_BASE], run_counts[XG_HEAD]},
                     .options = *options,
                     .knows_noise = count > XG_SIDES};
+  for (size_t i = 0; i < count; i++) {
+    diff->unevenly_filtered |= runs[i]->filtered != runs[0]->filtered;
+    diff->approximate |= xg_stat_is_approximate(runs[i], options->stat);
+  }
   xg_matching matching = xg_match_functions(runs, count, XG_MATCH_ACROSS_BUILDS);
   error = merge_sides(diff, runs, &matching, &ground);
   if (error) {
@@ -153,7 +176,7 @@ bool xg_diff_value(const xg_diff *diff, xg_side side, const xg_calls *calls, xg_
   if (!calls || !xg_calls_value(diff->sides[side], calls, stat, value))
     return false;
   if (xg_stat_adds_up(stat))
-    *value /= (double)diff->run_counts[side];
+    *value /= (double)diff->sides[side]->runs;
   return true;
 }
 

@@ -8,7 +8,7 @@ typedef enum { XG_BASE, XG_HEAD, XG_SIDES } xg_side;
 
 typedef enum {
   XG_MEASURE_TYPICAL, /* the mean self time of the middle half of the calls; of few, the median */
-  XG_MEASURE_CALLS,   /* the number of calls */
+  XG_MEASURE_CALLS,   /* the number of calls, ended or not */
   XG_MEASURE_MEAN,    /* the mean self time of a call, or all self time if calls are not counted */
   XG_MEASURE_TAIL,    /* the 99th percentile of a call's self time */
   XG_MEASURE_STAT,    /* the statistic that the user chose */
@@ -52,12 +52,14 @@ typedef struct {
 
 /* In all three profiles a function's id is the index of its row, and the tick rate is the same. */
 typedef struct xg_diff {
-  xg_profile *sides[XG_SIDES]; /* each side's runs merged, so sums cover run_counts runs */
+  xg_profile *sides[XG_SIDES]; /* each side's runs merged, so sums cover all of them */
   xg_profile *both;            /* every function, at the index of its row, and every edge */
-  size_t run_counts[XG_SIDES];
+  size_t run_counts[XG_SIDES]; /* inputs; one that merges several runs stands for their mean */
   xg_diff_options options;
-  bool knows_noise; /* there are enough runs to tell change from noise */
-  bool adjusted;    /* the machine's drift is taken out of the functions' changes */
+  bool knows_noise;       /* there are enough runs to tell change from noise */
+  bool unevenly_filtered; /* some inputs were saved with a filter, and some without */
+  bool approximate;       /* the chosen statistic is read off histograms */
+  bool adjusted;          /* the machine's drift is taken out of the functions' changes */
 
   /* As many as both->function_count. The root's stands for the whole program: its typical is the
    * speed of a typical function, and its mean is all self time together. It is listed only if the

@@ -58,7 +58,7 @@ static bool read_run(const xg_runs *table, const family *tests, const xg_run *ru
   if (!tests->with_lent)
     return known;
   uint64_t calls = run->profile->functions[run->functions[row]].calls.count;
-  *value += run->lent[row] / (double)MAX(calls, 1);
+  *value += run->lent[row] / (calls ? (double)calls * run->weight : 1);
   return known || run->functions[row] || row == XG_ROOT;
 }
 

@@ -36,7 +36,8 @@ static bool read_value(const xg_profile *profile, const xg_function *function, x
     *value = (double)function->self_med;
     return profile->has_self_med && calls->count;
   case XG_MEASURE_CALLS:
-    return xg_calls_value(profile, calls, XG_STAT(COUNT), value);
+    *value = (double)calls->count + (double)calls->open;
+    return true;
   case XG_MEASURE_MEAN:
     return xg_calls_value(profile, calls, XG_STAT(SELF), value);
   case XG_MEASURE_TAIL:
@@ -65,6 +66,9 @@ bool xg_run_value(const xg_runs *table, const xg_run *run, uint32_t row, xg_meas
     *value /= (double)function->calls.count;
   if (is_time(measure, diff->options.stat))
     *value *= run->scale;
+  if (measure == XG_MEASURE_CALLS || (measure == XG_MEASURE_MEAN && !counted) ||
+      (measure == XG_MEASURE_STAT && xg_stat_adds_up(diff->options.stat)))
+    *value *= run->weight;
   return measure != XG_MEASURE_CALLS || counted;
 }
 
@@ -203,7 +207,7 @@ static void add_up_lent(const xg_runs *table, xg_run *run) {
     const xg_edge *edge = &run->profile->edges[i];
     uint32_t caller = run->rows[edge->caller], callee = run->rows[edge->callee];
     if (table->keepers[callee] != callee)
-      run->lent[table->keepers[caller]] += (double)edge->calls.self * run->scale;
+      run->lent[table->keepers[caller]] += (double)edge->calls.self * run->scale * run->weight;
   }
 }
 
@@ -216,7 +220,7 @@ void xg_runs_init(xg_runs *table, xg_diff *diff, const xg_profile *const *profil
       .runs = g_new(xg_run, count),
       .run_count = count,
       .readings = g_new(xg_reading, count),
-      .whole = (double)diff->sides[XG_BASE]->whole / (double)diff->run_counts[XG_BASE],
+      .whole = (double)diff->sides[XG_BASE]->whole / (double)diff->sides[XG_BASE]->runs,
   };
   find_keepers(table);
   for (size_t i = 0; i < count; i++) {
@@ -226,6 +230,7 @@ void xg_runs_init(xg_runs *table, xg_diff *diff, const xg_profile *const *profil
                     .side = i < diff->run_counts[XG_BASE] ? XG_BASE : XG_HEAD,
                     .rows = matching->numbers[i],
                     .functions = g_new0(uint32_t, matching->count),
+                    .weight = 1 / (double)profiles[i]->runs,
                     .scale = from && to ? (double)to / (double)from : 1};
     for (uint32_t j = 1; j < profiles[i]->function_count; j++)
       run->functions[run->rows[j]] = j;

@@ -17,6 +17,7 @@ typedef struct {
   const uint32_t *rows;        /* of each of its functions */
   uint32_t *functions;         /* of each row; 0 if the run did not call it */
   double scale;                /* from its ticks to the comparison's */
+  double weight;               /* turns its sums into those of one run, if it merges several */
   double drift;                /* the logarithm of how slow its typical function was */
   double peers[XG_MOST_PEERS]; /* the logarithm of each peer's typical time */
   double *lent;                /* for each row, the self time of its callees that one side lacks */

@@ -10,8 +10,8 @@ enum { FEWEST_PAIRS = 4 };
 
 static double whole_value(const xg_runs *table, const xg_run *run, xg_measure measure) {
   if (measure == XG_MEASURE_CALLS)
-    return (double)run->profile->call_count;
-  return measure == XG_MEASURE_MEAN ? (double)run->profile->whole * run->scale
+    return (double)run->profile->call_count * run->weight;
+  return measure == XG_MEASURE_MEAN ? (double)run->profile->whole * run->scale * run->weight
                                     : table->whole * exp(run->drift);
 }
 

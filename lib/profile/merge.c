@@ -173,6 +173,11 @@ static void add_totals(merger *state) {
     add(state, xg_anomaly_field(&merged->anomalies, i), *xg_anomaly_field(&anomalies, i));
   add(state, &merged->threads, state->part->threads);
   add(state, &merged->duration, convert(state, state->part->duration));
+  add(state, &merged->runs, state->part->runs);
+  const xg_recording_signs *signs = &state->part->signs;
+  merged->signs.began_inside |= signs->began_inside;
+  merged->signs.settings_chosen &= signs->settings_chosen;
+  merged->signs.first_deep_turn = MAX(merged->signs.first_deep_turn, signs->first_deep_turn);
   merged->filtered |= state->part->filtered;
   merged->deepest = MAX(merged->deepest, state->part->deepest);
   xg_notes_append(merged->notes, state->part->notes);
@@ -217,6 +222,8 @@ static xg_profile *create_for(const xg_profile *const *parts, size_t count,
   xg_profile *merged = xg_profile_create();
   merged->ticks_per_second = ground->ticks_per_second;
   merged->stats = ground->stats;
+  merged->runs = 0;
+  merged->signs.settings_chosen = true;
   merged->unit = xg_profile_text(merged, parts[0]->unit);
   merged->format = xg_profile_text(merged, parts[0]->format);
   merged->has_self_med = parts[0]->has_self_med;

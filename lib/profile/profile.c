@@ -16,6 +16,7 @@ xg_profile *xg_profile_create(void) {
       .percentile_count = XG_USUAL_PERCENTILES,
       .functions = g_new0(xg_function, 1),
       .function_count = 1,
+      .runs = 1,
       .function_capacity = 1,
       .extra_columns = g_ptr_array_new(),
       .notes = xg_notes_create(),

@@ -102,6 +102,7 @@ typedef struct {
 
   uint64_t call_count; /* ended calls */
   uint64_t whole;      /* all self time together: what shares are shares of */
+  uint64_t runs;       /* the inputs that it adds up, through any merges; at least 1 */
   uint64_t threads;    /* 0 if unknown */
   uint64_t duration;   /* from the first record to the last, summed over inputs; 0 if unknown */
   uint32_t deepest;    /* the most frames that a stack held; 0 if unknown */

@@ -190,6 +190,7 @@ static xg_error *profile_groups(const xg_dataset *dataset, const xg_request *req
     xg_profile *part = xg_profile_create();
     g_ptr_array_add(parts, part);
     part->title = title_for(part, group->first, group->traces->len);
+    part->runs = MAX(group->traces->len, 1);
     part->format = group->first->reader->name;
     if (i == 0)
       xg_notes_append(part->notes, dataset->notes);

@@ -131,6 +131,10 @@ static xg_error *take_setting(xg_profile *profile, const xg_json_token *token) {
   xg_error *error = NULL;
   if (strcmp(key, "ticks_per_second") == 0)
     error = xg_saved_number(token, UINT64_MAX, &profile->ticks_per_second);
+  else if (strcmp(key, "runs") == 0)
+    error = xg_saved_number(token, UINT64_MAX, &profile->runs);
+  else if (strcmp(key, "filtered") == 0)
+    error = xg_saved_flag(token, &profile->filtered);
   else if (strcmp(key, "threads") == 0)
     error = xg_saved_number(token, UINT64_MAX, &profile->threads);
   else if (strcmp(key, "duration") == 0)
@@ -261,6 +265,8 @@ static xg_error *settle_statistics(reading *state) {
 static xg_error *settle(reading *state) {
   xg_profile *profile = state->profile;
   guint columns = profile->extra_columns->len;
+  if (!profile->runs)
+    return xg_fail("\"runs\" must be at least 1");
   if (!(state->sections_seen & XG_HAS(IN_FUNCTIONS)))
     return xg_fail("a saved profile needs a list of \"functions\"");
   for (size_t i = 1; columns && i < profile->function_count; i++)

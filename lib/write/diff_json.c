@@ -78,6 +78,8 @@ xg_error *xg_write_diff_json(const xg_document *document, FILE *out) {
   xg_json_double(json, "threshold", diff->options.threshold);
   if (diff->options.stat.kind != XG_STAT_NONE)
     xg_json_string(json, "stat", xg_stat_name(diff->options.stat).text);
+  if (diff->approximate)
+    xg_json_bool(json, "approximate", true);
   xg_json_unsigned(json, "ticks_per_second", diff->both->ticks_per_second);
   if (diff->both->unit)
     xg_json_string(json, "unit", diff->both->unit);

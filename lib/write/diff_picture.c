@@ -1,7 +1,6 @@
 #include "write/diff_picture.h"
 
 #include "support/text.h"
-#include "symbols/short_names.h"
 #include "write/diff_words.h"
 #include "write/writer.h"
 
@@ -286,7 +285,7 @@ static xg_picture *draw(const xg_diff *diff, const xg_look *look, bool alone) {
   char *title = xg_diff_title(diff);
   drawing state = {diff, look, .picture = xg_picture_create(title)};
   prune(&state);
-  state.names = xg_short_names(diff->both, state.pruned.functions, state.pruned.function_count);
+  state.names = xg_diff_short_names(diff, state.pruned.functions, state.pruned.function_count);
   shorten_names(state.names, look->name_columns);
   for (size_t i = 0; i < state.pruned.function_count; i++)
     add_function(&state, i);

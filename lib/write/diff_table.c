@@ -1,6 +1,5 @@
 /* A comparison as a ranked table, for the terminal or for a pull request. */
 #include "support/text.h"
-#include "symbols/short_names.h"
 #include "write/diff_picture.h"
 #include "write/diff_words.h"
 #include "write/escape.h"
@@ -59,7 +58,7 @@ static void add_row(xg_grid *grid, const xg_diff *diff, uint32_t index, const ch
   const xg_diff_row *row = &diff->rows[index];
   const xg_change *change = xg_diff_cause(row);
   xg_grid_cell(grid, xg_diff_status(row));
-  xg_grid_cell(grid, index == XG_ROOT ? xg_diff_name(diff, index) : name);
+  xg_grid_cell(grid, name);
   xg_grid_cell(grid, xg_diff_measure_name(diff, index, row->cause).text);
   for (xg_side side = 0; side < XG_SIDES; side++)
     xg_grid_cell(grid, xg_diff_human(diff, index, row->cause, side).text);
@@ -71,12 +70,13 @@ static void add_row(xg_grid *grid, const xg_diff *diff, uint32_t index, const ch
 
 static xg_grid *create_grid(const xg_diff *diff, const GArray *rows) {
   const uint32_t *indexes = (const uint32_t *)(void *)rows->data;
-  char **names = xg_short_names(diff->both, indexes, rows->len);
-  char **further = g_new0(char *, rows->len + 1);
+  char **names = xg_diff_short_names(diff, indexes, rows->len);
+  GPtrArray *further = g_ptr_array_new_with_free_func(g_free);
   bool has_further = false;
   for (guint i = 0; i < rows->len; i++) {
-    further[i] = further_changes(diff, indexes[i]);
-    has_further |= *further[i] != '\0';
+    char *text = further_changes(diff, indexes[i]);
+    has_further |= *text != '\0';
+    g_ptr_array_add(further, text);
   }
   xg_grid *grid = xg_grid_create();
   xg_grid_column(grid, "", XG_TEXT_COLUMN);
@@ -93,9 +93,9 @@ static xg_grid *create_grid(const xg_diff *diff, const GArray *rows) {
   for (guint i = 0; i < rows->len; i++) {
     add_row(grid, diff, indexes[i], names[i]);
     if (has_further)
-      xg_grid_cell(grid, further[i]);
+      xg_grid_cell(grid, further->pdata[i]);
   }
-  g_strfreev(further);
+  g_ptr_array_unref(further);
   g_strfreev(names);
   return grid;
 }

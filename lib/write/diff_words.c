@@ -1,5 +1,7 @@
 #include "write/diff_words.h"
 
+#include "analyze/lookup.h"
+
 #include <math.h>
 
 char *xg_diff_title(const xg_diff *diff) {
@@ -92,9 +94,30 @@ static char *describe_unnamed(const xg_diff *diff) {
                : NULL;
 }
 
+static char *describe_merged(const xg_diff *diff) {
+  if (diff->both->runs == diff->run_counts[XG_BASE] + diff->run_counts[XG_HEAD])
+    return NULL;
+  return g_strdup("A merged profile counts as one run, the mean of those in it; give them apart.");
+}
+
+static char *describe_filters(const xg_diff *diff) {
+  return diff->unevenly_filtered
+             ? g_strdup("Only some inputs were saved with a filter, which shows as change.")
+             : NULL;
+}
+
+char **xg_diff_short_names(const xg_diff *diff, const uint32_t *rows, size_t count) {
+  char **all = xg_all_short_names(diff->both), **names = g_new0(char *, count + 1);
+  for (size_t i = 0; i < count; i++)
+    names[i] = g_strdup(rows[i] == XG_ROOT ? xg_diff_name(diff, XG_ROOT) : all[rows[i]]);
+  g_strfreev(all);
+  return names;
+}
+
 char **xg_diff_remarks(const xg_diff *diff) {
-  char *remarks[] = {describe_whole(diff), describe_doubt(diff),     describe_runs(diff),
-                     describe_noise(diff), describe_followers(diff), describe_unnamed(diff)};
+  char *remarks[] = {describe_whole(diff),  describe_doubt(diff),     describe_runs(diff),
+                     describe_noise(diff),  describe_followers(diff), describe_unnamed(diff),
+                     describe_merged(diff), describe_filters(diff)};
   char **list = g_new0(char *, G_N_ELEMENTS(remarks) + 1), **next = list;
   for (size_t i = 0; i < G_N_ELEMENTS(remarks); i++)
     if (remarks[i])

@@ -13,6 +13,8 @@ char **xg_diff_remarks(const xg_diff *diff);
 
 /* The full name, or "(whole program)". */
 const char *xg_diff_name(const xg_diff *diff, uint32_t row);
+/* Short names that differ from those of all other functions, shown or not. Free with g_strfreev. */
+char **xg_diff_short_names(const xg_diff *diff, const uint32_t *rows, size_t count);
 /* "slower", "faster", "added", "removed", "follows" or "unchanged" */
 const char *xg_diff_status(const xg_diff_row *row);
 /* "typical self", "calls", "p99 self" */

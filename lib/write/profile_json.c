@@ -108,6 +108,10 @@ static void write_header(xg_json *json, const xg_profile *profile) {
     xg_json_bool(json, "approximate", true);
   if (profile->renumbered)
     xg_json_bool(json, "renumbered", true);
+  if (profile->filtered)
+    xg_json_bool(json, "filtered", true);
+  if (profile->runs > 1)
+    xg_json_unsigned(json, "runs", profile->runs);
   write_nonzero(json, "threads", profile->threads);
   write_nonzero(json, "duration", profile->duration);
   write_nonzero(json, "deepest", profile->deepest);

@@ -63,6 +63,10 @@ static xg_error *compare(const cli_args *args, const xg_look *look, xg_diff **di
   if (!error)
     error = xg_diff_create((const xg_profile *const *)runs->pdata, counts, &options, diff);
   g_ptr_array_unref(runs);
+  if (!error && cli_switch(args, OPT_CHECK) &&
+      (*diff)->added.count + (*diff)->removed.count == (*diff)->both->function_count - 1)
+    error = xg_fail("no function is on both sides, so there is nothing to check; are the inputs, "
+                    "--m1 and --m2 right?");
   return error;
 }
 
