@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 /* A scale spans at least and at most these ratios. */
-static const double narrowest = 4, widest = 1000;
-static const double nearly_equal = 0.97, headroom = 2;
+static const double narrowest = 4, widest = 10000;
+static const double nearly_equal = 0.97, headroom = 2, footroom = 5;
 
 static xg_colour mix(xg_colour from, xg_colour to, double part) {
   xg_colour mixed = 0;
@@ -54,9 +54,9 @@ xg_scale xg_scale_fit(double *values, size_t count) {
       values[distinct++] = values[i];
   if (!distinct)
     return (xg_scale){1, narrowest};
-  /* The top seventh may saturate, and the bottom third is all cold. */
+  /* The top seventh may saturate, and the bottom third is all cold if its values are alike. */
   double high = fmin(values[0], headroom * values[distinct < 3 ? 0 : MAX(distinct / 7, 1)]);
-  double low = values[distinct - 1 - distinct / 3];
+  double low = fmin(values[distinct - 1 - distinct / 3], footroom * values[distinct - 1]);
   return (xg_scale){CLAMP(low, high / widest, high / narrowest), high};
 }
 

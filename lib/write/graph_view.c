@@ -20,22 +20,31 @@ bool xg_view_has_one_scale(const xg_graph_view *view) {
          view->edge_colour.percentile == view->node_colour.percentile;
 }
 
-static void fit_scales(xg_graph_view *view) {
+/* Like `main`: at most one call a thread, lasting about as long as one, that starts the thread or
+ * only passes the time on. Such calls are always the longest, which tells nothing. */
+static bool spans_thread(const xg_profile *profile, uint32_t function) {
+  const xg_calls *calls = &profile->functions[function].calls;
+  return calls->count && calls->count <= profile->threads &&
+         calls->sum / calls->count >= profile->whole / profile->threads / 2 &&
+         (calls->self < calls->sum / 2 || xg_profile_find_edge(profile, XG_ROOT, function));
+}
+
+static xg_scale fit_scale(const xg_graph_view *view, bool edges, bool nodes) {
+  const xg_profile *profile = view->profile;
   const xg_pruned *pruned = &view->pruned;
   double *values = g_new(double, pruned->link_count + pruned->function_count + 1);
   size_t count = 0;
-  for (size_t i = 0; i < pruned->link_count; i++)
-    count += xg_view_edge_value(view, pruned->links[i].arc, &values[count]);
-  size_t edges = count;
-  for (size_t i = 0; i < pruned->function_count; i++)
-    count += xg_view_node_value(view, pruned->functions[i], &values[count]);
-  if (xg_view_has_one_scale(view)) {
-    view->edge_scale = view->node_scale = xg_scale_fit(values, count);
-  } else {
-    view->edge_scale = xg_scale_fit(values, edges);
-    view->node_scale = xg_scale_fit(values + edges, count - edges);
+  for (int with_spanning = 0; with_spanning <= 1 && !count; with_spanning++) {
+    for (size_t i = 0; edges && i < pruned->link_count; i++)
+      if (with_spanning || !spans_thread(profile, profile->edges[pruned->links[i].arc].callee))
+        count += xg_view_edge_value(view, pruned->links[i].arc, &values[count]);
+    for (size_t i = 0; nodes && i < pruned->function_count; i++)
+      if (with_spanning || !spans_thread(profile, pruned->functions[i]))
+        count += xg_view_node_value(view, pruned->functions[i], &values[count]);
   }
+  xg_scale scale = xg_scale_fit(values, count);
   g_free(values);
+  return scale;
 }
 
 /* The root is left out where it says nothing: above a `main` that only it calls, and only once. */
@@ -68,7 +77,9 @@ void xg_graph_view_init(xg_graph_view *view, const xg_profile *profile, const xg
   view->edge_colour = xg_chosen_or(look->edge_colour, cost);
   view->node_colour = xg_chosen_or(
       look->vertex_colour, view->edge_colour.kind == XG_STAT_NONE ? cost : view->edge_colour);
-  fit_scales(view);
+  bool shared = xg_view_has_one_scale(view);
+  view->edge_scale = fit_scale(view, true, shared);
+  view->node_scale = shared ? view->edge_scale : fit_scale(view, false, true);
 }
 
 void xg_graph_view_clear(xg_graph_view *view) {

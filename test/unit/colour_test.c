@@ -42,6 +42,14 @@ static void an_outlier_does_not_wash_out_the_scale(void **state) {
   assert_float_equal(xg_scale_level(scale, xg_scale_value(scale, 0.25)), 0.25, 1e-6);
 }
 
+static void small_values_far_apart_differ(void **state) {
+  (void)state;
+  double values[] = {3e7, 2.5e7, 2e7, 1.9e7, 1.4e7, 7e3};
+  xg_scale scale = xg_scale_fit(values, sizeof values / sizeof *values);
+  assert_true(xg_scale_level(scale, 1.4e7) > 0.75);
+  assert_true(xg_scale_level(scale, 7e3) == 0);
+}
+
 static void equal_or_missing_values_still_give_a_scale(void **state) {
   (void)state;
   assert_true(xg_scale_level(xg_scale_fit((double[]){5, 5, 5, 5, 5}, 5), 5) == 1);
@@ -53,6 +61,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(heat_darkens_and_stays_visible),
       cmocka_unit_test(an_outlier_does_not_wash_out_the_scale),
+      cmocka_unit_test(small_values_far_apart_differ),
       cmocka_unit_test(equal_or_missing_values_still_give_a_scale),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
