@@ -3,12 +3,11 @@
 Usage: scenarios.py SCENARIO NAME [SEED]
 """
 
-import json
 import random
-import struct
 import sys
 
-ENTER, EXIT = 0, 1
+import basic_log
+from basic_log import ENTER, EXIT
 
 
 class Trace:
@@ -21,9 +20,7 @@ class Trace:
 
     def log(self, kind, name):
         function = self.ids.setdefault(name, len(self.ids) + 1)
-        self.records.append(
-            struct.pack("<HBBiQII8x", 0, 0, kind, function, self.now, self.thread, 1)
-        )
+        self.records.append(basic_log.record(kind, function, self.now, self.thread))
 
     def call(self, path, ticks):
         """Calls down a path of functions; the last spends the time."""
@@ -35,11 +32,9 @@ class Trace:
 
     def save(self, stem):
         with open(stem + ".xray", "wb") as out:
-            out.write(struct.pack("<HHIQ16x", 3, 0, 3, self.rate))
+            out.write(basic_log.header(self.rate))
             out.writelines(self.records)
-        with open(stem + ".yaml", "w", encoding="utf-8") as out:
-            for name, function in self.ids.items():
-                print(f"- {{ id: {function}, function-name: {json.dumps(name)} }}", file=out)
+        basic_log.write_map(stem + ".yaml", self.ids.items())
 
 
 def small(_):

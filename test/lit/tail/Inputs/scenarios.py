@@ -1,9 +1,10 @@
 """Usage: scenarios.py NAME [SEED]. Writes NAME.xray, a basic log in nanoseconds, and NAME.yaml."""
 
 import random
-import struct
 import sys
 from contextlib import contextmanager
+
+import basic_log
 
 
 class Log:
@@ -21,20 +22,21 @@ class Log:
         self.work(0)
         number = self.ids.setdefault(name, len(self.ids) + 1)
         clock = self.clocks[self.thread]
-        record = struct.pack("<HBBiQII8x", 0, 0, kind, number, clock, self.thread, 9)
+        record = basic_log.record(kind, number, clock, self.thread, 9)
         if argument is not None:
-            record += struct.pack("<H2xiIIQ8x", 1, number, self.thread, 9, argument)
+            record += basic_log.argument(number, argument, self.thread, 9)
         self.records.setdefault(self.thread, []).append(record)
 
     def enter(self, name, argument=None):
-        self.event(0 if argument is None else 3, name, argument)
+        kind = basic_log.ENTER if argument is None else basic_log.ENTER_WITH_ARGUMENT
+        self.event(kind, name, argument)
 
     @contextmanager
     def call(self, name, own=0, argument=None):
         self.enter(name, argument)
         self.work(own)
         yield
-        self.event(1, name)
+        self.event(basic_log.EXIT, name)
 
     def leaf(self, name, own, times=1):
         for _ in range(times):
@@ -44,18 +46,11 @@ class Log:
     def save(self, stem):
         """Threads take turns every few records, so that turns fall inside calls."""
         with open(f"{stem}.xray", "wb") as out:
-            out.write(struct.pack("<HHIQ16x", 3, 0, 3, self.ticks_per_second))
+            out.write(basic_log.header(self.ticks_per_second))
             for start in range(0, max(map(len, self.records.values())), 7):
                 for records in self.records.values():
                     out.writelines(records[start : start + 7])
-        with open(f"{stem}.yaml", "w") as out:
-            for name, number in self.ids.items():
-                quoted = name.replace("'", "''")
-                out.write(
-                    f"- {{ id: {number}, address: {number}, function: {number}, "
-                    "kind: function-enter, always-instrument: true, "
-                    f"function-name: '{quoted}' }}\n"
-                )
+        basic_log.write_map(f"{stem}.yaml", self.ids.items())
 
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1">'
@@ -134,7 +129,7 @@ def deep(log):
         log.enter("down")
         log.leaf("step", 1)
     for _ in range(100000):
-        log.event(1, "down")
+        log.event(basic_log.EXIT, "down")
 
 
 def bushy(log):
@@ -167,7 +162,7 @@ def tangled(log):
             call(depth + 1)
         if dice.random() < 0.03:
             log.enter("thrower")
-        log.event(1, name)
+        log.event(basic_log.EXIT, name)
 
     for log.thread in range(1, 6):
         log.enter("a")
