@@ -49,6 +49,14 @@ xg_error *xg_stacks_add_up(xg_profile *profile) {
   return NULL;
 }
 
+void xg_stacks_find_self(xg_profile *profile) {
+  xg_stack *stacks = profile->stacks;
+  for (size_t i = 1; i < profile->stack_count; i++) {
+    stacks[i].self = stacks[i].sum;
+    stacks[stacks[i].parent].self -= MIN(stacks[stacks[i].parent].self, stacks[i].sum);
+  }
+}
+
 static bool add_stack(xg_calls *calls, const xg_stack *stack, bool outermost) {
   calls->open += stack->open;
   calls->total += outermost ? stack->sum : 0;

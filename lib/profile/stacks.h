@@ -25,5 +25,7 @@ void xg_stack_tree_hand_over(xg_stack_tree *tree, xg_profile *profile);
  * total. */
 xg_error *xg_stacks_add_up(xg_profile *profile);
 xg_error *xg_stacks_derive_graph(xg_profile *profile);
+/* The reverse of xg_stacks_add_up: sets the self time of each stack from the sums. */
+void xg_stacks_find_self(xg_profile *profile);
 
 #endif

@@ -74,16 +74,6 @@ static xg_error *read_blocks(profiling_file *file, size_t size) {
   return error;
 }
 
-/* The ticks include callees, although LLVM calls them local time. */
-static void find_self_times(xg_profile *profile) {
-  xg_stack *stacks = profile->stacks;
-  for (size_t i = 1; i < profile->stack_count; i++) {
-    stacks[i].self = stacks[i].sum;
-    stacks[i].open = stacks[i].count == 0;
-    stacks[stacks[i].parent].self -= MIN(stacks[stacks[i].parent].self, stacks[i].sum);
-  }
-}
-
 static bool claims(const xg_input *input) {
   return g_str_has_prefix(input->head, "forpyarx") || g_str_has_prefix(input->head, "xrayprof");
 }
@@ -106,7 +96,9 @@ static xg_error *read_profile(xg_input *input, const xg_read_options *options,
     return error;
   profile->stats = XG_HAS(XG_STAT_COUNT) | XG_HAS(XG_STAT_MEAN) | XG_HAS(XG_STAT_SUM) |
                    XG_HAS(XG_STAT_SELF) | XG_HAS(XG_STAT_TOTAL);
-  find_self_times(profile);
+  for (size_t i = 1; i < profile->stack_count; i++)
+    profile->stacks[i].open = profile->stacks[i].count == 0;
+  xg_stacks_find_self(profile); /* the ticks include callees, although LLVM calls them local time */
   return xg_stacks_derive_graph(profile);
 }
 

@@ -1,12 +1,10 @@
 #include "replay/sieve.h"
 
 #include "support/array.h"
-#include "support/text.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { FOCUSED = 1, IGNORED = 2, HIDDEN = 4, JUDGED = 8, LISTED_THREADS = 8 };
+enum { JUDGED = XG_HIDDEN << 1, LISTED_THREADS = 8 };
 
 typedef struct {
   uint64_t start;
@@ -34,11 +32,6 @@ struct xg_sieve {
   uint64_t from, to;
   unsigned matched; /* the marks that some function got */
 };
-
-bool xg_filter_is_active(const xg_filter *filter) {
-  return filter->focus || filter->ignore || filter->hide || filter->threads || filter->depth ||
-         filter->timed;
-}
 
 xg_sieve *xg_sieve_create(const xg_filter *filter, xg_namer namer, xg_matcher *output) {
   xg_sieve *sieve = g_new(xg_sieve, 1);
@@ -75,10 +68,6 @@ void xg_sieve_start_input(xg_sieve *sieve, uint64_t origin, uint64_t ticks_per_s
   }
 }
 
-static unsigned mark_if(const GRegex *pattern, const char *name, unsigned mark) {
-  return pattern && g_regex_match(pattern, name, 0, NULL) ? mark : 0;
-}
-
 static unsigned marks_of(xg_sieve *sieve, uint32_t function) {
   while (sieve->marks->len <= function)
     g_byte_array_append(sieve->marks, &(guint8){0}, 1);
@@ -88,10 +77,7 @@ static unsigned marks_of(xg_sieve *sieve, uint32_t function) {
     char number[16];
     g_snprintf(number, sizeof number, "#%u", id);
     const char *name = sieve->namer.name(sieve->namer.context, id);
-    name = name ? name : number;
-    *marks = (guint8)(JUDGED | mark_if(sieve->filter->focus, name, FOCUSED) |
-                      mark_if(sieve->filter->ignore, name, IGNORED) |
-                      mark_if(sieve->filter->hide, name, HIDDEN));
+    *marks = (guint8)(JUDGED | xg_filter_marks(sieve->filter, name ? name : number));
     sieve->matched |= *marks;
   }
   return *marks;
@@ -113,7 +99,7 @@ static sieve_thread *thread_of(xg_sieve *sieve, const xg_call *call) {
     thread->chosen = is_chosen(sieve->filter->threads, call->thread);
     thread->capacity = 1;
     thread->frames = g_new0(sieve_frame, 1);
-    thread->frames[0].marks = sieve->filter->focus ? 0 : FOCUSED;
+    thread->frames[0].marks = xg_filter_root_marks(sieve->filter);
   }
   return thread;
 }
@@ -125,7 +111,7 @@ static xg_error *pass_frames_on(xg_sieve *sieve, sieve_thread *thread, const xg_
     const sieve_frame *frame = &thread->frames[++thread->passed];
     call.function = frame->function;
     call.start = frame->start;
-    if (!(frame->marks & HIDDEN))
+    if (!(frame->marks & XG_HIDDEN))
       error = xg_matcher_enter(sieve->output, &call);
   }
   return error;
@@ -139,13 +125,12 @@ static xg_error *enter(void *context, xg_call *call) {
   if (!XG_RESERVE(thread->frames, thread->capacity, (size_t)call->depth + 1))
     return xg_fail_memory();
   const sieve_frame *caller = &thread->frames[call->depth - 1];
-  unsigned marks = marks_of(sieve, call->function) | (caller->marks & (FOCUSED | IGNORED));
-  if (sieve->filter->depth && caller->shown_depth == sieve->filter->depth)
-    marks |= HIDDEN;
+  unsigned marks = xg_filter_frame_marks(sieve->filter, marks_of(sieve, call->function),
+                                         caller->marks, caller->shown_depth);
   thread->frames[call->depth] =
       (sieve_frame){.start = call->start,
                     .function = call->function,
-                    .shown_depth = caller->shown_depth + !(marks & HIDDEN),
+                    .shown_depth = caller->shown_depth + !(marks & XG_HIDDEN),
                     .marks = marks};
   return NULL;
 }
@@ -156,7 +141,7 @@ static xg_error *leave(void *context, const xg_call *call) {
   if (!thread->chosen)
     return NULL;
   sieve_frame *frame = &thread->frames[call->depth];
-  bool counts = (frame->marks & (FOCUSED | IGNORED)) == FOCUSED;
+  bool counts = xg_marks_count(frame->marks);
   xg_call shortened = *call;
   shortened.duration = counts ? call->duration - MIN(call->duration, frame->removed) : frame->kept;
   frame[-1].kept += shortened.duration;
@@ -168,16 +153,15 @@ static xg_error *leave(void *context, const xg_call *call) {
     return error;
   thread->passed--;
   shortened.open |= call->start < sieve->from || call->end > sieve->to;
-  return frame->marks & HIDDEN ? NULL : xg_matcher_leave(sieve->output, &shortened);
+  return frame->marks & XG_HIDDEN ? NULL : xg_matcher_leave(sieve->output, &shortened);
 }
 
 xg_observer xg_sieve_observer(xg_sieve *sieve) {
   return (xg_observer){enter, leave, sieve, sieve->filter->timed};
 }
 
-static void report_pattern(const xg_sieve *sieve, const char *option, const GRegex *pattern,
-                           unsigned mark, xg_notes *notes) {
-  if (!pattern || (sieve->matched & mark))
+static void report_patterns(const xg_sieve *sieve, xg_notes *notes) {
+  if (!(xg_filter_patterns(sieve->filter) & ~sieve->matched))
     return;
   const xg_registry *functions = sieve->output->functions;
   GPtrArray *names = g_ptr_array_new();
@@ -186,12 +170,7 @@ static void report_pattern(const xg_sieve *sieve, const char *option, const GReg
     if (name)
       g_ptr_array_add(names, (char *)name);
   }
-  const char *text = g_regex_get_pattern(pattern);
-  char *word = g_strndup(text + (*text == '^'), strcspn(text + (*text == '^'), "$"));
-  char *hint = xg_did_you_mean(word, (const char **)names->pdata, names->len);
-  xg_note(notes, "%s '%s' matches no function that was called%s", option, text, hint);
-  g_free(hint);
-  g_free(word);
+  xg_filter_note_unmatched(sieve->filter, sieve->matched, names, notes);
   g_ptr_array_unref(names);
 }
 
@@ -221,14 +200,12 @@ void xg_sieve_report(const xg_sieve *sieve, xg_profile *profile) {
   guint before = profile->notes->len;
   if (filter->threads)
     report_threads(sieve, profile->notes);
-  report_pattern(sieve, "--focus", filter->focus, FOCUSED, profile->notes);
-  report_pattern(sieve, "--ignore", filter->ignore, IGNORED, profile->notes);
-  report_pattern(sieve, "--hide", filter->hide, HIDDEN, profile->notes);
+  report_patterns(sieve, profile->notes);
   if (profile->call_count || profile->notes->len > before)
     return;
   if (filter->timed)
     xg_note(profile->notes, "--time matches no whole call; the trace lasts %s",
             xg_profile_human(profile, (double)profile->duration).text);
   else
-    xg_note(profile->notes, "the filters leave no call");
+    xg_filter_note_empty(profile->notes);
 }
