@@ -33,18 +33,18 @@ static closeness match(const xg_function *function, const char *short_name, cons
 
 static xg_error *fail_ambiguous(const xg_profile *profile, const char *name, const GArray *found) {
   GString *choices = g_string_new(NULL);
+  char **names = xg_all_short_names(profile);
   for (guint i = 0; i < MIN(found->len, LISTED_CHOICES); i++) {
-    const xg_function *function = &profile->functions[g_array_index(found, uint32_t, i)];
-    char *printable = xg_printable(function->name);
-    char *shown = xg_text_shorten(printable, CHOICE_WIDTH);
-    g_string_append_printf(choices, "%s'#%u' for %s (%s)", i ? ", " : "", function->id, shown,
+    uint32_t index = g_array_index(found, uint32_t, i);
+    const xg_function *function = &profile->functions[index];
+    char *shown = xg_text_shorten(names[index], CHOICE_WIDTH);
+    g_string_append_printf(choices, "%s'%s' or '#%u' (%s)", i ? ", " : "", shown, function->id,
                            xg_human_counted(function->calls.count, "call").text);
     g_free(shown);
-    g_free(printable);
   }
-  xg_error *error =
-      xg_fail_usage("'%s' fits %u functions; give the full name, or %s%s", name, found->len,
-                    choices->str, found->len > LISTED_CHOICES ? ", ..." : "");
+  xg_error *error = xg_fail_usage("'%s' fits %u functions; choose from %s%s", name, found->len,
+                                  choices->str, found->len > LISTED_CHOICES ? ", ..." : "");
+  g_strfreev(names);
   g_string_free(choices, TRUE);
   return error;
 }

@@ -101,6 +101,13 @@ static size_t count_gaps(const xg_table *table, const xg_table_row *row, size_t 
   return gaps;
 }
 
+void xg_table_keep_first(xg_table *table, guint count) {
+  for (guint i = 0; i < table->groups->len; i++) {
+    GPtrArray *rows = g_array_index(table->groups, xg_table_group, i).rows;
+    g_ptr_array_set_size(rows, (gint)MIN(rows->len, count));
+  }
+}
+
 GPtrArray *xg_table_distinct_rows(const xg_table *table) {
   GPtrArray *rows = g_ptr_array_new();
   GHashTable *seen = g_hash_table_new(NULL, NULL);

@@ -55,6 +55,8 @@ xg_error *xg_table_of_functions(const xg_table_input *inputs, size_t count,
                                 const xg_group_plans *plans, xg_stat stat, xg_table **out);
 void xg_table_free(xg_table *table);
 
+/* Drops all but the first `count` rows of each group. */
+void xg_table_keep_first(xg_table *table, guint count);
 /* The rows of all groups, each once. Release the array with g_ptr_array_unref. */
 GPtrArray *xg_table_distinct_rows(const xg_table *table);
 

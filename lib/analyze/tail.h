@@ -79,6 +79,7 @@ typedef struct xg_tail {
   const xg_profile *profile; /* made with xg_tail_request */
   xg_tail_cut cut;
   bool all;              /* whether to keep and show the small things too */
+  uint64_t top;          /* if not 0, how many ranked functions, and causes, people are shown */
   xg_tail_rank *ranking; /* costliest first */
   size_t rank_count;
   xg_explanation *explanations;

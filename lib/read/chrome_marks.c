@@ -1,14 +1,13 @@
 #include "read/chrome_marks.h"
 
-#include "support/json_tokens.h"
 #include "support/array.h"
 #include "support/index.h"
+#include "support/json_tokens.h"
 #include "support/limits.h"
 #include "support/microseconds.h"
+#include "support/units.h"
 
 #include <string.h>
-
-enum { NANOSECONDS = 1000000000 };
 
 typedef enum { PHASE, NAME, START, DURATION, PROCESS, THREAD, STACK_FRAME, FIELD_COUNT } field;
 
@@ -85,7 +84,7 @@ static xg_error *read_time(const parser *state, field which, int64_t *ticks) {
   if (!*text)
     return xg_fail("an event of phase %s has no \"%s\"; give it one, in microseconds",
                    state->fields[PHASE]->str, field_keys[which]);
-  if (!xg_parse_microseconds(text, rate ? rate : NANOSECONDS, ticks))
+  if (!xg_parse_microseconds(text, rate ? rate : XG_NANOSECONDS, ticks))
     return xg_fail(
         "\"%s\" is '%.40s'; it must be a number of microseconds, and less than 146 years",
         field_keys[which], text);
@@ -236,7 +235,7 @@ xg_error *xg_chrome_marks_read(xg_input *input, xg_chrome_marks *result) {
       .marks = xg_sorter_create(sizeof(xg_chrome_mark), compare_starts, XG_SORTER_ROOM),
       .names = g_ptr_array_new_with_free_func(g_free),
       .functions = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(xg_chrome_function)), 1),
-      .ticks_per_second = NANOSECONDS,
+      .ticks_per_second = XG_NANOSECONDS,
   };
   g_ptr_array_add(result->names, NULL);
   parser state = {.result = result,

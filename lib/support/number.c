@@ -61,10 +61,9 @@ bool xg_number_is_ambiguous(const char *text) {
 }
 
 static xg_error *refuse(const char *text, const char *why) {
-  char *printable = xg_printable(text), *shown = xg_text_shorten(printable, SHOWN_COLUMNS);
+  char *shown = xg_text_shorten(text, SHOWN_COLUMNS);
   xg_error *error = xg_fail("'%s' %s", shown, why);
   g_free(shown);
-  g_free(printable);
   return error;
 }
 

@@ -36,10 +36,11 @@ size_t xg_text_width(const char *printable) {
   return width;
 }
 
-char *xg_text_shorten(const char *printable, size_t width) {
+char *xg_text_shorten(const char *text, size_t width) {
+  char *printable = xg_printable(text);
   size_t rest = xg_text_width(printable);
   if (rest <= width)
-    return g_strdup(printable);
+    return printable;
   size_t used = 1;
   const char *head_end = printable;
   for (; used + character_width(head_end) <= (width + 1) / 2; head_end = g_utf8_next_char(head_end))
@@ -47,7 +48,9 @@ char *xg_text_shorten(const char *printable, size_t width) {
   const char *tail = printable;
   for (; *tail && used + rest > width; tail = g_utf8_next_char(tail))
     rest -= character_width(tail);
-  return g_strdup_printf("%.*s…%s", (int)(head_end - printable), printable, tail);
+  char *shortened = g_strdup_printf("%.*s…%s", (int)(head_end - printable), printable, tail);
+  g_free(printable);
+  return shortened;
 }
 
 /* The fewest edits that turn `word` into some part of `candidate`, ignoring case. A part, because
@@ -97,10 +100,9 @@ char *xg_did_you_mean(const char *word, const char *const *candidates, size_t co
   const suggestion *best = (const suggestion *)(void *)near->data;
   GString *text = g_string_new(NULL);
   for (guint i = 0; i < MIN(near->len, MAX_SUGGESTIONS) && best[i].edits == best[0].edits; i++) {
-    char *printable = xg_printable(best[i].text), *shown = xg_text_shorten(printable, 80);
+    char *shown = xg_text_shorten(best[i].text, 80);
     g_string_append_printf(text, "%s'%s'", i ? " or " : "; did you mean ", shown);
     g_free(shown);
-    g_free(printable);
   }
   if (text->len)
     g_string_append_c(text, '?');

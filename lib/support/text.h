@@ -11,8 +11,8 @@ char *xg_printable(const char *text);
 /* The columns that printable text takes on a terminal. */
 size_t xg_text_width(const char *printable);
 
-/* Printable text of at most `width` columns, with an ellipsis for what its middle lost. */
-char *xg_text_shorten(const char *printable, size_t width);
+/* As xg_printable, in at most `width` columns, with an ellipsis for what its middle lost. */
+char *xg_text_shorten(const char *text, size_t width);
 
 /* "; did you mean 'a' or 'b'?" for the candidates nearest to `word`, or "" if none is near. */
 char *xg_did_you_mean(const char *word, const char *const *candidates, size_t count);

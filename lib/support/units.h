@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+enum { XG_NANOSECONDS = 1000000000 }; /* in a second */
+
 /* Returned by value, so that `xg_human_count(n).text` can be an argument of printf. */
 typedef struct {
   char text[48];

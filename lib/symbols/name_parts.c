@@ -33,7 +33,7 @@ static char *copy_span(const char *start, const char *end) {
 }
 
 static bool accept(name_parser *parser, const char *text) {
-  bool found = xg_starts_with(parser->at, text);
+  bool found = g_str_has_prefix(parser->at, text);
   if (found)
     parser->at += strlen(text);
   return found;
@@ -73,7 +73,7 @@ static bool read_self_type(name_parser *parser) {
   g_free(last_part(parser->parts)->details[XG_TRAIT]);
   last_part(parser->parts)->details[XG_TRAIT] = trait;
   g_free(inside);
-  return xg_starts_with(parser->at, "::");
+  return g_str_has_prefix(parser->at, "::");
 }
 
 /* `number` counts from 1. */
@@ -91,13 +91,13 @@ static guint64 number_after(const char *text, const char *prefix, guint64 first)
 static char *respell_closure(char *word) {
   const char *hash = strrchr(word, '#');
   char *respelled = NULL;
-  if (xg_starts_with(word, "'lambda"))
+  if (g_str_has_prefix(word, "'lambda"))
     respelled = closure_word("lambda", number_after(word, "'lambda", 2));
-  else if (xg_starts_with(word, "$_") && g_ascii_isdigit(word[2]))
+  else if (g_str_has_prefix(word, "$_") && g_ascii_isdigit(word[2]))
     respelled = closure_word("lambda", number_after(word, "$_", 1));
-  else if (xg_starts_with(word, "{lambda") && hash)
+  else if (g_str_has_prefix(word, "{lambda") && hash)
     respelled = closure_word("lambda", number_after(hash, "#", 0));
-  else if (xg_starts_with(word, "{closure") || strcmp(word, "{{closure}}") == 0)
+  else if (g_str_has_prefix(word, "{closure") || strcmp(word, "{{closure}}") == 0)
     respelled = closure_word("closure", hash ? number_after(hash, "#", 1) : 1);
   if (!respelled)
     return word;
@@ -116,7 +116,7 @@ static void read_conversion(name_parser *parser) {
 }
 
 static const char *end_of_word(const char *at) {
-  if (*at == '{' || xg_starts_with(at, "(anonymous namespace)"))
+  if (*at == '{' || g_str_has_prefix(at, "(anonymous namespace)"))
     return xg_skip_group(at);
   if (*at == '\'' || *at == '`') {
     const char *quote = strchr(at + 1, '\'');
@@ -138,7 +138,7 @@ static bool read_word(name_parser *parser) {
   }
   add_part(parser->parts, respell_closure(copy_span(start, end)));
   /* GNU writes "operator< <int>". */
-  parser->at = end + (xg_starts_with(start, "operator") && xg_starts_with(end, " <"));
+  parser->at = end + (g_str_has_prefix(start, "operator") && g_str_has_prefix(end, " <"));
   return true;
 }
 
@@ -148,7 +148,7 @@ static void read_qualifiers(name_parser *parser) {
   for (const char *before = NULL; before != parser->at;) {
     before = parser->at;
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-      if (xg_starts_with(parser->at, words[i]) &&
+      if (g_str_has_prefix(parser->at, words[i]) &&
           xg_skip_word(parser->at + 1) == parser->at + strlen(words[i]))
         parser->at += strlen(words[i]);
     if (!accept(parser, " &") && !accept(parser, "&"))
@@ -156,7 +156,7 @@ static void read_qualifiers(name_parser *parser) {
   }
   static const char *const endings[] = {" (.", " [clone ", " [enable_if:", " requires "};
   for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-    if (xg_starts_with(parser->at, endings[i]))
+    if (g_str_has_prefix(parser->at, endings[i]))
       parser->at = strchr(parser->at, '\0');
   if (parser->at != start)
     last_part(parser->parts)->details[XG_QUALIFIERS] = copy_span(start, parser->at);
@@ -165,9 +165,9 @@ static void read_qualifiers(name_parser *parser) {
 static bool read_part(name_parser *parser) {
   if (!read_word(parser))
     return false;
-  while (xg_starts_with(parser->at, "[abi:") && xg_skip_group(parser->at))
+  while (g_str_has_prefix(parser->at, "[abi:") && xg_skip_group(parser->at))
     parser->at = xg_skip_group(parser->at);
-  if (xg_starts_with(parser->at, "::<"))
+  if (g_str_has_prefix(parser->at, "::<"))
     accept(parser, "::");
   if (*parser->at == '<' && !take_detail(parser, XG_ARGUMENTS))
     return false;
@@ -193,13 +193,13 @@ static bool continue_after_type(name_parser *parser) {
       !xg_name_part_is_closure(part))
     return false;
   const char *start = parser->at;
-  if (strcmp(part->word, "decltype") == 0 && xg_starts_with(start, " (") &&
+  if (strcmp(part->word, "decltype") == 0 && g_str_has_prefix(start, " (") &&
       xg_skip_group(start + 1))
     parser->at = xg_skip_group(start + 1);
   size_t gap = strspn(parser->at, " *&(");
   parser->in_return_type |= memchr(parser->at, '(', gap) && strchr("*&", parser->at[gap - 1]);
   parser->at += gap;
-  if (gap && xg_starts_with(parser->at, "anonymous namespace)"))
+  if (gap && g_str_has_prefix(parser->at, "anonymous namespace)"))
     parser->at--;
   return parser->at != start;
 }
@@ -242,8 +242,8 @@ static bool is_unwritten(const char *word) {
                                       "__2",
                                       "_V2",
                                       NULL};
-  return g_strv_contains(words, word) || xg_starts_with(word, "json_abi") ||
-         xg_starts_with(word, "lts_20");
+  return g_strv_contains(words, word) || g_str_has_prefix(word, "json_abi") ||
+         g_str_has_prefix(word, "lts_20");
 }
 
 static void move_details(xg_name_part *to, xg_name_part *from) {

@@ -3,10 +3,6 @@
 #include <glib.h>
 #include <string.h>
 
-bool xg_starts_with(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 const char *xg_skip_word(const char *at) {
   while (g_ascii_isalnum(*at) || (*at & 0x80) || (*at && strchr("_$.@#~", *at)))
     at++;
@@ -19,16 +15,16 @@ const char *xg_skip_operator(const char *at) {
       "->",     "<<",        ">>",   "<=",      ">=",        "==",  "!=",  "&&",  "||",  "++", "--",
       "+=",     "-=",        "*=",   "/=",      "%=",        "^=",  "&=",  "|=",  "+",   "-",  "*",
       "/",      "%",         "^",    "&",       "|",         "~",   "!",   "=",   "<",   ">",  ","};
-  if (!xg_starts_with(at, "operator"))
+  if (!g_str_has_prefix(at, "operator"))
     return at;
   const char *sign = at + strlen("operator");
-  if (xg_starts_with(sign, "\"\""))
+  if (g_str_has_prefix(sign, "\"\""))
     return xg_skip_word(sign + 2 + (sign[2] == ' '));
   /* In operator<<int>, the second bracket opens the template arguments. */
-  if (xg_starts_with(sign, "<<") && xg_skip_word(sign + 2) != sign + 2)
+  if (g_str_has_prefix(sign, "<<") && xg_skip_word(sign + 2) != sign + 2)
     return sign + 1;
   for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
-    const char *end = xg_starts_with(sign, signs[i]) ? sign + strlen(signs[i]) : NULL;
+    const char *end = g_str_has_prefix(sign, signs[i]) ? sign + strlen(signs[i]) : NULL;
     if (end && (*sign != ' ' || xg_skip_word(end) == end))
       return end;
   }
@@ -42,7 +38,7 @@ static const char *skip_token(const char *at) {
   if (end == at)
     end = xg_skip_word(at);
   for (size_t i = 0; end == at && (*at == ' ' || *at == '-') && i < G_N_ELEMENTS(lookalikes); i++)
-    if (xg_starts_with(at, lookalikes[i]))
+    if (g_str_has_prefix(at, lookalikes[i]))
       end = at + strlen(lookalikes[i]);
   return end;
 }
@@ -69,7 +65,7 @@ const char *xg_skip_group(const char *at) {
 
 const char *xg_find_outside_groups(const char *text, const char *separator) {
   const char *at = text;
-  while (*at && !xg_starts_with(at, separator)) {
+  while (*at && !g_str_has_prefix(at, separator)) {
     const char *end = skip_token(at);
     if (end == at)
       end = strchr("<([{", *at) ? xg_skip_group(at) : at + 1;
@@ -86,7 +82,7 @@ char *xg_outline_type(const char *type) {
     if (end != at) {
       word_start = outline->len;
       g_string_append_len(outline, at, end - at);
-    } else if (xg_starts_with(at, "::")) {
+    } else if (g_str_has_prefix(at, "::")) {
       end = at + 2;
       if (*end != '<' && *end != '*')
         g_string_truncate(outline, word_start);

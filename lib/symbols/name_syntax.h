@@ -4,9 +4,6 @@
 
 #include <stdbool.h>
 
-/* Whether `text` begins with `prefix`. Unlike g_str_has_prefix, it does not measure `text`. */
-bool xg_starts_with(const char *text, const char *prefix);
-
 /* Past the letters, digits and such at `at`. */
 const char *xg_skip_word(const char *at);
 /* Past "operator" and its sign, if `at` is the start of such a word; else `at`. */

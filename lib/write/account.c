@@ -144,5 +144,7 @@ xg_error *xg_write_account_csv(const xg_document *document, FILE *out) {
             "%s: %s input has no durations of single calls, so their columns are empty; see the "
             "text format, or xgraph top",
             profile->title, profile->format);
+  else if (profile->approximate)
+    xg_note_approximate(document);
   return NULL;
 }

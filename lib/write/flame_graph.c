@@ -51,12 +51,11 @@ static xg_human amount(const flame *graph, uint64_t weight) {
 }
 
 static void write_text(const char *text, size_t columns, FILE *out) {
-  char *printable = xg_printable(text), *shortened = xg_text_shorten(printable, columns);
+  char *shortened = xg_text_shorten(text, columns);
   char *escaped = xg_escape_xml(shortened);
   fputs(escaped, out);
   g_free(escaped);
   g_free(shortened);
-  g_free(printable);
 }
 
 static xg_human pixels(double value) {

@@ -20,10 +20,9 @@ static GString *new_line(GString *lines) {
 }
 
 static void append_user_text(GString *lines, const char *text) {
-  char *printable = xg_printable(text), *shown = xg_text_shorten(printable, TOOLTIP_NAME_COLUMNS);
+  char *shown = xg_text_shorten(text, TOOLTIP_NAME_COLUMNS);
   g_string_append(lines, shown);
   g_free(shown);
-  g_free(printable);
 }
 
 /* A line such as "self 1.20 ms (3.4%)", unless there is no such value. */

@@ -81,6 +81,8 @@ xg_error *xg_write_ranking_csv(const xg_document *document, FILE *out) {
     fill_grid(grid, ranking);
   xg_grid_write_csv(grid, out);
   xg_grid_free(grid);
+  if (xg_stat_is_approximate(ranking->profile, ranking->options.stat))
+    xg_note_approximate(document);
   return NULL;
 }
 

@@ -109,10 +109,9 @@ static void write_stats(const xg_report *report, xg_side side, const xg_calls *c
 }
 
 static void write_text(xg_json *json, const char *key, const char *text, size_t width) {
-  char *printable = xg_printable(text), *shortened = xg_text_shorten(printable, width);
+  char *shortened = xg_text_shorten(text, width);
   xg_json_string(json, key, shortened);
   g_free(shortened);
-  g_free(printable);
 }
 
 static void write_names(const xg_report *report, uint32_t index) {

@@ -58,6 +58,8 @@ static void write_by_run(const xg_table *table, FILE *out) {
 
 xg_error *xg_write_table_csv(const xg_document *document, FILE *out) {
   (document->table->transposed ? write_by_run : write_by_row)(document->table, out);
+  if (document->table->approximate)
+    xg_note_approximate(document);
   return NULL;
 }
 

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { RANKED_ROWS = 30, GAP = 2, NANOSECONDS = 1000000000 };
+enum { RANKED_ROWS = 30, GAP = 2 };
 
 xg_write_function xg_write_table_text, xg_write_table_markdown;
 
@@ -31,7 +31,7 @@ static char *format_value(const xg_table *table, double value, int decimals) {
     return format_metric(value, decimals);
   if (!xg_table_is_timed(table))
     return format_metric(value, 0);
-  return g_strdup(xg_human_time(value * NANOSECONDS, NANOSECONDS).text);
+  return g_strdup(xg_human_time(value * XG_NANOSECONDS, XG_NANOSECONDS).text);
 }
 
 static char **cell_at(const page *sheet, size_t line, size_t column) {

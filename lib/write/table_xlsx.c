@@ -183,10 +183,9 @@ static void write_values(writer *state, const page *on) {
 
 /* In a chart, the library takes text that starts with = for a formula. */
 static char *caption_of(const char *text) {
-  char *printable = xg_printable(text), *shown = xg_text_shorten(printable, WIDEST_NAMES);
+  char *shown = xg_text_shorten(text, WIDEST_NAMES);
   char *caption = g_strconcat(*shown == '=' ? " " : "", shown, NULL);
   g_free(shown);
-  g_free(printable);
   return caption;
 }
 

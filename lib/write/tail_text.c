@@ -23,10 +23,7 @@ static xg_human time_of(const page *own, double ticks) {
 }
 
 static char *name_of(const page *own, uint32_t function) {
-  char *printable = xg_printable(own->names[function]);
-  char *name = xg_text_shorten(printable, own->tail->all ? SIZE_MAX : NAME_WIDTH);
-  g_free(printable);
-  return name;
+  return xg_text_shorten(own->names[function], own->tail->all ? SIZE_MAX : NAME_WIDTH);
 }
 
 static char *cause_name(const page *own, const xg_explanation *explanation, uint32_t function) {
@@ -72,7 +69,8 @@ static void end_table(const page *own, xg_grid *grid) {
 
 static void write_ranking(const page *own) {
   const xg_tail *tail = own->tail;
-  size_t shown = tail->all ? tail->rank_count : MIN(tail->rank_count, USUAL_RANKS);
+  size_t most = tail->top ? tail->top : tail->all ? SIZE_MAX : USUAL_RANKS;
+  size_t shown = MIN(tail->rank_count, most);
   heading(own, "The tails that cost most (%zu of %zu; cost is the time above typical)", shown,
           tail->rank_count);
   xg_grid *grid = begin_table(

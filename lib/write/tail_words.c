@@ -127,6 +127,8 @@ size_t xg_tail_shown_causes(const xg_tail *tail, const xg_explanation *explanati
     shown++;
   /* A line for one other cause may as well name it. */
   shown += shown + 1 == explanation->cause_count;
+  if (tail->top)
+    shown = MIN(tail->top, explanation->cause_count);
   *rest = 0;
   for (size_t i = shown; i < explanation->cause_count; i++)
     *rest += explanation->causes[i].excess;

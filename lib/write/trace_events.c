@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { NANOSECONDS = 1000000000 };
-
 /* Viewers sort events by time, so a thread whose clock steps back goes on from where it was. */
 typedef struct {
   uint64_t latest, shift;
@@ -100,7 +98,7 @@ xg_error *xg_write_trace_events(const xg_document *document, FILE *out) {
   const xg_profile *profile = document->profile;
   encoder to = {
       .document = document,
-      .ticks_per_second = profile->ticks_per_second ? profile->ticks_per_second : NANOSECONDS,
+      .ticks_per_second = profile->ticks_per_second ? profile->ticks_per_second : XG_NANOSECONDS,
       .names = g_new0(char *, profile->function_count),
       .clocks = g_array_new(FALSE, TRUE, sizeof(thread_clock)),
       .text = g_string_new(NULL),

@@ -35,6 +35,9 @@ typedef struct {
   xg_notes *notes;  /* for what the writer has to tell the user */
 } xg_document;
 
+/* For a format that has no place for a ~. */
+void xg_note_approximate(const xg_document *document);
+
 /* Failed writes to `out` need no check: its owner looks at ferror. */
 typedef xg_error *xg_write_function(const xg_document *document, FILE *out);
 

@@ -42,6 +42,11 @@ static const xg_writer *look_up(const xg_subject *subject, const char *text, boo
   return found;
 }
 
+void xg_note_approximate(const xg_document *document) {
+  xg_note(document->notes,
+          "the percentiles are approximate: they come from histograms, and are within 1%%");
+}
+
 char *xg_writer_list(xg_subject subject) {
   GString *list = g_string_new(NULL);
   FOR_EACH_WRITER(writer, subject) {

@@ -1,11 +1,10 @@
 #include "support/microseconds.h"
+#include "support/units.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 
 #include <cmocka.h>
-
-enum { NANOSECONDS = 1000000000 };
 
 static void reads_every_notation(void **state) {
   (void)state;
@@ -19,11 +18,11 @@ static void reads_every_notation(void **state) {
                {"0.0006", 1},
                {"1e-3", 1},
                {"2.5E+2", 250000},
-               {"999999.9999", NANOSECONDS},
+               {"999999.9999", XG_NANOSECONDS},
                {"1798198397852210.001", INT64_C(1798198397852210001)}};
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     int64_t ticks;
-    assert_true(xg_parse_microseconds(cases[i].text, NANOSECONDS, &ticks));
+    assert_true(xg_parse_microseconds(cases[i].text, XG_NANOSECONDS, &ticks));
     assert_int_equal(ticks, cases[i].nanoseconds);
   }
 }
@@ -34,13 +33,13 @@ static void refuses_what_is_no_time(void **state) {
                                       "nan", "1e16", "1e300", "1e9999"};
   int64_t ticks;
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-    assert_false(xg_parse_microseconds(cases[i], NANOSECONDS, &ticks));
+    assert_false(xg_parse_microseconds(cases[i], XG_NANOSECONDS, &ticks));
 }
 
 static void ticks_come_back_the_same(void **state) {
   (void)state;
-  static const uint64_t rates[] = {1,           3,          24000000,
-                                   NANOSECONDS, 2394567891, XG_FINEST_TICK_RATE - 1};
+  static const uint64_t rates[] = {
+      1, 3, 24000000, XG_NANOSECONDS, 2394567891, XG_FINEST_TICK_RATE - 1};
   GRand *random = g_rand_new_with_seed(1);
   GString *text = g_string_new(NULL);
   for (size_t i = 0; i < 60000; i++) {

@@ -8,12 +8,12 @@ static xg_error *parse_choice(const cli_args *args, cli_option_id option, xg_sta
 }
 
 static char *describe_filters(const cli_args *args) {
-  static const cli_option_id filters[] = {OPT_FOCUS,  OPT_IGNORE, OPT_HIDE,
-                                          OPT_THREAD, OPT_TIME,   OPT_DEPTH};
   GString *text = g_string_new(NULL);
-  for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
-    char *name = cli_option_name(filters[i]);
-    for (const char *const *value = cli_list(args, filters[i]); value && *value; value++)
+  for (cli_option_id option = 0; option < OPT_COUNT_; option++) {
+    if (!cli_is_filter(option))
+      continue;
+    char *name = cli_option_name(option);
+    for (const char *const *value = cli_list(args, option); value && *value; value++)
       g_string_append_printf(text, "%s%s %s", text->len ? " " : "", name, *value);
     g_free(name);
   }

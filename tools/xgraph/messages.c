@@ -36,14 +36,13 @@ void cli_print_notes(const xg_notes *notes) {
 }
 
 static void draw_bar(const char *trace_name, double fraction) {
-  char *printable = xg_printable(trace_name), *name = xg_text_shorten(printable, NAME_WIDTH);
+  char *name = xg_text_shorten(trace_name, NAME_WIDTH);
   GString *bar = g_string_new(NULL);
   for (int i = 0; i < BAR_WIDTH; i++)
     g_string_append(bar, i < fraction * BAR_WIDTH ? "█" : "░");
   fprintf(stderr, "\r%s %s %3.0f%%\033[K", name, bar->str, 100 * fraction);
   g_string_free(bar, TRUE);
   g_free(name);
-  g_free(printable);
 }
 
 typedef struct {

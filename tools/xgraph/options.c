@@ -47,6 +47,10 @@ bool cli_takes_next_word(const char *word) {
   return option && option->value && !strchr(word, '=');
 }
 
+bool cli_is_filter(cli_option_id option) {
+  return cli_options[option].commands == CLI_FILTERS;
+}
+
 char *cli_option_name(cli_option_id option) {
   const char *spellings = cli_options[option].spellings;
   return g_strdup_printf("--%.*s", (int)strcspn(spellings, " "), spellings);

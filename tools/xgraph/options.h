@@ -51,6 +51,8 @@ void cli_args_clear(cli_args *args);
 /* Whether the option that `word` spells, in any command, takes the next word as its value. */
 bool cli_takes_next_word(const char *word);
 
+/* Whether it chooses which calls count, as --focus does. */
+bool cli_is_filter(cli_option_id option);
 /* "--output". Free it with g_free. */
 char *cli_option_name(cli_option_id option);
 /* Puts the option's name before an error. Passes NULL through. */

@@ -6,6 +6,7 @@
 typedef struct {
   const cli_args *args;
   xg_stat stat; /* none unless given */
+  uint64_t top; /* 0 unless given */
   char **labels;
   GArray *inputs; /* of xg_table_input, whose contents it owns */
 } job;
@@ -46,12 +47,10 @@ static xg_error *load_profile(const job *work, size_t index, xg_input *input, xg
 }
 
 static xg_error *refuse_filters(const cli_args *args) {
-  static const cli_option_id filters[] = {OPT_FOCUS,  OPT_IGNORE, OPT_HIDE,
-                                          OPT_THREAD, OPT_TIME,   OPT_DEPTH};
-  for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
-    if (cli_given(args, filters[i]))
-      return cli_blame(filters[i], xg_fail_usage("metrics have no calls to filter; choose metrics "
-                                                 "with --groups"));
+  for (cli_option_id option = 0; option < OPT_COUNT_; option++)
+    if (cli_is_filter(option) && cli_given(args, option))
+      return cli_blame(option, xg_fail_usage("metrics have no calls to filter; choose metrics "
+                                             "with --groups"));
   return NULL;
 }
 
@@ -125,7 +124,9 @@ static xg_error *build_and_write(const job *work, const xg_group_plans *plans,
   if (error)
     return error;
   table->transposed = cli_switch(work->args, OPT_TRANSPOSE);
-  table->unabridged = all;
+  table->unabridged = all || work->top;
+  if (work->top)
+    xg_table_keep_first(table, (guint)work->top);
   error = cli_write(work->args, writer, &(xg_document){.table = table});
   if (!error)
     cli_print_notes(table->notes);
@@ -144,6 +145,8 @@ static xg_error *run_table(const cli_args *args, int *status) {
   xg_error *error = cli_writer(args, XG_WRITES_TABLE, &writer);
   if (!error)
     error = cli_stat(args, OPT_STAT, &work.stat);
+  if (!error)
+    error = cli_integer(args, OPT_ROW_LIMIT, 1, INT32_MAX, &work.top);
   if (!error && cli_given(args, OPT_GROUPS))
     error = xg_group_plans_read(cli_text(args, OPT_GROUPS), &plans);
   if (!error)

@@ -33,6 +33,8 @@ static xg_error *run(const cli_args *args, int *status) {
   xg_error *error = cli_writer(args, XG_WRITES_TAIL, &writer);
   if (!error)
     error = cli_look(args, &look);
+  if (!error)
+    error = cli_integer(args, OPT_ROW_LIMIT, 1, UINT32_MAX, &tail.top);
   if (!error && cli_given(args, OPT_ABOVE))
     error = cli_blame(OPT_ABOVE, xg_tail_cut_parse(cli_text(args, OPT_ABOVE), &tail.cut));
   if (!error)

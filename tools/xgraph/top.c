@@ -11,6 +11,12 @@ static xg_error *parse_options(const cli_args *args, xg_rank_options *options) {
   xg_error *error = cli_stat(args, OPT_STAT, &options->stat);
   if (!error)
     error = cli_regex(args, OPT_EXCLUDE, &options->exclude);
+  uint64_t top = 0;
+  if (!error)
+    error = cli_integer(args, OPT_ROW_LIMIT, 1, UINT32_MAX, &top);
+  if (!error && top && range)
+    error = xg_fail_usage("--top N is short for --range 0..N; give only one of them");
+  options->to = top ? (size_t)top : SIZE_MAX;
   if (!error && range)
     error = cli_blame(OPT_RANGE, xg_rank_parse_range(range, options));
   if (!error && minimum)
@@ -36,7 +42,7 @@ static xg_error *rank(const cli_args *args, const cli_loaded *loaded, xg_rank_op
 
 static xg_error *run(const cli_args *args, int *status) {
   (void)status;
-  xg_rank_options options = {.stat = XG_STAT(SELF), .to = SIZE_MAX};
+  xg_rank_options options = {.stat = XG_STAT(SELF)};
   const xg_writer *writer = NULL;
   cli_loaded loaded = {0};
   xg_ranking *ranking = NULL;

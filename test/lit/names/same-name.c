@@ -4,6 +4,8 @@
 // RUN: xgraph record ./prog && xgraph trace.xray --all -f md | FileCheck %s
 // CHECK-DAG: helper {{.?}}(a.c
 // CHECK-DAG: helper {{.?}}(b.c
+// RUN: %exits 2 xgraph tail trace.xray --function helper 2>&1 | grep -F "'helper (a.c)' or '#"
+// RUN: xgraph tail trace.xray --function 'helper (b.c)' | grep -F 'helper (b.c) has no slow calls'
 
 int other(void);
 
