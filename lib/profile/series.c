@@ -48,7 +48,8 @@ static struct xg_series_overflow *overflow_of(xg_series *series, xg_series_store
   return series->overflow;
 }
 
-void xg_series_carry(xg_series *series, xg_series_store *store, uint32_t value) {
+static void carry(xg_series *series, xg_series_store *store, uint32_t value) {
+  series->counts[value] = 0;
   if (overflow_of(series, store))
     xg_series_add(&series->overflow->carries, store, value);
 }
@@ -163,6 +164,10 @@ static void make_room(xg_series *series, xg_series_store *store) {
 }
 
 void xg_series_add_slowly(xg_series *series, xg_series_store *store, uint64_t value) {
+  if (value < series->width) {
+    carry(series, store, (uint32_t)value);
+    return;
+  }
   if (value > UINT32_MAX) {
     add_wide(series, store, value);
     return;

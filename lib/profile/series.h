@@ -29,18 +29,25 @@ typedef struct {
   struct xg_series_overflow *overflow;
 } xg_series;
 
-void xg_series_carry(xg_series *series, xg_series_store *store, uint32_t value);
+/* False if the value needs more than a store. */
+static inline bool xg_series_try_add(xg_series *series, uint64_t value) {
+  if (G_LIKELY(value < series->width)) {
+    if (G_UNLIKELY(series->counts[value] == UINT8_MAX))
+      return false;
+    series->counts[value]++;
+    return true;
+  }
+  if (G_UNLIKELY(series->size == series->capacity || value > UINT32_MAX))
+    return false;
+  series->values[series->size++] = (uint32_t)value;
+  return true;
+}
+
 void xg_series_add_slowly(xg_series *series, xg_series_store *store, uint64_t value);
 
 static inline void xg_series_add(xg_series *series, xg_series_store *store, uint64_t value) {
-  if (value < series->width) {
-    if (G_UNLIKELY(++series->counts[value] == 0))
-      xg_series_carry(series, store, (uint32_t)value);
-  } else if (G_LIKELY(series->size < series->capacity && value <= UINT32_MAX)) {
-    series->values[series->size++] = (uint32_t)value;
-  } else {
+  if (!xg_series_try_add(series, value))
     xg_series_add_slowly(series, store, value);
-  }
 }
 
 /* Keeps the error, unless there is one already. Accepts NULL. */

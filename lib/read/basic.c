@@ -1,5 +1,6 @@
 /* XRay's basic log: a header, then records of one size. */
 #include "read/basic_forks.h"
+#include "read/vector_decode.h"
 #include "read/xray_header.h"
 #include "support/array.h"
 #include "support/index.h"
@@ -32,26 +33,6 @@ static xg_error *claim_piece(xg_trace *trace, xg_batch *batch, bool *more) {
   return NULL;
 }
 
-/* In the machine's own byte order, a function record begins with its xg_event. Copies records for
- * as long as they are such, of the same thread, and in order of time. */
-static size_t copy_ordinary(const uint8_t *bytes, xg_event *events, size_t at, size_t count,
-                            uint64_t owner, uint64_t owner_mask, uint64_t *time) {
-  const uint64_t odd_bits = 0xFC00FFFF; /* the type, and any kind above 3 */
-  uint64_t last = *time;
-  for (; at < count; at++) {
-    const uint8_t *record = bytes + at * XG_BASIC_RECORD_BYTES;
-    uint64_t head = xg_load64(record, false), now = xg_load64(record + 8, false);
-    if ((head & odd_bits) | ((xg_load64(record + 16, false) ^ owner) & owner_mask))
-      break;
-    if (head >> 32 == 0 || now < last)
-      break;
-    last = now;
-    memcpy(&events[at], record, sizeof *events);
-  }
-  *time = last;
-  return at;
-}
-
 /* Each record becomes one event. A run also ends where time steps back, which is how the records
  * that a fork repeated begin. */
 static xg_error *decode_piece(const xg_trace *trace, xg_batch *batch) {
@@ -61,7 +42,6 @@ static xg_error *decode_piece(const xg_trace *trace, xg_batch *batch) {
   if (!bytes || !XG_RESERVE(batch->events, batch->event_capacity, count))
     return xg_fail_memory();
   xg_error *error = xg_input_read_at(log->input, batch->piece_start, bytes, size);
-  const bool native = !log->layout.big_endian && G_BYTE_ORDER == G_LITTLE_ENDIAN;
   xg_run *run = NULL;
   uint64_t time = 0;
   for (size_t at = 0; at < count && !error;) {
@@ -83,9 +63,10 @@ static xg_error *decode_piece(const xg_trace *trace, xg_batch *batch) {
     }
     time = timed ? record.event.time : time;
     batch->events[at++] = record.event;
-    if (native)
-      at = copy_ordinary(bytes, batch->events, at, count, xg_pair(run->process, run->thread),
-                         log->layout.has_process ? UINT64_MAX : UINT32_MAX, &time);
+    if (!log->layout.big_endian)
+      at += xg_vector_decode_basic(
+          bytes + at * XG_BASIC_RECORD_BYTES, count - at, xg_pair(run->process, run->thread),
+          log->layout.has_process ? UINT64_MAX : UINT32_MAX, &time, batch->events + at);
     run->count = (uint32_t)at - run->first;
   }
   batch->event_count = count;

@@ -1,5 +1,6 @@
 #include "read/fdr_records.h"
 
+#include "read/vector_decode.h"
 #include "read/xray_header.h"
 #include "support/array.h"
 #include "support/bytes.h"
@@ -39,23 +40,15 @@ static xg_error *add_event(const xg_fdr_cursor *cursor, xg_batch *batch, xg_even
 /* Decodes function records until something else comes, and returns how many. */
 static size_t decode_functions(const uint8_t *bytes, size_t most, uint8_t cpu, uint64_t *time,
                                xg_event *events) {
+  size_t count = xg_vector_decode_fdr(bytes, most, cpu, time, events);
   uint64_t now = *time;
-  size_t count = 0;
   for (; count < most; count++) {
     uint64_t record = xg_load64(bytes + count * XG_FDR_FUNCTION_BYTES, false);
     uint32_t head = (uint32_t)record;
     if ((head & 9) || head < 16) /* metadata, a kind above 3, or function 0 */
       break;
     now += record >> 32;
-    /* One store for three fields, and no shuffling of bytes. */
-    const union {
-      xg_event event;
-      uint64_t words[2];
-    } cpu_unit = {{.cpu = 1}}, kind_unit = {{.kind = 1}}, id_unit = {{.id = 1}};
-    uint64_t fields = cpu * cpu_unit.words[0] | (head >> 1 & 3) * kind_unit.words[0] |
-                      (head >> 4) * id_unit.words[0];
-    memcpy(&events[count], &fields, sizeof fields);
-    events[count].time = now;
+    events[count] = (xg_event){.cpu = cpu, .kind = head >> 1 & 3, .id = head >> 4, .time = now};
   }
   *time = now;
   return count;

@@ -74,23 +74,47 @@ static xg_tally *find_or_add_tally(xg_collector *collector, uint64_t edge, size_
   return &collector->tallies[collector->tally_count++];
 }
 
+static inline void add_sums(xg_tally *tally, const xg_sample *sample) {
+  tally->self += sample->self;
+  tally->total += sample->total;
+}
+
+/* The hot loop, kept free of calls. It stops at the first sample that needs one, and returns it. */
+G_GNUC_NO_INLINE static const xg_sample *
+take_ordinary(const xg_collector *collector, const xg_sample *sample, const xg_sample *end) {
+  xg_tally *const tallies = collector->tallies;
+  const uint32_t *const slots = collector->slots;
+  const size_t mask = collector->slot_mask;
+  for (; sample < end; sample++) {
+    size_t slot = xg_hash(sample->edge) & mask;
+    xg_tally *tally = &tallies[slots[slot]];
+    while (G_UNLIKELY(tally->edge != sample->edge)) {
+      if (tally == tallies)
+        return sample;
+      slot = (slot + 1) & mask;
+      tally = &tallies[slots[slot]];
+    }
+    if (G_UNLIKELY(!xg_series_try_add(&tally->durations, sample->duration)))
+      return sample;
+    add_sums(tally, sample);
+  }
+  return end;
+}
+
 size_t xg_collector_take(xg_collector *collector, xg_sample *samples, size_t count) {
   size_t left = 0;
   if (!count || !is_ready(collector))
     return 0;
-  for (const xg_sample *sample = samples; sample < samples + count; sample++) {
-    xg_tally *tally =
-        &collector->tallies[collector->slots[xg_hash(sample->edge) & collector->slot_mask]];
-    if (G_UNLIKELY(tally->edge != sample->edge)) {
-      tally = find_or_add_tally(collector, sample->edge, collector->most_tallies);
-      if (!tally) {
-        samples[left++] = *sample;
-        continue;
-      }
+  const xg_sample *end = samples + count;
+  for (const xg_sample *sample = samples; (sample = take_ordinary(collector, sample, end)) < end;
+       sample++) {
+    xg_tally *tally = find_or_add_tally(collector, sample->edge, collector->most_tallies);
+    if (tally) {
+      add_sums(tally, sample);
+      xg_series_add(&tally->durations, &collector->store, sample->duration);
+    } else {
+      samples[left++] = *sample;
     }
-    tally->self += sample->self;
-    tally->total += sample->total;
-    xg_series_add(&tally->durations, &collector->store, sample->duration);
   }
   return left;
 }
