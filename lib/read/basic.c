@@ -5,8 +5,9 @@
 #include "support/array.h"
 #include "support/index.h"
 
-/* Small enough that a piece, its events and its samples stay in a core's own cache. */
-enum { PIECE_RECORDS = 4096 };
+/* A piece is long enough for workers rarely to wait for each other. It is read in blocks that stay
+ * in a core's own cache. */
+enum { PIECE_RECORDS = 16384, BLOCK_RECORDS = 2048 };
 
 typedef struct {
   xg_trace trace;
@@ -34,42 +35,57 @@ static xg_error *claim_piece(xg_trace *trace, xg_batch *batch, bool *more) {
 }
 
 /* Each record becomes one event. A run also ends where time steps back, which is how the records
- * that a fork repeated begin. */
-static xg_error *decode_piece(const xg_trace *trace, xg_batch *batch) {
-  const basic_log *log = (const basic_log *)trace;
-  size_t size = batch->piece_end - batch->piece_start, count = size / XG_BASIC_RECORD_BYTES;
-  uint8_t *bytes = xg_batch_room(batch, batch->piece_start, size);
-  if (!bytes || !XG_RESERVE(batch->events, batch->event_capacity, count))
-    return xg_fail_memory();
-  xg_error *error = xg_input_read_at(log->input, batch->piece_start, bytes, size);
-  xg_run *run = NULL;
-  uint64_t time = 0;
-  for (size_t at = 0; at < count && !error;) {
+ * that a fork repeated begin. `*time` is the latest of the current run. */
+static xg_error *decode_block(const basic_log *log, const uint8_t *bytes, size_t end,
+                              uint64_t *time, xg_batch *batch) {
+  const uint64_t owner_mask = log->layout.has_process ? UINT64_MAX : UINT32_MAX;
+  while (batch->event_count < end) {
+    size_t at = batch->event_count;
     xg_basic_record record;
-    const char *fault =
-        xg_basic_record_read(bytes + at * XG_BASIC_RECORD_BYTES, log->layout, &record);
+    const char *fault = xg_basic_record_read(bytes, log->layout, &record);
     if (fault)
       return xg_fail_damaged(batch->piece_start + at * XG_BASIC_RECORD_BYTES, fault);
     bool timed = record.event.kind != XG_ARGUMENT;
+    const xg_run *run = batch->run_count ? &batch->runs[batch->run_count - 1] : NULL;
     if (!run || run->thread != record.thread || run->process != record.process ||
-        (timed && record.event.time < time)) {
-      error = xg_batch_start_run(
+        (timed && record.event.time < *time)) {
+      xg_error *error = xg_batch_start_run(
           batch,
           (xg_run){.process = record.process, .thread = record.thread, .first = (uint32_t)at});
       if (error)
         return error;
-      run = &batch->runs[batch->run_count - 1];
-      time = 0;
+      *time = 0;
     }
-    time = timed ? record.event.time : time;
-    batch->events[at++] = record.event;
+    *time = timed ? record.event.time : *time;
+    batch->events[at] = record.event;
+    size_t count = 1;
     if (!log->layout.big_endian)
-      at += xg_vector_decode_basic(
-          bytes + at * XG_BASIC_RECORD_BYTES, count - at, xg_pair(run->process, run->thread),
-          log->layout.has_process ? UINT64_MAX : UINT32_MAX, &time, batch->events + at);
-    run->count = (uint32_t)at - run->first;
+      count += xg_vector_decode_basic(bytes + XG_BASIC_RECORD_BYTES, end - at - 1,
+                                      xg_pair(record.process, record.thread), owner_mask, time,
+                                      batch->events + at + 1);
+    batch->runs[batch->run_count - 1].count += (uint32_t)count;
+    batch->event_count += count;
+    bytes += count * XG_BASIC_RECORD_BYTES;
   }
-  batch->event_count = count;
+  return NULL;
+}
+
+static xg_error *decode_piece(const xg_trace *trace, xg_batch *batch) {
+  const basic_log *log = (const basic_log *)trace;
+  size_t count = (batch->piece_end - batch->piece_start) / XG_BASIC_RECORD_BYTES;
+  uint8_t *bytes =
+      xg_batch_room(batch, batch->piece_start, MIN(count, BLOCK_RECORDS) * XG_BASIC_RECORD_BYTES);
+  if (!bytes || !XG_RESERVE(batch->events, batch->event_capacity, count))
+    return xg_fail_memory();
+  uint64_t time = 0;
+  xg_error *error = NULL;
+  for (size_t at = 0; at < count && !error; at += BLOCK_RECORDS) {
+    size_t end = MIN(at + BLOCK_RECORDS, count);
+    error = xg_input_read_at(log->input, batch->piece_start + at * XG_BASIC_RECORD_BYTES, bytes,
+                             (end - at) * XG_BASIC_RECORD_BYTES);
+    if (!error)
+      error = decode_block(log, bytes, end, &time, batch);
+  }
   return error;
 }
 

@@ -3,7 +3,7 @@
 #include "read/fdr_records.h"
 #include "support/index.h"
 
-enum { PIECE_BYTES = 1 << 16, LARGE_BUFFER_BYTES = 1 << 18 };
+enum { PIECE_BYTES = 1 << 17, LARGE_BUFFER_BYTES = 1 << 18 };
 
 typedef struct {
   xg_trace trace; /* position and extent count buffers */
@@ -55,7 +55,7 @@ static xg_error *claim_buffers(xg_trace *trace, xg_batch *batch, bool *more) {
         log, large, MIN(large->end - large->offset, MAX(large->wanted_bytes, PIECE_BYTES)), batch);
 
   batch->piece_start = trace->position;
-  for (size_t bytes = 0; trace->position < trace->extent && bytes < PIECE_BYTES * 3 / 4 &&
+  for (size_t bytes = 0; trace->position < trace->extent && bytes < PIECE_BYTES &&
                          buffers[trace->position].size <= LARGE_BUFFER_BYTES;)
     bytes += buffers[trace->position++].size;
   batch->piece_end = trace->position;

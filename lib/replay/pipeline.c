@@ -7,7 +7,6 @@
 #include <stdatomic.h>
 
 enum {
-  SOLO_BATCHES = 4, /* a small trace is done before a thread would have started */
   PATIENT_SPINS = 1 << 17,
 };
 
@@ -105,16 +104,20 @@ static bool process_batch(pipeline *line, unsigned worker, xg_batch *batch) {
   return !failed;
 }
 
-static bool process_batches(pipeline *line, unsigned worker, uint64_t most) {
+static void work(void *context, unsigned worker) {
   xg_batch batch = {0};
-  while (most && process_batch(line, worker, &batch))
-    most--;
+  while (process_batch(context, worker, &batch))
+    continue;
   xg_batch_clear(&batch);
-  return most == 0;
 }
 
-static void work(void *context, unsigned worker) {
-  process_batches(context, worker, UINT64_MAX);
+/* A small trace is done before a thread would have started, so the first batch goes alone. */
+static void run_workers(pipeline *line, unsigned jobs) {
+  xg_batch batch = {0};
+  bool more = process_batch(line, 0, &batch);
+  xg_batch_clear(&batch);
+  if (more)
+    xg_parallel(line->trace->position < line->trace->extent ? jobs : 1, work, line);
 }
 
 xg_error *xg_pipeline_run(xg_trace *trace, unsigned jobs, const xg_progress *progress,
@@ -130,8 +133,8 @@ xg_error *xg_pipeline_run(xg_trace *trace, unsigned jobs, const xg_progress *pro
   };
   trace->dropped = (xg_anomalies){0};
   line.error = trace->methods->rewind(trace);
-  if (!line.error && process_batches(&line, 0, SOLO_BATCHES))
-    xg_parallel(jobs, work, &line);
+  if (!line.error)
+    run_workers(&line, jobs);
   trace->dropped.cut_records += line.cut_records;
   if (progress->report)
     progress->report(progress->context, trace->name, 1);

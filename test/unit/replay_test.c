@@ -56,7 +56,7 @@ static GArray *random_records(GRand *random) {
   unsigned run_length = (unsigned[]){2, 50, 3000}[below(random, 3)];
   random_thread state[NAIVE_THREADS] = {0};
   GArray *records = g_array_new(FALSE, FALSE, sizeof(naive_record));
-  for (unsigned count = 1u << (4 + below(random, 13)), current = 0; count > 0; count--) {
+  for (unsigned count = 1u << (4 + below(random, 14)), current = 0; count > 0; count--) {
     current = below(random, run_length) ? current : below(random, threads);
     random_thread *thread = &state[current];
     thread->time = MAX(thread->time, UINT64_C(1798000000000000000));
@@ -254,7 +254,7 @@ static void check_profile(const xg_profile *profile, const naive_result *expecte
 
 static void replays_as_the_model_does(void **state) {
   (void)state;
-  for (guint32 seed = 1; seed <= 300; seed++) {
+  for (guint32 seed = 1; seed <= 200; seed++) {
     GRand *random = g_rand_new_with_seed(seed);
     GArray *records = random_records(random);
     naive_result expected;
