@@ -3,6 +3,7 @@
 #include "profile/merge.h"
 #include "read/sources.h"
 #include "replay/replay.h"
+#include "replay/stack_sieve.h"
 #include "support/parallel.h"
 
 #include <string.h>
@@ -162,8 +163,9 @@ static xg_error *fail_without_calls(const xg_source *source, const char *what) {
 static xg_error *read_group(const xg_dataset *dataset, input_group *group,
                             const xg_request *request, xg_profile *profile) {
   const xg_source *source = group->first;
-  if (xg_filter_is_active(&dataset->options.filter))
-    return fail_without_calls(source, "a filter such as --focus");
+  const xg_filter *filter = &dataset->options.filter;
+  if (filter->threads || filter->timed)
+    return fail_without_calls(source, filter->threads ? "--thread" : "--time");
   if (request->needs & XG_NEEDS_RECURSIVE_ONLY)
     return fail_without_calls(source, "--recursive-calls-only");
   xg_error *error = source->reader->read_profile(source->input, &dataset->options.read, profile);
@@ -171,6 +173,11 @@ static xg_error *read_group(const xg_dataset *dataset, input_group *group,
     error = xg_profile_finish(profile);
   if (!error && source->reader->xray_ids)
     error = name_functions(group, profile);
+  if (!error && xg_filter_is_active(filter))
+    error = profile->stacks ? xg_sieve_stacks(filter, profile)
+                            : xg_fail("a filter such as --focus needs a trace or call stacks, and "
+                                      "this %s input has neither",
+                                      source->reader->name);
   return xg_error_wrap(error, "%s", source->input->name);
 }
 
