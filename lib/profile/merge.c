@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { NANOSECONDS = 1000000000 };
-
 typedef struct {
   xg_profile *merged;
   uint32_t *index_of_number; /* into merged->functions; 0 until a part has the function */
@@ -33,7 +31,7 @@ xg_error *xg_find_common_ground(const xg_profile *const *parts, size_t count,
       return xg_fail("%s measures %s and %s measures %s; use inputs that measure the same thing",
                      parts[0]->title, measure_of(parts[0]), parts[i]->title, measure_of(parts[i]));
     if (parts[i]->ticks_per_second != parts[0]->ticks_per_second)
-      ground->ticks_per_second = parts[0]->unit ? 0 : NANOSECONDS;
+      ground->ticks_per_second = parts[0]->unit ? 0 : XG_NANOSECONDS;
     ground->stats &= parts[i]->stats;
     if (!(ground->stats & ~XG_HAS(XG_STAT_NONE)))
       return xg_fail("%s has no statistic in common with the inputs before it", parts[i]->title);
@@ -133,18 +131,11 @@ static uint32_t merged_index(const merger *state, uint32_t index) {
 
 static xg_error *add_edge(merger *state, const xg_edge *edge) {
   uint32_t caller = merged_index(state, edge->caller), callee = merged_index(state, edge->callee);
-  uint32_t number = xg_index_find(&state->edges, xg_pair(caller, callee));
-  if (!number) {
-    xg_edge *added;
-    xg_error *error = xg_profile_add_edge(state->merged, caller, callee, &added);
-    if (error)
-      return error;
-    number = (uint32_t)state->merged->edge_count;
-    if (!xg_index_add(&state->edges, xg_pair(caller, callee), number))
-      return xg_fail_memory();
-  }
-  add_calls(state, &state->merged->edges[number - 1].calls, &edge->calls);
-  return NULL;
+  xg_edge *sum;
+  xg_error *error = xg_profile_find_or_add_edge(state->merged, &state->edges, caller, callee, &sum);
+  if (!error)
+    add_calls(state, &sum->calls, &edge->calls);
+  return error;
 }
 
 static xg_error *add_stacks(merger *state) {

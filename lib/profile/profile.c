@@ -94,6 +94,19 @@ xg_error *xg_profile_add_edge(xg_profile *profile, uint32_t caller, uint32_t cal
   return NULL;
 }
 
+xg_error *xg_profile_find_or_add_edge(xg_profile *profile, xg_index *known, uint32_t caller,
+                                      uint32_t callee, xg_edge **edge) {
+  uint64_t key = xg_pair(caller, callee);
+  uint32_t number = xg_index_find(known, key);
+  if (number) {
+    *edge = &profile->edges[number - 1];
+    return NULL;
+  }
+  xg_error *error = xg_profile_add_edge(profile, caller, callee, edge);
+  return error || xg_index_add(known, key, (uint32_t)profile->edge_count) ? error
+                                                                          : xg_fail_memory();
+}
+
 static int compare_ids(const void *left, const void *right) {
   return XG_COMPARE(((const xg_function *)left)->id, ((const xg_function *)right)->id);
 }

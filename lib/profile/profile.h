@@ -4,6 +4,7 @@
 
 #include "profile/histogram.h"
 #include "profile/stat.h"
+#include "support/index.h"
 #include "support/notes.h"
 #include "support/units.h"
 
@@ -128,6 +129,9 @@ xg_error *xg_profile_add_function(xg_profile *profile, uint32_t id, const char *
 /* Appends a zeroed edge, and may move the others. The caller keeps the pairs distinct. */
 xg_error *xg_profile_add_edge(xg_profile *profile, uint32_t caller, uint32_t callee,
                               xg_edge **edge);
+/* The same, unless `known`, which only this function fills, has the pair already. */
+xg_error *xg_profile_find_or_add_edge(xg_profile *profile, xg_index *known, uint32_t caller,
+                                      uint32_t callee, xg_edge **edge);
 /* Gives a profile without edges that many zeroed ones at once. */
 xg_error *xg_profile_make_edges(xg_profile *profile, size_t count);
 xg_error *xg_fail_too_many_edges(void);

@@ -68,18 +68,11 @@ static bool add_stack(xg_calls *calls, const xg_stack *stack, bool outermost) {
 static xg_error *add_to_graph(xg_profile *profile, xg_index *edges, const xg_stack *stack,
                               bool outermost) {
   uint32_t caller = profile->stacks[stack->parent].function;
-  uint64_t key = xg_pair(caller, stack->function);
-  uint32_t number = xg_index_find(edges, key);
-  if (!number) {
-    xg_edge *added;
-    xg_error *error = xg_profile_add_edge(profile, caller, stack->function, &added);
-    if (error)
-      return error;
-    number = (uint32_t)profile->edge_count;
-    if (!xg_index_add(edges, key, number))
-      return xg_fail_memory();
-  }
-  bool fits = add_stack(&profile->edges[number - 1].calls, stack, outermost) &&
+  xg_edge *edge;
+  xg_error *error = xg_profile_find_or_add_edge(profile, edges, caller, stack->function, &edge);
+  if (error)
+    return error;
+  bool fits = add_stack(&edge->calls, stack, outermost) &&
               add_stack(&profile->functions[stack->function].calls, stack, outermost);
   return fits ? NULL : xg_fail_overflow();
 }

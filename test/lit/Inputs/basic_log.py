@@ -21,8 +21,8 @@ def argument(function, value, thread=1, process=1):
 def write_map(path, functions):
     """Takes pairs of a name and an id. The map has every field that llvm-xray demands."""
     with open(path, "w", encoding="utf-8") as out:
-        for name, number in functions:
-            out.write(
-                f"- {{ id: {number}, address: {number}, function: {number}, kind: function-enter, "
-                f"always-instrument: true, function-name: {json.dumps(name)} }}\n"
-            )
+        out.writelines(
+            f"- {{ id: {number}, address: {number}, function: {number}, kind: function-enter, "
+            f"always-instrument: true, function-name: {json.dumps(name)} }}\n"
+            for name, number in functions
+        )
