@@ -166,7 +166,7 @@ static xg_error *write_document(xg_subject subject, xg_document document,
     return error;
   document.look = &look;
   document.notes = xg_notes_create();
-  error = writer->write(&document, out);
+  error = xg_writer_run(writer, &document, out);
   g_ptr_array_unref(document.notes);
   return error || (fflush(out) == 0 && !ferror(out)) ? error : xg_fail_errno("cannot write");
 }

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-xg_write_function xg_write_diff_dot, xg_write_diff_svg, xg_write_diff_png, xg_write_diff_pdf;
+xg_write_function xg_write_diff_drawing;
 
 enum { USUAL_NODES = 30, QUIET_NODES = 15, TOOLTIP_NAME_COLUMNS = 2000 };
 
@@ -133,13 +133,11 @@ static char *tooltip_of(const xg_diff *diff, const char *heading,
                         const xg_calls *const calls[XG_SIDES]) {
   const xg_stat stats[] = {XG_STAT(COUNT),        XG_STAT(TOTAL),        XG_STAT(SELF),
                            XG_PERCENTILE(XG_P50), XG_PERCENTILE(XG_P99), XG_STAT(MAX)};
-  char *printable = xg_printable(heading);
-  char *shortened = xg_text_shorten(printable, TOOLTIP_NAME_COLUMNS);
+  char *shortened = xg_text_shorten(heading, TOOLTIP_NAME_COLUMNS);
   GString *lines = g_string_new(shortened);
   for (size_t i = 0; i < G_N_ELEMENTS(stats); i++)
     add_named_pair(lines, diff, read_pair(diff, calls, stats[i]));
   g_free(shortened);
-  g_free(printable);
   return g_string_free(lines, FALSE);
 }
 
@@ -273,10 +271,9 @@ static void add_legend(const drawing *state) {
 
 static void shorten_names(char **names, size_t columns) {
   for (; columns && *names; names++) {
-    char *printable = xg_printable(*names);
+    char *shortened = xg_text_shorten(*names, columns);
     g_free(*names);
-    *names = xg_text_shorten(printable, columns);
-    g_free(printable);
+    *names = shortened;
   }
 }
 
@@ -310,25 +307,9 @@ xg_picture *xg_diff_picture(const xg_diff *diff, const xg_look *look) {
   return draw(diff, look, false);
 }
 
-static xg_error *write_as(const xg_document *document, xg_picture_format format, FILE *out) {
+xg_error *xg_write_diff_drawing(const xg_document *document, FILE *out) {
   xg_picture *picture = draw(document->diff, document->look, true);
-  xg_error *error = xg_picture_write(picture, format, out);
+  xg_error *error = xg_picture_write(picture, document->format, out);
   xg_picture_free(picture);
   return error;
-}
-
-xg_error *xg_write_diff_dot(const xg_document *document, FILE *out) {
-  return write_as(document, XG_AS_DOT, out);
-}
-
-xg_error *xg_write_diff_svg(const xg_document *document, FILE *out) {
-  return write_as(document, XG_AS_SVG, out);
-}
-
-xg_error *xg_write_diff_png(const xg_document *document, FILE *out) {
-  return write_as(document, XG_AS_PNG, out);
-}
-
-xg_error *xg_write_diff_pdf(const xg_document *document, FILE *out) {
-  return write_as(document, XG_AS_PDF, out);
 }

@@ -97,7 +97,7 @@ static xg_error *render(const char *dot, const char *format, FILE *out) {
   return error;
 }
 
-xg_error *xg_graphviz_write(const char *dot, xg_picture_format format, FILE *out) {
+xg_error *xg_graphviz_write(const char *dot, xg_format format, FILE *out) {
   static const char *const names[] = {
       [XG_AS_SVG] = "svg", [XG_AS_PNG] = "png", [XG_AS_PDF] = "pdf"};
   if (format == XG_AS_DOT) {

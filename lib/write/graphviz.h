@@ -3,10 +3,9 @@
 #define XG_WRITE_GRAPHVIZ_H
 
 #include "support/error.h"
+#include "write/format.h"
 
 #include <stdio.h>
-
-typedef enum { XG_AS_DOT, XG_AS_SVG, XG_AS_PNG, XG_AS_PDF } xg_picture_format;
 
 /* Graphviz keeps global state, so hold this around every call of cgraph. */
 void xg_graphviz_lock(void);
@@ -23,7 +22,7 @@ typedef enum {
 /* Appends lines of any bytes, so that Graphviz shows them as xg_printable spells them. */
 void xg_dot_escape(GString *dot, const char *lines, xg_dot_place place);
 
-/* Writes DOT as it is, and lays it out for the other formats. Takes the lock. */
-xg_error *xg_graphviz_write(const char *dot, xg_picture_format format, FILE *out);
+/* Writes DOT as it is, and lays it out for SVG, PNG and PDF. Takes the lock. */
+xg_error *xg_graphviz_write(const char *dot, xg_format format, FILE *out);
 
 #endif

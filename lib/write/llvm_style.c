@@ -103,8 +103,8 @@ static void append_vertices(GString *dot, const xg_profile *profile, const xg_lo
   }
 }
 
-xg_error *xg_write_llvm_style(const xg_profile *profile, const xg_look *look,
-                              xg_picture_format format, FILE *out) {
+xg_error *xg_write_llvm_style(const xg_profile *profile, const xg_look *look, xg_format format,
+                              FILE *out) {
   GString *dot = g_string_new("digraph xray {\n");
   if (look->vertex_label.stat.kind != XG_STAT_NONE)
     g_string_append(dot, "node [shape=record];\n");

@@ -6,7 +6,7 @@
 #include "write/graphviz.h"
 #include "write/look.h"
 
-xg_error *xg_write_llvm_style(const xg_profile *profile, const xg_look *look,
-                              xg_picture_format format, FILE *out);
+xg_error *xg_write_llvm_style(const xg_profile *profile, const xg_look *look, xg_format format,
+                              FILE *out);
 
 #endif

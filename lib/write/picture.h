@@ -59,7 +59,7 @@ void xg_picture_swatch(xg_picture *picture, xg_colour colour, const char *label)
 xg_colour xg_picture_fill(const xg_picture_node *node);
 
 /* All but DOT are laid out by Graphviz, in this process. Safe from several threads. */
-xg_error *xg_picture_write(const xg_picture *picture, xg_picture_format format, FILE *out);
+xg_error *xg_picture_write(const xg_picture *picture, xg_format format, FILE *out);
 /* Just the <svg> element, for embedding in HTML. Free it with g_free. */
 xg_error *xg_picture_svg(const xg_picture *picture, char **svg);
 /* A fenced Mermaid block for Markdown, and the legend beneath it. */

@@ -264,7 +264,7 @@ static Agraph_t *build(const xg_picture *picture) {
   return graph;
 }
 
-xg_error *xg_picture_write(const xg_picture *picture, xg_picture_format format, FILE *out) {
+xg_error *xg_picture_write(const xg_picture *picture, xg_format format, FILE *out) {
   char *dot = NULL;
   size_t size;
   FILE *memory = open_memstream(&dot, &size);

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-xg_write_function xg_write_tail_dot, xg_write_tail_svg, xg_write_tail_png, xg_write_tail_pdf;
+xg_write_function xg_write_tail_drawing;
 
 enum { USUAL_NODES = 30 };
 
@@ -183,25 +183,9 @@ xg_picture *xg_tail_picture(const xg_tail *tail, const xg_look *look) {
   return job.picture;
 }
 
-static xg_error *write_as(const xg_document *document, xg_picture_format format, FILE *out) {
+xg_error *xg_write_tail_drawing(const xg_document *document, FILE *out) {
   xg_picture *picture = xg_tail_picture(document->tail, document->look);
-  xg_error *error = xg_picture_write(picture, format, out);
+  xg_error *error = xg_picture_write(picture, document->format, out);
   xg_picture_free(picture);
   return error;
-}
-
-xg_error *xg_write_tail_dot(const xg_document *document, FILE *out) {
-  return write_as(document, XG_AS_DOT, out);
-}
-
-xg_error *xg_write_tail_svg(const xg_document *document, FILE *out) {
-  return write_as(document, XG_AS_SVG, out);
-}
-
-xg_error *xg_write_tail_png(const xg_document *document, FILE *out) {
-  return write_as(document, XG_AS_PNG, out);
-}
-
-xg_error *xg_write_tail_pdf(const xg_document *document, FILE *out) {
-  return write_as(document, XG_AS_PDF, out);
 }

@@ -1,8 +1,9 @@
-/* The table of output formats. A format is one file here and one row in writers.def. */
+/* The table of writers. A writer is one function here and one row in writers.def. */
 #ifndef XG_WRITE_WRITER_H
 #define XG_WRITE_WRITER_H
 
 #include "read/dataset.h"
+#include "write/format.h"
 
 #include <stdio.h>
 
@@ -30,6 +31,7 @@ typedef struct {
   const struct xg_tail *tail;
   const struct xg_ranking *ranking;
   const struct xg_table *table;
+  xg_format format; /* set by xg_writer_run, for a function that writes several */
   unsigned columns; /* the width of the terminal, or 0 if the output is not one */
   bool colour;      /* whether escape sequences for colour are welcome */
   xg_notes *notes;  /* for what the writer has to tell the user */
@@ -43,17 +45,18 @@ typedef xg_error *xg_write_function(const xg_document *document, FILE *out);
 
 typedef struct {
   xg_subject subject;
-  const char *names;    /* for -f, separated by spaces; the first is the usual one */
-  const char *suffixes; /* for -o, such as ".dot .gv" */
+  xg_format format;
   xg_write_function *write;
   unsigned needs; /* xg_needs */
-  bool binary;    /* not for a terminal */
 } xg_writer;
 
 /* The writer named `format`; if that is NULL, the one for the suffix of `path`; else the default.
  */
 xg_error *xg_writer_find(xg_subject subject, const char *format, const char *path,
                          const xg_writer **writer);
+xg_error *xg_writer_run(const xg_writer *writer, xg_document *document, FILE *out);
+/* Whether its output is not for a terminal. */
+bool xg_writer_is_binary(const xg_writer *writer);
 /* "dot, svg, json". Free it with g_free. */
 char *xg_writer_list(xg_subject subject);
 

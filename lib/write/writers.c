@@ -4,13 +4,22 @@
 
 #include <string.h>
 
-#define WRITER(subject, names, suffixes, function, needs, binary) xg_write_function function;
+static const struct {
+  const char *names, *suffixes; /* separated by spaces */
+  bool binary;
+} formats[] = {
+#define FORMAT(id, names, suffixes, binary) {names, suffixes, binary},
+#include "write/formats.def"
+#undef FORMAT
+};
+
+#define WRITER(subject, format, function, needs) xg_write_function function;
 #include "write/writers.def"
 #undef WRITER
 
 static const xg_writer writers[] = {
-#define WRITER(subject, names, suffixes, function, needs, binary)                                  \
-  {XG_WRITES_##subject, names, suffixes, function, needs, binary},
+#define WRITER(subject, format, function, needs)                                                   \
+  {XG_WRITES_##subject, XG_AS_##format, function, needs},
 #include "write/writers.def"
 #undef WRITER
     {0}};
@@ -32,7 +41,8 @@ static const xg_writer *look_up(const xg_subject *subject, const char *text, boo
   for (const xg_writer *writer = writers; writer->write && !found; writer++) {
     if (subject && writer->subject != *subject)
       continue;
-    char **words = g_strsplit(by_suffix ? writer->suffixes : writer->names, " ", -1);
+    char **words = g_strsplit(
+        by_suffix ? formats[writer->format].suffixes : formats[writer->format].names, " ", -1);
     for (char **word = words; *word; word++)
       if (by_suffix ? g_str_has_suffix(lower, *word) : strcmp(lower, *word) == 0)
         found = writer;
@@ -50,8 +60,8 @@ void xg_note_approximate(const xg_document *document) {
 char *xg_writer_list(xg_subject subject) {
   GString *list = g_string_new(NULL);
   FOR_EACH_WRITER(writer, subject) {
-    g_string_append_printf(list, "%s%.*s", list->len ? ", " : "", (int)strcspn(writer->names, " "),
-                           writer->names);
+    const char *names = formats[writer->format].names;
+    g_string_append_printf(list, "%s%.*s", list->len ? ", " : "", (int)strcspn(names, " "), names);
   }
   return g_string_free(list, FALSE);
 }
@@ -79,4 +89,13 @@ xg_error *xg_writer_find(xg_subject subject, const char *format, const char *pat
   g_strfreev(names);
   g_free(list);
   return error;
+}
+
+xg_error *xg_writer_run(const xg_writer *writer, xg_document *document, FILE *out) {
+  document->format = writer->format;
+  return writer->write(document, out);
+}
+
+bool xg_writer_is_binary(const xg_writer *writer) {
+  return formats[writer->format].binary;
 }

@@ -24,7 +24,7 @@ static void write_as(const char *format, const xg_profile *profile) {
   if (!nowhere || xg_writer_find(XG_WRITES_GRAPH, format, NULL, &writer))
     abort();
   xg_error_free(
-      writer->write(&(xg_document){.profile = profile, .notes = profile->notes}, nowhere));
+      xg_writer_run(writer, &(xg_document){.profile = profile, .notes = profile->notes}, nowhere));
   fclose(nowhere);
 }
 

@@ -85,7 +85,7 @@ static xg_error *choose_writer(const cli_args *args, const xg_look *look, bool d
   const char *path = cli_text(args, OPT_OUTPUT);
   draws |= look->edge_label.given || look->edge_colour.given || look->vertex_label.given ||
            look->vertex_colour.given;
-  if (error || !draws || cli_given(args, OPT_FORMAT) || strcmp((*writer)->names, "text") != 0 ||
+  if (error || !draws || cli_given(args, OPT_FORMAT) || (*writer)->format != XG_AS_TEXT ||
       (path && g_str_has_suffix(path, ".txt")))
     return error;
   return xg_writer_find(XG_WRITES_DIFF, "dot", NULL, writer);

@@ -112,7 +112,7 @@ xg_error *cli_refuse_overwriting_input(const cli_args *args, const char *path) {
 xg_error *cli_writer(const cli_args *args, xg_subject subject, const xg_writer **writer) {
   const char *path = cli_text(args, OPT_OUTPUT);
   xg_error *error = xg_writer_find(subject, cli_text(args, OPT_FORMAT), path, writer);
-  if (!error && (*writer)->binary && is_standard_output(path) && isatty(STDOUT_FILENO))
+  if (!error && xg_writer_is_binary(*writer) && is_standard_output(path) && isatty(STDOUT_FILENO))
     error = xg_fail_usage("this format is binary; name a file with -o, or redirect the output");
   return error ? error : cli_refuse_overwriting_input(args, path);
 }
@@ -131,7 +131,7 @@ static xg_error *run_writer(void *context, FILE *out) {
     job->document->columns = sized ? window.ws_col : 80;
     job->document->colour = !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
   }
-  return job->writer->write(job->document, out);
+  return xg_writer_run(job->writer, job->document, out);
 }
 
 xg_error *cli_write(const cli_args *args, const xg_writer *writer, xg_document *document) {
