@@ -9,7 +9,8 @@ from pathlib import Path
 from sqlite import amalgamation
 
 ROOT = Path(__file__).resolve().parent.parent
-CLANG = ["clang-22", "-O2", "-g", "-pthread"]
+LLVM = subprocess.check_output([ROOT / "scripts/llvm-version"], text=True).strip()
+CLANG = [f"clang-{LLVM}", "-O2", "-g", "-pthread"]
 XRAY = ["-fxray-instrument", "-fxray-instruction-threshold=1"]
 SQLITE_COPIES = 32  # in the large binary
 

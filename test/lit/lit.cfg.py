@@ -1,6 +1,7 @@
 """Run as: lit --param build=BUILD_FOLDER test/lit. scripts/test does it."""
 
 import os
+import subprocess
 
 import lit.formats
 
@@ -10,7 +11,8 @@ lit_config = globals()["lit_config"]
 here = os.path.dirname(os.path.abspath(__file__))
 root = os.path.dirname(os.path.dirname(here))
 build = os.path.abspath(lit_config.params.get("build", os.path.join(root, "build")))
-llvm = "/usr/lib/llvm-22/bin"
+version = subprocess.check_output([f"{root}/scripts/llvm-version"], text=True).strip()
+llvm = f"/usr/lib/llvm-{version}/bin"
 
 config.name = "xgraph"
 config.test_format = lit.formats.ShTest(execute_external=True)
@@ -51,5 +53,6 @@ config.substitutions += [
     ("%build", build),
 ]
 
+config.available_features.add(f"llvm-{version}")
 if lit_config.params.get("sanitized"):
     config.available_features.add("sanitized")
