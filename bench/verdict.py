@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sqlite import amalgamation
+from workloads import CLANG
 
 HERE = Path(__file__).resolve().parent
 SLOWED = ("instrFunc", "upperFunc", "hexFunc", "replaceFunc")
@@ -130,7 +131,7 @@ def summarise(case: Case, outcomes: list[Outcome]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--xgraph", default=str(HERE.parent / "build/bin/xgraph"))
-    parser.add_argument("--cc", default="clang-22", help="a clang with XRay's runtime")
+    parser.add_argument("--cc", default=CLANG[0], help="a clang with XRay's runtime")
     parser.add_argument("--work", type=Path, default=HERE.parent / "build/bench")
     parser.add_argument("--rounds", type=int, default=30, help="runs to record of each variant")
     parser.add_argument("--runs", type=int, default=5, help="runs a side in a comparison")
