@@ -32,7 +32,8 @@ config.environment["LC_ALL"] = "C.UTF-8"
 config.environment["G_SLICE"] = "always-malloc"
 config.environment["G_DEBUG"] = "fatal-criticals"
 # A sanitizer's report must not pass for the exit status 1 that a test expects.
-config.environment["ASAN_OPTIONS"] = "abort_on_error=1"
+# The fast unwinder stops at GLib, before it reaches the libraries that leaks.supp names.
+config.environment["ASAN_OPTIONS"] = "abort_on_error=1:fast_unwind_on_malloc=0"
 config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:print_stacktrace=1"
 config.environment["TSAN_OPTIONS"] = "abort_on_error=1:halt_on_error=1"
 suppressions = os.path.join(here, "Inputs", "leaks.supp")

@@ -3,7 +3,8 @@
 // RUN: %xray_cxx %s -o prog
 // RUN: cp prog stripped && llvm-strip stripped
 // RUN: for binary in prog stripped %S/Inputs/x86_64.macho %traces/dso/libdso_lib.so \
-// RUN:     %traces/sleds_cross/{x86_64,aarch64,armv7,riscv64,loongarch64}.elf; do \
+// RUN:     %traces/sleds_cross/{x86_64,aarch64,armv7,loongarch64}.elf \
+// RUN:     %if llvm-22 %{ %traces/sleds_cross/riscv64.elf %}; do \
 // RUN:   for flags in "" "-s" "--symbolize --no-demangle"; do \
 // RUN:     llvm-xray extract $flags $binary > theirs.yaml && \
 // RUN:     xgraph extract -q $flags $binary | diff theirs.yaml - || exit 1; done; done

@@ -1,5 +1,6 @@
 // Linked objects get the numbers that the runtime gives them, which follow their dependencies and
 // not only the order of linking. Each library's function is called a different number of times.
+// REQUIRES: llvm-22
 // RUN: %fresh
 // DEFINE: %{cc} = %xray_cc -fPIC -L. -Wl,--no-as-needed -Wl,-rpath,'$ORIGIN' %s
 // RUN: %{cc} -fxray-shared -shared -DNAME=one -o libone.so
