@@ -29,7 +29,7 @@ static inline uint32_t xg_bucket_of(uint64_t value) {
 /* The base-2 logarithm of a bucket's width. */
 static inline unsigned xg_bucket_shift(uint32_t bucket) {
   unsigned octave = bucket >> XG_BUCKET_BITS;
-  return octave ? octave - 1 : 0;
+  return octave ? (octave - 1) % 64 : 0;
 }
 
 static inline uint64_t xg_bucket_low(uint32_t bucket) {

@@ -15,15 +15,10 @@ static xg_error *current_run(const xg_fdr_cursor *cursor, xg_batch *batch, xg_ru
                    0,
                    (uint8_t)(cursor->cpu >> 8),
                    cursor->offset < cursor->muted_until};
-  const xg_run *last = batch->run_count ? &batch->runs[batch->run_count - 1] : NULL;
-  if (!last || last->thread != wanted.thread || last->process != wanted.process ||
-      last->cpu_high != wanted.cpu_high || last->muted != wanted.muted) {
-    xg_error *error = xg_batch_start_run(batch, wanted);
-    if (error)
-      return error;
-  }
-  *run = &batch->runs[batch->run_count - 1];
-  return NULL;
+  xg_error *error = xg_batch_continue_run(batch, wanted);
+  if (!error)
+    *run = &batch->runs[batch->run_count - 1];
+  return error;
 }
 
 static xg_error *add_event(const xg_fdr_cursor *cursor, xg_batch *batch, xg_event event) {

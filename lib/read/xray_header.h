@@ -20,6 +20,6 @@ bool xg_xray_header_read(const xg_input *input, xg_xray_header *header);
 xg_error *xg_xray_header_require(const xg_input *input, xg_xray_header *header);
 
 /* "byte N: `what`", with advice. */
-xg_error *xg_fail_damaged(uint64_t offset, const char *what);
+__attribute__((returns_nonnull)) xg_error *xg_fail_damaged(uint64_t offset, const char *what);
 
 #endif

@@ -9,18 +9,24 @@ xg_error *xg_batch_start_run(xg_batch *batch, xg_run run) {
   return NULL;
 }
 
+xg_error *xg_batch_continue_run(xg_batch *batch, xg_run run) {
+  if (batch->run_count) {
+    xg_run last = batch->runs[batch->run_count - 1];
+    if (last.process == run.process && last.thread == run.thread && last.cpu_high == run.cpu_high &&
+        last.muted == run.muted)
+      return NULL;
+  }
+  return xg_batch_start_run(batch, run);
+}
+
 xg_error *xg_batch_add(xg_batch *batch, uint32_t process, uint32_t thread, uint16_t cpu,
                        xg_event event) {
   if (!XG_RESERVE(batch->events, batch->event_capacity, batch->event_count + 1))
     return xg_fail_memory();
   xg_run run = {process, thread, (uint32_t)batch->event_count, 0, (uint8_t)(cpu >> 8), false};
-  const xg_run *last = batch->run_count ? &batch->runs[batch->run_count - 1] : NULL;
-  if (!last || last->process != process || last->thread != thread ||
-      last->cpu_high != run.cpu_high) {
-    xg_error *error = xg_batch_start_run(batch, run);
-    if (error)
-      return error;
-  }
+  xg_error *error = xg_batch_continue_run(batch, run);
+  if (error)
+    return error;
   event.cpu = (uint8_t)cpu;
   batch->events[batch->event_count++] = event;
   batch->runs[batch->run_count - 1].count++;

@@ -53,6 +53,8 @@ xg_error *xg_batch_add(xg_batch *batch, uint32_t process, uint32_t thread, uint1
                        xg_event event);
 /* For readers that write the events themselves. */
 xg_error *xg_batch_start_run(xg_batch *batch, xg_run run);
+/* The same, unless the last run is of that thread and kind. */
+xg_error *xg_batch_continue_run(xg_batch *batch, xg_run run);
 /* Room in `bytes` for reading `size` bytes from that offset of a file, or NULL. */
 uint8_t *xg_batch_room(xg_batch *batch, uint64_t file_offset, size_t size);
 /* Stores a copy of an event's payload, and returns the id for the event. */

@@ -13,7 +13,7 @@
 
 enum { UNPACK_BYTES = 1 << 16 };
 
-static xg_error *fail_too_large(uint64_t limit) {
+__attribute__((returns_nonnull)) static xg_error *fail_too_large(uint64_t limit) {
   return xg_fail("larger than %" PRIu64 " MiB, the limit for this kind of file", limit >> 20);
 }
 
@@ -202,7 +202,7 @@ xg_error *xg_input_read_text(xg_input *input, char **text) {
   char *bytes = NULL;
   size_t size = 0;
   xg_error *error = xg_input_read_all(input, &bytes, &size);
-  if (error)
+  if (!bytes)
     return error;
   size_t length = strlen(bytes);
   if (length != size) {

@@ -44,11 +44,11 @@ void xg_grid_cellf(xg_grid *grid, const char *format, ...) {
 }
 
 static bool is_number(const xg_grid *grid, guint cell) {
-  return grid->kinds->data[cell % grid->kinds->len] == XG_NUMBER_COLUMN;
+  return grid->kinds->data[cell % MAX(grid->kinds->len, 1)] == XG_NUMBER_COLUMN;
 }
 
 static bool ends_row(const xg_grid *grid, guint cell) {
-  return (cell + 1) % grid->kinds->len == 0;
+  return (cell + 1) % MAX(grid->kinds->len, 1) == 0;
 }
 
 static size_t *column_widths(const xg_grid *grid, unsigned columns) {

@@ -7,10 +7,10 @@
 
 enum { BAR_WIDTH = 30, NAME_WIDTH = 32, BAR_DELAY_US = 400000, REDRAW_US = 100000, MAX_NOTES = 12 };
 
-static bool quiet;
+static bool silenced;
 
-void cli_set_quiet(bool value) {
-  quiet = value;
+void cli_set_quiet(bool quiet) {
+  silenced = quiet;
 }
 
 static void print_line(const char *prefix, const char *text) {
@@ -27,7 +27,7 @@ void cli_print_notes(const xg_notes *notes) {
   static xg_notes *printed;
   if (!printed)
     printed = xg_notes_create();
-  for (guint i = 0; !quiet && i < notes->len && printed->len <= MAX_NOTES; i++) {
+  for (guint i = 0; !silenced && i < notes->len && printed->len <= MAX_NOTES; i++) {
     guint before = printed->len;
     xg_note(printed, "%s", (const char *)notes->pdata[i]);
     if (printed->len > before)
@@ -64,7 +64,7 @@ static void report_progress(void *context, const char *trace_name, double fracti
 
 xg_progress cli_progress(void) {
   static progress_bar bar;
-  if (quiet || !isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+  if (silenced || !isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
     return (xg_progress){0};
   if (!bar.next_draw)
     bar.next_draw = g_get_monotonic_time() + BAR_DELAY_US;

@@ -14,7 +14,8 @@
 // RUN: grep 'function: _ZN6shapes4areaEii' ours
 //
 // RUN: xgraph log.* -m program -o run.callgrind
-// RUN: callgrind_annotate --threshold=100 run.callgrind | grep 'symbolized.cpp:shapes::area(int, int)'
+// RUN: callgrind_annotate --threshold=100 run.callgrind \
+// RUN:   | grep 'symbolized.cpp:shapes::area(int, int)'
 
 namespace shapes {
 [[gnu::noinline]] int area(int width, int height) {

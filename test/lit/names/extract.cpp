@@ -16,7 +16,8 @@
 
 // llvm-xray refuses these CPUs.
 // RUN: for cpu in hexagon mips mips64el s390x; do \
-// RUN:   xgraph extract -s %traces/sleds_cross/$cpu.elf | FileCheck %s --check-prefix=CPU || exit 1; done
+// RUN:   xgraph extract -s %traces/sleds_cross/$cpu.elf \
+// RUN:     | FileCheck %s --check-prefix=CPU || exit 1; done
 // CPU: id: 1, {{.*}} function-name: leaf,
 // CPU: id: 2, {{.*}} function-name: hop,
 // CPU: id: 3, {{.*}} function-name: _start,
