@@ -5,8 +5,8 @@
 #include "support/array.h"
 #include "support/bytes.h"
 
-/* The run that the next event belongs to. */
-static xg_error *current_run(const xg_fdr_cursor *cursor, xg_batch *batch, xg_run **run) {
+/* Makes the batch's last run the one that the next event belongs to. */
+static xg_error *join_run(const xg_fdr_cursor *cursor, xg_batch *batch) {
   if (!cursor->has_thread || !cursor->has_time)
     return xg_fail_damaged(cursor->offset, "a buffer does not begin with its thread and time");
   xg_run wanted = {cursor->process,
@@ -15,17 +15,14 @@ static xg_error *current_run(const xg_fdr_cursor *cursor, xg_batch *batch, xg_ru
                    0,
                    (uint8_t)(cursor->cpu >> 8),
                    cursor->offset < cursor->muted_until};
-  xg_error *error = xg_batch_continue_run(batch, wanted);
-  if (!error)
-    *run = &batch->runs[batch->run_count - 1];
-  return error;
+  return xg_batch_continue_run(batch, wanted);
 }
 
 static xg_error *add_event(const xg_fdr_cursor *cursor, xg_batch *batch, xg_event event) {
-  xg_run *run = NULL;
-  xg_error *error = current_run(cursor, batch, &run);
+  xg_error *error = join_run(cursor, batch);
   if (error)
     return error;
+  xg_run *run = &batch->runs[batch->run_count - 1];
   event.cpu = (uint8_t)cursor->cpu;
   batch->events[batch->event_count++] = event;
   run->count++;
@@ -51,10 +48,10 @@ static size_t decode_functions(const uint8_t *bytes, size_t most, uint8_t cpu, u
 
 static xg_error *take_functions(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size,
                                 xg_batch *batch) {
-  xg_run *run = NULL;
-  xg_error *error = current_run(cursor, batch, &run);
+  xg_error *error = join_run(cursor, batch);
   if (error)
     return error;
+  xg_run *run = &batch->runs[batch->run_count - 1];
   if (run->muted)
     size = MIN(size, MAX(cursor->muted_until - cursor->offset, XG_FDR_FUNCTION_BYTES));
   size_t count = decode_functions(bytes, size / XG_FDR_FUNCTION_BYTES, (uint8_t)cursor->cpu,

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-enum { OWN_TALLIES = 8192, SHARDS = 16, PARCEL_SAMPLES = 128 };
+enum { OWN_TALLIES = 8192, SHARDS = 16, PARCEL_SAMPLES = 128, BYPASS_BATCHES = 32 };
 
 /* Samples on their way to a shard, gathered so that its lock is taken rarely. */
 typedef struct {
@@ -16,7 +16,8 @@ typedef struct {
 typedef struct {
   xg_samples samples;
   xg_collector collector;
-  parcel *parcels; /* one for each shard, once any is needed */
+  parcel *parcels;            /* one for each shard, once any is needed */
+  unsigned batches_to_bypass; /* its own collector, which lately had room for next to nothing */
   uint64_t taken;
   char gap[2 * XG_CACHE_LINE];
 } worker_state;
@@ -101,7 +102,14 @@ void xg_collection_take(xg_collection *collection, unsigned worker) {
   xg_samples *samples = &state->samples;
   if (collection->keeps_self_times)
     xg_collector_take_self_times(&state->collector, samples->ended, samples->ended_count);
-  size_t left = xg_collector_take(&state->collector, samples->ended, samples->ended_count);
+  size_t left = samples->ended_count;
+  if (state->batches_to_bypass) {
+    state->batches_to_bypass--;
+  } else {
+    left = xg_collector_take(&state->collector, samples->ended, samples->ended_count);
+    state->batches_to_bypass =
+        left > samples->ended_count - samples->ended_count / 8 ? BYPASS_BATCHES : 0;
+  }
   if (left)
     send_to_shards(collection, state, left);
   xg_collector_take_open(&state->collector, samples->open, samples->open_count);

@@ -36,24 +36,28 @@ static inline xg_sample pop_frame(xg_frame *frames, xg_frame *frame, uint32_t *t
   return sample;
 }
 
-static xg_call describe_top(const xg_matcher *matcher) {
+/* How a frame came off its stack. */
+typedef enum { ENDED, LEFT_OPEN, MUTED } outcome;
+
+/* Member by member, since clearing the whole struct first would double the cost of observing. */
+static inline void describe_top(const xg_matcher *matcher, xg_call *call) {
   const xg_thread *thread = matcher->threads.current;
   const xg_frame *frame = &thread->frames[thread->depth];
-  return (xg_call){
-      .thread_index = thread->index,
-      .process = thread->process,
-      .thread = thread->id,
-      .depth = (uint32_t)thread->depth,
-      .function = frame->function,
-      .caller = frame[-1].function,
-      .tag = frame->tag,
-      .caller_tag = frame[-1].tag,
-      .start = frame->start,
-      .origin = matcher->origin,
-      .argument = frame->argument,
-      .has_argument = frame->has_argument,
-      .recursive = frame->previous != 0,
-  };
+  call->thread_index = thread->index;
+  call->process = thread->process;
+  call->thread = thread->id;
+  call->depth = (uint32_t)thread->depth;
+  call->function = (uint32_t)frame->function;
+  call->caller = (uint32_t)frame[-1].function;
+  call->tag = (uint32_t)frame->tag;
+  call->caller_tag = (uint32_t)frame[-1].tag;
+  call->start = frame->start;
+  call->origin = matcher->origin;
+  call->argument = frame->argument;
+  call->has_argument = frame->has_argument;
+  call->recursive = frame->previous != 0;
+  call->end = call->duration = call->self = 0;
+  call->open = call->muted = false;
 }
 
 static void note_new_depth(xg_matcher *matcher, const xg_frame *frame) {
@@ -64,20 +68,24 @@ static void note_new_depth(xg_matcher *matcher, const xg_frame *frame) {
   matcher->deepest_start = frame->start;
 }
 
-static xg_error *enter(xg_matcher *matcher, uint32_t function, uint64_t start) {
+static inline xg_error *enter(xg_matcher *matcher, uint32_t function, uint64_t start) {
   xg_thread *thread = matcher->threads.current;
-  xg_error *error = xg_thread_reserve(thread, matcher->functions->count);
+  bool roomy =
+      thread->depth + 1 < thread->capacity && matcher->functions->count <= thread->topmost.capacity;
+  xg_error *error = roomy ? NULL : xg_thread_reserve(thread, matcher->functions->count);
   if (error)
     return error;
   xg_frame *frame = &thread->frames[++thread->depth];
-  *frame = (xg_frame){0};
+  frame->argument = frame->tag = 0;
+  frame->awaits_argument = frame->has_argument = frame->recursed = false;
   push_frame(frame, thread->depth, thread->topmost.depths, matcher->functions->ids[function],
              function, start);
   thread->frames[frame->previous].recursed = true;
   if (thread->depth > matcher->deepest)
     note_new_depth(matcher, frame);
   if (matcher->observer && matcher->observer->enter) {
-    xg_call call = describe_top(matcher);
+    xg_call call;
+    describe_top(matcher, &call);
     error = matcher->observer->enter(matcher->observer->context, &call);
     frame->tag = call.tag;
   }
@@ -95,19 +103,19 @@ static xg_error *keep_sample(xg_samples *samples, xg_sample sample, bool open) {
   return NULL;
 }
 
-/* Takes the top frame off. Of `ending` it reads end, duration, open and muted. */
-static xg_error *leave(xg_matcher *matcher, const xg_call *ending) {
+static inline xg_error *leave(xg_matcher *matcher, outcome how, uint64_t end, uint64_t duration) {
   xg_thread *thread = matcher->threads.current;
   xg_frame *frame = &thread->frames[thread->depth];
   const xg_observer *observer = matcher->observer;
-  xg_call call = observer ? describe_top(matcher) : (xg_call){0};
-  bool wanted = !ending->muted && (!matcher->recursive_only || frame->previous || frame->recursed);
+  xg_call call;
+  describe_top(matcher, &call);
+  bool wanted = how != MUTED && (!matcher->recursive_only || frame->previous || frame->recursed);
 
   /* An open frame covers no time itself, so the ended calls of its function above it do. */
-  bool open = ending->open && !ending->muted;
+  bool open = how == LEFT_OPEN;
   uint64_t callers_children = frame[-1].children;
-  xg_sample sample = pop_frame(thread->frames, frame, thread->topmost.depths,
-                               open ? frame->nested : ending->duration);
+  xg_sample sample =
+      pop_frame(thread->frames, frame, thread->topmost.depths, open ? frame->nested : duration);
   if (open)
     frame[-1].children = callers_children;
   thread->depth--;
@@ -115,9 +123,9 @@ static xg_error *leave(xg_matcher *matcher, const xg_call *ending) {
   xg_error *error = wanted && matcher->samples ? keep_sample(matcher->samples, sample, open) : NULL;
   if (error || !observer || !observer->leave)
     return error;
-  call.end = ending->end;
-  call.open = ending->open || ending->muted;
-  call.muted = ending->muted;
+  call.end = end;
+  call.open = how != ENDED;
+  call.muted = how == MUTED;
   call.duration = call.open ? 0 : sample.duration;
   call.self = call.open ? 0 : sample.self;
   return observer->leave(observer->context, &call);
@@ -146,10 +154,9 @@ static xg_error *match_exit(xg_matcher *matcher, const xg_event *event, bool mut
   while (!error && thread->depth >= depth) {
     uint64_t start = thread->frames[thread->depth].start;
     bool stepped = event->time < start;
-    matcher->anomalies.clock_steps += stepped && !muted;
-    error = leave(matcher, &(xg_call){.end = event->time,
-                                      .duration = stepped ? 0 : event->time - start,
-                                      .muted = muted});
+    if (G_UNLIKELY(stepped) && !muted)
+      matcher->anomalies.clock_steps++;
+    error = leave(matcher, muted ? MUTED : ENDED, event->time, stepped ? 0 : event->time - start);
   }
   return error;
 }
@@ -260,7 +267,7 @@ xg_error *xg_matcher_finish_input(xg_matcher *matcher) {
     if (thread->depth)
       error = xg_threads_switch(threads, thread->process, thread->id, matcher->functions->count);
     while (!error && thread->depth)
-      error = leave(matcher, &(xg_call){.end = thread->frames[thread->depth].start, .open = true});
+      error = leave(matcher, LEFT_OPEN, thread->frames[thread->depth].start, 0);
   }
   xg_threads_next_input(threads);
   return error;
@@ -284,7 +291,11 @@ xg_error *xg_matcher_leave(xg_matcher *matcher, const xg_call *call) {
   xg_frame *frame = &matcher->threads.current->frames[matcher->threads.current->depth];
   frame->argument = call->argument;
   frame->has_argument = call->has_argument;
-  return leave(matcher, call);
+  return leave(matcher,
+               call->muted  ? MUTED
+               : call->open ? LEFT_OPEN
+                            : ENDED,
+               call->end, call->duration);
 }
 
 void xg_samples_clear(xg_samples *samples) {
