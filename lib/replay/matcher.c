@@ -108,7 +108,8 @@ static inline xg_error *leave(xg_matcher *matcher, outcome how, uint64_t end, ui
   xg_frame *frame = &thread->frames[thread->depth];
   const xg_observer *observer = matcher->observer;
   xg_call call;
-  describe_top(matcher, &call);
+  if (observer)
+    describe_top(matcher, &call);
   bool wanted = how != MUTED && (!matcher->recursive_only || frame->previous || frame->recursed);
 
   /* An open frame covers no time itself, so the ended calls of its function above it do. */
