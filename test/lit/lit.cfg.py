@@ -35,7 +35,10 @@ config.environment["G_DEBUG"] = "fatal-criticals"
 # The fast unwinder stops at GLib, before it reaches the libraries that leaks.supp names.
 config.environment["ASAN_OPTIONS"] = "abort_on_error=1:fast_unwind_on_malloc=0"
 config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:print_stacktrace=1"
-config.environment["TSAN_OPTIONS"] = "abort_on_error=1:halt_on_error=1"
+# Pango's font threads use GLib's locks, which ThreadSanitizer cannot see.
+config.environment["TSAN_OPTIONS"] = (
+    "abort_on_error=1:halt_on_error=1:ignore_noninstrumented_modules=1"
+)
 suppressions = os.path.join(here, "Inputs", "leaks.supp")
 config.environment["LSAN_OPTIONS"] = f"suppressions={suppressions}:print_suppressions=0"
 
