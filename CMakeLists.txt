@@ -60,7 +60,8 @@ add_library(xgraph_core STATIC ${library_sources} "${generated}/embedded.c")
 target_include_directories(xgraph_core PUBLIC include lib)
 target_include_directories(xgraph_core SYSTEM PRIVATE "${generated}")
 target_compile_definitions(xgraph_core PUBLIC
-  XG_VERSION="${PROJECT_VERSION}" XG_LLVM_VERSION="${LLVM_VERSION}")
+  XG_VERSION="${PROJECT_VERSION}" XG_LLVM_VERSION="${LLVM_VERSION}"
+  XG_XLSX_LIBRARY="${XLSX_SONAME}")
 target_link_libraries(xgraph_core PUBLIC xgraph_dependencies)
 
 # Packing scalar stores into vectors only delays the loads that follow them in the hot loop.

@@ -65,7 +65,14 @@ class Workloads:
         return make(target, [self.xgraph, "record", *options, "-o", target, "--", *program])
 
     def start_of(self, trace: Path, size: int) -> Path:
-        return make(self.folder / f"start-{size}.xray", ["head", "-c", size, trace], redirect=True)
+        target = trace.with_suffix(f".first-{size}.xray")
+        return make(target, ["head", "-c", size, trace], redirect=True)
+
+    def example(self) -> tuple[Path, Path]:
+        """A program of ordinary size, and its trace."""
+        program, trace = self.folder / "server", self.folder / "server.xray"
+        make(program, [*CLANG, *XRAY, ROOT / "examples/server.c", "-o", program])
+        return program, make(trace, [self.xgraph, "record", "-o", trace, "--", program])
 
     def shape(self, name: str, records: int) -> Path:
         target = self.folder / f"shape-{name}.xray"

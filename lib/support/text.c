@@ -11,6 +11,11 @@ static bool steers_display(gunichar c) {
 }
 
 char *xg_printable(const char *text) {
+  const char *plain = text;
+  while (*plain >= ' ' && *plain <= '~')
+    plain++;
+  if (!*plain)
+    return g_strdup(text);
   char *valid = g_utf8_make_valid(text, -1);
   GString *shown = g_string_sized_new(strlen(valid));
   for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
