@@ -22,6 +22,7 @@ def make(target: Path, command: Sequence[object], *, redirect: bool = False) -> 
     print(f"making {target.name}", file=sys.stderr)
     run = subprocess.run(
         ["sh", "-c", '"$@" > "$0"' if redirect else '"$@"', target, *map(str, command)],
+        stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         check=False,
     )
