@@ -29,7 +29,7 @@ static bool same_build(const xg_source *a, const xg_source *b) {
   if (!a->trace || !b->trace || a->trace->ticks_per_second != b->trace->ticks_per_second)
     return false;
   bool own_names = !a->symbols && (a->trace->names || b->trace->names);
-  return !own_names && xg_symbols_equal(a->symbols, b->symbols);
+  return !own_names && a->symbols == b->symbols;
 }
 
 static xg_error *mute_inherited(const input_group *group) {

@@ -17,7 +17,8 @@ GPtrArray *xg_sources_create(void);
 xg_error *xg_sources_add_path(GPtrArray *sources, const char *path, const xg_load_options *options);
 /* Takes over `input`. */
 xg_error *xg_sources_add_input(GPtrArray *sources, xg_input *input, const xg_load_options *options);
-/* From `maps` if there are any, else from beside each trace. */
+/* From `maps` if there are any, else from beside each trace. Sources with equal names end up
+ * sharing one xg_symbols. */
 xg_error *xg_sources_find_names(GPtrArray *sources, const char *const *maps, xg_notes *notes);
 
 #endif
