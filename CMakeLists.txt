@@ -40,19 +40,19 @@ endif()
 
 set(generated "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated}")
-file(GLOB embedded CONFIGURE_DEPENDS data/* lib/write/report/*.html lib/write/report/*.css
-     lib/write/report/*.js)
+file(GLOB embedded CONFIGURE_DEPENDS data/* lib/write/report/page/*.html lib/write/report/page/*.css
+     lib/write/report/page/*.js)
 add_custom_command(OUTPUT "${generated}/embedded.c" DEPENDS ${embedded} cmake/Embed.cmake VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DINPUTS=${embedded}" "-DOUTPUT=${generated}/embedded.c"
           -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
-file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c lib/llvm/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/lib/api/[^/]*$")
-file(GLOB schemas CONFIGURE_DEPENDS lib/write/*.proto)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS lib/*.c lib/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "^${PROJECT_SOURCE_DIR}/lib/(api|runtime)/")
+file(GLOB schemas CONFIGURE_DEPENDS lib/write/stacks/*.proto)
 foreach(schema IN LISTS schemas)
   get_filename_component(name "${schema}" NAME_WE)
   add_custom_command(OUTPUT "${generated}/${name}.pb-c.c" "${generated}/${name}.pb-c.h"
     DEPENDS "${schema}" VERBATIM
-    COMMAND "${PROTOC_C}" "--c_out=${generated}" "-I${PROJECT_SOURCE_DIR}/lib/write" "${schema}")
+    COMMAND "${PROTOC_C}" "--c_out=${generated}" "-I${PROJECT_SOURCE_DIR}/lib/write/stacks" "${schema}")
   list(APPEND library_sources "${generated}/${name}.pb-c.c")
 endforeach()
 

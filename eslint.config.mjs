@@ -11,7 +11,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-shadow": "error", "no-var": "error", "prefer-const": "error" } },
   {
-    files: ["lib/write/report/*.js"],
+    files: ["lib/write/report/page/*.js"],
     languageOptions: { globals: globals.browser },
     rules: { "no-restricted-properties": ["error", ...markup] },
   },

@@ -5,7 +5,7 @@ pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
   glib-2.0>=2.74 libarchive libelf libdw libgvc yaml-0.1 yajl expat libprotobuf-c zlib
   libzstd tinfo) # the last two for LLVM's archives
 find_library(CSV_LIBRARY csv REQUIRED)
-find_library(XLSX_LIBRARY xlsxwriter REQUIRED) # not linked; see lib/write/table_xlsx.c
+find_library(XLSX_LIBRARY xlsxwriter REQUIRED) # not linked; see lib/write/table/xlsx.c
 execute_process(COMMAND "${CMAKE_OBJDUMP}" -p "${XLSX_LIBRARY}" OUTPUT_VARIABLE xlsx_headers
                 COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCH "SONAME +(libxlsxwriter[.]so[.]([0-9]+))" _ "${xlsx_headers}")

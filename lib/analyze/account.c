@@ -1,6 +1,6 @@
 #include "analyze/account.h"
 
-#include "support/array.h"
+#include "support/containers/array.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "analyze/lookup.h"
 
-#include "support/text.h"
+#include "support/text/text.h"
 #include "symbols/short_names.h"
 
 #include <string.h>

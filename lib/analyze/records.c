@@ -1,10 +1,10 @@
 #include "analyze/records.h"
 
-#include "support/array.h"
-#include "support/index.h"
+#include "support/containers/array.h"
+#include "support/containers/index.h"
+#include "support/containers/sorter.h"
 #include "support/limits.h"
 #include "support/scratch.h"
-#include "support/sorter.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #ifndef XG_ANALYZE_RECORDS_H
 #define XG_ANALYZE_RECORDS_H
 
-#include "read/dataset.h"
+#include "plan/dataset.h"
 
 /* The pointers last until the visitor returns. */
 typedef struct {

@@ -4,9 +4,9 @@
 #pragma GCC visibility pop
 
 #include "analyze/diagnose.h"
-#include "analyze/diff.h"
+#include "analyze/diff/diff.h"
 #include "support/limits.h"
-#include "write/look.h"
+#include "view/look.h"
 #include "write/writer.h"
 
 #include <string.h>

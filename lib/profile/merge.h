@@ -2,7 +2,7 @@
 #ifndef XG_PROFILE_MERGE_H
 #define XG_PROFILE_MERGE_H
 
-#include "profile/match.h"
+#include "profile/counterparts.h"
 
 /* A new profile with the calls of all the finished `parts`, the same in any order and grouping.
  * Counts, extremes and sums are exact; percentiles come from the histograms. Functions keep their

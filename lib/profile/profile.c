@@ -1,6 +1,6 @@
 #include "profile/profile.h"
 
-#include "support/array.h"
+#include "support/containers/array.h"
 #include "support/limits.h"
 
 #include <inttypes.h>

@@ -4,9 +4,9 @@
 
 #include "profile/histogram.h"
 #include "profile/stat.h"
-#include "support/index.h"
+#include "support/containers/index.h"
 #include "support/notes.h"
-#include "support/units.h"
+#include "support/text/units.h"
 
 /* Function 0 is the root, the caller of each thread's first function. So is stack 0. */
 enum { XG_ROOT = 0 };

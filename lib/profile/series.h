@@ -6,8 +6,8 @@
 #ifndef XG_PROFILE_SERIES_H
 #define XG_PROFILE_SERIES_H
 
+#include "support/containers/pool.h"
 #include "support/error.h"
-#include "support/pool.h"
 
 #include <stdint.h>
 

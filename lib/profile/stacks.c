@@ -1,6 +1,6 @@
 #include "profile/stacks.h"
 
-#include "support/array.h"
+#include "support/containers/array.h"
 #include "support/limits.h"
 
 xg_error *xg_stack_tree_child(xg_stack_tree *tree, uint32_t parent, uint32_t function,

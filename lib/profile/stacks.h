@@ -3,7 +3,7 @@
 #define XG_PROFILE_STACKS_H
 
 #include "profile/profile.h"
-#include "support/index.h"
+#include "support/containers/index.h"
 
 /* Zeroed is empty. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include "read/julia.h"
 
 #include "read/reader.h"
-#include "support/index.h"
+#include "support/containers/index.h"
 #include "support/limits.h"
 
 #include <string.h>

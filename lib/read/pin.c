@@ -1,8 +1,8 @@
 /* The log of a Pin tool that counts the instructions V8 spends in checks and in its runtime. Each
  * type of check becomes a function, and what is left of the total becomes UsefulWork. */
 #include "read/reader.h"
+#include "support/containers/index.h"
 #include "support/embedded.h"
-#include "support/index.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

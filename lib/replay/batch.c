@@ -1,6 +1,6 @@
 #include "replay/events.h"
 
-#include "support/array.h"
+#include "support/containers/array.h"
 
 xg_error *xg_batch_start_run(xg_batch *batch, xg_run run) {
   if (!XG_RESERVE(batch->runs, batch->run_capacity, batch->run_count + 1))

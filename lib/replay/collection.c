@@ -1,6 +1,6 @@
 #include "replay/collection.h"
 
-#include "support/array.h"
+#include "support/containers/array.h"
 #include "support/limits.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "replay/collector.h"
 
-#include "support/array.h"
+#include "support/containers/array.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "replay/filter.h"
 
-#include "support/text.h"
+#include "support/text/text.h"
 
 #include <string.h>
 

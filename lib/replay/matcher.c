@@ -1,6 +1,6 @@
 #include "replay/matcher.h"
 
-#include "support/array.h"
+#include "support/containers/array.h"
 
 enum { CACHED_FUNCTIONS = 8192 };
 

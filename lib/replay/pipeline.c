@@ -1,6 +1,6 @@
 #include "replay/pipeline.h"
 
-#include "support/array.h"
+#include "support/containers/array.h"
 #include "support/parallel.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "replay/registry.h"
 
-#include "support/array.h"
+#include "support/containers/array.h"
 #include "support/limits.h"
 
 #include <string.h>

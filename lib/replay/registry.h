@@ -2,8 +2,8 @@
 #ifndef XG_REPLAY_REGISTRY_H
 #define XG_REPLAY_REGISTRY_H
 
+#include "support/containers/index.h"
 #include "support/error.h"
-#include "support/index.h"
 
 /* Zeroed is empty. Index 0 is kept for the root. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "replay/sieve.h"
 
-#include "support/array.h"
+#include "support/containers/array.h"
 
 #include <math.h>
 

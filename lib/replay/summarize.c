@@ -1,7 +1,7 @@
 #include "replay/summarize.h"
 
 #include "profile/select.h"
-#include "support/array.h"
+#include "support/containers/array.h"
 #include "support/limits.h"
 #include "support/parallel.h"
 

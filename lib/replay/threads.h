@@ -2,8 +2,8 @@
 #ifndef XG_REPLAY_THREADS_H
 #define XG_REPLAY_THREADS_H
 
+#include "support/containers/index.h"
 #include "support/error.h"
-#include "support/index.h"
 
 /* 64 bytes, which makes its depth a shift of its address. */
 typedef struct {

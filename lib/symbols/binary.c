@@ -1,6 +1,6 @@
 #include "symbols/binary.h"
 
-#include "support/index.h"
+#include "support/containers/index.h"
 #include "symbols/debug_info.h"
 #include "symbols/elf_file.h"
 

@@ -1,6 +1,6 @@
 #include "symbols/debug_info.h"
 
-#include "support/array.h"
+#include "support/containers/array.h"
 #include "symbols/source_files.h"
 #include "symbols/unit_functions.h"
 

@@ -1,7 +1,7 @@
 #include "symbols/map.h"
 
-#include "support/array.h"
 #include "support/bytes.h"
+#include "support/containers/array.h"
 #include "support/limits.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"

@@ -4,7 +4,7 @@
 #define XG_SYMBOLS_MAP_H
 
 #include "profile/profile.h"
-#include "support/index.h"
+#include "support/containers/index.h"
 #include "support/input.h"
 
 /* A trace's id is an object's number, then the function's id within that object's map. */

@@ -1,6 +1,6 @@
 #include "symbols/saved_names.h"
 
-#include "support/json_tokens.h"
+#include "syntax/json_tokens.h"
 
 #include <string.h>
 

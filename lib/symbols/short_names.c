@@ -2,7 +2,7 @@
  * those that tell them apart. The types in a list of arguments are labelled in the same way. */
 #include "symbols/short_names.h"
 
-#include "support/text.h"
+#include "support/text/text.h"
 #include "symbols/name_parts.h"
 #include "symbols/name_syntax.h"
 #include "llvm/demangle.h"

@@ -1,7 +1,7 @@
 /* What `extract` writes: a list with one mapping for each sled. */
 #include "symbols/map.h"
 
-#include "support/yaml_events.h"
+#include "syntax/yaml_events.h"
 
 typedef struct {
   xg_map *map;

@@ -1,6 +1,6 @@
 /* The latencies of each function: a table for people, and llvm-xray's CSV. */
 #include "analyze/account.h"
-#include "write/escape.h"
+#include "syntax/escape.h"
 #include "write/grid.h"
 #include "write/writer.h"
 

@@ -1,7 +1,7 @@
 #include "write/grid.h"
 
-#include "support/text.h"
-#include "write/escape.h"
+#include "support/text/text.h"
+#include "syntax/escape.h"
 
 enum { GAP = 2, NARROWEST_TEXT = 24, WIDEST_PADDING = 100 };
 

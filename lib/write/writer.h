@@ -2,7 +2,7 @@
 #ifndef XG_WRITE_WRITER_H
 #define XG_WRITE_WRITER_H
 
-#include "read/dataset.h"
+#include "plan/dataset.h"
 #include "write/format.h"
 
 #include <stdio.h>

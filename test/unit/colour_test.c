@@ -1,4 +1,4 @@
-#include "write/colour.h"
+#include "view/colour.h"
 
 #include <math.h>
 #include <setjmp.h>

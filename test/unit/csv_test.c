@@ -1,5 +1,5 @@
-#include "support/csv.h"
-#include "support/number.h"
+#include "support/text/number.h"
+#include "syntax/csv.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
-#include "support/microseconds.h"
-#include "support/units.h"
+#include "support/text/microseconds.h"
+#include "support/text/units.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
  */
 #include "analyze/diagnose.h"
 #include "memory_file.h"
-#include "read/dataset.h"
+#include "plan/dataset.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "analyze/prune.h"
+#include "analyze/graph/prune.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -3,7 +3,7 @@
 #include "naive_replay.h"
 #include "read/reader.h"
 #include "replay/replay.h"
-#include "support/array.h"
+#include "support/containers/array.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "analyze/shift.h"
+#include "analyze/diff/shift.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
-#include "support/array.h"
-#include "support/sorter.h"
+#include "support/containers/array.h"
+#include "support/containers/sorter.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* Units, statistics' names, and users' text. */
 #include "profile/stat.h"
-#include "support/text.h"
-#include "support/units.h"
-#include "write/escape.h"
+#include "support/text/text.h"
+#include "support/text/units.h"
+#include "syntax/escape.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "write/conversion.h"
+#include "write/trace/conversion.h"
 
 /* Only trace events and --strict need a replay; without one, memory does not grow with the trace.
  */

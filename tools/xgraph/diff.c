@@ -1,7 +1,7 @@
 #include "command.h"
 #include "look.h"
 
-#include "analyze/diff.h"
+#include "analyze/diff/diff.h"
 #include "support/limits.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "write/map_yaml.h"
+#include "write/names/map_yaml.h"
 
 typedef struct {
   xg_map *map;

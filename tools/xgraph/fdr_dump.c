@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "write/fdr_listing.h"
+#include "write/trace/fdr_listing.h"
 
 typedef struct {
   xg_input *input;

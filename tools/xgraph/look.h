@@ -3,8 +3,8 @@
 #define XGRAPH_LOOK_H
 
 #include "options.h"
-#include "read/dataset.h"
-#include "write/look.h"
+#include "plan/dataset.h"
+#include "view/look.h"
 
 /* Clear the result even after an error. */
 xg_error *cli_look(const cli_args *args, xg_look *look);

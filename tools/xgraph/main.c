@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include "support/text.h"
+#include "support/text/text.h"
 
 #include <signal.h>
 #include <string.h>

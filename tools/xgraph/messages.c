@@ -1,7 +1,7 @@
 /* Everything that goes to standard error. */
 #include "command.h"
 
-#include "support/text.h"
+#include "support/text/text.h"
 
 #include <unistd.h>
 

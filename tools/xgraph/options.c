@@ -1,6 +1,6 @@
 #include "options.h"
 
-#include "support/text.h"
+#include "support/text/text.h"
 #include "symbols/saved_names.h"
 
 #include <inttypes.h>

@@ -2,10 +2,10 @@
  * own, so that nothing replaces an earlier trace before it is complete. */
 #include "record.h"
 
-#include "read/xray_header.h"
-#include "support/array.h"
+#include "read/xray/header.h"
+#include "support/containers/array.h"
 #include "symbols/discover.h"
-#include "write/saved_names.h"
+#include "write/names/saved_names.h"
 
 #include <errno.h>
 #include <stdlib.h>

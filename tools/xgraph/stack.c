@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "write/stack_listing.h"
+#include "write/stacks/listing.h"
 
 enum { USUAL_TOP = 10 };
 

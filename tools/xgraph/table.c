@@ -1,7 +1,7 @@
 #include "command.h"
 
-#include "analyze/run_labels.h"
-#include "analyze/table.h"
+#include "analyze/table/run_labels.h"
+#include "analyze/table/table.h"
 
 typedef struct {
   const cli_args *args;

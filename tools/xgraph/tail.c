@@ -2,7 +2,7 @@
 #include "look.h"
 
 #include "analyze/lookup.h"
-#include "analyze/tail.h"
+#include "analyze/tail/tail.h"
 
 /* That an input has no calls says more than that it has no quartiles. */
 static xg_error *load(const cli_args *args, xg_tail_cut cut, unsigned needs, cli_loaded *loaded) {

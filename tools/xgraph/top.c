@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "analyze/ranking.h"
+#include "analyze/top/ranking.h"
 
 #include <string.h>
 

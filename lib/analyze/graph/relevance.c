@@ -1,0 +1,206 @@
+/* Functions are ranked by cost, by self time and by each statistic of interest, and the rankings
+ * take turns. So the slowest rare call is chosen as early as the costliest function. */
+#include "analyze/graph/relevance.h"
+
+#include "support/containers/array.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* What one callee explains of a function's value counts for this little, so that a chain of
+ * wrappers does not crowd out the functions that do the work. */
+static const double inherited_worth = 0.1;
+
+/* For each turn of the ranking by cost. The statistics of interest share another. */
+static const double self_turns = 0.6;
+
+xg_stat xg_cost_stat(const xg_profile *profile) {
+  static const xg_stat_kind kinds[] = {XG_STAT_TOTAL, XG_STAT_SUM, XG_STAT_SELF, XG_STAT_COUNT};
+  for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+    if (profile->stats & XG_HAS(kinds[i]))
+      return (xg_stat){kinds[i], 0};
+  return XG_STAT(NONE);
+}
+
+static double value_of(const xg_profile *profile, const xg_calls *calls, xg_stat stat) {
+  double value;
+  return xg_calls_value(profile, calls, stat, &value) ? value : 0;
+}
+
+static double share_of(const xg_profile *profile, const xg_calls *calls, xg_stat stat) {
+  uint64_t whole = stat.kind == XG_STAT_COUNT ? profile->call_count : profile->whole;
+  return whole ? fmin(value_of(profile, calls, stat) / (double)whole, 1) : 0;
+}
+
+/* An open call has no duration, so it takes its share from the calls beneath it. */
+static void estimate_open_calls(const xg_profile *profile, xg_stat cost, double *shares) {
+  GPtrArray *unended = g_ptr_array_new();
+  for (size_t i = 0; i < profile->edge_count; i++) {
+    xg_edge *edge = &profile->edges[i];
+    if (profile->functions[edge->caller].calls.open)
+      shares[edge->caller] = fmin(shares[edge->caller] + share_of(profile, &edge->calls, cost), 1);
+    if (edge->calls.open && !profile->functions[edge->callee].calls.count)
+      g_ptr_array_add(unended, edge);
+  }
+  /* Open calls come in chains. What is higher up than this is shown only as a path's start. */
+  enum { LONGEST_CHAIN = 16 };
+  for (unsigned pass = 0; pass < LONGEST_CHAIN; pass++) {
+    for (guint i = 0; i < unended->len; i++) {
+      const xg_edge *edge = unended->pdata[i];
+      shares[edge->caller] = fmax(shares[edge->caller], shares[edge->callee]);
+    }
+  }
+  g_ptr_array_unref(unended);
+}
+
+static double *measure_functions(const xg_profile *profile) {
+  xg_stat cost = xg_cost_stat(profile);
+  double *shares = g_new0(double, profile->function_count);
+  if (profile->anomalies.open || profile->filtered)
+    estimate_open_calls(profile, cost, shares);
+  for (size_t i = 1; i < profile->function_count; i++)
+    shares[i] = fmax(shares[i], share_of(profile, &profile->functions[i].calls, cost));
+  shares[XG_ROOT] = 1;
+  return shares;
+}
+
+static double *measure_edges(const xg_profile *profile, const double *function_shares,
+                             xg_arc *arcs) {
+  xg_stat stat = profile->stats & XG_HAS(XG_STAT_SUM) ? XG_STAT(SUM) : xg_cost_stat(profile);
+  double *shares = g_new0(double, profile->edge_count);
+  for (size_t i = 0; i < profile->edge_count; i++) {
+    const xg_edge *edge = &profile->edges[i];
+    double most = fmin(function_shares[edge->caller], function_shares[edge->callee]);
+    bool unmeasured = edge->calls.open && !edge->calls.count;
+    shares[i] = unmeasured ? most : fmin(most, share_of(profile, &edge->calls, stat));
+    arcs[i] = (xg_arc){edge->caller, edge->callee, shares[i]};
+  }
+  return shares;
+}
+
+typedef struct {
+  double value;
+  uint32_t function;
+} contender;
+
+static int compare_contenders(const void *left, const void *right) {
+  const contender *a = left, *b = right;
+  return a->value != b->value ? XG_COMPARE(b->value, a->value)
+                              : XG_COMPARE(a->function, b->function);
+}
+
+/* Lifts each score to what the function's rank is worth; a ranking with more `turns` gets more of
+ * the places. `edge_values` may be NULL. */
+static void rank_by(const xg_profile *profile, const xg_arc *arcs, const double *values,
+                    const double *edge_values, double turns, double *scores) {
+  size_t count = profile->function_count;
+  contender *contenders = g_new0(contender, count);
+  for (uint32_t i = 0; i < count; i++)
+    contenders[i] = (contender){i == XG_ROOT ? 0 : values[i], i};
+  for (size_t i = 0; edge_values && i < profile->edge_count; i++) {
+    uint32_t caller = arcs[i].caller;
+    double own = values[caller] - (1 - inherited_worth) * fmin(edge_values[i], values[caller]);
+    if (caller != arcs[i].callee)
+      contenders[caller].value = fmin(contenders[caller].value, own);
+  }
+  qsort(contenders, count, sizeof *contenders, compare_contenders);
+  for (size_t rank = 0; rank < count && contenders[rank].value > 0; rank++) {
+    double *score = &scores[contenders[rank].function];
+    *score = fmax(*score, turns / (double)(rank + 1));
+  }
+  g_free(contenders);
+}
+
+static double *values_of_functions(const xg_profile *profile, xg_stat stat) {
+  double *values = g_new0(double, profile->function_count);
+  for (size_t i = 1; i < profile->function_count; i++)
+    values[i] = value_of(profile, &profile->functions[i].calls, stat);
+  return values;
+}
+
+/* The edge with the largest value weighs as much as one that has all the time. */
+static void weigh_arcs(const xg_profile *profile, const double *edge_values, xg_arc *arcs) {
+  double largest = 0;
+  for (size_t i = 0; i < profile->edge_count; i++)
+    largest = fmax(largest, edge_values[i]);
+  for (size_t i = 0; largest > 0 && i < profile->edge_count; i++)
+    arcs[i].weight = fmax(arcs[i].weight, edge_values[i] / largest);
+}
+
+/* The edge of each function's slowest call outweighs the others into it, so that the way to that
+ * call can be followed. */
+static void favour_slowest_calls(const xg_profile *profile, const double *shares, xg_arc *arcs) {
+  for (size_t i = 0; i < profile->edge_count; i++) {
+    const xg_edge *edge = &profile->edges[i];
+    if (edge->calls.count && edge->calls.max == profile->functions[edge->callee].calls.max)
+      arcs[i].weight = fmax(arcs[i].weight, shares[edge->callee]);
+  }
+}
+
+static void rank_by_interest(const xg_profile *profile, xg_stat stat, double turns, bool reweigh,
+                             double *scores, xg_arc *arcs) {
+  double *values = values_of_functions(profile, stat);
+  double *edge_values = g_new0(double, profile->edge_count);
+  for (size_t i = 0; i < profile->edge_count; i++) {
+    const xg_edge *edge = &profile->edges[i];
+    edge_values[i] = value_of(profile, &edge->calls, stat);
+    /* A function may be slow only for one rare caller. */
+    values[edge->callee] = fmax(values[edge->callee], edge_values[i]);
+  }
+  bool inclusive = stat.kind != XG_STAT_COUNT && stat.kind != XG_STAT_SELF;
+  rank_by(profile, arcs, values, inclusive ? edge_values : NULL, turns, scores);
+  if (reweigh)
+    weigh_arcs(profile, edge_values, arcs);
+  g_free(edge_values);
+  g_free(values);
+}
+
+static bool is_new_interest(const xg_interest *interest, size_t index) {
+  xg_stat stat = interest->stats[index];
+  for (size_t i = 0; i < index; i++)
+    if (interest->stats[i].kind == stat.kind && interest->stats[i].percentile == stat.percentile)
+      return false;
+  return stat.kind != XG_STAT_NONE;
+}
+
+void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest,
+                          xg_relevance *relevance) {
+  double *function_shares = measure_functions(profile);
+  xg_arc *arcs = g_new0(xg_arc, profile->edge_count);
+  double *edge_shares = measure_edges(profile, function_shares, arcs);
+
+  double *scores = g_new0(double, profile->function_count);
+  rank_by(profile, arcs, function_shares, edge_shares, 1, scores);
+  double *self_times = values_of_functions(profile, XG_STAT(SELF));
+  rank_by(profile, arcs, self_times, NULL, self_turns, scores);
+  g_free(self_times);
+  double interests = 0;
+  for (size_t i = 0; i < interest->stat_count; i++)
+    interests += is_new_interest(interest, i);
+  bool reweigh = interest->edge_share == 0; /* a threshold needs the weights to stay shares */
+  for (size_t i = 0; i < interest->stat_count; i++) {
+    if (!is_new_interest(interest, i))
+      continue;
+    rank_by_interest(profile, interest->stats[i], 1 / interests, reweigh, scores, arcs);
+    if (reweigh && interest->stats[i].kind == XG_STAT_MAX)
+      favour_slowest_calls(profile, function_shares, arcs);
+  }
+  for (size_t i = 1; i < profile->function_count; i++)
+    scores[i] = function_shares[i] < interest->node_share ? 0 : fmax(scores[i], DBL_MIN);
+
+  *relevance = (xg_relevance){{.scores = scores,
+                               .function_count = profile->function_count,
+                               .arcs = arcs,
+                               .arc_count = profile->edge_count,
+                               .min_weight = interest->edge_share},
+                              function_shares,
+                              edge_shares};
+}
+
+void xg_relevance_clear(xg_relevance *relevance) {
+  g_free((double *)relevance->graph.scores);
+  g_free((xg_arc *)relevance->graph.arcs);
+  g_free(relevance->function_shares);
+  g_free(relevance->edge_shares);
+}

@@ -1,0 +1,28 @@
+/* How much each function and edge of a profile deserves a place in its picture. */
+#ifndef XG_ANALYZE_GRAPH_RELEVANCE_H
+#define XG_ANALYZE_GRAPH_RELEVANCE_H
+
+#include "analyze/graph/prune.h"
+#include "profile/profile.h"
+
+typedef struct {
+  const xg_stat *stats; /* what the user asked to see; none is passed over */
+  size_t stat_count;
+  double node_share, edge_share; /* what has a smaller share of the whole is not wanted */
+} xg_interest;
+
+typedef struct {
+  xg_scored_graph graph; /* its functions and arcs are parallel to the profile's */
+  /* Shares of the whole. Open calls are estimated from their callees, and recursive edges, which
+   * add nothing to a total, from their ends. */
+  double *function_shares, *edge_shares;
+} xg_relevance;
+
+/* The best measure of a function's overall cost that the input has: total, if it can. */
+xg_stat xg_cost_stat(const xg_profile *profile);
+
+void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest,
+                          xg_relevance *relevance);
+void xg_relevance_clear(xg_relevance *relevance);
+
+#endif

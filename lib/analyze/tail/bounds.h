@@ -1,0 +1,57 @@
+/* Which calls of a function are slow, and which are typical. docs/tail-latency.md has the rules. */
+#ifndef XG_ANALYZE_TAIL_BOUNDS_H
+#define XG_ANALYZE_TAIL_BOUNDS_H
+
+#include "plan/dataset.h"
+
+/* Where the tail begins: at a duration, or at a percentile of each function's calls. */
+typedef struct {
+  bool timed;
+  double seconds;
+  xg_percentile percentile;
+} xg_tail_cut;
+
+#define XG_USUAL_CUT ((xg_tail_cut){.percentile = XG_P99})
+
+/* Reads "p99.9" or "250us". */
+xg_error *xg_tail_cut_parse(const char *text, xg_tail_cut *cut);
+/* What a profile needs for its bounds to be exact. */
+xg_request xg_tail_request(xg_tail_cut cut);
+/* An error if the cut is a duration and the profile's ticks have no known length. */
+xg_error *xg_tail_cut_check(xg_tail_cut cut, const xg_profile *profile);
+
+/* Durations in ticks; each bound is inclusive. */
+typedef struct {
+  uint64_t typical_from, typical_to;
+  uint64_t outlier_from; /* far outside the typical range, whether slow or not */
+  uint64_t slow_from;
+  bool raised; /* the cut was not above the median, so slow_from was moved there */
+} xg_tail_bounds;
+
+/* The function has ended calls, and the cut has been checked. */
+xg_tail_bounds xg_tail_bounds_of(const xg_profile *profile, uint32_t function, xg_tail_cut cut);
+
+static inline bool xg_is_slow(const xg_tail_bounds *bounds, uint64_t duration) {
+  return duration >= bounds->slow_from;
+}
+
+static inline bool xg_is_typical(const xg_tail_bounds *bounds, uint64_t duration) {
+  return duration >= bounds->typical_from && duration <= bounds->typical_to;
+}
+
+/* The slow calls of a function, or its typical ones. */
+typedef struct {
+  uint64_t count;
+  double sum;
+} xg_call_group;
+
+/* A sum over the group's calls, for each of them; 0 if there are none. */
+static inline double xg_per_call(xg_call_group group, double sum) {
+  return group.count ? sum / (double)group.count : 0;
+}
+
+static inline double xg_group_mean(xg_call_group group) {
+  return xg_per_call(group, group.sum);
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* Why the slowest calls of a function are slow. Times are in ticks. */
+#ifndef XG_ANALYZE_TAIL_TAIL_H
+#define XG_ANALYZE_TAIL_TAIL_H
+
+#include "analyze/tail/bounds.h"
+#include "analyze/tail/call_tree.h"
+
+enum { XG_SLOWEST_CALLS = 10 };
+
+typedef enum {
+  XG_NO_EXCESS, /* it takes no more time in slow calls than in typical ones */
+  XG_ONLY_IN_SLOW,
+  XG_MORE_CALLS,
+  XG_SLOWER_CALLS,
+  XG_MORE_AND_SLOWER,
+} xg_cause_kind;
+
+typedef enum { XG_ONE_SPIKE, XG_SOME_CALLS, XG_MOST_CALLS } xg_cause_spread;
+
+/* What one function does during one call of the explained function, on average. */
+typedef struct {
+  double calls, self;
+} xg_usage;
+
+/* The explained function is a cause too, for its own code at every level of recursion. */
+typedef struct {
+  uint32_t function;
+  double excess; /* slow.self - typical.self; those of all causes add up to the gap */
+  xg_usage typical, slow;
+  /* The slow calls in which its excess is at least half of `excess`, and its usage in those. */
+  uint64_t affected_calls;
+  xg_usage affected;
+  xg_cause_kind kind;     /* from `typical` to `affected` */
+  xg_cause_spread spread; /* unless XG_NO_EXCESS */
+} xg_cause;
+
+/* An edge beneath the explained function, with averages for one call of that function. */
+typedef struct {
+  uint32_t edge; /* index into the profile's edges */
+  double typical_calls, slow_calls;
+  double excess; /* of the durations along it, so recursion counts more than once */
+} xg_tail_edge;
+
+typedef struct {
+  uint32_t process, thread;
+  uint64_t start; /* since the first record of its trace */
+  uint64_t duration;
+  uint64_t argument;
+  bool has_argument;
+  uint32_t cause; /* the function with the largest excess in this call */
+  double cause_excess;
+} xg_slow_call;
+
+/* Without slow calls, only the first four members are set. */
+typedef struct {
+  uint32_t function;
+  xg_tail_bounds bounds;
+  xg_call_group typical, slow;
+  double gap;       /* the mean slow call less the mean typical one */
+  xg_cause *causes; /* largest excess first */
+  size_t cause_count;
+  xg_tail_edge *edges;
+  size_t edge_count;
+  xg_slow_call slowest[XG_SLOWEST_CALLS];
+  size_t slowest_count;
+  xg_call_tree worst; /* of slowest[0] */
+  /* Outliers that fall short of slow, if one cause stands out in them and not in slow calls. */
+  uint64_t missed_calls;
+  uint32_t missed_cause;
+} xg_explanation;
+
+typedef struct {
+  uint32_t function;
+  xg_call_group typical, slow;
+  double cost; /* what would be saved if its slow calls were typical; recursion counts once */
+} xg_tail_rank;
+
+typedef struct xg_tail {
+  const xg_profile *profile; /* made with xg_tail_request */
+  xg_tail_cut cut;
+  bool all;              /* whether to keep and show the small things too */
+  uint64_t top;          /* if not 0, how many ranked functions, and causes, people are shown */
+  xg_tail_rank *ranking; /* costliest first */
+  size_t rank_count;
+  xg_explanation *explanations;
+  size_t explanation_count;
+} xg_tail;
+
+/* Both fill in a tail whose first three members are set, from the dataset of its profile. */
+
+/* Explains any number of distinct functions, in two passes over the traces. */
+xg_error *xg_tail_explain(xg_dataset *dataset, const uint32_t *functions, size_t count,
+                          xg_tail *tail);
+/* Ranks the functions that have slow calls, in one more pass, and explains the first `count`. */
+xg_error *xg_tail_explain_worst(xg_dataset *dataset, size_t count, xg_tail *tail);
+void xg_tail_clear(xg_tail *tail);
+
+#endif

@@ -1,0 +1,230 @@
+#include "read/saved/rows.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static const struct {
+  const char *key;
+  unsigned field;
+  uint64_t max;
+} number_fields[] = {
+    {"count", XG_STAT_COUNT, UINT64_MAX},
+    {"open", XG_FIELD_OPEN, UINT64_MAX},
+    {"min", XG_STAT_MIN, UINT64_MAX},
+    {"med", XG_FIELD_PERCENTILES + XG_MED_SLOT, UINT64_MAX},
+    {"p90", XG_FIELD_PERCENTILES + XG_P90_SLOT, UINT64_MAX},
+    {"p99", XG_FIELD_PERCENTILES + XG_P99_SLOT, UINT64_MAX},
+    {"max", XG_STAT_MAX, UINT64_MAX},
+    {"sum", XG_STAT_SUM, UINT64_MAX},
+    {"total", XG_STAT_TOTAL, UINT64_MAX},
+    {"self", XG_STAT_SELF, UINT64_MAX},
+    {"caller", XG_FIELD_CALLER, UINT32_MAX},
+    {"callee", XG_FIELD_CALLEE, UINT32_MAX},
+    {"id", XG_FIELD_ID, UINT32_MAX},
+    {"line", XG_FIELD_LINE, UINT32_MAX},
+    {"self_med", XG_FIELD_SELF_MED, UINT64_MAX},
+};
+
+static xg_error *fail_value(const xg_json_token *token, const char *wanted) {
+  return *token->key ? xg_fail("\"%s\" must be %s", token->key, wanted)
+                     : xg_fail("an item of the list must be %s", wanted);
+}
+
+xg_error *xg_saved_expect(const xg_json_token *token, xg_json_kind kind) {
+  if (token->kind == kind)
+    return NULL;
+  return fail_value(token, kind == XG_JSON_OBJECT  ? "an object"
+                           : kind == XG_JSON_ARRAY ? "a list"
+                                                   : "a string");
+}
+
+xg_error *xg_saved_number(const xg_json_token *token, uint64_t max, uint64_t *value) {
+  if (token->kind == XG_JSON_NUMBER) {
+    if (g_ascii_string_to_unsigned(token->text, 10, 0, max, value, NULL))
+      return NULL;
+    double real = g_ascii_strtod(token->text, NULL); /* as other programs write it: 1e9, 5.0 */
+    if (real >= 0 && real <= MIN((double)max, 0x1p53) && real == floor(real)) {
+      *value = (uint64_t)real;
+      return NULL;
+    }
+  }
+  char wanted[64];
+  g_snprintf(wanted, sizeof wanted, "a whole number from 0 to %" PRIu64, max);
+  return fail_value(token, wanted);
+}
+
+xg_error *xg_saved_text(const xg_json_token *token, xg_profile *profile, const char **text) {
+  xg_error *error = xg_saved_expect(token, XG_JSON_STRING);
+  if (!error)
+    *text = xg_profile_text(profile, token->text);
+  return error;
+}
+
+xg_error *xg_saved_flag(const xg_json_token *token, bool *flag) {
+  *flag = token->kind == XG_JSON_TRUE;
+  return *flag || token->kind == XG_JSON_FALSE ? NULL : fail_value(token, "true or false");
+}
+
+void xg_saved_row_init(xg_saved_row *row) {
+  *row = (xg_saved_row){.histogram = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                        .self_histogram = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                        .extras = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+}
+
+void xg_saved_row_clear(xg_saved_row *row) {
+  g_array_unref(row->histogram);
+  g_array_unref(row->self_histogram);
+  g_array_unref(row->extras);
+}
+
+void xg_saved_row_restart(xg_saved_row *row) {
+  *row = (xg_saved_row){.histogram = g_array_set_size(row->histogram, 0),
+                        .self_histogram = g_array_set_size(row->self_histogram, 0),
+                        .extras = g_array_set_size(row->extras, 0)};
+}
+
+static xg_error *take_number(xg_saved_row *row, const xg_json_token *token, unsigned field,
+                             uint64_t max) {
+  if (row->given & XG_HAS(field))
+    return xg_fail("\"%s\" is there twice", token->key);
+  row->given |= XG_HAS(field);
+  return xg_saved_number(token, max, &row->numbers[field]);
+}
+
+/* A further percentile, such as "p99.9". Those that find no room are read off the histogram. */
+static xg_error *take_percentile(xg_saved_row *row, const xg_json_token *token,
+                                 xg_profile *profile) {
+  xg_stat stat = XG_STAT(NONE);
+  if (token->key[0] == 'p' && g_ascii_isdigit(token->key[1]))
+    xg_error_free(xg_stat_parse(token->key, &stat));
+  if (stat.kind != XG_STAT_PERCENTILE)
+    return NULL;
+  unsigned slot = 0;
+  while (slot < profile->percentile_count && profile->percentiles[slot] != stat.percentile)
+    slot++;
+  if (slot == XG_MAX_PERCENTILES)
+    return NULL;
+  profile->percentiles[slot] = stat.percentile;
+  profile->percentile_count = MAX(profile->percentile_count, slot + 1);
+  return take_number(row, token, XG_FIELD_PERCENTILES + slot, UINT64_MAX);
+}
+
+static xg_error *take_member(xg_saved_row *row, const xg_json_token *token, xg_profile *profile) {
+  const char *key = token->key;
+  for (size_t i = 0; i < G_N_ELEMENTS(number_fields); i++)
+    if (strcmp(key, number_fields[i].key) == 0)
+      return take_number(row, token, number_fields[i].field, number_fields[i].max);
+  row->open_list = strcmp(key, "histogram") == 0        ? row->histogram
+                   : strcmp(key, "self_histogram") == 0 ? row->self_histogram
+                   : strcmp(key, "extras") == 0         ? row->extras
+                                                        : NULL;
+  if (row->open_list)
+    return xg_saved_expect(token, XG_JSON_ARRAY);
+  const char **text = strcmp(key, "name") == 0     ? &row->name
+                      : strcmp(key, "symbol") == 0 ? &row->symbol
+                      : strcmp(key, "module") == 0 ? &row->module
+                      : strcmp(key, "file") == 0   ? &row->file
+                                                   : NULL;
+  if (text)
+    return xg_saved_text(token, profile, text);
+  if (strcmp(key, "unnamed") == 0)
+    return xg_saved_flag(token, &row->unnamed);
+  return take_percentile(row, token, profile);
+}
+
+xg_error *xg_saved_row_take(xg_saved_row *row, const xg_json_token *token, xg_profile *profile) {
+  if (token->depth == XG_SAVED_MEMBER_DEPTH) {
+    row->open_list = NULL;
+    bool absent = token->kind == XG_JSON_END || token->kind == XG_JSON_NULL;
+    return absent ? NULL : take_member(row, token, profile);
+  }
+  if (!row->open_list)
+    return NULL;
+  if (row->open_list->len == 2 * XG_BUCKET_COUNT)
+    return xg_fail("a list has more than %d numbers, which is the limit", 2 * XG_BUCKET_COUNT);
+  uint64_t value = 0;
+  xg_error *error = xg_saved_number(token, UINT64_MAX, &value);
+  g_array_append_val(row->open_list, value);
+  return error;
+}
+
+static xg_error *read_histogram(const GArray *list, const char *key, uint64_t count,
+                                xg_histogram **out) {
+  if (!list->len)
+    return NULL;
+  xg_histogram *histogram = *out = xg_histogram_create(list->len / 2);
+  uint64_t bucket = 0, left = count;
+  bool sound = list->len % 2 == 0;
+  for (size_t i = 0; sound && i < histogram->size; i++) {
+    const uint64_t *pair = &g_array_index(list, uint64_t, 2 * i);
+    sound = (pair[0] || !i) && pair[0] < XG_BUCKET_COUNT - bucket && pair[1] && pair[1] <= left;
+    bucket += pair[0];
+    left -= pair[1];
+    histogram->bins[i] = (xg_bin){.count = pair[1], .bucket = (uint32_t)bucket};
+  }
+  if (sound && !left)
+    return NULL;
+  return xg_fail("\"%s\" must be pairs of a step to the next bucket and a count, and its counts "
+                 "must add up to \"count\"",
+                 key);
+}
+
+static bool is_within_extremes(const xg_saved_row *row, unsigned field) {
+  uint64_t value = row->numbers[field];
+  return !(row->given & XG_HAS(field)) ||
+         (value >= row->numbers[XG_STAT_MIN] &&
+          (!(row->given & XG_HAS(XG_STAT_MAX)) || value <= row->numbers[XG_STAT_MAX]));
+}
+
+static xg_error *read_calls(const xg_saved_row *row, xg_calls *calls) {
+  const uint64_t *numbers = row->numbers;
+  *calls = (xg_calls){.count = numbers[XG_STAT_COUNT],
+                      .open = numbers[XG_FIELD_OPEN],
+                      .min = numbers[XG_STAT_MIN],
+                      .max = numbers[XG_STAT_MAX],
+                      .sum = numbers[XG_STAT_SUM],
+                      .self = numbers[XG_STAT_SELF],
+                      .total = numbers[XG_STAT_TOTAL]};
+  bool ordered = is_within_extremes(row, XG_STAT_MAX);
+  for (unsigned i = 0; i < XG_MAX_PERCENTILES; i++) {
+    calls->percentiles[i] = numbers[XG_FIELD_PERCENTILES + i];
+    ordered &= is_within_extremes(row, XG_FIELD_PERCENTILES + i);
+  }
+  if (!ordered)
+    return xg_fail("\"min\", the percentiles and \"max\" are not in order");
+  return read_histogram(row->histogram, "histogram", calls->count, &calls->histogram);
+}
+
+xg_error *xg_saved_row_add_function(const xg_saved_row *row, xg_profile *profile) {
+  uint32_t id = (uint32_t)row->numbers[XG_FIELD_ID], index;
+  if (id == XG_ROOT)
+    return xg_fail("a function needs an \"id\" above 0");
+  xg_error *error = xg_profile_add_function(profile, id, row->name, &index);
+  if (error)
+    return error;
+  xg_function *function = &profile->functions[index];
+  function->unnamed |= row->unnamed;
+  function->symbol = row->symbol;
+  function->module = row->module;
+  function->location = (xg_location){row->file, (uint32_t)row->numbers[XG_FIELD_LINE]};
+  function->self_med = row->numbers[XG_FIELD_SELF_MED];
+  function->extras = g_memdup2(row->extras->data, row->extras->len * sizeof(uint64_t));
+  error = read_calls(row, &function->calls);
+  if (!error)
+    error = read_histogram(row->self_histogram, "self_histogram", function->calls.count,
+                           &function->self_histogram);
+  return xg_error_wrap(error, "function %" PRIu32, id);
+}
+
+xg_error *xg_saved_row_add_edge(const xg_saved_row *row, xg_profile *profile) {
+  uint32_t caller = (uint32_t)row->numbers[XG_FIELD_CALLER];
+  uint32_t callee = (uint32_t)row->numbers[XG_FIELD_CALLEE];
+  if (!(row->given & XG_HAS(XG_FIELD_CALLER)) || callee == XG_ROOT)
+    return xg_fail("an edge needs a \"caller\", and a \"callee\" above 0");
+  xg_edge *edge;
+  xg_error *error = xg_profile_add_edge(profile, caller, callee, &edge);
+  if (!error)
+    error = read_calls(row, &edge->calls);
+  return xg_error_wrap(error, "edge %" PRIu32 " -> %" PRIu32, caller, callee);
+}

@@ -1,0 +1,124 @@
+/* XRay's basic log: a header, then records of one size. */
+#include "read/xray/basic_forks.h"
+#include "read/xray/header.h"
+#include "read/xray/vector_decode.h"
+#include "support/containers/array.h"
+#include "support/containers/index.h"
+
+/* A piece is long enough for workers rarely to wait for each other. It is read in blocks that stay
+ * in a core's own cache. */
+enum { PIECE_RECORDS = 16384, BLOCK_RECORDS = 2048 };
+
+typedef struct {
+  xg_trace trace;
+  const xg_input *input;
+  xg_basic_layout layout;
+  xg_basic_forks *forks;
+} basic_log;
+
+static xg_error *rewind_log(xg_trace *trace) {
+  basic_log *log = (basic_log *)trace;
+  trace->position = XG_XRAY_HEADER_BYTES;
+  trace->dropped.cut_records = trace->extent < log->input->size || log->input->cut;
+  xg_basic_forks_free(log->forks);
+  log->forks = xg_basic_forks_create(log->input, log->layout);
+  return NULL;
+}
+
+static xg_error *claim_piece(xg_trace *trace, xg_batch *batch, bool *more) {
+  /* Pieces end at multiples of their size, so that each is whole pages. */
+  const uint64_t size = PIECE_RECORDS * XG_BASIC_RECORD_BYTES;
+  *more = trace->position < trace->extent;
+  batch->piece_start = trace->position;
+  batch->piece_end = trace->position = MIN((trace->position / size + 1) * size, trace->extent);
+  return NULL;
+}
+
+/* Each record becomes one event. A run also ends where time steps back, which is how the records
+ * that a fork repeated begin. `*time` is the latest of the current run. */
+static xg_error *decode_block(const basic_log *log, const uint8_t *bytes, size_t end,
+                              uint64_t *time, xg_batch *batch) {
+  const uint64_t owner_mask = log->layout.has_process ? UINT64_MAX : UINT32_MAX;
+  while (batch->event_count < end) {
+    size_t at = batch->event_count;
+    xg_basic_record record;
+    const char *fault = xg_basic_record_read(bytes, log->layout, &record);
+    if (fault)
+      return xg_fail_damaged(batch->piece_start + at * XG_BASIC_RECORD_BYTES, fault);
+    bool timed = record.event.kind != XG_ARGUMENT;
+    const xg_run *run = batch->run_count ? &batch->runs[batch->run_count - 1] : NULL;
+    if (!run || run->thread != record.thread || run->process != record.process ||
+        (timed && record.event.time < *time)) {
+      xg_error *error = xg_batch_start_run(
+          batch,
+          (xg_run){.process = record.process, .thread = record.thread, .first = (uint32_t)at});
+      if (error)
+        return error;
+      *time = 0;
+    }
+    *time = timed ? record.event.time : *time;
+    batch->events[at] = record.event;
+    size_t count = 1;
+    if (!log->layout.big_endian)
+      count += xg_vector_decode_basic(bytes + XG_BASIC_RECORD_BYTES, end - at - 1,
+                                      xg_pair(record.process, record.thread), owner_mask, time,
+                                      batch->events + at + 1);
+    batch->runs[batch->run_count - 1].count += (uint32_t)count;
+    batch->event_count += count;
+    bytes += count * XG_BASIC_RECORD_BYTES;
+  }
+  return NULL;
+}
+
+static xg_error *decode_piece(const xg_trace *trace, xg_batch *batch) {
+  const basic_log *log = (const basic_log *)trace;
+  size_t count = (batch->piece_end - batch->piece_start) / XG_BASIC_RECORD_BYTES;
+  uint8_t *bytes =
+      xg_batch_room(batch, batch->piece_start, MIN(count, BLOCK_RECORDS) * XG_BASIC_RECORD_BYTES);
+  if (!bytes || !XG_RESERVE(batch->events, batch->event_capacity, count))
+    return xg_fail_memory();
+  uint64_t time = 0;
+  xg_error *error = NULL;
+  for (size_t at = 0; at < count && !error; at += BLOCK_RECORDS) {
+    size_t end = MIN(at + BLOCK_RECORDS, count);
+    error = xg_input_read_at(log->input, batch->piece_start + at * XG_BASIC_RECORD_BYTES, bytes,
+                             (end - at) * XG_BASIC_RECORD_BYTES);
+    if (!error)
+      error = decode_block(log, bytes, end, &time, batch);
+  }
+  return error;
+}
+
+static xg_error *settle_piece(xg_trace *trace, xg_batch *batch) {
+  return xg_basic_forks_trim(((basic_log *)trace)->forks, batch, &trace->dropped.forked_records);
+}
+
+static void close_log(xg_trace *trace) {
+  xg_basic_forks_free(((basic_log *)trace)->forks);
+  g_free(trace);
+}
+
+static bool claims(const xg_input *input) {
+  xg_xray_header header;
+  return xg_xray_header_read(input, &header) && !header.fdr_records;
+}
+
+static xg_error *open_log(xg_input *input, xg_trace **out) {
+  static const xg_trace_methods methods = {.rewind = rewind_log,
+                                           .claim = claim_piece,
+                                           .decode = decode_piece,
+                                           .settle = settle_piece,
+                                           .close = close_log};
+  xg_xray_header header;
+  xg_error *error = xg_xray_header_require(input, &header);
+  if (error)
+    return error;
+  basic_log *log = g_new(basic_log, 1);
+  *log = (basic_log){header.trace, input, {header.big_endian, header.trace.version >= 3}, NULL};
+  log->trace.methods = &methods;
+  log->trace.extent = input->size - input->size % XG_BASIC_RECORD_BYTES;
+  *out = &log->trace;
+  return NULL;
+}
+
+const xg_reader xg_basic_reader = {.name = "xray-basic", .claims = claims, .open_trace = open_log};

@@ -1,0 +1,140 @@
+/* XRay's flight data recorder log: a header, then buffers that each belong to one thread. */
+#include "read/xray/fdr_index.h"
+#include "read/xray/fdr_records.h"
+#include "support/containers/index.h"
+
+enum { PIECE_BYTES = 1 << 17, LARGE_BUFFER_BYTES = 1 << 18 };
+
+typedef struct {
+  xg_trace trace; /* position and extent count buffers */
+  xg_fdr_index index;
+  xg_fdr_cursor large; /* within a buffer that is too large for one batch */
+} fdr_log;
+
+static xg_fdr_cursor cursor_at(const fdr_log *log, const xg_fdr_buffer *buffer) {
+  return (xg_fdr_cursor){.version = log->trace.version,
+                         .offset = buffer->offset,
+                         .end = buffer->offset + buffer->size,
+                         /* A record is muted only if all of it is shared. */
+                         .muted_until =
+                             buffer->offset + buffer->muted_bytes - (XG_FDR_FUNCTION_BYTES - 1)};
+}
+
+static xg_error *decode_part(const fdr_log *log, xg_fdr_cursor *cursor, size_t size,
+                             xg_batch *batch) {
+  uint8_t *bytes = xg_batch_room(batch, cursor->offset, size);
+  if (!bytes)
+    return xg_fail_memory();
+  xg_error *error = xg_input_read_at(log->index.input, cursor->offset, bytes, size);
+  if (!error)
+    error = xg_fdr_decode(cursor, bytes, size, batch);
+  bool counted = log->index.cut && cursor->end == log->index.input->size;
+  batch->cut_records += cursor->cut && !counted;
+  return error;
+}
+
+static xg_error *rewind_log(xg_trace *trace) {
+  fdr_log *log = (fdr_log *)trace;
+  trace->position = 0;
+  trace->dropped.duplicate_buffers = log->index.duplicates;
+  trace->dropped.cut_records = log->index.cut || log->index.input->cut;
+  log->large = (xg_fdr_cursor){0};
+  return NULL;
+}
+
+static xg_error *claim_buffers(xg_trace *trace, xg_batch *batch, bool *more) {
+  fdr_log *log = (fdr_log *)trace;
+  const xg_fdr_buffer *buffers = log->index.buffers;
+  xg_fdr_cursor *large = &log->large;
+  *more = trace->position < trace->extent || large->offset < large->end;
+  if (*more && large->offset == large->end && buffers[trace->position].size > LARGE_BUFFER_BYTES)
+    *large = cursor_at(log, &buffers[trace->position++]);
+  /* Its records depend on those before them, so a large buffer is decoded here, in order. */
+  if (large->offset < large->end)
+    return decode_part(
+        log, large, MIN(large->end - large->offset, MAX(large->wanted_bytes, PIECE_BYTES)), batch);
+
+  batch->piece_start = trace->position;
+  for (size_t bytes = 0; trace->position < trace->extent && bytes < PIECE_BYTES &&
+                         buffers[trace->position].size <= LARGE_BUFFER_BYTES;)
+    bytes += buffers[trace->position++].size;
+  batch->piece_end = trace->position;
+  return NULL;
+}
+
+static xg_error *decode_buffers(const xg_trace *trace, xg_batch *batch) {
+  const fdr_log *log = (const fdr_log *)trace;
+  xg_error *error = NULL;
+  for (uint64_t i = batch->piece_start; i < batch->piece_end && !error; i++) {
+    xg_fdr_cursor cursor = cursor_at(log, &log->index.buffers[i]);
+    error = decode_part(log, &cursor, log->index.buffers[i].size, batch);
+  }
+  return error;
+}
+
+static xg_error *count_muted(xg_trace *trace, xg_batch *batch) {
+  for (size_t i = 0; i < batch->run_count; i++)
+    trace->dropped.forked_records += batch->runs[i].muted ? batch->runs[i].count : 0;
+  return NULL;
+}
+
+/* Relatives have a buffer in common: that of the thread which forked. */
+static xg_error *mute_inherited(xg_trace *const *traces, size_t count) {
+  xg_index first_owners = {0}; /* from a buffer's start to its trace, counted from 1 */
+  size_t *compared_with = g_new0(size_t, count + 1);
+  xg_error *error = NULL;
+  for (size_t number = 1; number <= count && !error; number++) {
+    if (traces[number - 1]->methods != traces[0]->methods)
+      continue;
+    xg_fdr_index *index = &((fdr_log *)traces[number - 1])->index;
+    for (size_t i = 0; i < index->count && !error; i++) {
+      uint64_t start = index->buffers[i].first_time;
+      size_t owner = xg_index_find(&first_owners, start);
+      if (!owner && !xg_index_add(&first_owners, start, (uint32_t)number))
+        error = xg_fail_memory();
+      if (owner && owner != number && compared_with[owner] != number)
+        error = xg_fdr_index_mute_inherited(index, &((fdr_log *)traces[owner - 1])->index);
+      compared_with[owner] = number;
+    }
+  }
+  g_free(compared_with);
+  xg_index_clear(&first_owners);
+  return error;
+}
+
+static void close_log(xg_trace *trace) {
+  xg_fdr_index_clear(&((fdr_log *)trace)->index);
+  g_free(trace);
+}
+
+static bool claims(const xg_input *input) {
+  xg_xray_header header;
+  return xg_xray_header_read(input, &header) && header.fdr_records;
+}
+
+static xg_error *open_log(xg_input *input, xg_trace **out) {
+  static const xg_trace_methods methods = {.rewind = rewind_log,
+                                           .claim = claim_buffers,
+                                           .decode = decode_buffers,
+                                           .settle = count_muted,
+                                           .mute_inherited = mute_inherited,
+                                           .close = close_log};
+  xg_xray_header header;
+  xg_error *error = xg_xray_header_require(input, &header);
+  if (error)
+    return error;
+  if (header.big_endian && input->size > XG_XRAY_HEADER_BYTES)
+    return xg_fail("xgraph cannot read an FDR log of a big-endian machine; record in basic mode");
+  fdr_log *log = g_new(fdr_log, 1);
+  *log = (fdr_log){.trace = header.trace};
+  log->trace.methods = &methods;
+  error = xg_fdr_index_build(input, &header, &log->index);
+  log->trace.extent = log->index.count;
+  if (error)
+    close_log(&log->trace);
+  else
+    *out = &log->trace;
+  return error;
+}
+
+const xg_reader xg_fdr_reader = {.name = "xray-fdr", .claims = claims, .open_trace = open_log};

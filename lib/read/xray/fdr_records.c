@@ -1,0 +1,156 @@
+#include "read/xray/fdr_records.h"
+
+#include "read/xray/header.h"
+#include "read/xray/vector_decode.h"
+#include "support/bytes.h"
+#include "support/containers/array.h"
+
+/* Makes the batch's last run the one that the next event belongs to. */
+static xg_error *join_run(const xg_fdr_cursor *cursor, xg_batch *batch) {
+  if (!cursor->has_thread || !cursor->has_time)
+    return xg_fail_damaged(cursor->offset, "a buffer does not begin with its thread and time");
+  xg_run wanted = {cursor->process,
+                   cursor->thread,
+                   (uint32_t)batch->event_count,
+                   0,
+                   (uint8_t)(cursor->cpu >> 8),
+                   cursor->offset < cursor->muted_until};
+  return xg_batch_continue_run(batch, wanted);
+}
+
+static xg_error *add_event(const xg_fdr_cursor *cursor, xg_batch *batch, xg_event event) {
+  xg_error *error = join_run(cursor, batch);
+  if (error)
+    return error;
+  xg_run *run = &batch->runs[batch->run_count - 1];
+  event.cpu = (uint8_t)cursor->cpu;
+  batch->events[batch->event_count++] = event;
+  run->count++;
+  return NULL;
+}
+
+/* Decodes function records until something else comes, and returns how many. */
+static size_t decode_functions(const uint8_t *bytes, size_t most, uint8_t cpu, uint64_t *time,
+                               xg_event *events) {
+  size_t count = xg_vector_decode_fdr(bytes, most, cpu, time, events);
+  uint64_t now = *time;
+  for (; count < most; count++) {
+    uint64_t record = xg_load64(bytes + count * XG_FDR_FUNCTION_BYTES, false);
+    uint32_t head = (uint32_t)record;
+    if ((head & 9) || head < 16) /* metadata, a kind above 3, or function 0 */
+      break;
+    now += record >> 32;
+    events[count] = (xg_event){.cpu = cpu, .kind = head >> 1 & 3, .id = head >> 4, .time = now};
+  }
+  *time = now;
+  return count;
+}
+
+static xg_error *take_functions(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size,
+                                xg_batch *batch) {
+  xg_error *error = join_run(cursor, batch);
+  if (error)
+    return error;
+  xg_run *run = &batch->runs[batch->run_count - 1];
+  if (run->muted)
+    size = MIN(size, MAX(cursor->muted_until - cursor->offset, XG_FDR_FUNCTION_BYTES));
+  size_t count = decode_functions(bytes, size / XG_FDR_FUNCTION_BYTES, (uint8_t)cursor->cpu,
+                                  &cursor->time, batch->events + batch->event_count);
+  if (!count)
+    return xg_fail_damaged(cursor->offset, "a function record of unknown kind, or of function 0");
+  batch->event_count += count;
+  run->count += (uint32_t)count;
+  cursor->last_id = batch->events[batch->event_count - 1].id;
+  cursor->offset += count * XG_FDR_FUNCTION_BYTES;
+  return NULL;
+}
+
+static bool has_payload(const uint8_t *record) {
+  return *record == XG_FDR_CUSTOM_EVENT || *record == XG_FDR_TYPED_EVENT;
+}
+
+static xg_error *take_payload_event(xg_fdr_cursor *cursor, const uint8_t *record, xg_batch *batch) {
+  bool typed = *record == XG_FDR_TYPED_EVENT;
+  bool relative = typed || cursor->version >= XG_FDR_NEWEST_VERSION;
+  if (relative)
+    cursor->time += xg_load32(record + 5, false);
+  return add_event(cursor, batch,
+                   (xg_event){
+                       .payload_type = typed ? xg_load16(record + 9, false) : 0,
+                       .kind = typed ? XG_TYPED_EVENT : XG_CUSTOM_EVENT,
+                       .id = xg_batch_add_payload(batch, record + XG_FDR_METADATA_BYTES,
+                                                  xg_load32(record + 1, false)),
+                       .time = relative ? cursor->time : xg_load64(record + 5, false),
+                   });
+}
+
+static xg_error *take_metadata(xg_fdr_cursor *cursor, const uint8_t *record, xg_batch *batch) {
+  switch (*record) {
+  case XG_FDR_NEW_BUFFER:
+    cursor->thread = xg_load32(record + 1, false);
+    cursor->has_thread = true;
+    return NULL;
+  case XG_FDR_PROCESS:
+    cursor->process = xg_load32(record + 1, false);
+    return NULL;
+  case XG_FDR_CPU:
+    cursor->cpu = xg_load16(record + 1, false);
+    cursor->time = xg_load64(record + 3, false);
+    cursor->has_time = true;
+    return NULL;
+  case XG_FDR_TIME_RESET:
+    cursor->time = xg_load64(record + 1, false);
+    cursor->has_time = true;
+    return NULL;
+  case XG_FDR_CLOCK:
+    return NULL;
+  case XG_FDR_END_OF_BUFFER:
+    cursor->end = cursor->offset + XG_FDR_METADATA_BYTES;
+    return NULL;
+  case XG_FDR_ARGUMENT:
+    if (!cursor->last_id)
+      return NULL;
+    return add_event(cursor, batch,
+                     (xg_event){.kind = XG_ARGUMENT,
+                                .id = cursor->last_id,
+                                .time = xg_load64(record + 1, false)});
+  default:
+    return has_payload(record) ? take_payload_event(cursor, record, batch)
+                               : xg_fail_damaged(cursor->offset, "a record of unknown kind");
+  }
+}
+
+static uint64_t record_size(const uint8_t *record, size_t available) {
+  if (!(*record & 1))
+    return XG_FDR_FUNCTION_BYTES;
+  bool sized = has_payload(record) && available >= XG_FDR_METADATA_BYTES;
+  return XG_FDR_METADATA_BYTES + (sized ? (uint64_t)xg_load32(record + 1, false) : 0);
+}
+
+xg_error *xg_fdr_decode(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size, xg_batch *batch) {
+  if (!XG_RESERVE(batch->events, batch->event_capacity,
+                  batch->event_count + size / XG_FDR_FUNCTION_BYTES))
+    return xg_fail_memory();
+  const uint64_t start = cursor->offset;
+  cursor->wanted_bytes = 0;
+  xg_error *error = NULL;
+  while (!error && cursor->offset < MIN(start + size, cursor->end)) {
+    const uint8_t *record = bytes + (cursor->offset - start);
+    size_t available = (size_t)(start + size - cursor->offset);
+    uint64_t needed = record_size(record, available);
+    if (needed > cursor->end - cursor->offset) {
+      /* The runtime leaves typed events out of a buffer's size, so real logs have these. */
+      cursor->cut = true;
+      cursor->offset = cursor->end;
+    } else if (needed > available) {
+      cursor->wanted_bytes = needed;
+      break;
+    } else if (*record & 1) {
+      error = take_metadata(cursor, record, batch);
+      cursor->offset += needed;
+    } else {
+      error = take_functions(cursor, record, available, batch);
+    }
+  }
+  return error;
+}

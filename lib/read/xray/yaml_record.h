@@ -1,0 +1,11 @@
+/* One record of a YAML trace. */
+#ifndef XG_READ_XRAY_YAML_RECORD_H
+#define XG_READ_XRAY_YAML_RECORD_H
+
+#include "replay/events.h"
+#include "syntax/yaml_events.h"
+
+/* Reads the mapping that has just begun into `batch`, and the function's name into `names`. */
+xg_error *xg_yaml_record_read(xg_yaml *yaml, xg_batch *batch, GHashTable *names);
+
+#endif

@@ -1,0 +1,27 @@
+#include "support/containers/array.h"
+
+#include <glib.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void xg_use_huge_pages(void *items, size_t size) {
+  /* The whole mapping, since realloc cannot move one that the hint has split in two. */
+  size_t lead = (uintptr_t)items % (size_t)getpagesize();
+  if (items && size >= 2 * (size_t)XG_HUGE_PAGE)
+    madvise((char *)items - lead, size + lead, MADV_HUGEPAGE);
+}
+
+bool xg_grow(void *items_address, size_t *capacity, size_t needed, size_t item_size) {
+  void *items;
+  memcpy(&items, items_address, sizeof items);
+  size_t larger = MAX(MAX(needed, 2 * *capacity), 8);
+  items = g_try_realloc_n(items, larger, item_size);
+  if (!items)
+    return false;
+  xg_use_huge_pages(items, larger * item_size);
+  memcpy(items_address, &items, sizeof items);
+  *capacity = larger;
+  return true;
+}

@@ -1,0 +1,25 @@
+/* Growing the arrays whose size follows the input. GArray would abort when memory runs out. */
+#ifndef XG_SUPPORT_CONTAINERS_ARRAY_H
+#define XG_SUPPORT_CONTAINERS_ARRAY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool xg_grow(void *items_address, size_t *capacity, size_t needed, size_t item_size);
+
+/* Makes room for `needed` items, to be released with g_free. False if memory ran out. */
+#define XG_RESERVE(items, capacity, needed)                                                        \
+  ((needed) <= (capacity) || xg_grow(&(items), &(capacity), (needed), sizeof *(items)))
+
+enum { XG_CACHE_LINE = 64, XG_HUGE_PAGE = 1 << 21 };
+
+/* A hint for an array of several huge pages, which saves most of its page faults and TLB misses. */
+void xg_use_huge_pages(void *items, size_t size);
+
+/* For a function that only prefetches. gcc would find it without effect, and drop its calls. */
+#define XG_PREFETCHER static inline __attribute__((always_inline)) void
+
+/* For qsort: -1, 0 or 1. */
+#define XG_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#endif

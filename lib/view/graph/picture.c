@@ -1,0 +1,211 @@
+#include "view/graph/picture.h"
+
+#include "support/text/text.h"
+#include "symbols/short_names.h"
+#include "view/graph/view.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { TOOLTIP_NAME_COLUMNS = 2000 };
+
+/* dot cannot lay out more than this, so tooltips would only swell the file. */
+enum { MAX_DRAWABLE_LINKS = 20000 };
+
+/* The shares of self time that are worth a second line of numbers in a box, and a third. */
+static const double notable_self = 0.01, large_self = 0.05;
+
+static GString *new_line(GString *lines) {
+  return lines->len ? g_string_append_c(lines, '\n') : lines;
+}
+
+static void append_user_text(GString *lines, const char *text) {
+  char *shown = xg_text_shorten(text, TOOLTIP_NAME_COLUMNS);
+  g_string_append(lines, shown);
+  g_free(shown);
+}
+
+/* A line such as "self 1.20 ms (3.4%)", unless there is no such value. */
+static void add_value(GString *lines, const xg_profile *profile, const xg_calls *calls,
+                      xg_stat stat, bool named) {
+  double value;
+  if (!xg_calls_value(profile, calls, stat, &value))
+    return;
+  new_line(lines);
+  if (named && stat.kind != XG_STAT_COUNT)
+    g_string_append_printf(lines, "%s ", xg_stat_name(stat).text);
+  g_string_append(lines, xg_stat_human(profile, stat, value).text);
+  if (profile->whole && (stat.kind == XG_STAT_TOTAL || stat.kind == XG_STAT_SELF))
+    g_string_append_printf(lines, " (%s)", xg_human_share(value / (double)profile->whole).text);
+}
+
+static void add_open(GString *lines, const xg_calls *calls) {
+  if (calls->open)
+    g_string_append_printf(new_line(lines), "%s open", xg_human_count((double)calls->open).text);
+}
+
+static void add_all_values(GString *lines, const xg_profile *profile, const xg_calls *calls) {
+  static const xg_stat_kind kinds[] = {XG_STAT_COUNT,      XG_STAT_TOTAL, XG_STAT_SELF,
+                                       XG_STAT_SUM,        XG_STAT_MEAN,  XG_STAT_MIN,
+                                       XG_STAT_PERCENTILE, XG_STAT_MAX};
+  for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+    if (kinds[i] != XG_STAT_PERCENTILE)
+      add_value(lines, profile, calls, (xg_stat){kinds[i], 0}, true);
+    else
+      for (size_t slot = 0; slot < profile->percentile_count; slot++)
+        add_value(lines, profile, calls, XG_PERCENTILE(profile->percentiles[slot]), true);
+  }
+  add_open(lines, calls);
+}
+
+static char *function_tooltip(const xg_profile *profile, const xg_function *function) {
+  GString *lines = g_string_new(NULL);
+  append_user_text(lines, function->name);
+  xg_location location = xg_function_location(profile, function);
+  if (location.file)
+    append_user_text(new_line(lines), location.file);
+  if (location.file && location.line)
+    g_string_append_printf(lines, ":%" PRIu32, location.line);
+  add_all_values(lines, profile, &function->calls);
+  return g_string_free(lines, FALSE);
+}
+
+static double self_share(const xg_profile *profile, const xg_calls *calls) {
+  return profile->whole ? (double)calls->self / (double)profile->whole : 0;
+}
+
+/* By default: the cost, the value behind the colour, and any notable self time. */
+static char *function_detail(const xg_graph_view *view, const xg_calls *calls) {
+  const xg_profile *profile = view->profile;
+  xg_stat cost = xg_cost_stat(profile), colour = view->node_colour;
+  GString *lines = g_string_new(NULL);
+  if (view->look->vertex_label.given) {
+    add_value(lines, profile, calls, view->look->vertex_label.stat, true);
+  } else {
+    add_value(lines, profile, calls, cost, false);
+    bool explains_colour = colour.kind != cost.kind && colour.kind != XG_STAT_SELF;
+    if (explains_colour)
+      add_value(lines, profile, calls, colour, true);
+    double self = self_share(profile, calls);
+    if (cost.kind != XG_STAT_SELF && self >= (explains_colour ? large_self : notable_self))
+      g_string_append_printf(new_line(lines), "self %s", xg_human_share(self).text);
+  }
+  add_open(lines, calls);
+  return g_string_free(lines, FALSE);
+}
+
+static void add_function(const xg_graph_view *view, uint32_t index, const char *name,
+                         double largest_self, xg_picture *picture) {
+  const xg_function *function = &view->profile->functions[index];
+  char *id = g_strdup_printf("F%" PRIu32, function->id);
+  char *detail = function_detail(view, &function->calls);
+  char *tooltip = function_tooltip(view->profile, function);
+  double value;
+  xg_picture_add_node(
+      picture, &(xg_picture_node){
+                   .id = id,
+                   .name = name,
+                   .detail = detail,
+                   .tooltip = tooltip,
+                   .colour = xg_view_node_value(view, index, &value)
+                                 ? xg_heat_colour(xg_scale_level(view->node_scale, value))
+                                 : XG_GREY,
+                   .emphasis = largest_self ? sqrt((double)function->calls.self / largest_self) : 0,
+                   .dashed = function->calls.open > 0,
+               });
+  g_free(tooltip);
+  g_free(detail);
+  g_free(id);
+}
+
+static void add_functions(const xg_graph_view *view, char **names, xg_picture *picture) {
+  const xg_pruned *pruned = &view->pruned;
+  uint64_t largest_self = view->profile->whole / 10; /* in a flat profile, nothing stands out */
+  for (size_t i = 0; i < pruned->function_count; i++)
+    largest_self = MAX(largest_self, view->profile->functions[pruned->functions[i]].calls.self);
+  for (size_t i = 0; i < pruned->function_count; i++) {
+    if (pruned->functions[i] != XG_ROOT)
+      add_function(view, pruned->functions[i], names[i], (double)largest_self, picture);
+    else
+      xg_picture_add_node(
+          picture, &(xg_picture_node){.id = "F0",
+                                      .name = names[i],
+                                      .tooltip = "The caller of each thread's first functions",
+                                      .colour = XG_GREY});
+  }
+}
+
+static char *edge_label(const xg_graph_view *view, const xg_calls *calls) {
+  const xg_profile *profile = view->profile;
+  xg_stat_choice choice = view->look->edge_label;
+  xg_stat stat = xg_chosen_or(choice, xg_cost_stat(profile));
+  GString *label = g_string_new(NULL);
+  double value;
+  if (!choice.given && xg_calls_value(profile, calls, XG_STAT(MEAN), &value))
+    g_string_printf(label, "%s ×\n%s", xg_human_count((double)calls->count).text,
+                    xg_profile_human(profile, value).text);
+  else if (calls->open && !calls->count && stat.kind != XG_STAT_NONE)
+    add_open(label, calls);
+  else if (xg_calls_value(profile, calls, stat, &value))
+    g_string_append(label, xg_stat_human(profile, stat, value).text);
+  return g_string_free(label, FALSE);
+}
+
+static char *edge_tooltip(const xg_graph_view *view, const xg_link *link, char **names) {
+  const xg_edge *edge = &view->profile->edges[link->arc];
+  GString *lines = g_string_new(NULL);
+  append_user_text(lines, names[link->caller]);
+  g_string_append(lines, link->skipped ? " → … → " : " → ");
+  append_user_text(lines, names[link->callee]);
+  if (link->skipped) {
+    g_string_append_printf(lines, "\nthrough %s; the numbers are for the calls from ",
+                           xg_human_counted(link->skipped, "hidden function").text);
+    char *last = xg_short_name(&view->profile->functions[edge->caller]);
+    append_user_text(lines, last);
+    g_free(last);
+  }
+  add_all_values(lines, view->profile, &edge->calls);
+  return g_string_free(lines, FALSE);
+}
+
+static void add_link(const xg_graph_view *view, const xg_link *link, char **names,
+                     xg_picture *picture) {
+  char *label = edge_label(view, &view->profile->edges[link->arc].calls);
+  char *tooltip =
+      view->pruned.link_count <= MAX_DRAWABLE_LINKS ? edge_tooltip(view, link, names) : NULL;
+  double value;
+  xg_picture_add_edge(picture,
+                      &(xg_picture_edge){
+                          .from = link->caller,
+                          .to = link->callee,
+                          .label = label,
+                          .tooltip = tooltip,
+                          .colour = xg_view_edge_value(view, link->arc, &value)
+                                        ? xg_heat_colour(xg_scale_level(view->edge_scale, value))
+                                        : XG_GREY,
+                          .weight = sqrt(view->relevance.edge_shares[link->arc]),
+                          .dashed = link->skipped > 0,
+                      });
+  g_free(tooltip);
+  g_free(label);
+}
+
+xg_picture *xg_view_picture(const xg_graph_view *view) {
+  const xg_pruned *pruned = &view->pruned;
+  xg_picture *picture = xg_picture_create(view->profile->title);
+  char **names = xg_short_names(view->profile, pruned->functions, pruned->function_count);
+  add_functions(view, names, picture);
+  for (size_t i = 0; i < pruned->link_count; i++)
+    add_link(view, &pruned->links[i], names, picture);
+  xg_graph_legend(view, picture);
+  g_strfreev(names);
+  return picture;
+}
+
+xg_picture *xg_graph_picture(const xg_profile *profile, const xg_look *look) {
+  xg_graph_view view;
+  xg_graph_view_init(&view, profile, look);
+  xg_picture *picture = xg_view_picture(&view);
+  xg_graph_view_clear(&view);
+  return picture;
+}

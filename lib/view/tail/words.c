@@ -1,0 +1,136 @@
+#include "view/tail/words.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { USUAL_CAUSES = 12 };
+
+static xg_human time_of(const xg_tail *tail, double ticks) {
+  return xg_profile_human(tail->profile, ticks);
+}
+
+xg_human xg_tail_excess(const xg_tail *tail, double excess) {
+  xg_human human;
+  g_snprintf(human.text, sizeof human.text, "%s%s", excess > 0 ? "+" : "",
+             time_of(tail, excess).text);
+  return human;
+}
+
+/* An average, which can be far below 1 without being 0. */
+static xg_human calls_of(double calls) {
+  return calls > 0 && calls < 0.01 ? (xg_human){"<0.01"} : xg_human_count(calls);
+}
+
+static xg_human factor_of(double ratio) {
+  return ratio >= 10 ? xg_plain_number(round(ratio))
+                     : xg_human_count(ratio >= 2 ? round(ratio * 10) / 10 : ratio);
+}
+
+static char *more_calls(const xg_cause *cause, const char *verb) {
+  double before = cause->typical.calls, after = cause->affected.calls;
+  /* A ratio to nearly nothing is large, and says little. */
+  if (before < 0.1)
+    return g_strdup_printf("rarely %s otherwise (%s → %s calls)", verb, calls_of(before).text,
+                           calls_of(after).text);
+  return g_strdup_printf("%s %s× as often (%s → %s)", verb, factor_of(after / before).text,
+                         calls_of(before).text, calls_of(after).text);
+}
+
+char *xg_tail_reason(const xg_tail *tail, const xg_explanation *explanation,
+                     const xg_cause *cause) {
+  if (cause->kind == XG_NO_EXCESS)
+    return g_strdup(cause->slow.calls == 0 ? "only in typical calls"
+                    : cause->excess < 0    ? "takes less time"
+                                           : "takes the same time");
+  double after = cause->affected.self / cause->affected.calls;
+  if (cause->kind == XG_ONLY_IN_SLOW)
+    return g_strdup_printf("not in typical calls (%s × %s)", calls_of(cause->affected.calls).text,
+                           time_of(tail, after).text);
+  if (cause->kind == XG_MORE_CALLS)
+    return more_calls(cause, cause->function == explanation->function ? "recurses" : "called");
+  double before = cause->typical.self / cause->typical.calls;
+  if (cause->kind == XG_SLOWER_CALLS)
+    return g_strdup_printf("slower per call (%s → %s)", time_of(tail, before).text,
+                           time_of(tail, after).text);
+  return g_strdup_printf("more calls (%s → %s) and slower (%s → %s)",
+                         calls_of(cause->typical.calls).text, calls_of(cause->affected.calls).text,
+                         time_of(tail, before).text, time_of(tail, after).text);
+}
+
+char *xg_tail_spread(const xg_explanation *explanation, const xg_cause *cause) {
+  if (cause->kind == XG_NO_EXCESS)
+    return g_strdup("");
+  if (cause->spread == XG_ONE_SPIKE)
+    return g_strdup("one spike");
+  const char *word = cause->spread == XG_SOME_CALLS                     ? "some"
+                     : cause->affected_calls == explanation->slow.count ? "all"
+                                                                        : "most";
+  return g_strdup_printf("%s (%" PRIu64 " of %" PRIu64 ")", word, cause->affected_calls,
+                         explanation->slow.count);
+}
+
+static char *why_none_is_slow(const xg_tail *tail, const xg_explanation *explanation) {
+  const xg_calls *calls = &tail->profile->functions[explanation->function].calls;
+  xg_human longest = time_of(tail, (double)calls->max);
+  if (calls->count < 3)
+    return g_strdup_printf("only %s ended, and a tail needs at least 3",
+                           xg_human_counted(calls->count, "call").text);
+  if (explanation->bounds.raised)
+    return g_strdup_printf("none of %s takes longer than the median, %s",
+                           xg_human_counted(calls->count, "call").text, longest.text);
+  return g_strdup_printf("none of %s takes %s; the longest takes %s",
+                         xg_human_counted(calls->count, "call").text,
+                         time_of(tail, (double)explanation->bounds.slow_from).text, longest.text);
+}
+
+char *xg_tail_slow_calls(const xg_tail *tail, const xg_explanation *explanation) {
+  if (!explanation->slow.count)
+    return why_none_is_slow(tail, explanation);
+  const xg_tail_bounds *bounds = &explanation->bounds;
+  GString *text = g_string_new(NULL);
+  g_string_printf(
+      text, "%s of %s, ", xg_human_count((double)explanation->slow.count).text,
+      xg_human_counted(tail->profile->functions[explanation->function].calls.count, "call").text);
+  if (bounds->raised)
+    g_string_append_printf(text, "over %s (the median, since the cut is no higher)",
+                           time_of(tail, (double)(bounds->slow_from - 1)).text);
+  else
+    g_string_append_printf(text, "%s or more", time_of(tail, (double)bounds->slow_from).text);
+  if (!bounds->raised && !tail->cut.timed)
+    g_string_append_printf(text, " (%s)", xg_stat_name(XG_PERCENTILE(tail->cut.percentile)).text);
+  return g_string_free(text, FALSE);
+}
+
+char *xg_tail_typical_calls(const xg_tail *tail, const xg_explanation *explanation) {
+  return g_strdup_printf("%s, %s to %s (the middle half)",
+                         xg_human_counted(explanation->typical.count, "call").text,
+                         time_of(tail, (double)explanation->bounds.typical_from).text,
+                         time_of(tail, (double)explanation->bounds.typical_to).text);
+}
+
+char *xg_tail_missed_calls(const xg_tail *tail, const xg_explanation *explanation,
+                           const char *cause_name) {
+  uint64_t all = tail->profile->functions[explanation->function].calls.count;
+  double below = 1 - (double)(explanation->slow.count + explanation->missed_calls) / (double)all;
+  xg_percentile wider = (xg_percentile)floor(below * 1000 + 1e-9) * (XG_P100 / 1000);
+  return g_strdup_printf("Below the cut, %s took %s or more for another reason, chiefly %s. "
+                         "--above %s takes that in.",
+                         xg_human_counted(explanation->missed_calls, "more call").text,
+                         time_of(tail, (double)explanation->bounds.outlier_from).text, cause_name,
+                         xg_stat_name(XG_PERCENTILE(wider)).text);
+}
+
+size_t xg_tail_shown_causes(const xg_tail *tail, const xg_explanation *explanation, double *rest) {
+  size_t shown = tail->all ? explanation->cause_count : 1;
+  while (shown < MIN(explanation->cause_count, USUAL_CAUSES) &&
+         explanation->causes[shown].excess >= 0.01 * explanation->gap)
+    shown++;
+  /* A line for one other cause may as well name it. */
+  shown += shown + 1 == explanation->cause_count;
+  if (tail->top)
+    shown = MIN(tail->top, explanation->cause_count);
+  *rest = 0;
+  for (size_t i = shown; i < explanation->cause_count; i++)
+    *rest += explanation->causes[i].excess;
+  return shown;
+}

@@ -1,0 +1,25 @@
+/* The phrases that the text, the picture and the HTML report of a tail have in common. Free those
+ * that are pointers with g_free. */
+#ifndef XG_VIEW_TAIL_WORDS_H
+#define XG_VIEW_TAIL_WORDS_H
+
+#include "analyze/tail/tail.h"
+
+/* "+1.20 ms" */
+xg_human xg_tail_excess(const xg_tail *tail, double excess);
+/* "called 50× as often (4 → 200)" */
+char *xg_tail_reason(const xg_tail *tail, const xg_explanation *explanation, const xg_cause *cause);
+/* "most (190 of 200)" */
+char *xg_tail_spread(const xg_explanation *explanation, const xg_cause *cause);
+/* "200 of 20k calls, 900 µs or more (p99)", or why there are none. */
+char *xg_tail_slow_calls(const xg_tail *tail, const xg_explanation *explanation);
+/* "10k calls, 38.0 µs to 42.0 µs (the middle half)" */
+char *xg_tail_typical_calls(const xg_tail *tail, const xg_explanation *explanation);
+/* A sentence on the outliers that are not slow, whose cause has this name. */
+char *xg_tail_missed_calls(const xg_tail *tail, const xg_explanation *explanation,
+                           const char *cause_name);
+
+/* How many of the causes deserve a line; the others add up to *rest. */
+size_t xg_tail_shown_causes(const xg_tail *tail, const xg_explanation *explanation, double *rest);
+
+#endif

@@ -1,0 +1,95 @@
+/* A comparison as JSON. docs/comparing-builds.md lists the fields. */
+#include "syntax/json.h"
+#include "view/diff/words.h"
+#include "write/writer.h"
+
+#include <math.h>
+
+xg_write_function xg_write_diff_json;
+
+static const char *const measure_keys[XG_MEASURE_COUNT_] = {
+    [XG_MEASURE_TYPICAL] = "self_typical", [XG_MEASURE_MEDIAN] = "self_med",
+    [XG_MEASURE_CALLS] = "count",          [XG_MEASURE_MEAN] = "self_mean",
+    [XG_MEASURE_TAIL] = "self_p99",        [XG_MEASURE_STAT] = "stat",
+};
+static const char *const whole_keys[XG_MEASURE_COUNT_] = {
+    [XG_MEASURE_TYPICAL] = "typical", [XG_MEASURE_CALLS] = "count", [XG_MEASURE_MEAN] = "self"};
+static const char *const side_keys[XG_SIDES] = {"base", "head"};
+
+/* Rounded, since further digits would only show the order in which the runs were added up. */
+static void write_estimate(xg_json *json, const char *key, double value, double steps) {
+  if (!isnan(value))
+    xg_json_double(json, key, round(value * steps) / steps + 0.0);
+}
+
+static void write_change(xg_json *json, const xg_diff *diff, uint32_t row, xg_measure measure) {
+  const xg_change *change = &diff->rows[row].changes[measure];
+  for (xg_side side = 0; side < XG_SIDES; side++)
+    if (xg_diff_has_value(diff, row, measure, side))
+      write_estimate(json, side_keys[side], change->values[side], 1e3);
+  if (!change->measured)
+    return;
+  write_estimate(json, "change", change->change, 1e6);
+  write_estimate(json, "low", change->low, 1e6);
+  write_estimate(json, "high", change->high, 1e6);
+}
+
+static void write_row(xg_json *json, const char *key, const xg_diff *diff, uint32_t index) {
+  const xg_diff_row *row = &diff->rows[index];
+  const char *const *keys = index == XG_ROOT ? whole_keys : measure_keys;
+  xg_json_open_object(json, key);
+  xg_json_string(json, "name", xg_diff_name(diff, index));
+  const char *file = diff->both->functions[index].location.file;
+  if (file)
+    xg_json_string(json, "file", file);
+  xg_json_string(json, "status", xg_diff_status(row));
+  xg_json_string(json, "measure", keys[row->cause]);
+  write_change(json, diff, index, row->cause);
+  write_estimate(json, "effect", xg_diff_cause(row)->effect, 1e3);
+  xg_json_open_object(json, "measures");
+  for (xg_measure measure = 0; measure < XG_MEASURE_COUNT_; measure++) {
+    if (!row->changes[measure].measured)
+      continue;
+    xg_json_open_object(json, keys[measure]);
+    write_change(json, diff, index, measure);
+    xg_json_close_object(json);
+  }
+  xg_json_close_object(json);
+  xg_json_close_object(json);
+}
+
+static void write_list(xg_json *json, const char *key, const xg_diff *diff, xg_diff_list list) {
+  xg_json_open_array(json, key);
+  for (size_t i = 0; i < list.count; i++)
+    write_row(json, NULL, diff, list.rows[i]);
+  xg_json_close_array(json);
+}
+
+xg_error *xg_write_diff_json(const xg_document *document, FILE *out) {
+  const xg_diff *diff = document->diff;
+  xg_json *json = xg_json_begin(out);
+  xg_json_open_object(json, NULL);
+  xg_json_string(json, "format", "xgraph-diff");
+  xg_json_unsigned(json, "version", 1);
+  bool decides = diff->knows_noise || diff->options.threshold_given;
+  xg_json_string(json, "verdict", !decides ? "unknown" : xg_diff_regressed(diff) ? "fail" : "pass");
+  xg_json_unsigned(json, "base_runs", diff->run_counts[XG_BASE]);
+  xg_json_unsigned(json, "head_runs", diff->run_counts[XG_HEAD]);
+  xg_json_double(json, "threshold", diff->options.threshold);
+  if (diff->options.stat.kind != XG_STAT_NONE)
+    xg_json_string(json, "stat", xg_stat_name(diff->options.stat).text);
+  if (diff->approximate)
+    xg_json_bool(json, "approximate", true);
+  xg_json_unsigned(json, "ticks_per_second", diff->both->ticks_per_second);
+  if (diff->both->unit)
+    xg_json_string(json, "unit", diff->both->unit);
+  write_row(json, "whole", diff, XG_ROOT);
+  write_list(json, "regressions", diff, diff->regressions);
+  write_list(json, "improvements", diff, diff->improvements);
+  write_list(json, "added", diff, diff->added);
+  write_list(json, "removed", diff, diff->removed);
+  write_list(json, "others", diff, diff->others);
+  xg_json_close_object(json);
+  xg_json_end(json);
+  return NULL;
+}

@@ -1,0 +1,164 @@
+/* A comparison as a ranked table, for the terminal or for a pull request. */
+#include "support/text/text.h"
+#include "syntax/escape.h"
+#include "view/diff/picture.h"
+#include "view/diff/words.h"
+#include "write/grid.h"
+#include "write/picture/picture.h"
+#include "write/writer.h"
+
+#include <math.h>
+
+xg_write_function xg_write_diff_text, xg_write_diff_markdown;
+
+enum { CHANGED_ROWS = 20, ONE_SIDED_ROWS = 10, MARKDOWN_NODES = 15 };
+
+typedef struct {
+  GArray *rows;
+  GString *left_out; /* "12 slower, 3 added" */
+} selection;
+
+static void select_rows(selection *shown, const xg_diff *diff, xg_diff_list list, size_t limit,
+                        const char *kind) {
+  bool blamed = list.rows == diff->regressions.rows || list.rows == diff->improvements.rows;
+  size_t count = 0;
+  for (size_t i = 0; i < list.count; i++)
+    if ((blamed || !diff->rows[list.rows[i]].direction) && count++ < limit)
+      g_array_append_val(shown->rows, list.rows[i]);
+  if (count > limit)
+    g_string_append_printf(shown->left_out, "%s%zu %s", shown->left_out->len ? ", " : "",
+                           count - limit, kind);
+}
+
+static selection select_all(const xg_diff *diff, bool all) {
+  selection shown = {g_array_new(FALSE, FALSE, sizeof(uint32_t)), g_string_new(NULL)};
+  select_rows(&shown, diff, diff->regressions, all ? SIZE_MAX : CHANGED_ROWS, "slower");
+  select_rows(&shown, diff, diff->improvements, all ? SIZE_MAX : CHANGED_ROWS, "faster");
+  select_rows(&shown, diff, diff->added, all ? SIZE_MAX : ONE_SIDED_ROWS, "added");
+  select_rows(&shown, diff, diff->removed, all ? SIZE_MAX : ONE_SIDED_ROWS, "removed");
+  if (all)
+    select_rows(&shown, diff, diff->others, SIZE_MAX, "unchanged");
+  return shown;
+}
+
+/* The changes that stand out besides the cause. The mean would only repeat them. */
+static char *further_changes(const xg_diff *diff, uint32_t index) {
+  const xg_diff_row *row = &diff->rows[index];
+  GString *text = g_string_new(NULL);
+  for (xg_measure measure = 0; measure < XG_MEASURE_COUNT_; measure++)
+    if (measure != row->cause && measure != XG_MEASURE_MEAN && row->changes[measure].direction)
+      g_string_append_printf(text, "%s%s %s", text->len ? ", " : "",
+                             xg_diff_measure_name(diff, index, measure).text,
+                             xg_human_change(row->changes[measure].change).text);
+  if (row->direction && !row->sides[XG_BASE] != !row->sides[XG_HEAD])
+    g_string_append(text, row->direction == XG_SLOWER ? "a regression" : "an improvement");
+  return g_string_free(text, FALSE);
+}
+
+static void add_row(xg_grid *grid, const xg_diff *diff, uint32_t index, const char *name) {
+  const xg_diff_row *row = &diff->rows[index];
+  const xg_change *change = xg_diff_cause(row);
+  xg_grid_cell(grid, xg_diff_status(row));
+  xg_grid_cell(grid, name);
+  xg_grid_cell(grid, xg_diff_measure_name(diff, index, row->cause).text);
+  for (xg_side side = 0; side < XG_SIDES; side++)
+    xg_grid_cell(grid, xg_diff_human(diff, index, row->cause, side).text);
+  xg_grid_cell(grid, change->measured ? xg_human_change(change->change).text : "");
+  if (diff->knows_noise)
+    xg_grid_cell(grid, xg_human_interval(change).text);
+  xg_grid_cell(grid, xg_diff_effect(diff, change->effect).text);
+}
+
+static xg_grid *create_grid(const xg_diff *diff, const GArray *rows) {
+  const uint32_t *indexes = (const uint32_t *)(void *)rows->data;
+  char **names = xg_diff_short_names(diff, indexes, rows->len);
+  GPtrArray *further = g_ptr_array_new_with_free_func(g_free);
+  bool has_further = false;
+  for (guint i = 0; i < rows->len; i++) {
+    char *text = further_changes(diff, indexes[i]);
+    has_further |= *text != '\0';
+    g_ptr_array_add(further, text);
+  }
+  xg_grid *grid = xg_grid_create();
+  xg_grid_column(grid, "", XG_TEXT_COLUMN);
+  xg_grid_column(grid, "function", XG_TEXT_COLUMN);
+  xg_grid_column(grid, "measure", XG_TEXT_COLUMN);
+  xg_grid_column(grid, "base", XG_NUMBER_COLUMN);
+  xg_grid_column(grid, "head", XG_NUMBER_COLUMN);
+  xg_grid_column(grid, "change", XG_NUMBER_COLUMN);
+  if (diff->knows_noise)
+    xg_grid_column(grid, "95% interval", XG_NUMBER_COLUMN);
+  xg_grid_column(grid, "per run", XG_NUMBER_COLUMN);
+  if (has_further)
+    xg_grid_column(grid, "also", XG_TEXT_COLUMN);
+  for (guint i = 0; i < rows->len; i++) {
+    add_row(grid, diff, indexes[i], names[i]);
+    if (has_further)
+      xg_grid_cell(grid, further->pdata[i]);
+  }
+  g_ptr_array_unref(further);
+  g_strfreev(names);
+  return grid;
+}
+
+static void write_table(const xg_document *document, bool markdown, FILE *out) {
+  selection shown = select_all(document->diff, document->look->limits.all);
+  if (shown.rows->len) {
+    xg_grid *grid = create_grid(document->diff, shown.rows);
+    if (markdown)
+      xg_grid_write_markdown(grid, out);
+    else
+      xg_grid_write_text(grid, document->columns, out);
+    xg_grid_free(grid);
+    fputc('\n', out);
+  }
+  if (shown.left_out->len)
+    fprintf(out, "Not listed without --all: %s.\n%s", shown.left_out->str, markdown ? "\n" : "");
+  g_string_free(shown.left_out, TRUE);
+  g_array_unref(shown.rows);
+}
+
+static void write_remarks(const xg_diff *diff, FILE *out) {
+  char **remarks = xg_diff_remarks(diff);
+  for (char **remark = remarks; *remark; remark++)
+    fprintf(out, "%s\n", *remark);
+  g_strfreev(remarks);
+}
+
+xg_error *xg_write_diff_text(const xg_document *document, FILE *out) {
+  const xg_diff *diff = document->diff;
+  char *verdict = xg_diff_verdict(diff), *title = xg_diff_title(diff);
+  char *printable = xg_printable(title);
+  const char *style = xg_diff_regressed(diff) ? "\033[1;31m" : "\033[1m";
+  fprintf(out, "%s\n%s%s%s\n\n", printable, document->colour ? style : "", verdict,
+          document->colour ? "\033[0m" : "");
+  write_table(document, false, out);
+  write_remarks(diff, out);
+  g_free(printable);
+  g_free(title);
+  g_free(verdict);
+  return NULL;
+}
+
+xg_error *xg_write_diff_markdown(const xg_document *document, FILE *out) {
+  const xg_diff *diff = document->diff;
+  char *verdict = xg_diff_verdict(diff), *title = xg_diff_title(diff);
+  char *escaped = xg_escape_markdown(title);
+  fprintf(out, "### %s\n\n%s\n\n", verdict, escaped);
+  write_table(document, true, out);
+  write_remarks(diff, out);
+  if (diff->both->edge_count && (diff->regressions.count || diff->improvements.count)) {
+    xg_look look = *document->look;
+    look.limits =
+        (xg_prune_limits){.nodes = look.limits.nodes ? look.limits.nodes : MARKDOWN_NODES};
+    xg_picture *picture = xg_diff_picture(diff, &look);
+    fputs("\n<details><summary>Call graph</summary>\n\n", out);
+    xg_picture_write_mermaid(picture, out);
+    fputs("\n</details>\n", out);
+    xg_picture_free(picture);
+  }
+  g_free(escaped);
+  g_free(title);
+  g_free(verdict);
+  return NULL;
+}

@@ -1,0 +1,143 @@
+/* The whole profile as JSON, which is also the saved profile. See docs/profile-format.md. */
+#include "profile/saved.h"
+#include "syntax/json.h"
+#include "write/writer.h"
+
+#include <string.h>
+
+xg_write_function xg_write_profile_json;
+
+static void write_known_text(xg_json *json, const char *key, const char *text) {
+  if (text)
+    xg_json_string(json, key, text);
+}
+
+static void write_nonzero(xg_json *json, const char *key, uint64_t value) {
+  if (value)
+    xg_json_unsigned(json, key, value);
+}
+
+static void write_stat(xg_json *json, const xg_profile *profile, const xg_calls *calls,
+                       xg_stat stat) {
+  uint64_t value;
+  if (xg_calls_exact(profile, calls, stat, &value))
+    xg_json_unsigned(json, xg_stat_name(stat).text, value);
+}
+
+static void write_calls(xg_json *json, const xg_profile *profile, const xg_calls *calls) {
+  write_stat(json, profile, calls, XG_STAT(COUNT));
+  if (calls->open || (profile->stats & XG_HAS(XG_STAT_MAX)))
+    xg_json_unsigned(json, "open", calls->open);
+  write_stat(json, profile, calls, XG_STAT(MIN));
+  for (size_t i = 0; i < profile->percentile_count; i++)
+    write_stat(json, profile, calls, XG_PERCENTILE(profile->percentiles[i]));
+  write_stat(json, profile, calls, XG_STAT(MAX));
+  write_stat(json, profile, calls, XG_STAT(SUM));
+  write_stat(json, profile, calls, XG_STAT(TOTAL));
+  write_stat(json, profile, calls, XG_STAT(SELF));
+}
+
+/* Pairs of a step to the next bucket and its count, since steps have fewer digits than buckets. */
+static void write_histogram(xg_json *json, const char *key, const xg_histogram *histogram) {
+  if (!histogram || !histogram->size)
+    return;
+  xg_json_open_array(json, key);
+  for (size_t i = 0; i < histogram->size; i++) {
+    const xg_bin *bin = &histogram->bins[i];
+    xg_json_unsigned(json, NULL, bin->bucket - (i ? bin[-1].bucket : 0));
+    xg_json_unsigned(json, NULL, bin->count);
+  }
+  xg_json_close_array(json);
+}
+
+static void write_function(xg_json *json, const xg_profile *profile, const xg_function *function) {
+  xg_json_open_object(json, NULL);
+  xg_json_unsigned(json, "id", function->id);
+  xg_json_string(json, "name", function->name);
+  if (function->unnamed)
+    xg_json_bool(json, "unnamed", true);
+  if (g_strcmp0(function->symbol, function->name) != 0)
+    write_known_text(json, "symbol", function->symbol);
+  write_known_text(json, "module", function->module);
+  xg_location location = xg_function_location(profile, function);
+  write_known_text(json, "file", location.file);
+  write_nonzero(json, "line", location.line);
+  write_calls(json, profile, &function->calls);
+  if (profile->has_self_med && function->calls.count)
+    xg_json_unsigned(json, "self_med", function->self_med);
+  if (function->extras) {
+    xg_json_open_array(json, "extras");
+    for (guint i = 0; i < profile->extra_columns->len; i++)
+      xg_json_unsigned(json, NULL, function->extras[i]);
+    xg_json_close_array(json);
+  }
+  write_histogram(json, "histogram", function->calls.histogram);
+  write_histogram(json, "self_histogram", function->self_histogram);
+  xg_json_close_object(json);
+}
+
+static void write_edge(xg_json *json, const xg_profile *profile, const xg_edge *edge) {
+  xg_json_open_object(json, NULL);
+  xg_json_unsigned(json, "caller", profile->functions[edge->caller].id);
+  xg_json_unsigned(json, "callee", profile->functions[edge->callee].id);
+  write_calls(json, profile, &edge->calls);
+  write_histogram(json, "histogram", edge->calls.histogram);
+  xg_json_close_object(json);
+}
+
+static void write_anomalies(xg_json *json, xg_anomalies anomalies) {
+  xg_json_open_object(json, "anomalies");
+  for (size_t i = 0; i < G_N_ELEMENTS(xg_anomaly_fields); i++) {
+    uint64_t count = *xg_anomaly_field(&anomalies, i);
+    if (count || !xg_anomaly_fields[i].rare)
+      xg_json_unsigned(json, xg_anomaly_fields[i].key, count);
+  }
+  xg_json_close_object(json);
+}
+
+static void write_header(xg_json *json, const xg_profile *profile) {
+  xg_json_string(json, "format", XG_SAVED_FORMAT);
+  xg_json_unsigned(json, "version", XG_SAVED_VERSION);
+  xg_json_unsigned(json, "ticks_per_second", profile->ticks_per_second);
+  write_known_text(json, "unit", profile->unit);
+  /* Traces give the same profile whatever their format, but other profilers' have their own ways.
+   */
+  if (!(profile->stats & XG_HAS(XG_STAT_MAX)) && strcmp(profile->format, XG_SAVED_READER) != 0)
+    xg_json_string(json, "source", profile->format);
+  if (profile->approximate)
+    xg_json_bool(json, "approximate", true);
+  if (profile->renumbered)
+    xg_json_bool(json, "renumbered", true);
+  if (profile->filtered)
+    xg_json_bool(json, "filtered", true);
+  if (profile->runs > 1)
+    xg_json_unsigned(json, "runs", profile->runs);
+  write_nonzero(json, "threads", profile->threads);
+  write_nonzero(json, "duration", profile->duration);
+  write_nonzero(json, "deepest", profile->deepest);
+  write_anomalies(json, profile->anomalies);
+  if (profile->extra_columns->len) {
+    xg_json_open_array(json, "extra_columns");
+    for (guint i = 0; i < profile->extra_columns->len; i++)
+      xg_json_string(json, NULL, profile->extra_columns->pdata[i]);
+    xg_json_close_array(json);
+  }
+}
+
+xg_error *xg_write_profile_json(const xg_document *document, FILE *out) {
+  const xg_profile *profile = document->profile;
+  xg_json *json = xg_json_begin(out);
+  xg_json_open_object(json, NULL);
+  write_header(json, profile);
+  xg_json_open_array(json, "functions");
+  for (size_t i = 1; i < profile->function_count; i++)
+    write_function(json, profile, &profile->functions[i]);
+  xg_json_close_array(json);
+  xg_json_open_array(json, "edges");
+  for (size_t i = 0; i < profile->edge_count; i++)
+    write_edge(json, profile, &profile->edges[i]);
+  xg_json_close_array(json);
+  xg_json_close_object(json);
+  xg_json_end(json);
+  return NULL;
+}

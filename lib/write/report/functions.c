@@ -1,0 +1,236 @@
+/* The report's functions and edges. */
+#include "write/report/report.h"
+
+#include "support/containers/array.h"
+#include "support/text/text.h"
+#include "view/diff/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_FUNCTIONS = 10000, MOST_EDGES = 30000, NAME_WIDTH = 200, SIGNATURE_WIDTH = 1000 };
+
+static const struct {
+  const char *key;
+  xg_stat stat;
+  bool of_edges;
+} stats[] = {
+    {"count", {XG_STAT_COUNT, 0}, true},
+    {"sum", {XG_STAT_SUM, 0}, true},
+    {"p99", {XG_STAT_PERCENTILE, XG_P99}, true},
+    {"p90", {XG_STAT_PERCENTILE, XG_P90}, false},
+    {"med", {XG_STAT_PERCENTILE, XG_P50}, false},
+    {"mean", {XG_STAT_MEAN, 0}, false},
+    {"min", {XG_STAT_MIN, 0}, false},
+    {"max", {XG_STAT_MAX, 0}, false},
+    {"total", {XG_STAT_TOTAL, 0}, false},
+    {"self", {XG_STAT_SELF, 0}, false},
+};
+
+static double in_page_unit(const xg_report *report, double ticks) {
+  bool timed = !report->profile->unit && report->profile->ticks_per_second;
+  return timed ? ticks * (1e9 / (double)report->profile->ticks_per_second) : ticks;
+}
+
+void xg_report_value(const xg_report *report, const char *key, double ticks) {
+  double value = in_page_unit(report, ticks);
+  char digits[G_ASCII_DTOSTR_BUF_SIZE];
+  const char *format = fabs(value) >= 1e4 && fabs(value) < 1e18 ? "%.0f" : "%.5g";
+  xg_json_number(report->json, key,
+                 g_ascii_formatd(digits, sizeof digits, format, isfinite(value) ? value : 0));
+}
+
+static void list(xg_report *report, uint32_t function) {
+  if (function != XG_ROOT && !report->places[function]) {
+    g_array_append_val(report->listed, function);
+    report->places[function] = report->listed->len;
+  }
+}
+
+void xg_report_refer(xg_report *report, const char *key, uint32_t function) {
+  list(report, function);
+  xg_json_signed(report->json, key, (int64_t)report->places[function] - 1);
+}
+
+typedef struct {
+  double weight;
+  uint32_t index;
+} weighed;
+
+static int heaviest_first(const void *left, const void *right) {
+  const weighed *a = left, *b = right;
+  return a->weight != b->weight ? XG_COMPARE(b->weight, a->weight) : XG_COMPARE(a->index, b->index);
+}
+
+static double weight_of(const xg_calls *calls) {
+  return calls ? (double)MAX(MAX(calls->total, calls->self), calls->count) : 0;
+}
+
+void xg_report_choose_functions(xg_report *report) {
+  const xg_diff *diff = report->diff;
+  if (diff) {
+    const xg_diff_list lists[] = {diff->regressions, diff->improvements, diff->added, diff->removed,
+                                  diff->others};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+      for (size_t j = 0; j < lists[i].count && report->listed->len < MOST_FUNCTIONS; j++)
+        list(report, lists[i].rows[j]);
+    return;
+  }
+  size_t count = report->profile->function_count;
+  weighed *order = g_new(weighed, count);
+  for (uint32_t i = 0; i < count; i++)
+    order[i] = (weighed){weight_of(&report->profile->functions[i].calls), i};
+  qsort(order, count, sizeof *order, heaviest_first);
+  for (size_t i = 0; i < count && report->listed->len < MOST_FUNCTIONS; i++)
+    list(report, order[i].index);
+  g_free(order);
+}
+
+/* Outside a diff, the one profile is the head. */
+static void write_stats(const xg_report *report, xg_side side, const xg_calls *calls, bool edge) {
+  if (!calls)
+    return;
+  xg_json_open_object(report->json, side == XG_BASE ? "base" : "stats");
+  for (size_t i = 0; i < G_N_ELEMENTS(stats); i++) {
+    double value;
+    if ((edge && !stats[i].of_edges) ||
+        !(report->diff ? xg_diff_value(report->diff, side, calls, stats[i].stat, &value)
+                       : xg_calls_value(report->profile, calls, stats[i].stat, &value)))
+      continue;
+    if (stats[i].stat.kind == XG_STAT_COUNT)
+      xg_json_double(report->json, stats[i].key, value);
+    else
+      xg_report_value(report, stats[i].key, value);
+  }
+  if (calls->open && !edge)
+    xg_json_unsigned(report->json, "open", calls->open);
+  xg_json_close_object(report->json);
+}
+
+static void write_text(xg_json *json, const char *key, const char *text, size_t width) {
+  char *shortened = xg_text_shorten(text, width);
+  xg_json_string(json, key, shortened);
+  g_free(shortened);
+}
+
+static void write_names(const xg_report *report, uint32_t index) {
+  const xg_function *function = &report->profile->functions[index];
+  /* Links go by the name, so one that loses its middle must stay distinct. */
+  char *name = xg_printable(report->names[index]);
+  if (xg_text_width(name) > NAME_WIDTH) {
+    char *numbered = g_strdup_printf("%s #%u", name, function->id);
+    g_free(name);
+    name = numbered;
+  }
+  write_text(report->json, "name", name, NAME_WIDTH);
+  if (strcmp(name, function->name) != 0)
+    write_text(report->json, "full", function->name, SIGNATURE_WIDTH);
+  g_free(name);
+  if (report->drawn[index]) {
+    char id[16];
+    g_snprintf(id, sizeof id, "F%u", function->id);
+    xg_json_string(report->json, "node", id);
+  }
+}
+
+static void write_place(xg_json *json, const xg_profile *profile, const xg_function *function) {
+  xg_location location = xg_function_location(profile, function);
+  char *place = location.file && location.line
+                    ? g_strdup_printf("%s:%u", location.file, location.line)
+                    : g_strdup(location.file ? location.file : function->module);
+  if (place)
+    write_text(json, "place", place, NAME_WIDTH);
+  g_free(place);
+}
+
+static void write_change(const xg_report *report, uint32_t index) {
+  const xg_diff *diff = report->diff;
+  const xg_diff_row *row = &diff->rows[index];
+  const xg_change *change = xg_diff_cause(row);
+  bool compared = change->measured && row->sides[XG_BASE] && row->sides[XG_HEAD];
+  xg_json *json = report->json;
+  xg_json_open_object(json, "change");
+  xg_json_string(json, "status", xg_diff_status(row));
+  xg_json_string(json, "measure", xg_diff_measure_name(diff, index, row->cause).text);
+  xg_json_string(json, "before", xg_diff_human(diff, index, row->cause, XG_BASE).text);
+  xg_json_string(json, "after", xg_diff_human(diff, index, row->cause, XG_HEAD).text);
+  xg_json_string(json, "amount", compared ? xg_human_change(change->change).text : "");
+  if (compared && isfinite(change->change))
+    xg_json_double(json, "fraction", round(change->change * 1e4) / 1e4);
+  xg_report_value(report, "effect", change->effect);
+  xg_json_close_object(json);
+}
+
+static void write_function(const xg_report *report, uint32_t index) {
+  const xg_diff *diff = report->diff;
+  const xg_function *base = diff ? diff->rows[index].sides[XG_BASE] : NULL;
+  const xg_function *head =
+      diff ? diff->rows[index].sides[XG_HEAD] : &report->profile->functions[index];
+  xg_json_open_object(report->json, NULL);
+  write_names(report, index);
+  if (head)
+    write_place(report->json, diff ? diff->sides[XG_HEAD] : report->profile, head);
+  else if (base)
+    write_place(report->json, diff->sides[XG_BASE], base);
+  write_stats(report, XG_BASE, base ? &base->calls : NULL, false);
+  write_stats(report, XG_HEAD, head ? &head->calls : NULL, false);
+  xg_report_write_histogram(report, "histogram", base ? base->calls.histogram : NULL,
+                            head ? head->calls.histogram : NULL);
+  if (diff) {
+    xg_report_write_histogram(report, "selfHistogram", base ? base->self_histogram : NULL,
+                              head ? head->self_histogram : NULL);
+    write_change(report, index);
+  }
+  xg_json_close_object(report->json);
+}
+
+static const xg_calls *edge_calls(const xg_report *report, xg_side side, const xg_edge *edge) {
+  if (report->diff)
+    return xg_diff_edge(report->diff, side, edge->caller, edge->callee);
+  return side == XG_HEAD ? &edge->calls : NULL;
+}
+
+static void write_edges(xg_report *report) {
+  const xg_profile *profile = report->profile;
+  weighed *order = g_new(weighed, profile->edge_count + 1);
+  size_t count = 0;
+  for (uint32_t i = 0; i < profile->edge_count; i++) {
+    const xg_edge *edge = &profile->edges[i];
+    if (report->places[edge->caller] && report->places[edge->callee])
+      order[count++] = (weighed){weight_of(edge_calls(report, XG_BASE, edge)) +
+                                     weight_of(edge_calls(report, XG_HEAD, edge)),
+                                 i};
+  }
+  qsort(order, count, sizeof *order, heaviest_first);
+  if (count > MOST_EDGES)
+    xg_note(report->notes, "Callers and callees are listed for the heaviest %d of %zu edges.",
+            MOST_EDGES, count);
+  xg_json_open_array(report->json, "edges");
+  for (size_t i = 0; i < MIN(count, MOST_EDGES); i++) {
+    const xg_edge *edge = &profile->edges[order[i].index];
+    xg_json_open_object(report->json, NULL);
+    xg_report_refer(report, "caller", edge->caller);
+    xg_report_refer(report, "callee", edge->callee);
+    write_stats(report, XG_BASE, edge_calls(report, XG_BASE, edge), true);
+    write_stats(report, XG_HEAD, edge_calls(report, XG_HEAD, edge), true);
+    xg_json_close_object(report->json);
+  }
+  xg_json_close_array(report->json);
+  g_free(order);
+}
+
+void xg_report_write_functions(xg_report *report) {
+  size_t count = report->profile->function_count;
+  for (uint32_t i = 1; i < count; i++)
+    if (report->drawn[i])
+      list(report, i);
+  if (report->listed->len < count - 1)
+    xg_note(report->notes, "This report has the %u weightiest of %zu functions; -f json has all.",
+            report->listed->len, count - 1);
+  xg_json_open_array(report->json, "functions");
+  for (guint i = 0; i < report->listed->len; i++)
+    write_function(report, g_array_index(report->listed, uint32_t, i));
+  xg_json_close_array(report->json);
+  write_edges(report);
+}

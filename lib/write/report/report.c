@@ -1,0 +1,208 @@
+/* The HTML report of a profile, a tail or a diff. */
+#include "write/report/report.h"
+#include "write/picture/picture.h"
+
+#include "analyze/lookup.h"
+#include "support/text/text.h"
+#include "view/diff/picture.h"
+#include "view/diff/words.h"
+#include "view/graph/picture.h"
+
+xg_write_function xg_write_report;
+
+/* Graphviz needs a second for this many, and minutes for a few thousand. */
+enum { MOST_NODES = 300 };
+
+static void write_lines(xg_json *json, const char *key, char *const *lines, size_t count) {
+  xg_json_open_array(json, key);
+  for (size_t i = 0; i < count; i++) {
+    char *printable = xg_printable(lines[i]);
+    xg_json_string(json, NULL, printable);
+    g_free(printable);
+  }
+  xg_json_close_array(json);
+}
+
+static void write_facts(const xg_report *report) {
+  const xg_profile *profile = report->profile;
+  xg_notes *facts = xg_notes_create();
+  if (report->diff)
+    xg_note(facts, "%s against %s",
+            xg_human_counted(report->diff->run_counts[XG_BASE], "base run").text,
+            xg_human_counted(report->diff->run_counts[XG_HEAD], "head run").text);
+  else if (profile->stats & XG_HAS(XG_STAT_COUNT))
+    xg_note(facts, "%s", xg_human_counted(profile->call_count, "call").text);
+  xg_note(facts, "%s", xg_human_counted(profile->function_count - 1, "function").text);
+  if (!report->diff && profile->threads)
+    xg_note(facts, "%s", xg_human_counted(profile->threads, "thread").text);
+  if (!report->diff && profile->duration)
+    xg_note(facts, "recorded for %s", xg_profile_human(profile, (double)profile->duration).text);
+  if (profile->unit)
+    xg_note(facts, "values are %s", profile->unit);
+  if (report->document->look->filters)
+    xg_note(facts, "%s", report->document->look->filters);
+  write_lines(report->json, "facts", (char **)facts->pdata, facts->len);
+  g_ptr_array_unref(facts);
+}
+
+static void write_heading(const xg_report *report) {
+  const xg_profile *profile = report->profile;
+  xg_json_string(report->json, "title", report->title);
+  xg_json_string(report->json, "unit",
+                 profile->unit               ? profile->unit
+                 : profile->ticks_per_second ? "ns"
+                                             : "ticks");
+  xg_report_value(report, "whole", (double)profile->whole);
+  xg_json_bool(report->json, "approximate",
+               report->diff ? report->diff->sides[XG_BASE]->approximate ||
+                                  report->diff->sides[XG_HEAD]->approximate
+                            : profile->approximate);
+  if (report->document->tail)
+    xg_json_string(report->json, "firstView", "tails");
+  write_facts(report);
+}
+
+static void write_captions(xg_json *json, const GArray *captions) {
+  xg_json_open_array(json, "captions");
+  for (guint i = 0; i < captions->len; i++) {
+    const xg_caption *caption = &g_array_index(captions, xg_caption, i);
+    xg_json_open_object(json, NULL);
+    xg_json_string(json, "text", caption->text);
+    xg_json_open_array(json, "swatches");
+    for (size_t j = 0; j < caption->swatch_count; j++) {
+      char colour[8];
+      g_snprintf(colour, sizeof colour, "#%06x", caption->swatches[j].colour);
+      xg_json_open_object(json, NULL);
+      xg_json_string(json, "colour", colour);
+      xg_json_string(json, "label", caption->swatches[j].label);
+      xg_json_close_object(json);
+    }
+    xg_json_close_array(json);
+    xg_json_close_object(json);
+  }
+  xg_json_close_array(json);
+}
+
+/* The page sets the legend itself, so that it stays in view. */
+static xg_error *write_picture(xg_report *report, const xg_picture *picture) {
+  xg_picture bare = *picture;
+  bare.title = "";
+  bare.captions = g_array_new(FALSE, FALSE, sizeof(xg_caption));
+  char *svg = NULL;
+  xg_error *error = xg_picture_svg(&bare, &svg);
+  g_array_unref(bare.captions);
+  if (error)
+    return error;
+  xg_json_open_object(report->json, "graph");
+  xg_json_string(report->json, "svg", svg);
+  write_captions(report->json, picture->captions);
+  xg_json_close_object(report->json);
+  g_free(svg);
+  for (guint i = 0; i < picture->nodes->len; i++) {
+    const char *id = g_array_index(picture->nodes, xg_picture_node, i).id;
+    const xg_function *function =
+        xg_profile_find_id(report->profile, (uint32_t)g_ascii_strtoull(id + 1, NULL, 10));
+    if (function)
+      report->drawn[function - report->profile->functions] = true;
+  }
+  return NULL;
+}
+
+static xg_error *write_graph(xg_report *report, bool *drawn) {
+  xg_look look = *report->document->look;
+  if (report->profile->function_count > MOST_NODES &&
+      (look.limits.all || look.limits.nodes > MOST_NODES)) {
+    look.limits = (xg_prune_limits){.nodes = MOST_NODES};
+    xg_note(report->document->notes, "the graph of a report has at most %d functions", MOST_NODES);
+  }
+  xg_picture *picture = report->diff ? xg_diff_picture(report->diff, &look)
+                                     : xg_graph_picture(report->profile, &look);
+  *drawn = picture->nodes->len > 0;
+  xg_error *error = *drawn ? write_picture(report, picture) : NULL;
+  xg_picture_free(picture);
+  return error;
+}
+
+static void write_list(xg_report *report, const char *title, xg_diff_list list) {
+  xg_json_open_object(report->json, NULL);
+  xg_json_string(report->json, "title", title);
+  xg_json_open_array(report->json, "functions");
+  for (size_t i = 0; i < list.count; i++)
+    if (report->places[list.rows[i]])
+      xg_report_refer(report, NULL, list.rows[i]);
+  xg_json_close_array(report->json);
+  xg_json_close_object(report->json);
+}
+
+static void write_diff(xg_report *report) {
+  const xg_diff *diff = report->diff;
+  char *verdict = xg_diff_verdict(diff), **remarks = xg_diff_remarks(diff);
+  xg_json_open_object(report->json, "diff");
+  xg_json_string(report->json, "verdict", verdict);
+  write_lines(report->json, "remarks", remarks, g_strv_length(remarks));
+  xg_json_open_array(report->json, "lists");
+  write_list(report, "Regressions", diff->regressions);
+  write_list(report, "Improvements", diff->improvements);
+  write_list(report, "Added", diff->added);
+  write_list(report, "Removed", diff->removed);
+  xg_json_close_array(report->json);
+  xg_json_close_object(report->json);
+  g_strfreev(remarks);
+  g_free(verdict);
+}
+
+static void write_missing(const xg_report *report, bool has_graph) {
+  const char *why_no_graph = !report->profile->edge_count
+                                 ? "This input does not say which function called which."
+                             : report->diff ? "No function changed enough to be drawn."
+                                            : "No function took time enough to be drawn.";
+  xg_json_open_object(report->json, "missing");
+  xg_json_string(report->json, "graph", has_graph ? NULL : why_no_graph);
+  xg_json_string(report->json, "flame", report->why_no_flame);
+  xg_json_string(report->json, "tails", report->why_no_tails);
+  xg_json_close_object(report->json);
+}
+
+static xg_error *write_data(xg_report *report) {
+  xg_json_open_object(report->json, NULL);
+  write_heading(report);
+  xg_report_choose_functions(report);
+  bool has_graph = false;
+  xg_error *error = report->profile->edge_count ? write_graph(report, &has_graph) : NULL;
+  if (!error && report->diff)
+    write_diff(report);
+  else if (!error)
+    error = xg_report_write_calls(report);
+  if (error)
+    return error;
+  xg_report_write_functions(report);
+  write_missing(report, has_graph);
+  write_lines(report->json, "notes", (char **)report->notes->pdata, report->notes->len);
+  xg_json_close_object(report->json);
+  return NULL;
+}
+
+xg_error *xg_write_report(const xg_document *document, FILE *out) {
+  const xg_diff *diff = document->diff;
+  const xg_profile *profile = diff ? diff->both : document->profile;
+  xg_report report = {.document = document,
+                      .profile = profile,
+                      .diff = diff,
+                      .title = diff ? xg_diff_title(diff) : g_strdup(profile->title),
+                      .names = xg_all_short_names(profile),
+                      .listed = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                      .places = g_new0(uint32_t, profile->function_count),
+                      .drawn = g_new0(bool, profile->function_count),
+                      .notes = xg_notes_create()};
+  xg_notes_append(report.notes, profile->notes);
+  xg_error *error = xg_report_write_page(&report, write_data, out);
+  g_free(report.title);
+  g_strfreev(report.names);
+  g_array_unref(report.listed);
+  g_free(report.places);
+  g_free(report.drawn);
+  g_ptr_array_unref(report.notes);
+  g_free(report.why_no_flame);
+  g_free(report.why_no_tails);
+  return error;
+}

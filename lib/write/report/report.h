@@ -1,0 +1,45 @@
+/* The parts of the HTML report's data. report/data.js describes the result. */
+#ifndef XG_WRITE_REPORT_REPORT_H
+#define XG_WRITE_REPORT_REPORT_H
+
+#include "analyze/diff/diff.h"
+#include "syntax/json.h"
+#include "write/writer.h"
+
+typedef struct {
+  const xg_document *document;
+  const xg_profile *profile; /* of a diff, the one with the functions of both sides */
+  const xg_diff *diff;       /* or NULL */
+  char *title;
+  xg_json *json;
+  char **names;     /* by function */
+  GArray *listed;   /* the functions that the page has, in its order */
+  uint32_t *places; /* by function: 1 + its place in `listed`, or 0 */
+  bool *drawn;      /* by function: whether the graph has it */
+  xg_notes *notes;
+  char *why_no_flame, *why_no_tails;
+} xg_report;
+
+/* report_page.c. Sets the report's `json` for `write_data`. */
+xg_error *xg_report_write_page(xg_report *report, xg_error *(*write_data)(xg_report *), FILE *out);
+
+/* report_functions.c */
+
+/* Lists the functions that matter most. */
+void xg_report_choose_functions(xg_report *report);
+/* The number by which the page knows a function, which is listed if it was not yet. -1 for the
+ * root. */
+void xg_report_refer(xg_report *report, const char *key, uint32_t function);
+/* Comes after everything that refers to functions. */
+void xg_report_write_functions(xg_report *report);
+/* Writes ticks in the unit of the page. */
+void xg_report_value(const xg_report *report, const char *key, double ticks);
+
+/* report_histogram.c. Either side may be NULL. */
+void xg_report_write_histogram(const xg_report *report, const char *key, const xg_histogram *base,
+                               const xg_histogram *head);
+
+/* report_calls.c: the flame graph and the tails, or why there are none. */
+xg_error *xg_report_write_calls(xg_report *report);
+
+#endif

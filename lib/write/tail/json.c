@@ -1,0 +1,152 @@
+/* The explanation of a tail, for programs. docs/tail-latency.md lists the fields. */
+#include "syntax/json.h"
+#include "analyze/tail/tail.h"
+#include "write/writer.h"
+
+xg_write_function xg_write_tail_json;
+
+static const char *const kinds[] = {
+    [XG_ONLY_IN_SLOW] = "only_in_slow_calls",
+    [XG_MORE_CALLS] = "more_calls",
+    [XG_SLOWER_CALLS] = "slower_calls",
+    [XG_MORE_AND_SLOWER] = "more_and_slower_calls",
+};
+static const char *const spreads[] = {
+    [XG_ONE_SPIKE] = "spike", [XG_SOME_CALLS] = "some", [XG_MOST_CALLS] = "most"};
+
+static void write_function(xg_json *json, const xg_profile *profile, uint32_t function) {
+  xg_json_unsigned(json, "id", profile->functions[function].id);
+  xg_json_string(json, "name", function == XG_ROOT ? NULL : profile->functions[function].name);
+}
+
+static void write_usage(xg_json *json, const char *key, xg_usage usage) {
+  xg_json_open_object(json, key);
+  xg_json_double(json, "calls", usage.calls);
+  xg_json_double(json, "self", usage.self);
+  xg_json_close_object(json);
+}
+
+static void write_cause(xg_json *json, const xg_profile *profile, const xg_cause *cause) {
+  xg_json_open_object(json, NULL);
+  write_function(json, profile, cause->function);
+  xg_json_double(json, "excess", cause->excess);
+  write_usage(json, "typical", cause->typical);
+  write_usage(json, "slow", cause->slow);
+  if (cause->kind != XG_NO_EXCESS) {
+    xg_json_string(json, "reason", kinds[cause->kind]);
+    xg_json_string(json, "spread", spreads[cause->spread]);
+    xg_json_unsigned(json, "affected_count", cause->affected_calls);
+    write_usage(json, "affected", cause->affected);
+  }
+  xg_json_close_object(json);
+}
+
+static void write_slow_call(xg_json *json, const xg_profile *profile, const xg_slow_call *call) {
+  xg_json_open_object(json, NULL);
+  xg_json_unsigned(json, "duration", call->duration);
+  xg_json_unsigned(json, "process", call->process);
+  xg_json_unsigned(json, "thread", call->thread);
+  xg_json_unsigned(json, "start", call->start);
+  if (call->has_argument)
+    xg_json_unsigned(json, "argument", call->argument);
+  xg_json_open_object(json, "cause");
+  write_function(json, profile, call->cause);
+  xg_json_double(json, "excess", call->cause_excess);
+  xg_json_close_object(json);
+  xg_json_close_object(json);
+}
+
+static void write_branch(xg_json *json, const xg_profile *profile, const xg_branch *branch) {
+  xg_json_open_object(json, NULL);
+  xg_json_unsigned(json, "depth", branch->depth);
+  write_function(json, profile, branch->function);
+  xg_json_unsigned(json, "count", branch->calls);
+  xg_json_double(json, "total", branch->total);
+  xg_json_double(json, "self", branch->self);
+  xg_json_close_object(json);
+}
+
+/* Leaves the group's object open. */
+static void open_group(xg_json *json, const char *key, xg_call_group group) {
+  xg_json_open_object(json, key);
+  xg_json_unsigned(json, "count", group.count);
+  if (group.count)
+    xg_json_double(json, "mean", xg_group_mean(group));
+}
+
+static void write_summary(xg_json *json, const xg_profile *profile,
+                          const xg_explanation *explanation) {
+  const xg_calls *calls = &profile->functions[explanation->function].calls;
+  xg_json_open_object(json, "function");
+  write_function(json, profile, explanation->function);
+  xg_json_unsigned(json, "count", calls->count);
+  xg_json_unsigned(json, "open", calls->open);
+  xg_json_close_object(json);
+  open_group(json, "slow", explanation->slow);
+  xg_json_unsigned(json, "from", explanation->bounds.slow_from);
+  xg_json_close_object(json);
+  open_group(json, "typical", explanation->typical);
+  xg_json_unsigned(json, "from", explanation->bounds.typical_from);
+  xg_json_unsigned(json, "to", explanation->bounds.typical_to);
+  xg_json_close_object(json);
+  if (explanation->slow.count)
+    xg_json_double(json, "gap", explanation->gap);
+  if (explanation->missed_calls) {
+    xg_json_open_object(json, "below_cut");
+    xg_json_unsigned(json, "count", explanation->missed_calls);
+    xg_json_unsigned(json, "from", explanation->bounds.outlier_from);
+    xg_json_open_object(json, "cause");
+    write_function(json, profile, explanation->missed_cause);
+    xg_json_close_object(json);
+    xg_json_close_object(json);
+  }
+}
+
+static void write_lists(xg_json *json, const xg_profile *profile,
+                        const xg_explanation *explanation) {
+  xg_json_open_array(json, "causes");
+  for (size_t i = 0; i < explanation->cause_count; i++)
+    write_cause(json, profile, &explanation->causes[i]);
+  xg_json_close_array(json);
+  xg_json_open_array(json, "slowest");
+  for (size_t i = 0; i < explanation->slowest_count; i++)
+    write_slow_call(json, profile, &explanation->slowest[i]);
+  xg_json_close_array(json);
+  xg_json_open_array(json, "call_tree");
+  for (size_t i = 0; i < explanation->worst.count; i++)
+    write_branch(json, profile, &explanation->worst.branches[i]);
+  xg_json_close_array(json);
+}
+
+static void write_ranking(xg_json *json, const xg_tail *tail) {
+  xg_json_open_array(json, "ranking");
+  for (const xg_tail_rank *rank = tail->ranking; rank < tail->ranking + tail->rank_count; rank++) {
+    xg_json_open_object(json, NULL);
+    write_function(json, tail->profile, rank->function);
+    xg_json_double(json, "cost", rank->cost);
+    open_group(json, "slow", rank->slow);
+    xg_json_close_object(json);
+    open_group(json, "typical", rank->typical);
+    xg_json_close_object(json);
+    xg_json_close_object(json);
+  }
+  xg_json_close_array(json);
+}
+
+xg_error *xg_write_tail_json(const xg_document *document, FILE *out) {
+  const xg_tail *tail = document->tail;
+  xg_json *json = xg_json_begin(out);
+  xg_json_open_object(json, NULL);
+  xg_json_string(json, "format", "xgraph-tail");
+  xg_json_unsigned(json, "version", 1);
+  xg_json_unsigned(json, "ticks_per_second", tail->profile->ticks_per_second);
+  if (tail->explanation_count)
+    write_summary(json, tail->profile, tail->explanations);
+  write_lists(json, tail->profile,
+              tail->explanation_count ? tail->explanations : &(xg_explanation){0});
+  if (tail->ranking)
+    write_ranking(json, tail);
+  xg_json_close_object(json);
+  xg_json_end(json);
+  return NULL;
+}

@@ -1,0 +1,125 @@
+/* Chrome's trace-event JSON. It is made from the replay's calls, so that events always nest. */
+#include "support/containers/append.h"
+#include "support/text/microseconds.h"
+#include "syntax/json.h"
+#include "write/trace/conversion.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Viewers sort events by time, so a thread whose clock steps back goes on from where it was. */
+typedef struct {
+  uint64_t latest, shift;
+} thread_clock;
+
+typedef struct {
+  const xg_document *document;
+  uint64_t ticks_per_second;
+  char **names; /* as JSON strings, by function; release them with free */
+  GArray *clocks;
+  GString *text;
+  FILE *out;
+  bool has_events;
+} encoder;
+
+static char *quote(const char *text) {
+  char *quoted = NULL;
+  size_t size = 0;
+  FILE *stream = open_memstream(&quoted, &size);
+  if (!stream)
+    return NULL;
+  xg_json *json = xg_json_begin(stream);
+  xg_json_string(json, NULL, text);
+  xg_json_end(json);
+  fclose(stream);
+  return quoted ? g_strchomp(quoted) : NULL;
+}
+
+static xg_error *quote_names(encoder *to) {
+  const xg_profile *profile = to->document->profile;
+  for (size_t i = 1; i < profile->function_count; i++) {
+    char *name = xg_conversion_name(to->document, profile->functions[i].id);
+    to->names[i] = quote(name);
+    g_free(name);
+    if (!to->names[i])
+      return xg_fail_memory();
+  }
+  return NULL;
+}
+
+/* Times start at 0, since viewers hold them in doubles. */
+static uint64_t steady_time(encoder *to, const xg_call *call, uint64_t time) {
+  if (call->thread_index >= to->clocks->len)
+    g_array_set_size(to->clocks, call->thread_index + 1);
+  thread_clock *clock = &g_array_index(to->clocks, thread_clock, call->thread_index);
+  uint64_t shifted = time - call->origin + clock->shift;
+  if ((int64_t)(shifted - clock->latest) < 0)
+    clock->shift += clock->latest - shifted;
+  else
+    clock->latest = shifted;
+  return clock->latest;
+}
+
+static void begin_event(encoder *to, const xg_call *call, const char *phase, uint64_t time) {
+  GString *text = to->text;
+  xg_flush_when_long(text, to->out);
+  xg_append(text, to->has_events ? ",\n{\"name\":" : "\n{\"name\":");
+  xg_append(text, to->names[call->function]);
+  xg_append(text, phase);
+  xg_append_number(text, ",\"pid\":", call->process);
+  xg_append_number(text, ",\"tid\":", call->thread);
+  xg_append(text, ",\"ts\":");
+  xg_append_microseconds(text, steady_time(to, call, time), to->ticks_per_second);
+  to->has_events = true;
+}
+
+/* The id keeps apart the functions that share a name. */
+static xg_error *enter(void *context, xg_call *call) {
+  encoder *to = context;
+  begin_event(to, call, ",\"ph\":\"B\"", call->start);
+  xg_append_number(to->text,
+                   ",\"args\":{\"func-id\":", to->document->profile->functions[call->function].id);
+  xg_append(to->text, "}}");
+  return NULL;
+}
+
+static xg_error *leave(void *context, const xg_call *call) {
+  encoder *to = context;
+  if (call->open)
+    return NULL;
+  begin_event(to, call, ",\"ph\":\"E\"", call->end);
+  if (call->has_argument) /* a string, because a pointer need not fit a double */
+    xg_append_number(to->text, ",\"args\":{\"argument\":\"", call->argument);
+  xg_append(to->text, call->has_argument ? "\"}}" : "}");
+  return NULL;
+}
+
+xg_error *xg_write_trace_events(const xg_document *document, FILE *out) {
+  const xg_profile *profile = document->profile;
+  encoder to = {
+      .document = document,
+      .ticks_per_second = profile->ticks_per_second ? profile->ticks_per_second : XG_NANOSECONDS,
+      .names = g_new0(char *, profile->function_count),
+      .clocks = g_array_new(FALSE, TRUE, sizeof(thread_clock)),
+      .text = g_string_new(NULL),
+      .out = out,
+  };
+  if (!profile->ticks_per_second)
+    xg_note(document->notes, "the trace states no tick rate, so a tick is written as a nanosecond");
+  g_string_printf(to.text,
+                  "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"ticks-per-second\":%" PRIu64
+                  "},\"traceEvents\":[",
+                  profile->ticks_per_second);
+  xg_error *error = quote_names(&to);
+  if (!error)
+    error = xg_dataset_observe(document->dataset, profile, &(xg_observer){enter, leave, &to, true});
+  if (!error)
+    xg_append(to.text, "\n]}\n");
+
+  xg_flush_and_free(to.text, out);
+  for (size_t i = 0; i < profile->function_count; i++)
+    free(to.names[i]);
+  g_free(to.names);
+  g_array_unref(to.clocks);
+  return error;
+}
