@@ -8,7 +8,7 @@
 
 #include <unistd.h>
 
-/* An event, with all that it needs to leave its batch. */
+/* An event, with all that it needs to leave its piece. */
 typedef struct {
   uint64_t rank;  /* the latest time on its thread so far */
   uint64_t value; /* its time, or an argument */
@@ -109,7 +109,7 @@ static xg_error *store_payload(lister *list, GBytes *payload, uint16_t type, uin
   return error ? error : xg_scratch_write(list->payload_fd, *offset + sizeof header, bytes, size);
 }
 
-static xg_error *add_event(lister *list, const xg_batch *batch, const xg_run *run,
+static xg_error *add_event(lister *list, const xg_piece *piece, const xg_stretch *stretch,
                            thread_state *thread, const xg_event *event) {
   if (event->kind == XG_ARGUMENT && !(thread->takes_arguments && event->id == thread->id))
     return NULL;
@@ -121,13 +121,13 @@ static xg_error *add_event(lister *list, const xg_batch *batch, const xg_run *ru
     thread->id = event->id;
   loose_event loose = {.rank = thread->latest,
                        .value = event->time,
-                       .process = run->process,
-                       .thread = run->thread,
+                       .process = stretch->process,
+                       .thread = stretch->thread,
                        .id = thread->id,
-                       .cpu = (uint16_t)(run->cpu_high << 8 | event->cpu),
+                       .cpu = (uint16_t)(stretch->cpu_high << 8 | event->cpu),
                        .kind = event->kind};
   if (event->kind > XG_ARGUMENT) {
-    xg_error *error = store_payload(list, batch->payloads->pdata[event->id], event->payload_type,
+    xg_error *error = store_payload(list, piece->payloads->pdata[event->id], event->payload_type,
                                     &loose.payload_offset);
     if (error)
       return error;
@@ -135,8 +135,8 @@ static xg_error *add_event(lister *list, const xg_batch *batch, const xg_run *ru
   return list->sorter ? xg_sorter_add(list->sorter, &loose) : emit(list, &loose);
 }
 
-static xg_error *add_run(lister *list, const xg_batch *batch, const xg_run *run) {
-  uint64_t key = xg_pair(run->process, run->thread);
+static xg_error *add_stretch(lister *list, const xg_piece *piece, const xg_stretch *stretch) {
+  uint64_t key = xg_pair(stretch->process, stretch->thread);
   uint32_t number = xg_index_find(&list->thread_numbers, key);
   if (!number) {
     if (list->threads->len == XG_MAX_THREADS)
@@ -147,15 +147,15 @@ static xg_error *add_run(lister *list, const xg_batch *batch, const xg_run *run)
   }
   thread_state *thread = &g_array_index(list->threads, thread_state, number - 1);
   xg_error *error = NULL;
-  for (uint32_t i = 0; i < run->count && !error; i++)
-    error = add_event(list, batch, run, thread, &batch->events[run->first + i]);
+  for (uint32_t i = 0; i < stretch->count && !error; i++)
+    error = add_event(list, piece, stretch, thread, &piece->events[stretch->first + i]);
   return error;
 }
 
-static xg_error *add_batch(void *list, const xg_batch *batch) {
+static xg_error *add_piece(void *list, const xg_piece *piece) {
   xg_error *error = NULL;
-  for (size_t i = 0; i < batch->run_count && !error; i++)
-    error = add_run(list, batch, &batch->runs[i]);
+  for (size_t i = 0; i < piece->stretch_count && !error; i++)
+    error = add_stretch(list, piece, &piece->stretches[i]);
   return error;
 }
 
@@ -181,7 +181,7 @@ xg_error *xg_visit_records(xg_dataset *dataset, bool by_time, xg_record_visitor 
       .payload_fd = -1,
       .arguments = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
   };
-  xg_error *error = xg_dataset_visit_events(dataset, add_batch, &list);
+  xg_error *error = xg_dataset_visit_events(dataset, add_piece, &list);
   if (!error && by_time)
     error = emit_sorted(&list);
   if (!error)

@@ -255,7 +255,7 @@ const xg_trace *xg_dataset_trace(const xg_dataset *dataset) {
   return group_at(dataset, 0)->first->trace;
 }
 
-xg_error *xg_dataset_visit_events(xg_dataset *dataset, xg_batch_visitor *visit, void *context) {
+xg_error *xg_dataset_visit_events(xg_dataset *dataset, xg_piece_visitor *visit, void *context) {
   xg_replay replay = replay_of(dataset, group_at(dataset, 0));
   return xg_replay_events(&replay, visit, context);
 }

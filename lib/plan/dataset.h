@@ -54,7 +54,7 @@ xg_error *xg_dataset_observe(xg_dataset *dataset, const xg_profile *profile,
 
 /* For converting: the first trace, its events, and the name of an id (NULL if it has none). */
 const xg_trace *xg_dataset_trace(const xg_dataset *dataset);
-xg_error *xg_dataset_visit_events(xg_dataset *dataset, xg_batch_visitor *visit, void *context);
+xg_error *xg_dataset_visit_events(xg_dataset *dataset, xg_piece_visitor *visit, void *context);
 const char *xg_dataset_function_name(xg_dataset *dataset, uint32_t id);
 /* NULL if no map was given or found. */
 xg_symbols *xg_dataset_symbols(const xg_dataset *dataset);

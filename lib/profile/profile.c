@@ -44,6 +44,7 @@ void xg_profile_free(xg_profile *profile) {
   g_ptr_array_unref(profile->extra_columns);
   g_ptr_array_unref(profile->notes);
   g_string_chunk_free(profile->strings);
+  xg_recording_clear(&profile->recording);
   g_free(profile);
 }
 

@@ -3,6 +3,7 @@
 #define XG_PROFILE_PROFILE_H
 
 #include "profile/histogram.h"
+#include "profile/recording.h"
 #include "profile/stat.h"
 #include "support/containers/index.h"
 #include "support/notes.h"
@@ -40,15 +41,18 @@ typedef struct {
   const char *module;   /* the binary or shared object, or NULL */
   xg_location location; /* read it through xg_function_location */
   bool unnamed;         /* `name` is made up from the id */
+  bool guessed;         /* when some of its calls ended is not known */
   xg_calls calls;
   uint64_t self_med;            /* with has_self_med */
   xg_histogram *self_histogram; /* owned; of each call's self time */
+  uint64_t blocked, preempted;  /* while it was the top frame; with recording.knows_waits */
   uint64_t *extras;             /* owned; one for each of the profile's extra_columns */
 } xg_function;
 
 typedef struct {
   uint32_t caller, callee; /* indexes into functions, not ids */
   xg_calls calls;
+  bool guessed; /* some of its calls rest on a guess, or on frames that could not be placed */
 } xg_edge;
 
 /* One distinct call stack. A parent comes before its children. */
@@ -110,6 +114,7 @@ typedef struct {
   bool filtered;       /* the user's filter chose the calls */
   xg_anomalies anomalies;
   xg_recording_signs signs;
+  xg_recording recording;
   xg_notes *notes;
 
   xg_locator locator;

@@ -1,4 +1,4 @@
-/* What trace readers hand to the replay: batches of events, in order within each thread. */
+/* What trace readers hand to the replay: pieces of events, in order within each thread. */
 #ifndef XG_REPLAY_EVENTS_H
 #define XG_REPLAY_EVENTS_H
 
@@ -17,7 +17,7 @@ typedef enum {
 
 typedef struct {
   uint16_t payload_type; /* of a typed event */
-  uint8_t cpu;           /* the low byte; see xg_run */
+  uint8_t cpu;           /* the low byte; see xg_stretch */
   uint8_t kind;
   uint32_t id;   /* the function, never 0; for a custom or typed event, its index in `payloads` */
   uint64_t time; /* for XG_ARGUMENT, the argument's value */
@@ -26,42 +26,42 @@ typedef struct {
 /* Consecutive events of one thread. */
 typedef struct {
   uint32_t process, thread;
-  uint32_t first, count; /* in the batch's events */
+  uint32_t first, count; /* in the piece's events */
   uint8_t cpu_high;      /* the high byte of each event's CPU number */
   bool muted;            /* another input has these calls too, so they only build up the stack */
-} xg_run;
+} xg_stretch;
 
 typedef struct {
   xg_event *events;
   size_t event_count, event_capacity;
-  xg_run *runs;
-  size_t run_count, run_capacity;
+  xg_stretch *stretches;
+  size_t stretch_count, stretch_capacity;
   GPtrArray *payloads; /* of GBytes; NULL until the first */
 
   /* For the reader: the piece of input that it claimed, and room for its bytes. */
-  uint64_t piece_start, piece_end;
+  uint64_t input_start, input_end;
   uint8_t *bytes;
   size_t byte_capacity;
   uint64_t cut_records;
-} xg_batch;
+} xg_piece;
 
-/* A good size for the batches of readers that add events one by one. */
-enum { XG_BATCH_EVENTS = 8192 };
+/* A good size for the pieces of readers that add events one by one. */
+enum { XG_PIECE_EVENTS = 8192 };
 
-/* Appends an event, and starts a run if the thread changed. */
-xg_error *xg_batch_add(xg_batch *batch, uint32_t process, uint32_t thread, uint16_t cpu,
+/* Appends an event, and starts a stretch if the thread changed. */
+xg_error *xg_piece_add(xg_piece *piece, uint32_t process, uint32_t thread, uint16_t cpu,
                        xg_event event);
 /* For readers that write the events themselves. */
-xg_error *xg_batch_start_run(xg_batch *batch, xg_run run);
-/* The same, unless the last run is of that thread and kind. */
-xg_error *xg_batch_continue_run(xg_batch *batch, xg_run run);
+xg_error *xg_piece_start_stretch(xg_piece *piece, xg_stretch stretch);
+/* The same, unless the last stretch is of that thread and kind. */
+xg_error *xg_piece_continue_stretch(xg_piece *piece, xg_stretch stretch);
 /* Room in `bytes` for reading `size` bytes from that offset of a file, or NULL. */
-uint8_t *xg_batch_room(xg_batch *batch, uint64_t file_offset, size_t size);
+uint8_t *xg_piece_room(xg_piece *piece, uint64_t file_offset, size_t size);
 /* Stores a copy of an event's payload, and returns the id for the event. */
-uint32_t xg_batch_add_payload(xg_batch *batch, const void *bytes, size_t size);
-/* Empties the batch and keeps its memory. */
-void xg_batch_reset(xg_batch *batch);
-void xg_batch_clear(xg_batch *batch);
+uint32_t xg_piece_add_payload(xg_piece *piece, const void *bytes, size_t size);
+/* Empties the piece and keeps its memory. */
+void xg_piece_reset(xg_piece *piece);
+void xg_piece_clear(xg_piece *piece);
 
 typedef struct xg_trace xg_trace;
 
@@ -69,12 +69,12 @@ typedef struct {
   /* Goes back to the start. Called before every pass, the first too. */
   xg_error *(*rewind)(xg_trace *trace);
   /* Takes the next piece of input, one thread at a time. Sets *more to false at the end, where
-   * the batch is ignored. A reader without `decode` fills the batch here. */
-  xg_error *(*claim)(xg_trace *trace, xg_batch *batch, bool *more);
+   * the piece is ignored. A reader without `decode` fills the piece here. */
+  xg_error *(*claim)(xg_trace *trace, xg_piece *piece, bool *more);
   /* Optional. Turns a claimed piece into events, on many threads at once. */
-  xg_error *(*decode)(const xg_trace *trace, xg_batch *batch);
-  /* Optional. Sees the decoded batches in order, and may trim their runs. */
-  xg_error *(*settle)(xg_trace *trace, xg_batch *batch);
+  xg_error *(*decode)(const xg_trace *trace, xg_piece *piece);
+  /* Optional. Sees the decoded pieces in order, and may trim their stretches. */
+  xg_error *(*settle)(xg_trace *trace, xg_piece *piece);
   /* Optional. Mutes what each of several traces of this format has from an earlier one, by a fork.
    * Traces of other formats are among them. */
   xg_error *(*mute_inherited)(xg_trace *const *traces, size_t count);
@@ -92,7 +92,7 @@ struct xg_trace {
   bool constant_tsc, nonstop_tsc;
   uint64_t ticks_per_second;
   /* For traces that carry names: g_strdup'ed names by GUINT_TO_POINTER(id), complete for an id
-   * once a batch has used it. The reader owns the table. */
+   * once a piece has used it. The reader owns the table. */
   GHashTable *names;
   /* What the reader dropped in the current pass; zeroed before `rewind`. */
   xg_anomalies dropped;

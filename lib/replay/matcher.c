@@ -231,14 +231,14 @@ XG_PREFETCHER prefetch_functions(const xg_matcher *matcher, const xg_event *even
     __builtin_prefetch(&topmost[xg_registry_find(matcher->functions, event[i].id)], 1);
 }
 
-static xg_error *match_run(xg_matcher *matcher, const xg_run *run, const xg_event *event) {
-  xg_error *error =
-      xg_threads_switch(&matcher->threads, run->process, run->thread, matcher->functions->count);
+static xg_error *match_run(xg_matcher *matcher, const xg_stretch *stretch, const xg_event *event) {
+  xg_error *error = xg_threads_switch(&matcher->threads, stretch->process, stretch->thread,
+                                      matcher->functions->count);
   if (!error && matcher->functions->count > CACHED_FUNCTIONS)
-    prefetch_functions(matcher, event, run->count);
+    prefetch_functions(matcher, event, stretch->count);
   xg_samples *samples = matcher->samples;
-  bool ordinary = samples && !matcher->observer && !matcher->recursive_only && !run->muted;
-  for (const xg_event *end = event + run->count; event < end && !error;) {
+  bool ordinary = samples && !matcher->observer && !matcher->recursive_only && !stretch->muted;
+  for (const xg_event *end = event + stretch->count; event < end && !error;) {
     if (ordinary) {
       size_t most = samples->ended_count + (size_t)(end - event);
       if (!XG_RESERVE(samples->ended, samples->ended_capacity, most))
@@ -246,16 +246,16 @@ static xg_error *match_run(xg_matcher *matcher, const xg_run *run, const xg_even
       event = match_ordinary(matcher, event, end - 1);
     }
     if (event < end)
-      error = match_event(matcher, event++, run->muted);
+      error = match_event(matcher, event++, stretch->muted);
   }
   return error;
 }
 
-xg_error *xg_matcher_feed(xg_matcher *matcher, const xg_batch *batch) {
+xg_error *xg_matcher_feed(xg_matcher *matcher, const xg_piece *piece) {
   xg_error *error = NULL;
-  for (size_t i = 0; i < batch->run_count && !error; i++)
-    if (batch->runs[i].count)
-      error = match_run(matcher, &batch->runs[i], batch->events + batch->runs[i].first);
+  for (size_t i = 0; i < piece->stretch_count && !error; i++)
+    if (piece->stretches[i].count)
+      error = match_run(matcher, &piece->stretches[i], piece->events + piece->stretches[i].first);
   return error;
 }
 

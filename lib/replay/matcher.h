@@ -22,7 +22,7 @@ typedef struct {
   /* Set by the owner. */
   xg_registry *functions;
   const xg_observer *observer; /* or NULL */
-  xg_samples *samples;         /* or NULL; may change between batches */
+  xg_samples *samples;         /* or NULL; may change between pieces */
   bool recursive_only;
   uint64_t origin; /* passed on to the observer */
 
@@ -33,7 +33,7 @@ typedef struct {
   uint64_t deepest_start; /* of the frame that first got there */
 } xg_matcher;
 
-xg_error *xg_matcher_feed(xg_matcher *matcher, const xg_batch *batch);
+xg_error *xg_matcher_feed(xg_matcher *matcher, const xg_piece *piece);
 /* Ends an input: the frames that are left count as open. */
 xg_error *xg_matcher_finish_input(xg_matcher *matcher);
 void xg_matcher_clear(xg_matcher *matcher);

@@ -21,7 +21,7 @@ typedef struct {
   bool has_argument;
   bool recursive; /* the same function is further down the stack */
   bool open;      /* no sample: the trace ended first, or the call is muted */
-  bool muted;     /* it counts in another input; see xg_run */
+  bool muted;     /* it counts in another input; see xg_stretch */
 } xg_call;
 
 /* Calls come one at a time, nested properly within each thread, though not all on one OS thread.
@@ -34,6 +34,6 @@ typedef struct {
 } xg_observer;
 
 /* Sees a trace's events as they were read, without stacks or filters. */
-typedef xg_error *xg_batch_visitor(void *context, const xg_batch *batch);
+typedef xg_error *xg_piece_visitor(void *context, const xg_piece *piece);
 
 #endif

@@ -17,10 +17,11 @@ typedef struct {
   unsigned spins;
 
   _Alignas(XG_CACHE_LINE) pthread_mutex_t claiming;
-  uint64_t tickets; /* handed out, one for each batch */
+  uint64_t tickets; /* handed out, one for each piece */
   bool exhausted;
 
-  _Alignas(XG_CACHE_LINE) atomic_uint_fast64_t turn; /* the ticket that may run the ordered stage */
+  _Alignas(XG_CACHE_LINE)
+      atomic_uint_fast64_t turn; /* the ticket that may stretch the ordered stage */
   atomic_uint sleepers;
   atomic_bool failed;
   xg_error *error; /* belongs to whoever has the turn */
@@ -57,13 +58,13 @@ typedef struct {
   xg_error *error;
 } claim;
 
-static bool claim_batch(pipeline *line, xg_batch *batch, claim *claimed) {
+static bool claim_piece(pipeline *line, xg_piece *piece, claim *claimed) {
   xg_trace *trace = line->trace;
-  xg_batch_reset(batch);
+  xg_piece_reset(piece);
   pthread_mutex_lock(&line->claiming);
   bool more = !line->exhausted && !atomic_load(&line->failed);
   double fraction = (double)trace->position / ((double)trace->extent + 1);
-  xg_error *error = more ? trace->methods->claim(trace, batch, &more) : NULL;
+  xg_error *error = more ? trace->methods->claim(trace, piece, &more) : NULL;
   line->exhausted = error || !more;
   *claimed = (claim){line->tickets, fraction, error};
   line->tickets += error || more;
@@ -71,29 +72,29 @@ static bool claim_batch(pipeline *line, xg_batch *batch, claim *claimed) {
   return error || more;
 }
 
-static xg_error *run_ordered_stage(pipeline *line, unsigned worker, xg_batch *batch,
+static xg_error *run_ordered_stage(pipeline *line, unsigned worker, xg_piece *piece,
                                    double fraction) {
   xg_trace *trace = line->trace;
-  line->cut_records += batch->cut_records;
+  line->cut_records += piece->cut_records;
   if (line->progress->report)
     line->progress->report(line->progress->context, trace->name, fraction);
-  xg_error *error = trace->methods->settle ? trace->methods->settle(trace, batch) : NULL;
-  return error ? error : line->stages->in_order(line->stages->context, worker, batch);
+  xg_error *error = trace->methods->settle ? trace->methods->settle(trace, piece) : NULL;
+  return error ? error : line->stages->in_order(line->stages->context, worker, piece);
 }
 
-static bool process_batch(pipeline *line, unsigned worker, xg_batch *batch) {
+static bool process_piece(pipeline *line, unsigned worker, xg_piece *piece) {
   claim claimed;
-  if (!claim_batch(line, batch, &claimed))
+  if (!claim_piece(line, piece, &claimed))
     return false;
   xg_error *error = claimed.error;
   if (!error && line->trace->methods->decode)
-    error = line->trace->methods->decode(line->trace, batch);
+    error = line->trace->methods->decode(line->trace, piece);
 
   await_turn(line, claimed.ticket);
   if (line->error)
     xg_error_free(error);
   else
-    line->error = error ? error : run_ordered_stage(line, worker, batch, claimed.fraction);
+    line->error = error ? error : run_ordered_stage(line, worker, piece, claimed.fraction);
   bool failed = line->error != NULL;
   if (failed)
     atomic_store(&line->failed, true);
@@ -105,17 +106,17 @@ static bool process_batch(pipeline *line, unsigned worker, xg_batch *batch) {
 }
 
 static void work(void *context, unsigned worker) {
-  xg_batch batch = {0};
-  while (process_batch(context, worker, &batch))
+  xg_piece piece = {0};
+  while (process_piece(context, worker, &piece))
     continue;
-  xg_batch_clear(&batch);
+  xg_piece_clear(&piece);
 }
 
-/* A small trace is done before a thread would have started, so the first batch goes alone. */
+/* A small trace is done before a thread would have started, so the first piece goes alone. */
 static void run_workers(pipeline *line, unsigned jobs) {
-  xg_batch batch = {0};
-  bool more = process_batch(line, 0, &batch);
-  xg_batch_clear(&batch);
+  xg_piece piece = {0};
+  bool more = process_piece(line, 0, &piece);
+  xg_piece_clear(&piece);
   if (more)
     xg_parallel(line->trace->position < line->trace->extent ? jobs : 1, work, line);
 }

@@ -11,7 +11,7 @@
 
 typedef struct {
   /* One worker at a time, in the order of the trace. */
-  xg_error *(*in_order)(void *context, unsigned worker, const xg_batch *batch);
+  xg_error *(*in_order)(void *context, unsigned worker, const xg_piece *piece);
   /* Optional. The same worker calls it next, while others go on. */
   void (*afterwards)(void *context, unsigned worker);
   void *context;

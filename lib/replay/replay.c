@@ -23,11 +23,11 @@ typedef struct {
   uint64_t duration;
 } replay_pass;
 
-/* The ends of runs are enough, since time only steps back by accident. */
-static void widen_span(time_span *span, const xg_batch *batch) {
-  for (size_t i = 0; i < batch->run_count; i++) {
-    const xg_event *first = batch->events + batch->runs[i].first;
-    const xg_event *end = first + batch->runs[i].count;
+/* The ends of stretches are enough, since time only steps back by accident. */
+static void widen_span(time_span *span, const xg_piece *piece) {
+  for (size_t i = 0; i < piece->stretch_count; i++) {
+    const xg_event *first = piece->events + piece->stretches[i].first;
+    const xg_event *end = first + piece->stretches[i].count;
     while (first < end && first->kind > XG_ENTER_WITH_ARGUMENT)
       first++;
     while (first < end && end[-1].kind > XG_ENTER_WITH_ARGUMENT)
@@ -37,9 +37,9 @@ static void widen_span(time_span *span, const xg_batch *batch) {
   }
 }
 
-static xg_error *measure_batch(void *context, unsigned worker, const xg_batch *batch) {
+static xg_error *measure_piece(void *context, unsigned worker, const xg_piece *piece) {
   (void)worker;
-  widen_span(context, batch);
+  widen_span(context, piece);
   return NULL;
 }
 
@@ -48,11 +48,11 @@ static xg_error *lend_samples(replay_pass *pass, unsigned worker) {
                           : NULL;
 }
 
-static xg_error *match_batch(void *context, unsigned worker, const xg_batch *batch) {
+static xg_error *match_piece(void *context, unsigned worker, const xg_piece *piece) {
   replay_pass *pass = context;
   xg_error *error = lend_samples(pass, worker);
-  widen_span(&pass->span, batch);
-  return error ? error : xg_matcher_feed(&pass->unfiltered, batch);
+  widen_span(&pass->span, piece);
+  return error ? error : xg_matcher_feed(&pass->unfiltered, piece);
 }
 
 static void collect_samples(void *context, unsigned worker) {
@@ -68,7 +68,7 @@ static xg_error *find_origin(replay_pass *pass, xg_trace *trace) {
   time_span span = {trace->has_origin ? trace->origin : UINT64_MAX, 0};
   xg_error *error = trace->has_origin ? NULL
                                       : xg_pipeline_run(trace, replay->jobs, &replay->progress,
-                                                        &(xg_stages){measure_batch, NULL, &span});
+                                                        &(xg_stages){measure_piece, NULL, &span});
   pass->unfiltered.origin = pass->filtered.origin = span.first;
   if (pass->sieve)
     xg_sieve_start_input(pass->sieve, span.first, trace->ticks_per_second);
@@ -115,7 +115,7 @@ static xg_error *run_pass(replay_pass *pass, const xg_observer *observer, bool r
       error = find_origin(pass, trace);
     if (!error)
       error = xg_pipeline_run(trace, replay->jobs, &replay->progress,
-                              &(xg_stages){match_batch, collect_samples, pass});
+                              &(xg_stages){match_piece, collect_samples, pass});
     if (!error)
       error = finish_input(pass, trace);
   }
@@ -203,18 +203,18 @@ xg_error *xg_replay_observe(const xg_replay *replay, const xg_profile *profile,
 }
 
 typedef struct {
-  xg_batch_visitor *visit;
+  xg_piece_visitor *visit;
   void *context;
 } event_visit;
 
-static xg_error *visit_batch(void *context, unsigned worker, const xg_batch *batch) {
+static xg_error *visit_piece(void *context, unsigned worker, const xg_piece *piece) {
   (void)worker;
   const event_visit *visitor = context;
-  return visitor->visit(visitor->context, batch);
+  return visitor->visit(visitor->context, piece);
 }
 
-xg_error *xg_replay_events(const xg_replay *replay, xg_batch_visitor *visit, void *context) {
-  xg_stages stages = {visit_batch, NULL, &(event_visit){visit, context}};
+xg_error *xg_replay_events(const xg_replay *replay, xg_piece_visitor *visit, void *context) {
+  xg_stages stages = {visit_piece, NULL, &(event_visit){visit, context}};
   xg_error *error = NULL;
   for (size_t i = 0; i < replay->trace_count && !error; i++)
     error = xg_pipeline_run(replay->traces[i], replay->jobs, &replay->progress, &stages);

@@ -26,6 +26,6 @@ xg_error *xg_replay_profile(const xg_replay *replay, const xg_replay_goal *goal,
 /* The calls carry the function indexes of `profile`, which came from the same replay. */
 xg_error *xg_replay_observe(const xg_replay *replay, const xg_profile *profile,
                             const xg_observer *observer);
-xg_error *xg_replay_events(const xg_replay *replay, xg_batch_visitor *visit, void *context);
+xg_error *xg_replay_events(const xg_replay *replay, xg_piece_visitor *visit, void *context);
 
 #endif

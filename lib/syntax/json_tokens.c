@@ -160,3 +160,14 @@ void xg_json_visit_head(const xg_input *input, const xg_json_visitor *visitor) {
   xg_error_free(stream.error);
   close_stream(&stream);
 }
+
+xg_error *xg_json_visit_text(const char *text, size_t size, const xg_json_visitor *visitor) {
+  json_stream stream;
+  open_stream(&stream, visitor);
+  uint64_t line = 1;
+  xg_error *error = feed(&stream, (const unsigned char *)text, size, &line);
+  if (!error)
+    error = finish(&stream);
+  close_stream(&stream);
+  return error;
+}

@@ -32,6 +32,7 @@ typedef struct {
 
 /* Reads the whole input. Errors, the visitor's included, start with the line. */
 xg_error *xg_json_visit(xg_input *input, const xg_json_visitor *visitor);
+xg_error *xg_json_visit_text(const char *text, size_t size, const xg_json_visitor *visitor);
 /* Reads input->head as far as it is JSON, for a reader's `claims`. Errors only end the reading. */
 void xg_json_visit_head(const xg_input *input, const xg_json_visitor *visitor);
 

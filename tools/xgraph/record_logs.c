@@ -86,9 +86,9 @@ typedef struct {
   xg_fingerprint trace;
 } saving;
 
-static xg_error *add_called(void *context, const xg_batch *batch) {
+static xg_error *add_called(void *context, const xg_piece *piece) {
   xg_index *called = context;
-  for (const xg_event *event = batch->events; event < batch->events + batch->event_count; event++)
+  for (const xg_event *event = piece->events; event < piece->events + piece->event_count; event++)
     if (event->kind <= XG_ENTER_WITH_ARGUMENT && !xg_index_find(called, event->id) &&
         !xg_index_add(called, event->id, true))
       return xg_fail_memory();

@@ -20,20 +20,20 @@ static xg_error *rewind_trace(xg_trace *trace) {
   return xg_sorter_rewind(chrome->steps);
 }
 
-static xg_error *claim(xg_trace *trace, xg_batch *batch, bool *more) {
+static xg_error *claim(xg_trace *trace, xg_piece *piece, bool *more) {
   chrome_trace *chrome = (chrome_trace *)trace;
   xg_error *error = NULL;
   const void *next;
-  while (!error && batch->event_count < XG_BATCH_EVENTS &&
+  while (!error && piece->event_count < XG_PIECE_EVENTS &&
          !(error = xg_sorter_next(chrome->steps, &next)) && next) {
     const xg_chrome_step *step = next;
     xg_event event = {.kind = step->exit ? XG_EXIT : XG_ENTER,
                       .id = chrome->ids[step->function],
                       .time = step->time};
-    error = xg_batch_add(batch, step->process, step->thread, 0, event);
+    error = xg_piece_add(piece, step->process, step->thread, 0, event);
   }
-  trace->position += batch->event_count;
-  *more = batch->event_count > 0;
+  trace->position += piece->event_count;
+  *more = piece->event_count > 0;
   return error;
 }
 

@@ -25,72 +25,73 @@ static xg_error *rewind_log(xg_trace *trace) {
   return NULL;
 }
 
-static xg_error *claim_piece(xg_trace *trace, xg_batch *batch, bool *more) {
+static xg_error *claim_piece(xg_trace *trace, xg_piece *piece, bool *more) {
   /* Pieces end at multiples of their size, so that each is whole pages. */
   const uint64_t size = PIECE_RECORDS * XG_BASIC_RECORD_BYTES;
   *more = trace->position < trace->extent;
-  batch->piece_start = trace->position;
-  batch->piece_end = trace->position = MIN((trace->position / size + 1) * size, trace->extent);
+  piece->input_start = trace->position;
+  piece->input_end = trace->position = MIN((trace->position / size + 1) * size, trace->extent);
   return NULL;
 }
 
-/* Each record becomes one event. A run also ends where time steps back, which is how the records
- * that a fork repeated begin. `*time` is the latest of the current run. */
+/* Each record becomes one event. A stretch also ends where time steps back, which is how the
+ * records that a fork repeated begin. `*time` is the latest of the current stretch. */
 static xg_error *decode_block(const basic_log *log, const uint8_t *bytes, size_t end,
-                              uint64_t *time, xg_batch *batch) {
+                              uint64_t *time, xg_piece *piece) {
   const uint64_t owner_mask = log->layout.has_process ? UINT64_MAX : UINT32_MAX;
-  while (batch->event_count < end) {
-    size_t at = batch->event_count;
+  while (piece->event_count < end) {
+    size_t at = piece->event_count;
     xg_basic_record record;
     const char *fault = xg_basic_record_read(bytes, log->layout, &record);
     if (fault)
-      return xg_fail_damaged(batch->piece_start + at * XG_BASIC_RECORD_BYTES, fault);
+      return xg_fail_damaged(piece->input_start + at * XG_BASIC_RECORD_BYTES, fault);
     bool timed = record.event.kind != XG_ARGUMENT;
-    const xg_run *run = batch->run_count ? &batch->runs[batch->run_count - 1] : NULL;
-    if (!run || run->thread != record.thread || run->process != record.process ||
+    const xg_stretch *stretch =
+        piece->stretch_count ? &piece->stretches[piece->stretch_count - 1] : NULL;
+    if (!stretch || stretch->thread != record.thread || stretch->process != record.process ||
         (timed && record.event.time < *time)) {
-      xg_error *error = xg_batch_start_run(
-          batch,
-          (xg_run){.process = record.process, .thread = record.thread, .first = (uint32_t)at});
+      xg_error *error = xg_piece_start_stretch(
+          piece,
+          (xg_stretch){.process = record.process, .thread = record.thread, .first = (uint32_t)at});
       if (error)
         return error;
       *time = 0;
     }
     *time = timed ? record.event.time : *time;
-    batch->events[at] = record.event;
+    piece->events[at] = record.event;
     size_t count = 1;
     if (!log->layout.big_endian)
       count += xg_vector_decode_basic(bytes + XG_BASIC_RECORD_BYTES, end - at - 1,
                                       xg_pair(record.process, record.thread), owner_mask, time,
-                                      batch->events + at + 1);
-    batch->runs[batch->run_count - 1].count += (uint32_t)count;
-    batch->event_count += count;
+                                      piece->events + at + 1);
+    piece->stretches[piece->stretch_count - 1].count += (uint32_t)count;
+    piece->event_count += count;
     bytes += count * XG_BASIC_RECORD_BYTES;
   }
   return NULL;
 }
 
-static xg_error *decode_piece(const xg_trace *trace, xg_batch *batch) {
+static xg_error *decode_piece(const xg_trace *trace, xg_piece *piece) {
   const basic_log *log = (const basic_log *)trace;
-  size_t count = (batch->piece_end - batch->piece_start) / XG_BASIC_RECORD_BYTES;
+  size_t count = (piece->input_end - piece->input_start) / XG_BASIC_RECORD_BYTES;
   uint8_t *bytes =
-      xg_batch_room(batch, batch->piece_start, MIN(count, BLOCK_RECORDS) * XG_BASIC_RECORD_BYTES);
-  if (!bytes || !XG_RESERVE(batch->events, batch->event_capacity, count))
+      xg_piece_room(piece, piece->input_start, MIN(count, BLOCK_RECORDS) * XG_BASIC_RECORD_BYTES);
+  if (!bytes || !XG_RESERVE(piece->events, piece->event_capacity, count))
     return xg_fail_memory();
   uint64_t time = 0;
   xg_error *error = NULL;
   for (size_t at = 0; at < count && !error; at += BLOCK_RECORDS) {
     size_t end = MIN(at + BLOCK_RECORDS, count);
-    error = xg_input_read_at(log->input, batch->piece_start + at * XG_BASIC_RECORD_BYTES, bytes,
+    error = xg_input_read_at(log->input, piece->input_start + at * XG_BASIC_RECORD_BYTES, bytes,
                              (end - at) * XG_BASIC_RECORD_BYTES);
     if (!error)
-      error = decode_block(log, bytes, end, &time, batch);
+      error = decode_block(log, bytes, end, &time, piece);
   }
   return error;
 }
 
-static xg_error *settle_piece(xg_trace *trace, xg_batch *batch) {
-  return xg_basic_forks_trim(((basic_log *)trace)->forks, batch, &trace->dropped.forked_records);
+static xg_error *settle_piece(xg_trace *trace, xg_piece *piece) {
+  return xg_basic_forks_trim(((basic_log *)trace)->forks, piece, &trace->dropped.forked_records);
 }
 
 static void close_log(xg_trace *trace) {

@@ -11,7 +11,7 @@ enum {
   LANDMARK_SPACING = 256, /* records; less than a buffer, so that each buffer's start gets one */
 };
 
-/* A run of one thread. */
+/* A stretch of one thread. */
 typedef struct {
   uint64_t offset, first_time, last_time;
   uint32_t count;
@@ -51,8 +51,8 @@ void xg_basic_forks_free(xg_basic_forks *forks) {
   g_free(forks);
 }
 
-static history *history_of(xg_basic_forks *forks, const xg_run *run) {
-  uint64_t key = xg_pair(run->process, run->thread);
+static history *history_of(xg_basic_forks *forks, const xg_stretch *stretch) {
+  uint64_t key = xg_pair(stretch->process, stretch->thread);
   size_t number = xg_index_find(&forks->by_id, key);
   if (number)
     return &forks->threads[number - 1];
@@ -122,8 +122,9 @@ static size_t count_repeats(const history *thread, const GArray *records, bool a
   return count < LONGEST_REPEAT && (after_child || before_child || partial) ? count : 0;
 }
 
-static xg_error *look_for_repeat(const xg_basic_forks *forks, history *thread, const xg_run *run,
-                                 const xg_event *first, uint64_t offset) {
+static xg_error *look_for_repeat(const xg_basic_forks *forks, history *thread,
+                                 const xg_stretch *stretch, const xg_event *first,
+                                 uint64_t offset) {
   const landmark *place = landmark_at(thread, first->time);
   /* With a coarse clock, equal times are usual. Then only a buffer's start can be a repeat. */
   if (!place || (first->time == thread->last_time &&
@@ -134,7 +135,7 @@ static xg_error *look_for_repeat(const xg_basic_forks *forks, history *thread, c
   if (!error && holds_event(records, first)) {
     error = read_records(forks, thread->end, 1, records);
     bool after_child =
-        records->len && g_array_index(records, xg_basic_record, 0).process != run->process;
+        records->len && g_array_index(records, xg_basic_record, 0).process != stretch->process;
     if (!error)
       error = read_records(forks, offset, LONGEST_REPEAT, records);
     if (!error && records->len)
@@ -178,28 +179,30 @@ static bool remember_run(history *thread, const xg_event *events, uint32_t count
   return true;
 }
 
-xg_error *xg_basic_forks_trim(xg_basic_forks *forks, xg_batch *batch, uint64_t *dropped) {
-  for (xg_run *run = batch->runs; run < batch->runs + batch->run_count; run++) {
-    history *thread = history_of(forks, run);
+xg_error *xg_basic_forks_trim(xg_basic_forks *forks, xg_piece *piece, uint64_t *dropped) {
+  for (xg_stretch *stretch = piece->stretches; stretch < piece->stretches + piece->stretch_count;
+       stretch++) {
+    history *thread = history_of(forks, stretch);
     if (!thread)
       return xg_fail_memory();
-    uint64_t offset = batch->piece_start + (uint64_t)run->first * XG_BASIC_RECORD_BYTES;
-    const xg_event *first = &batch->events[run->first];
+    uint64_t offset = piece->input_start + (uint64_t)stretch->first * XG_BASIC_RECORD_BYTES;
+    const xg_event *first = &piece->events[stretch->first];
     if (offset >= thread->repeat_until && first->kind != XG_ARGUMENT &&
         first->time <= thread->last_time) {
-      xg_error *error = look_for_repeat(forks, thread, run, first, offset);
+      xg_error *error = look_for_repeat(forks, thread, stretch, first, offset);
       if (error)
         return error;
     }
     if (offset < thread->repeat_until) {
       uint32_t repeats =
-          (uint32_t)MIN(run->count, (thread->repeat_until - offset) / XG_BASIC_RECORD_BYTES);
-      run->first += repeats;
-      run->count -= repeats;
+          (uint32_t)MIN(stretch->count, (thread->repeat_until - offset) / XG_BASIC_RECORD_BYTES);
+      stretch->first += repeats;
+      stretch->count -= repeats;
       offset += (uint64_t)repeats * XG_BASIC_RECORD_BYTES;
       *dropped += repeats;
     }
-    if (run->count && !remember_run(thread, batch->events + run->first, run->count, offset))
+    if (stretch->count &&
+        !remember_run(thread, piece->events + stretch->first, stretch->count, offset))
       return xg_fail_memory();
   }
   return NULL;

@@ -13,7 +13,8 @@ typedef struct xg_basic_forks xg_basic_forks;
 xg_basic_forks *xg_basic_forks_create(const xg_input *input, xg_basic_layout layout);
 void xg_basic_forks_free(xg_basic_forks *forks);
 
-/* Sees every batch in order, with an event for each record and time never falling within a run. */
-xg_error *xg_basic_forks_trim(xg_basic_forks *forks, xg_batch *batch, uint64_t *dropped);
+/* Sees every piece in order, with an event for each record and time never falling within a stretch.
+ */
+xg_error *xg_basic_forks_trim(xg_basic_forks *forks, xg_piece *piece, uint64_t *dropped);
 
 #endif

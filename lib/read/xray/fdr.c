@@ -8,7 +8,7 @@ enum { PIECE_BYTES = 1 << 17, LARGE_BUFFER_BYTES = 1 << 18 };
 typedef struct {
   xg_trace trace; /* position and extent count buffers */
   xg_fdr_index index;
-  xg_fdr_cursor large; /* within a buffer that is too large for one batch */
+  xg_fdr_cursor large; /* within a buffer that is too large for one piece */
 } fdr_log;
 
 static xg_fdr_cursor cursor_at(const fdr_log *log, const xg_fdr_buffer *buffer) {
@@ -21,15 +21,15 @@ static xg_fdr_cursor cursor_at(const fdr_log *log, const xg_fdr_buffer *buffer) 
 }
 
 static xg_error *decode_part(const fdr_log *log, xg_fdr_cursor *cursor, size_t size,
-                             xg_batch *batch) {
-  uint8_t *bytes = xg_batch_room(batch, cursor->offset, size);
+                             xg_piece *piece) {
+  uint8_t *bytes = xg_piece_room(piece, cursor->offset, size);
   if (!bytes)
     return xg_fail_memory();
   xg_error *error = xg_input_read_at(log->index.input, cursor->offset, bytes, size);
   if (!error)
-    error = xg_fdr_decode(cursor, bytes, size, batch);
+    error = xg_fdr_decode(cursor, bytes, size, piece);
   bool counted = log->index.cut && cursor->end == log->index.input->size;
-  batch->cut_records += cursor->cut && !counted;
+  piece->cut_records += cursor->cut && !counted;
   return error;
 }
 
@@ -42,7 +42,7 @@ static xg_error *rewind_log(xg_trace *trace) {
   return NULL;
 }
 
-static xg_error *claim_buffers(xg_trace *trace, xg_batch *batch, bool *more) {
+static xg_error *claim_buffers(xg_trace *trace, xg_piece *piece, bool *more) {
   fdr_log *log = (fdr_log *)trace;
   const xg_fdr_buffer *buffers = log->index.buffers;
   xg_fdr_cursor *large = &log->large;
@@ -52,29 +52,29 @@ static xg_error *claim_buffers(xg_trace *trace, xg_batch *batch, bool *more) {
   /* Its records depend on those before them, so a large buffer is decoded here, in order. */
   if (large->offset < large->end)
     return decode_part(
-        log, large, MIN(large->end - large->offset, MAX(large->wanted_bytes, PIECE_BYTES)), batch);
+        log, large, MIN(large->end - large->offset, MAX(large->wanted_bytes, PIECE_BYTES)), piece);
 
-  batch->piece_start = trace->position;
+  piece->input_start = trace->position;
   for (size_t bytes = 0; trace->position < trace->extent && bytes < PIECE_BYTES &&
                          buffers[trace->position].size <= LARGE_BUFFER_BYTES;)
     bytes += buffers[trace->position++].size;
-  batch->piece_end = trace->position;
+  piece->input_end = trace->position;
   return NULL;
 }
 
-static xg_error *decode_buffers(const xg_trace *trace, xg_batch *batch) {
+static xg_error *decode_buffers(const xg_trace *trace, xg_piece *piece) {
   const fdr_log *log = (const fdr_log *)trace;
   xg_error *error = NULL;
-  for (uint64_t i = batch->piece_start; i < batch->piece_end && !error; i++) {
+  for (uint64_t i = piece->input_start; i < piece->input_end && !error; i++) {
     xg_fdr_cursor cursor = cursor_at(log, &log->index.buffers[i]);
-    error = decode_part(log, &cursor, log->index.buffers[i].size, batch);
+    error = decode_part(log, &cursor, log->index.buffers[i].size, piece);
   }
   return error;
 }
 
-static xg_error *count_muted(xg_trace *trace, xg_batch *batch) {
-  for (size_t i = 0; i < batch->run_count; i++)
-    trace->dropped.forked_records += batch->runs[i].muted ? batch->runs[i].count : 0;
+static xg_error *count_muted(xg_trace *trace, xg_piece *piece) {
+  for (size_t i = 0; i < piece->stretch_count; i++)
+    trace->dropped.forked_records += piece->stretches[i].muted ? piece->stretches[i].count : 0;
   return NULL;
 }
 

@@ -5,27 +5,27 @@
 #include "support/bytes.h"
 #include "support/containers/array.h"
 
-/* Makes the batch's last run the one that the next event belongs to. */
-static xg_error *join_run(const xg_fdr_cursor *cursor, xg_batch *batch) {
+/* Makes the piece's last stretch the one that the next event belongs to. */
+static xg_error *join_stretch(const xg_fdr_cursor *cursor, xg_piece *piece) {
   if (!cursor->has_thread || !cursor->has_time)
     return xg_fail_damaged(cursor->offset, "a buffer does not begin with its thread and time");
-  xg_run wanted = {cursor->process,
-                   cursor->thread,
-                   (uint32_t)batch->event_count,
-                   0,
-                   (uint8_t)(cursor->cpu >> 8),
-                   cursor->offset < cursor->muted_until};
-  return xg_batch_continue_run(batch, wanted);
+  xg_stretch wanted = {cursor->process,
+                       cursor->thread,
+                       (uint32_t)piece->event_count,
+                       0,
+                       (uint8_t)(cursor->cpu >> 8),
+                       cursor->offset < cursor->muted_until};
+  return xg_piece_continue_stretch(piece, wanted);
 }
 
-static xg_error *add_event(const xg_fdr_cursor *cursor, xg_batch *batch, xg_event event) {
-  xg_error *error = join_run(cursor, batch);
+static xg_error *add_event(const xg_fdr_cursor *cursor, xg_piece *piece, xg_event event) {
+  xg_error *error = join_stretch(cursor, piece);
   if (error)
     return error;
-  xg_run *run = &batch->runs[batch->run_count - 1];
+  xg_stretch *stretch = &piece->stretches[piece->stretch_count - 1];
   event.cpu = (uint8_t)cursor->cpu;
-  batch->events[batch->event_count++] = event;
-  run->count++;
+  piece->events[piece->event_count++] = event;
+  stretch->count++;
   return NULL;
 }
 
@@ -47,20 +47,20 @@ static size_t decode_functions(const uint8_t *bytes, size_t most, uint8_t cpu, u
 }
 
 static xg_error *take_functions(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size,
-                                xg_batch *batch) {
-  xg_error *error = join_run(cursor, batch);
+                                xg_piece *piece) {
+  xg_error *error = join_stretch(cursor, piece);
   if (error)
     return error;
-  xg_run *run = &batch->runs[batch->run_count - 1];
-  if (run->muted)
+  xg_stretch *stretch = &piece->stretches[piece->stretch_count - 1];
+  if (stretch->muted)
     size = MIN(size, MAX(cursor->muted_until - cursor->offset, XG_FDR_FUNCTION_BYTES));
   size_t count = decode_functions(bytes, size / XG_FDR_FUNCTION_BYTES, (uint8_t)cursor->cpu,
-                                  &cursor->time, batch->events + batch->event_count);
+                                  &cursor->time, piece->events + piece->event_count);
   if (!count)
     return xg_fail_damaged(cursor->offset, "a function record of unknown kind, or of function 0");
-  batch->event_count += count;
-  run->count += (uint32_t)count;
-  cursor->last_id = batch->events[batch->event_count - 1].id;
+  piece->event_count += count;
+  stretch->count += (uint32_t)count;
+  cursor->last_id = piece->events[piece->event_count - 1].id;
   cursor->offset += count * XG_FDR_FUNCTION_BYTES;
   return NULL;
 }
@@ -69,22 +69,22 @@ static bool has_payload(const uint8_t *record) {
   return *record == XG_FDR_CUSTOM_EVENT || *record == XG_FDR_TYPED_EVENT;
 }
 
-static xg_error *take_payload_event(xg_fdr_cursor *cursor, const uint8_t *record, xg_batch *batch) {
+static xg_error *take_payload_event(xg_fdr_cursor *cursor, const uint8_t *record, xg_piece *piece) {
   bool typed = *record == XG_FDR_TYPED_EVENT;
   bool relative = typed || cursor->version >= XG_FDR_NEWEST_VERSION;
   if (relative)
     cursor->time += xg_load32(record + 5, false);
-  return add_event(cursor, batch,
+  return add_event(cursor, piece,
                    (xg_event){
                        .payload_type = typed ? xg_load16(record + 9, false) : 0,
                        .kind = typed ? XG_TYPED_EVENT : XG_CUSTOM_EVENT,
-                       .id = xg_batch_add_payload(batch, record + XG_FDR_METADATA_BYTES,
+                       .id = xg_piece_add_payload(piece, record + XG_FDR_METADATA_BYTES,
                                                   xg_load32(record + 1, false)),
                        .time = relative ? cursor->time : xg_load64(record + 5, false),
                    });
 }
 
-static xg_error *take_metadata(xg_fdr_cursor *cursor, const uint8_t *record, xg_batch *batch) {
+static xg_error *take_metadata(xg_fdr_cursor *cursor, const uint8_t *record, xg_piece *piece) {
   switch (*record) {
   case XG_FDR_NEW_BUFFER:
     cursor->thread = xg_load32(record + 1, false);
@@ -110,12 +110,12 @@ static xg_error *take_metadata(xg_fdr_cursor *cursor, const uint8_t *record, xg_
   case XG_FDR_ARGUMENT:
     if (!cursor->last_id)
       return NULL;
-    return add_event(cursor, batch,
+    return add_event(cursor, piece,
                      (xg_event){.kind = XG_ARGUMENT,
                                 .id = cursor->last_id,
                                 .time = xg_load64(record + 1, false)});
   default:
-    return has_payload(record) ? take_payload_event(cursor, record, batch)
+    return has_payload(record) ? take_payload_event(cursor, record, piece)
                                : xg_fail_damaged(cursor->offset, "a record of unknown kind");
   }
 }
@@ -127,9 +127,9 @@ static uint64_t record_size(const uint8_t *record, size_t available) {
   return XG_FDR_METADATA_BYTES + (sized ? (uint64_t)xg_load32(record + 1, false) : 0);
 }
 
-xg_error *xg_fdr_decode(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size, xg_batch *batch) {
-  if (!XG_RESERVE(batch->events, batch->event_capacity,
-                  batch->event_count + size / XG_FDR_FUNCTION_BYTES))
+xg_error *xg_fdr_decode(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size, xg_piece *piece) {
+  if (!XG_RESERVE(piece->events, piece->event_capacity,
+                  piece->event_count + size / XG_FDR_FUNCTION_BYTES))
     return xg_fail_memory();
   const uint64_t start = cursor->offset;
   cursor->wanted_bytes = 0;
@@ -146,10 +146,10 @@ xg_error *xg_fdr_decode(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size
       cursor->wanted_bytes = needed;
       break;
     } else if (*record & 1) {
-      error = take_metadata(cursor, record, batch);
+      error = take_metadata(cursor, record, piece);
       cursor->offset += needed;
     } else {
-      error = take_functions(cursor, record, available, batch);
+      error = take_functions(cursor, record, available, piece);
     }
   }
   return error;

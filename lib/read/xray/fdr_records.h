@@ -35,6 +35,6 @@ typedef struct {
 } xg_fdr_cursor;
 
 /* Decodes the whole records among `size` bytes, which begin at the cursor, and advances it. */
-xg_error *xg_fdr_decode(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size, xg_batch *batch);
+xg_error *xg_fdr_decode(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size, xg_piece *piece);
 
 #endif

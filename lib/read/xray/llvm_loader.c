@@ -14,29 +14,29 @@ static xg_error *rewind_log(xg_trace *trace) {
   return NULL;
 }
 
-static xg_error *add_record(xg_batch *batch, const xg_llvm_record *record) {
+static xg_error *add_record(xg_piece *piece, const xg_llvm_record *record) {
   xg_event event = {.kind = (uint8_t)record->kind, .id = record->id, .time = record->time};
   if (record->kind == XG_LLVM_CUSTOM_EVENT || record->kind == XG_LLVM_TYPED_EVENT) {
     event.kind = record->kind == XG_LLVM_TYPED_EVENT ? XG_TYPED_EVENT : XG_CUSTOM_EVENT;
     event.payload_type = record->type;
-    event.id = xg_batch_add_payload(batch, record->payload, record->payload_size);
+    event.id = xg_piece_add_payload(piece, record->payload, record->payload_size);
   } else if (!record->id) {
     return xg_fail("LLVM read a record of function 0, so the trace is damaged");
   }
-  xg_error *error = xg_batch_add(batch, record->process, record->thread, record->cpu, event);
+  xg_error *error = xg_piece_add(piece, record->process, record->thread, record->cpu, event);
   for (size_t i = 0; i < record->argument_count && !error; i++)
-    error = xg_batch_add(
-        batch, record->process, record->thread, record->cpu,
+    error = xg_piece_add(
+        piece, record->process, record->thread, record->cpu,
         (xg_event){.kind = XG_ARGUMENT, .id = record->id, .time = record->arguments[i]});
   return error;
 }
 
-static xg_error *claim_records(xg_trace *trace, xg_batch *batch, bool *more) {
+static xg_error *claim_records(xg_trace *trace, xg_piece *piece, bool *more) {
   *more = trace->position < trace->extent;
   xg_error *error = NULL;
-  while (!error && trace->position < trace->extent && batch->event_count < XG_BATCH_EVENTS) {
+  while (!error && trace->position < trace->extent && piece->event_count < XG_PIECE_EVENTS) {
     xg_llvm_record record = xg_llvm_trace_record(((llvm_log *)trace)->records, trace->position++);
-    error = add_record(batch, &record);
+    error = add_record(piece, &record);
   }
   return error;
 }

@@ -105,7 +105,7 @@ static xg_error *read_field(xg_yaml *yaml, yaml_record *record) {
   return error ? error : store_scalar(yaml, key, record);
 }
 
-static xg_error *add_events(yaml_record *record, xg_batch *batch, GHashTable *names) {
+static xg_error *add_events(yaml_record *record, xg_piece *piece, GHashTable *names) {
   const uint64_t *numbers = record->numbers;
   if (!(record->seen & 1u << KIND) || !(record->seen & 1u << TIME))
     return xg_fail("a record lacks its kind or its tsc");
@@ -114,7 +114,7 @@ static xg_error *add_events(yaml_record *record, xg_batch *batch, GHashTable *na
   if (event.kind > XG_ARGUMENT) {
     gsize size = 0;
     const void *data = record->data ? g_bytes_get_data(record->data, &size) : NULL;
-    event.id = xg_batch_add_payload(batch, data, size);
+    event.id = xg_piece_add_payload(piece, data, size);
     event.payload_type = event.kind == XG_TYPED_EVENT ? (uint16_t)numbers[TYPE] : 0;
   } else if (!event.id) {
     return xg_fail("a record has no func-id, or 0");
@@ -123,23 +123,23 @@ static xg_error *add_events(yaml_record *record, xg_batch *batch, GHashTable *na
   }
 
   uint32_t process = (uint32_t)numbers[PROCESS], thread = (uint32_t)numbers[THREAD];
-  xg_error *error = xg_batch_add(batch, process, thread, (uint16_t)numbers[CPU], event);
+  xg_error *error = xg_piece_add(piece, process, thread, (uint16_t)numbers[CPU], event);
   guint arguments = record->arguments && event.kind < XG_ARGUMENT ? record->arguments->len : 0;
   for (guint i = 0; i < arguments && !error; i++)
-    error = xg_batch_add(batch, process, thread, (uint16_t)numbers[CPU],
+    error = xg_piece_add(piece, process, thread, (uint16_t)numbers[CPU],
                          (xg_event){.kind = XG_ARGUMENT,
                                     .id = event.id,
                                     .time = g_array_index(record->arguments, uint64_t, i)});
   return error;
 }
 
-xg_error *xg_yaml_record_read(xg_yaml *yaml, xg_batch *batch, GHashTable *names) {
+xg_error *xg_yaml_record_read(xg_yaml *yaml, xg_piece *piece, GHashTable *names) {
   yaml_record record = {0};
   xg_error *error = xg_yaml_require(yaml, YAML_MAPPING_START_EVENT);
   while (!error && !(error = xg_yaml_next(yaml)) && yaml->event.type != YAML_MAPPING_END_EVENT)
     error = read_field(yaml, &record);
   if (!error)
-    error = add_events(&record, batch, names);
+    error = add_events(&record, piece, names);
   g_free(record.name);
   g_bytes_unref(record.data);
   if (record.arguments)

@@ -5,7 +5,7 @@
 #include "replay/events.h"
 #include "syntax/yaml_events.h"
 
-/* Reads the mapping that has just begun into `batch`, and the function's name into `names`. */
-xg_error *xg_yaml_record_read(xg_yaml *yaml, xg_batch *batch, GHashTable *names);
+/* Reads the mapping that has just begun into `piece`, and the function's name into `names`. */
+xg_error *xg_yaml_record_read(xg_yaml *yaml, xg_piece *piece, GHashTable *names);
 
 #endif

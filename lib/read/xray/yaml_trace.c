@@ -115,16 +115,16 @@ static bool is_on_unfinished_line(const yaml_trace *log) {
   return !finished && yaml->event.start_mark.line >= lines;
 }
 
-static xg_error *claim_records(xg_trace *trace, xg_batch *batch, bool *more) {
+static xg_error *claim_records(xg_trace *trace, xg_piece *piece, bool *more) {
   yaml_trace *log = (yaml_trace *)trace;
   xg_yaml *yaml = &log->yaml;
   *more = !log->ended;
   xg_error *error = NULL;
-  while (!error && !log->ended && batch->event_count < XG_BATCH_EVENTS &&
+  while (!error && !log->ended && piece->event_count < XG_PIECE_EVENTS &&
          !(error = xg_yaml_next(yaml)))
     error = yaml->event.type == YAML_SEQUENCE_END_EVENT
                 ? read_ending(log)
-                : xg_yaml_record_read(yaml, batch, log->names);
+                : xg_yaml_record_read(yaml, piece, log->names);
   trace->position = yaml->offset;
   if (error && is_on_unfinished_line(log)) {
     xg_error_free(g_steal_pointer(&error));
@@ -154,12 +154,12 @@ static xg_error *open_trace(xg_input *input, xg_trace **out) {
                       .input = input,
                       .names = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
   /* The first records tell whether the trace was written with names. */
-  xg_batch batch = {0};
+  xg_piece piece = {0};
   bool more;
   xg_error *error = rewind_trace(&log->trace);
   if (!error)
-    error = claim_records(&log->trace, &batch, &more);
-  xg_batch_clear(&batch);
+    error = claim_records(&log->trace, &piece, &more);
+  xg_piece_clear(&piece);
   log->trace.names = g_hash_table_size(log->names) ? log->names : NULL;
   if (error)
     close_trace(&log->trace);

@@ -25,3 +25,13 @@ bool xg_grow(void *items_address, size_t *capacity, size_t needed, size_t item_s
   *capacity = larger;
   return true;
 }
+
+bool xg_grow_zeroed(void *items_address, size_t *capacity, size_t needed, size_t item_size) {
+  size_t known = *capacity;
+  if (!xg_grow(items_address, capacity, needed, item_size))
+    return false;
+  char *items;
+  memcpy(&items, items_address, sizeof items);
+  memset(items + known * item_size, 0, (*capacity - known) * item_size);
+  return true;
+}

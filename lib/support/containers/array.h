@@ -11,6 +11,12 @@ bool xg_grow(void *items_address, size_t *capacity, size_t needed, size_t item_s
 #define XG_RESERVE(items, capacity, needed)                                                        \
   ((needed) <= (capacity) || xg_grow(&(items), &(capacity), (needed), sizeof *(items)))
 
+bool xg_grow_zeroed(void *items_address, size_t *capacity, size_t needed, size_t item_size);
+
+/* The same for a table, whose whole capacity is in use and begins as zero. */
+#define XG_COVER(items, capacity, needed)                                                          \
+  ((needed) <= (capacity) || xg_grow_zeroed(&(items), &(capacity), (needed), sizeof *(items)))
+
 enum { XG_CACHE_LINE = 64, XG_HUGE_PAGE = 1 << 21 };
 
 /* A hint for an array of several huge pages, which saves most of its page faults and TLB misses. */

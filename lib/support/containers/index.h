@@ -37,6 +37,25 @@ static inline uint32_t xg_index_find(const xg_index *index, uint64_t key) {
 
 /* The key must be absent. False if memory ran out. */
 bool xg_index_add(xg_index *index, uint64_t key, uint32_t value);
+/* The key's value, which becomes `fresh` if it had none. 0 if memory ran out. */
+uint32_t xg_index_find_or_add(xg_index *index, uint64_t key, uint32_t fresh);
 void xg_index_clear(xg_index *index);
+
+/* Rows of one type, found by key, in the order that they were added. Zeroed is empty. */
+typedef struct {
+  void *rows;
+  size_t count, capacity;
+  xg_index numbers;
+} xg_keyed;
+
+void *xg_keyed_add(xg_keyed *keyed, uint64_t key, size_t row_size);
+void xg_keyed_clear(xg_keyed *keyed);
+
+/* Finds the key's row, or adds a zeroed one, which may move the others. NULL if memory ran out. */
+static inline void *xg_keyed_row(xg_keyed *keyed, uint64_t key, size_t row_size) {
+  uint32_t number = xg_index_find(&keyed->numbers, key);
+  return number ? (char *)keyed->rows + (number - 1) * row_size
+                : xg_keyed_add(keyed, key, row_size);
+}
 
 #endif

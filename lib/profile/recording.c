@@ -1,0 +1,103 @@
+#include "profile/recording.h"
+
+#include "syntax/json_tokens.h"
+
+#include <string.h>
+
+const char *const xg_clock_names[] = {"own", "wall", "cpu", NULL};
+
+static xg_error *read_number(const xg_json_token *token, uint64_t most, uint64_t *number) {
+  guint64 value = 0;
+  if (token->kind != XG_JSON_NUMBER ||
+      !g_ascii_string_to_unsigned(token->text, 10, 0, most, &value, NULL))
+    return xg_fail("'%s' is not a whole number in range", token->text);
+  *number = value;
+  return NULL;
+}
+
+static void keep_text(char **kept, const char *text) {
+  if (!*kept && text && *text)
+    *kept = g_strdup(text);
+}
+
+static void leave_out(xg_recording *recording, const uint32_t *ids, guint count) {
+  if (!recording->left_out_ids)
+    recording->left_out_ids = g_array_new(FALSE, FALSE, sizeof *ids);
+  g_array_append_vals(recording->left_out_ids, ids, count);
+}
+
+typedef struct {
+  xg_recording *recording;
+  bool in_left_out;
+} parser;
+
+static xg_error *visit_member(xg_recording *recording, const xg_json_token *token) {
+  const char *key = token->key;
+  if (strcmp(key, "overhead_per_call") == 0) {
+    recording->overhead_per_call = g_ascii_strtod(token->text, NULL);
+    if (!(recording->overhead_per_call >= 0 && recording->overhead_per_call < UINT32_MAX))
+      return xg_fail("'%s' cannot be the cost of a call", token->text);
+  }
+  if (strcmp(key, "partial") == 0)
+    recording->partial = token->kind == XG_JSON_TRUE;
+  keep_text(&recording->only, strcmp(key, "only") == 0 ? token->text : NULL);
+  keep_text(&recording->skip, strcmp(key, "skip") == 0 ? token->text : NULL);
+  keep_text(&recording->lost, strcmp(key, "lost") == 0 ? token->text : NULL);
+  uint64_t *number = strcmp(key, "min_duration_ns") == 0 ? &recording->min_duration_ns
+                     : strcmp(key, "max_depth") == 0     ? &recording->max_depth
+                     : strcmp(key, "ended") == 0         ? &recording->ended
+                                                         : NULL;
+  return number ? read_number(token, UINT64_MAX, number) : NULL;
+}
+
+static xg_error *visit(void *context, const xg_json_token *token) {
+  parser *state = context;
+  if (token->depth == 1) {
+    state->in_left_out = token->kind == XG_JSON_ARRAY && strcmp(token->key, "left_out") == 0;
+    return token->kind == XG_JSON_NULL ? NULL : visit_member(state->recording, token);
+  }
+  if (!state->in_left_out)
+    return NULL;
+  uint64_t id = 0;
+  xg_error *error = read_number(token, UINT32_MAX, &id);
+  leave_out(state->recording, &(uint32_t){(uint32_t)id}, !error);
+  return error;
+}
+
+xg_error *xg_recording_parse(const char *json, size_t size, xg_recording *recording) {
+  xg_json_visitor visitor = {.visit = visit, .context = &(parser){recording, false}};
+  return xg_error_wrap(xg_json_visit_text(json, size, &visitor), "the account of its recording");
+}
+
+void xg_recording_merge(xg_recording *recording, const xg_recording *other) {
+  recording->knows_waits |= other->knows_waits;
+  recording->partial |= other->partial;
+  recording->overhead_per_call = MAX(recording->overhead_per_call, other->overhead_per_call);
+  recording->estimated_overhead = MAX(recording->estimated_overhead, other->estimated_overhead);
+  recording->min_duration_ns = MAX(recording->min_duration_ns, other->min_duration_ns);
+  if (other->max_depth && (!recording->max_depth || other->max_depth < recording->max_depth))
+    recording->max_depth = other->max_depth;
+  if (other->knows_waits)
+    recording->clock = other->clock;
+  keep_text(&recording->only, other->only);
+  keep_text(&recording->skip, other->skip);
+  keep_text(&recording->lost, other->lost);
+  if (other->left_out_ids)
+    leave_out(recording, (const void *)other->left_out_ids->data, other->left_out_ids->len);
+  for (guint i = 0; other->left_out && i < other->left_out->len; i++) {
+    if (!recording->left_out)
+      recording->left_out = g_ptr_array_new_with_free_func(g_free);
+    const char *name = other->left_out->pdata[i];
+    if (!g_ptr_array_find_with_equal_func(recording->left_out, name, g_str_equal, NULL))
+      g_ptr_array_add(recording->left_out, g_strdup(name));
+  }
+}
+
+void xg_recording_clear(xg_recording *recording) {
+  g_clear_pointer(&recording->left_out_ids, g_array_unref);
+  g_clear_pointer(&recording->left_out, g_ptr_array_unref);
+  g_free(recording->only);
+  g_free(recording->skip);
+  g_free(recording->lost);
+  *recording = (xg_recording){0};
+}

@@ -1,0 +1,37 @@
+/* What is known of how a trace was recorded, and what was done about it. */
+#ifndef XG_PROFILE_RECORDING_H
+#define XG_PROFILE_RECORDING_H
+
+#include "support/error.h"
+
+#include <stdint.h>
+
+/* What a duration counts: running and blocked time, preemption too, or running time alone. */
+typedef enum { XG_CLOCK_OWN, XG_CLOCK_WALL, XG_CLOCK_CPU } xg_clock;
+extern const char *const xg_clock_names[];
+
+/* Zeroed knows nothing. It owns what it points to. */
+typedef struct {
+  bool knows_waits; /* our recorder made it */
+  /* Ticks. In a trace, what the recorder measured; in a profile, what was taken out. */
+  double overhead_per_call;
+  GArray *left_out_ids; /* of uint32_t, or NULL: the functions that --overhead stopped tracing */
+  uint64_t min_duration_ns, max_depth;
+  char *only, *skip;
+  char *lost;     /* why calls are missing */
+  bool partial;   /* a ring or a snapshot, so it begins and ends inside calls */
+  uint64_t ended; /* the tick at which a snapshot ended, or 0 */
+
+  /* Only in a profile. */
+  xg_clock clock;
+  GPtrArray *left_out;       /* their names, or NULL */
+  double estimated_overhead; /* of XRay's own runtime: ticks a call that are still in the numbers */
+} xg_recording;
+
+/* Adds what a recorder's JSON object says. docs/formats.md lists its members. */
+xg_error *xg_recording_parse(const char *json, size_t size, xg_recording *recording);
+/* For traces that are read together: whatever holds for one is said of all. */
+void xg_recording_merge(xg_recording *recording, const xg_recording *other);
+void xg_recording_clear(xg_recording *recording);
+
+#endif
