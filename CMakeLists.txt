@@ -65,7 +65,7 @@ target_compile_definitions(xgraph_core PUBLIC
 target_link_libraries(xgraph_core PUBLIC xgraph_dependencies)
 
 # Packing scalar stores into vectors only delays the loads that follow them in the hot loop.
-set_source_files_properties(lib/replay/matcher.c
+set_source_files_properties(lib/replay/match/pair.c
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 add_library(libxgraph SHARED lib/api/api.c)

@@ -5,6 +5,7 @@
 
 #include "analyze/diagnose.h"
 #include "analyze/diff/diff.h"
+#include "plan/dataset.h"
 #include "support/limits.h"
 #include "view/look.h"
 #include "write/writer.h"
@@ -173,8 +174,10 @@ static xg_error *write_document(xg_subject subject, xg_document document,
 
 xgraph_error *xgraph_write(const xgraph_profile *profile, const xgraph_write_options *options,
                            FILE *out) {
-  return write_document(XG_WRITES_GRAPH, (xg_document){.profile = inner_profile(profile)}, options,
-                        out);
+  return write_document(
+      XG_WRITES_GRAPH,
+      (xg_document){.profile = inner_profile(profile), .findings = &(xg_findings){0}}, options,
+      out);
 }
 
 xgraph_error *xgraph_compare(xgraph_profile *const *base, size_t base_count,

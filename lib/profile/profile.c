@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include "profile/saved.h"
 #include "support/containers/array.h"
 #include "support/limits.h"
 
@@ -176,4 +177,15 @@ xg_location xg_function_location(const xg_profile *profile, const xg_function *f
   if (function->location.file || !profile->locator.locate || function->id == XG_ROOT)
     return function->location;
   return profile->locator.locate(profile->locator.context, function->id);
+}
+
+void xg_anomalies_add(xg_anomalies *anomalies, const xg_anomalies *more) {
+  xg_anomalies added = *more;
+  for (size_t i = 0; i < G_N_ELEMENTS(xg_anomaly_fields); i++)
+    *xg_anomaly_field(anomalies, i) += *xg_anomaly_field(&added, i);
+}
+
+bool xg_is_julia_profile(const xg_profile *profile) {
+  return profile->extra_columns->len &&
+         g_str_equal(profile->extra_columns->pdata[0], XG_FIRST_JULIA_COLUMN);
 }

@@ -12,8 +12,16 @@
 /* Function 0 is the root, the caller of each thread's first function. So is stack 0. */
 enum { XG_ROOT = 0 };
 
-/* Where med, p90 and p99 stand in a profile's list of percentiles; requested ones follow. */
-enum { XG_MED_SLOT, XG_P90_SLOT, XG_P99_SLOT, XG_USUAL_PERCENTILES, XG_MAX_PERCENTILES = 7 };
+/* Where med, p90 and p99 stand in a profile's list of percentiles; requested ones follow, and
+ * the quartiles of a tail. */
+enum {
+  XG_MED_SLOT,
+  XG_P90_SLOT,
+  XG_P99_SLOT,
+  XG_USUAL_PERCENTILES,
+  XG_REQUESTED_PERCENTILES = 4,
+  XG_MAX_PERCENTILES = 9
+};
 
 /* The calls along one edge, or of one function. */
 typedef struct {
@@ -60,6 +68,7 @@ typedef struct {
   uint32_t parent;   /* index into stacks */
   uint32_t function; /* index into functions */
   uint32_t thread;   /* the thread's id if stacks were kept per thread, else 0 */
+  uint32_t process;  /* set only where two processes have that thread id */
   uint64_t count, open, sum, self;
 } xg_stack;
 
@@ -68,6 +77,8 @@ typedef struct {
   uint64_t forked_records; /* dropped because a fork wrote them twice */
   uint64_t cut_records;    /* places where a file or buffer ended inside a record */
 } xg_anomalies;
+
+void xg_anomalies_add(xg_anomalies *anomalies, const xg_anomalies *more);
 
 /* What tells diagnosis how a trace was recorded. */
 typedef struct {
@@ -150,6 +161,11 @@ const xg_function *xg_profile_find_id(const xg_profile *profile, uint32_t id);
 const xg_edge *xg_profile_find_edge(const xg_profile *profile, uint32_t caller, uint32_t callee);
 /* May read debug information, so ask only about the functions that are shown. */
 xg_location xg_function_location(const xg_profile *profile, const xg_function *function);
+
+/* Whether its functions are the LLVM modules of Julia's timings. Goes by the extra columns, so it
+ * also knows timings that were saved as a profile. */
+bool xg_is_julia_profile(const xg_profile *profile);
+#define XG_FIRST_JULIA_COLUMN "instructions before"
 
 /* An error that lists the statistics the input has, unless it has this one. */
 xg_error *xg_profile_require(const xg_profile *profile, xg_stat stat);

@@ -277,3 +277,49 @@ xg_error *xg_select(xg_selector *selector, const xg_series *const *series, size_
     return NULL;
   return select_among_many(selector, series, series_count, selection, calls);
 }
+
+typedef struct {
+  uint64_t from, to, count, sum;
+} range_sum;
+
+static void add_up_counted(void *context, const uint8_t *counts, size_t width, uint64_t weight) {
+  range_sum *range = context;
+  uint64_t count = 0, sum = 0;
+  for (uint64_t value = range->from; value <= MIN(range->to, width - 1); value++) {
+    count += counts[value];
+    sum += counts[value] * value;
+  }
+  range->count += count * weight;
+  range->sum += sum * weight;
+}
+
+static void add_up_listed(void *context, const uint32_t *values, size_t size, uint64_t weight) {
+  range_sum *range = context;
+  uint64_t count = 0, sum = 0;
+  for (size_t i = 0; i < size; i++) {
+    bool within = values[i] - range->from <= range->to - range->from;
+    count += within;
+    sum += (uint64_t)values[i] * within;
+  }
+  range->count += count * weight;
+  range->sum += sum * weight;
+}
+
+static void add_up_wide(void *context, const uint64_t *values, size_t size) {
+  range_sum *range = context;
+  for (size_t i = 0; i < size; i++) {
+    bool within = values[i] >= range->from && values[i] <= range->to;
+    range->count += within;
+    range->sum += values[i] * within;
+  }
+}
+
+xg_error *xg_series_add_up(const xg_series *series, uint64_t from, uint64_t to, uint64_t *count,
+                           uint64_t *sum) {
+  static const xg_series_visitor add_up = {add_up_counted, add_up_listed, add_up_wide};
+  range_sum range = {from, to, 0, 0};
+  xg_error *error = from <= to ? xg_series_visit(series, &add_up, &range) : NULL;
+  *count += range.count;
+  *sum += range.sum;
+  return error;
+}

@@ -3,14 +3,30 @@
 #include "support/containers/array.h"
 #include "support/limits.h"
 
+#include <stdlib.h>
+
+/* Rationing keeps one busy recursion from taking the room of all that runs after it. */
+static bool has_room_for(xg_stack_tree *tree, uint32_t function) {
+  if (!tree->room || tree->count < tree->room || function == XG_ROOT)
+    return true;
+  if (!tree->rationed)
+    tree->rationed = g_new0(uint32_t, tree->function_count);
+  bool allowed = tree->rationed[function] <= tree->room / tree->function_count;
+  tree->rationed[function] += allowed;
+  return allowed;
+}
+
 xg_error *xg_stack_tree_child(xg_stack_tree *tree, uint32_t parent, uint32_t function,
                               uint32_t thread, uint32_t *child) {
   /* Only the root's children differ by thread. Function indexes leave the top bit free. */
   uint64_t key =
       parent == XG_ROOT ? xg_pair(function | 1u << 31, thread) : xg_pair(function, parent);
-  *child = xg_index_find(&tree->children, key);
+  bool in_lump = tree->room && parent != XG_ROOT && tree->stacks[parent].function == XG_ROOT;
+  *child = in_lump ? parent : xg_index_find(&tree->children, key);
   if (*child)
     return NULL;
+  if (!has_room_for(tree, function))
+    return xg_stack_tree_child(tree, parent, XG_ROOT, thread, child);
   if (tree->count > XG_MAX_STACKS)
     return xg_fail("more than %d distinct call stacks, which is the limit; narrow them with "
                    "--depth or --focus",
@@ -26,6 +42,7 @@ xg_error *xg_stack_tree_child(xg_stack_tree *tree, uint32_t parent, uint32_t fun
 
 void xg_stack_tree_clear(xg_stack_tree *tree) {
   g_free(tree->stacks);
+  g_free(tree->rationed);
   xg_index_clear(&tree->children);
   *tree = (xg_stack_tree){0};
 }
@@ -104,4 +121,41 @@ xg_error *xg_stacks_derive_graph(xg_profile *profile) {
   g_free(next_sibling);
   g_free(first_child);
   return error;
+}
+
+static int compare_siblings(const void *left, const void *right) {
+  const xg_stack *a = left, *b = right;
+  uint64_t a_owner = xg_pair(a->thread, a->process), b_owner = xg_pair(b->thread, b->process);
+  return a_owner != b_owner ? XG_COMPARE(a_owner, b_owner) : XG_COMPARE(a->function, b->function);
+}
+
+xg_error *xg_stack_tree_sorted(const xg_stack_tree *tree, xg_stack **out, size_t *count) {
+  const size_t most = MAX(tree->count, 1);
+  xg_stack *sorted = *out = g_try_new0(xg_stack, most);
+  uint32_t *first_child = g_try_new0(uint32_t, 2 * most), *next_sibling = first_child + most;
+  *count = sorted != NULL;
+  if (!sorted || !first_child) {
+    g_free(first_child);
+    return xg_fail_memory();
+  }
+  for (uint32_t i = (uint32_t)most; i-- > 1;) {
+    const xg_stack *stack = &tree->stacks[i];
+    if (stack->count || stack->open || first_child[i]) {
+      next_sibling[i] = first_child[stack->parent];
+      first_child[stack->parent] = i;
+    }
+  }
+  /* Breadth first. Until its children are in, a stack has its old index in place of `open`. */
+  for (uint32_t at = 0; at < *count; at++) {
+    size_t first = *count, old = sorted[at].open;
+    sorted[at].open = old ? tree->stacks[old].open : 0;
+    for (uint32_t child = first_child[old]; child; child = next_sibling[child]) {
+      sorted[*count] = tree->stacks[child];
+      sorted[*count].parent = at;
+      sorted[(*count)++].open = child;
+    }
+    qsort(sorted + first, *count - first, sizeof *sorted, compare_siblings);
+  }
+  g_free(first_child);
+  return NULL;
 }

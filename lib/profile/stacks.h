@@ -10,6 +10,10 @@ typedef struct {
   xg_stack *stacks;
   size_t count, capacity;
   xg_index children;
+  /* If `room` is set, that many stacks come freely, and as many again are shared out among the
+   * functions. Any more are lumped into a stack whose function is the root. */
+  size_t room, function_count;
+  uint32_t *rationed; /* by function: the stacks it has added since the room ran out */
 } xg_stack_tree;
 
 /* Finds or adds the stack that has `function` on top of `parent`. May move the others. */
@@ -17,6 +21,9 @@ xg_error *xg_stack_tree_child(xg_stack_tree *tree, uint32_t parent, uint32_t fun
                               uint32_t thread, uint32_t *child);
 void xg_stack_tree_clear(xg_stack_tree *tree);
 
+/* Copies the stacks that have a call in or above them, with siblings by thread and then by
+ * function. Release `*out` with g_free. */
+xg_error *xg_stack_tree_sorted(const xg_stack_tree *tree, xg_stack **out, size_t *count);
 /* Moves the stacks into the profile and clears the tree. */
 void xg_stack_tree_hand_over(xg_stack_tree *tree, xg_profile *profile);
 

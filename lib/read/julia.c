@@ -2,7 +2,6 @@
  *
  * The current layout looks like YAML, but Julia does not escape the symbols in it, so it is read by
  * lines. The old layout has three fields on a line: module number, attribute and value. */
-#include "read/julia.h"
 
 #include "read/reader.h"
 #include "support/containers/index.h"
@@ -16,7 +15,7 @@ enum { LONGEST_LABEL = XG_MAX_NAME_BYTES / 2 };
 
 static const char *const size_keys[SIZES] = {"instructions", "basicblocks"};
 static const char *const column_titles[SIZES][STAGES] = {
-    {"instructions before", "instructions after"}, {"blocks before", "blocks after"}};
+    {XG_FIRST_JULIA_COLUMN, "instructions after"}, {"blocks before", "blocks after"}};
 
 typedef struct {
   size_t line;
@@ -33,11 +32,6 @@ typedef struct {
   size_t key_indent; /* and the indent of the open module's keys */
   xg_index numbered; /* old layout: from a module's number to its place, from 1 */
 } timings;
-
-bool xg_is_julia_profile(const xg_profile *profile) {
-  return profile->extra_columns->len &&
-         strcmp(profile->extra_columns->pdata[0], column_titles[INSTRUCTIONS][BEFORE]) == 0;
-}
 
 static bool is_old_layout(const xg_input *input) {
   return g_regex_match_simple("\\A[\\s\"]*+\\d++\"?\\t\"?(name|time_ns|(before/|after/)?"

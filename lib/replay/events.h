@@ -13,6 +13,11 @@ typedef enum {
   XG_ARGUMENT, /* of the XG_ENTER_WITH_ARGUMENT before it, if that has the same id */
   XG_CUSTOM_EVENT,
   XG_TYPED_EVENT,
+  /* Our recorder's marks. The first three say what the thread's stack is from here on. */
+  XG_STACK_BEGINS,
+  XG_STACK_FRAME, /* outermost first */
+  XG_STACK_ENDS,
+  XG_WAITED, /* since the last record: `id` is an xg_wait_kind, and `time` how long */
 } xg_event_kind;
 
 typedef struct {
@@ -22,6 +27,11 @@ typedef struct {
   uint32_t id;   /* the function, never 0; for a custom or typed event, its index in `payloads` */
   uint64_t time; /* for XG_ARGUMENT, the argument's value */
 } xg_event;
+
+/* Whether it is an entry or an exit. */
+static inline bool xg_is_timed(const xg_event *event) {
+  return event->kind <= XG_ENTER_WITH_ARGUMENT;
+}
 
 /* Consecutive events of one thread. */
 typedef struct {
@@ -63,6 +73,19 @@ uint32_t xg_piece_add_payload(xg_piece *piece, const void *bytes, size_t size);
 void xg_piece_reset(xg_piece *piece);
 void xg_piece_clear(xg_piece *piece);
 
+/* Whether a function's tail call can go to another: for certain, or through a pointer. */
+typedef enum { XG_CANNOT_REACH, XG_MAY_REACH, XG_REACHES } xg_reach;
+
+/* Zeroed knows nothing. Safe from several threads. */
+typedef struct {
+  xg_reach (*reach)(const void *context, uint32_t from_id, uint32_t to_id);
+  const void *context;
+} xg_jump_oracle;
+
+typedef struct {
+  uint64_t first, last;
+} xg_span;
+
 typedef struct xg_trace xg_trace;
 
 typedef struct {
@@ -98,9 +121,11 @@ struct xg_trace {
   xg_anomalies dropped;
   /* Progress, in any unit: `claim` advances the position towards the extent. */
   uint64_t position, extent;
-  /* The replay keeps the first time here, once a pass has found it. */
-  bool has_origin;
-  uint64_t origin;
+  xg_recording recording; /* whoever closes the trace clears it */
+  /* What the first pass found. */
+  bool surveyed;
+  xg_span span;
+  uint64_t digest;
 };
 
 #endif

@@ -1,50 +1,84 @@
 #include "replay/pipeline.h"
 
+#include "replay/reducer.h"
 #include "support/containers/array.h"
+#include "support/containers/index.h"
 #include "support/parallel.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 
-enum {
-  PATIENT_SPINS = 1 << 17,
-};
+enum { PATIENT_SPINS = 1 << 15 };
+
+/* Lets pieces through one at a time, by their tickets. */
+typedef struct {
+  atomic_uint_fast64_t turn;
+  bool broken; /* a piece that came through has failed, so no later one can be made sense of */
+  char gap[XG_CACHE_LINE];
+} gate;
 
 typedef struct {
   xg_trace *trace;
   const xg_progress *progress;
-  const xg_stages *stages;
+  const xg_stage *stages;
+  size_t stage_count;
+  gate *gates; /* one for settling, then one for each stage */
   unsigned spins;
 
   _Alignas(XG_CACHE_LINE) pthread_mutex_t claiming;
   uint64_t tickets; /* handed out, one for each piece */
   bool exhausted;
+  xg_error *error;
+  uint64_t error_ticket;
 
-  _Alignas(XG_CACHE_LINE)
-      atomic_uint_fast64_t turn; /* the ticket that may stretch the ordered stage */
-  atomic_uint sleepers;
-  atomic_bool failed;
-  xg_error *error; /* belongs to whoever has the turn */
-  uint64_t cut_records;
+  _Alignas(XG_CACHE_LINE) uint64_t cut_records, digest;
+  xg_span span;
+
+  _Alignas(XG_CACHE_LINE) atomic_uint sleepers;
   pthread_mutex_t sleeping;
   pthread_cond_t turn_passed;
 } pipeline;
 
+/* A piece on its way through the stages. */
+typedef struct {
+  xg_piece piece;
+  uint64_t ticket;
+  double fraction;
+  bool failed;
+} traveller;
+
+xg_error *xg_fail_changed(void) {
+  return xg_fail("it changed while it was being read");
+}
+
+static uint64_t now(const pipeline *line) {
+  struct timespec time = {0};
+  if (line->progress->ordered_nanoseconds)
+    clock_gettime(CLOCK_MONOTONIC, &time);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static void count_ordered_time(const pipeline *line, uint64_t since) {
+  if (line->progress->ordered_nanoseconds)
+    atomic_fetch_add(line->progress->ordered_nanoseconds, now(line) - since);
+}
+
 /* The wait is usually shorter than falling asleep would be. */
-static void await_turn(pipeline *line, uint64_t ticket) {
+static void await_turn(pipeline *line, gate *at, uint64_t ticket) {
   for (unsigned i = 0; i < line->spins; i++)
-    if (atomic_load(&line->turn) == ticket)
+    if (atomic_load(&at->turn) == ticket)
       return;
   pthread_mutex_lock(&line->sleeping);
   atomic_fetch_add(&line->sleepers, 1);
-  while (atomic_load(&line->turn) != ticket)
+  while (atomic_load(&at->turn) != ticket)
     pthread_cond_wait(&line->turn_passed, &line->sleeping);
   atomic_fetch_sub(&line->sleepers, 1);
   pthread_mutex_unlock(&line->sleeping);
 }
 
-static void pass_turn(pipeline *line) {
-  atomic_fetch_add(&line->turn, 1);
+static void pass_turn(pipeline *line, gate *at) {
+  atomic_fetch_add(&at->turn, 1);
   if (atomic_load(&line->sleepers)) {
     pthread_mutex_lock(&line->sleeping);
     pthread_cond_broadcast(&line->turn_passed);
@@ -52,82 +86,137 @@ static void pass_turn(pipeline *line) {
   }
 }
 
-typedef struct {
-  uint64_t ticket;
-  double fraction;
-  xg_error *error;
-} claim;
-
-static bool claim_piece(pipeline *line, xg_piece *piece, claim *claimed) {
-  xg_trace *trace = line->trace;
-  xg_piece_reset(piece);
+static void note_outcome(pipeline *line, traveller *own, xg_error *error) {
+  if (!error)
+    return;
+  own->failed = true;
   pthread_mutex_lock(&line->claiming);
-  bool more = !line->exhausted && !atomic_load(&line->failed);
-  double fraction = (double)trace->position / ((double)trace->extent + 1);
-  xg_error *error = more ? trace->methods->claim(trace, piece, &more) : NULL;
-  line->exhausted = error || !more;
-  *claimed = (claim){line->tickets, fraction, error};
-  line->tickets += error || more;
+  line->exhausted = true;
+  if (!line->error || own->ticket < line->error_ticket) {
+    xg_error_free(line->error);
+    line->error = g_steal_pointer(&error);
+    line->error_ticket = own->ticket;
+  }
   pthread_mutex_unlock(&line->claiming);
-  return error || more;
+  xg_error_free(error);
 }
 
-static xg_error *run_ordered_stage(pipeline *line, unsigned worker, xg_piece *piece,
-                                   double fraction) {
+static bool claim_piece(pipeline *line, traveller *own) {
+  xg_trace *trace = line->trace;
+  xg_piece_reset(&own->piece);
+  pthread_mutex_lock(&line->claiming);
+  uint64_t since = now(line);
+  bool more = !line->exhausted;
+  own->fraction = (double)trace->position / ((double)trace->extent + 1);
+  xg_error *error = more ? trace->methods->claim(trace, &own->piece, &more) : NULL;
+  line->exhausted = error || !more;
+  own->ticket = line->tickets;
+  line->tickets += error || more;
+  count_ordered_time(line, since);
+  pthread_mutex_unlock(&line->claiming);
+  note_outcome(line, own, error);
+  return own->failed || more;
+}
+
+/* The ends of stretches are enough, since time only steps back by accident. */
+static void survey(pipeline *line, const xg_piece *piece) {
+  for (size_t i = 0; i < piece->stretch_count; i++) {
+    const xg_event *first = piece->events + piece->stretches[i].first;
+    const xg_event *end = first + piece->stretches[i].count;
+    while (first < end && !xg_is_timed(first))
+      first++;
+    while (first < end && !xg_is_timed(end - 1))
+      end--;
+    if (first == end)
+      continue;
+    line->span = (xg_span){MIN(line->span.first, first->time), MAX(line->span.last, end[-1].time)};
+    line->digest = line->digest * 31 + xg_hash(first->time ^ xg_pair(end[-1].id, end - first));
+  }
+}
+
+typedef struct {
+  pipeline *line;
+  const traveller *own;
+} settling;
+
+static xg_error *settle(void *context, unsigned worker, xg_piece *piece) {
+  (void)worker;
+  pipeline *line = ((settling *)context)->line;
   xg_trace *trace = line->trace;
   line->cut_records += piece->cut_records;
   if (line->progress->report)
-    line->progress->report(line->progress->context, trace->name, fraction);
+    line->progress->report(line->progress->context, trace->name,
+                           ((settling *)context)->own->fraction);
   xg_error *error = trace->methods->settle ? trace->methods->settle(trace, piece) : NULL;
-  return error ? error : line->stages->in_order(line->stages->context, worker, piece);
+  if (!error)
+    survey(line, piece);
+  return error;
 }
 
-static bool process_piece(pipeline *line, unsigned worker, xg_piece *piece) {
-  claim claimed;
-  if (!claim_piece(line, piece, &claimed))
+static void run_stage(pipeline *line, const xg_stage *stage, gate *at, unsigned worker,
+                      traveller *own) {
+  if (stage->ordered) {
+    await_turn(line, at, own->ticket);
+    own->failed |= at->broken;
+  }
+  uint64_t since = now(line);
+  if (!own->failed)
+    note_outcome(line, own, stage->run(stage->context, worker, &own->piece));
+  if (stage->ordered) {
+    count_ordered_time(line, since);
+    at->broken = own->failed;
+    pass_turn(line, at);
+  }
+}
+
+static bool process_piece(pipeline *line, unsigned worker, traveller *own) {
+  if (!claim_piece(line, own))
     return false;
-  xg_error *error = claimed.error;
-  if (!error && line->trace->methods->decode)
-    error = line->trace->methods->decode(line->trace, piece);
-
-  await_turn(line, claimed.ticket);
-  if (line->error)
-    xg_error_free(error);
-  else
-    line->error = error ? error : run_ordered_stage(line, worker, piece, claimed.fraction);
-  bool failed = line->error != NULL;
-  if (failed)
-    atomic_store(&line->failed, true);
-  pass_turn(line);
-
-  if (!failed && line->stages->afterwards)
-    line->stages->afterwards(line->stages->context, worker);
-  return !failed;
+  if (!own->failed && line->trace->methods->decode)
+    note_outcome(line, own, line->trace->methods->decode(line->trace, &own->piece));
+  run_stage(line, &(xg_stage){settle, &(settling){line, own}, true}, line->gates, worker, own);
+  for (size_t i = 0; i < line->stage_count; i++)
+    run_stage(line, &line->stages[i], &line->gates[i + 1], worker, own);
+  return !own->failed;
 }
 
 static void work(void *context, unsigned worker) {
-  xg_piece piece = {0};
-  while (process_piece(context, worker, &piece))
+  traveller own = {0};
+  while (process_piece(context, worker, &own))
     continue;
-  xg_piece_clear(&piece);
+  xg_piece_clear(&own.piece);
 }
 
 /* A small trace is done before a thread would have started, so the first piece goes alone. */
 static void run_workers(pipeline *line, unsigned jobs) {
-  xg_piece piece = {0};
-  bool more = process_piece(line, 0, &piece);
-  xg_piece_clear(&piece);
+  traveller own = {0};
+  bool more = process_piece(line, 0, &own);
+  xg_piece_clear(&own.piece);
   if (more)
     xg_parallel(line->trace->position < line->trace->extent ? jobs : 1, work, line);
 }
 
+static xg_error *remember_pass(const pipeline *line) {
+  xg_trace *trace = line->trace;
+  if (trace->surveyed && trace->digest != line->digest)
+    return xg_fail_changed();
+  trace->surveyed = true;
+  trace->digest = line->digest;
+  trace->span = line->span;
+  trace->dropped.cut_records += line->cut_records;
+  return NULL;
+}
+
 xg_error *xg_pipeline_run(xg_trace *trace, unsigned jobs, const xg_progress *progress,
-                          const xg_stages *stages) {
+                          const xg_stage *stages, size_t stage_count) {
   pipeline line = {
       .trace = trace,
       .progress = progress,
       .stages = stages,
+      .stage_count = stage_count,
+      .gates = g_new0(gate, stage_count + 1),
       .spins = jobs <= xg_default_jobs() ? PATIENT_SPINS : 1,
+      .span = {UINT64_MAX, 0},
       .claiming = PTHREAD_MUTEX_INITIALIZER,
       .sleeping = PTHREAD_MUTEX_INITIALIZER,
       .turn_passed = PTHREAD_COND_INITIALIZER,
@@ -136,8 +225,10 @@ xg_error *xg_pipeline_run(xg_trace *trace, unsigned jobs, const xg_progress *pro
   line.error = trace->methods->rewind(trace);
   if (!line.error)
     run_workers(&line, jobs);
-  trace->dropped.cut_records += line.cut_records;
+  if (!line.error)
+    line.error = remember_pass(&line);
   if (progress->report)
     progress->report(progress->context, trace->name, 1);
+  g_free(line.gates);
   return xg_error_wrap(line.error, "%s", trace->name);
 }

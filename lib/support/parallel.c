@@ -1,11 +1,10 @@
 #include "support/parallel.h"
 
+#include "support/limits.h"
+
 #include <glib.h>
 #include <pthread.h>
 #include <sched.h>
-
-/* Matching is serial, so further threads would only wait and hold memory. */
-enum { MOST_USEFUL_JOBS = 8 };
 
 typedef struct {
   pthread_t thread;
@@ -37,6 +36,6 @@ void xg_parallel(unsigned count, void (*work)(void *context, unsigned worker), v
 unsigned xg_default_jobs(void) {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-    return MOST_USEFUL_JOBS;
-  return (unsigned)MIN(CPU_COUNT(&allowed), MOST_USEFUL_JOBS);
+    return MIN(g_get_num_processors(), XG_MAX_JOBS);
+  return (unsigned)MIN(CPU_COUNT(&allowed), XG_MAX_JOBS);
 }

@@ -47,3 +47,44 @@ xg_error *xg_read_at(int fd, uint64_t offset, void *bytes, size_t size) {
   }
   return NULL;
 }
+
+enum { SPOOL_MEMORY = 2 << 20, RECORDS_READ_BACK = 4096 };
+
+xg_error *xg_spool_add(xg_spool *spool, const void *bytes, size_t size) {
+  if (!spool->pending)
+    spool->pending = g_byte_array_new();
+  g_byte_array_append(spool->pending, bytes, (guint)size);
+  if (spool->pending->len < SPOOL_MEMORY)
+    return NULL;
+  xg_error *error = spool->flushed ? NULL : xg_scratch_open(&spool->fd);
+  if (error)
+    return error;
+  error = xg_scratch_write(spool->fd, spool->flushed, spool->pending->data, spool->pending->len);
+  spool->flushed += spool->pending->len;
+  g_byte_array_set_size(spool->pending, 0);
+  return error;
+}
+
+xg_error *xg_spool_visit(const xg_spool *spool, size_t record_size,
+                         void (*visit)(void *context, const void *bytes, size_t size),
+                         void *context) {
+  const size_t block_size = record_size * RECORDS_READ_BACK;
+  void *block = spool->flushed ? g_malloc(block_size) : NULL;
+  xg_error *error = NULL;
+  for (uint64_t offset = 0; offset < spool->flushed && !error; offset += block_size) {
+    size_t size = MIN(block_size, spool->flushed - offset);
+    if (!(error = xg_read_at(spool->fd, offset, block, size)))
+      visit(context, block, size);
+  }
+  g_free(block);
+  if (!error && spool->pending)
+    visit(context, spool->pending->data, spool->pending->len);
+  return xg_error_wrap(error, "reading a temporary file");
+}
+
+void xg_spool_clear(xg_spool *spool) {
+  if (spool->flushed)
+    close(spool->fd);
+  g_clear_pointer(&spool->pending, g_byte_array_unref);
+  spool->flushed = 0;
+}

@@ -10,6 +10,21 @@
 xg_error *xg_scratch_open(int *fd);
 xg_error *xg_scratch_write(int fd, uint64_t offset, const void *bytes, size_t size);
 
+/* Bytes that are read back in the order they came, and leave memory once they are many. Zeroed is
+ * empty. */
+typedef struct {
+  GByteArray *pending;
+  uint64_t flushed; /* bytes in the file */
+  int fd;           /* valid once there are some */
+} xg_spool;
+
+xg_error *xg_spool_add(xg_spool *spool, const void *bytes, size_t size);
+/* Gives the bytes in parts, each a whole number of records. */
+xg_error *xg_spool_visit(const xg_spool *spool, size_t record_size,
+                         void (*visit)(void *context, const void *bytes, size_t size),
+                         void *context);
+void xg_spool_clear(xg_spool *spool);
+
 /* Reads exactly `size` bytes of any seekable file. */
 xg_error *xg_read_at(int fd, uint64_t offset, void *bytes, size_t size);
 

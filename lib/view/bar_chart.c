@@ -1,6 +1,5 @@
 #include "view/bar_chart.h"
 
-#include "read/julia.h"
 #include "support/text/text.h"
 #include "symbols/short_names.h"
 

@@ -2,7 +2,7 @@
 #ifndef XG_WRITE_WRITER_H
 #define XG_WRITE_WRITER_H
 
-#include "plan/dataset.h"
+#include "analyze/findings.h"
 #include "write/format.h"
 
 #include <stdio.h>
@@ -22,8 +22,9 @@ typedef enum {
 /* A writer reads the members that belong to its subject. */
 typedef struct {
   const xg_profile *profile;
-  xg_dataset *dataset; /* where the profile came from, for writers that go back to the calls */
-  const struct xg_look *look; /* how to draw a graph */
+  const xg_findings *findings; /* with that profile, for a report; or NULL */
+  struct xg_stream *stream;    /* the trace to convert */
+  const struct xg_look *look;  /* how to draw a graph */
   const struct xg_account *account;
   const struct xg_stack_listing *stacks;
   const struct xg_conversion *conversion;

@@ -2,6 +2,7 @@
  * result. */
 #include "../unit/memory_file.h"
 #include "analyze/diagnose.h"
+#include "plan/dataset.h"
 #include "profile/metrics.h"
 #include "write/writer.h"
 

@@ -1,8 +1,8 @@
 /* Seeded random traces, written as real logs, must replay as the naive model says. */
 #include "memory_file.h"
 #include "naive_replay.h"
+#include "plan/passes.h"
 #include "read/reader.h"
-#include "replay/replay.h"
 #include "support/containers/array.h"
 
 #include <setjmp.h>
@@ -174,13 +174,16 @@ static xg_profile *replay_log(GByteArray *log, GRand *random) {
 
   /* A filter that keeps everything must change nothing. */
   xg_filter filter = {.depth = below(random, 4) ? 0 : 100000};
-  xg_replay replay = {&trace, 1, 1 + below(random, 4), &filter, {no_name, NULL}, {0}};
-  xg_replay_goal goal = {.histograms = true,
-                         .stacks = below(random, 4) == 0,
-                         .sample_memory = below(random, 2) ? 0 : 4096};
+  xg_passes passes = {.replay = {.traces = &trace,
+                                 .trace_count = 1,
+                                 .jobs = 1 + below(random, 4),
+                                 .filter = &filter,
+                                 .namer = {no_name, NULL}}};
+  unsigned needs = XG_NEEDS_HISTOGRAMS | (below(random, 4) ? 0 : XG_NEEDS_STACKS);
   xg_profile *profile = xg_profile_create();
   profile->percentiles[profile->percentile_count++] = P99_9;
-  assert_null(xg_replay_profile(&replay, &goal, profile));
+  assert_null(xg_first_pass(&passes, needs, below(random, 2) ? 0 : 4096, profile));
+  xg_passes_clear(&passes);
   trace->methods->close(trace);
   xg_input_close(input);
   close(file.fd);

@@ -3,6 +3,7 @@
 #define XGRAPH_COMMAND_H
 
 #include "options.h"
+#include "plan/answer.h"
 #include "write/writer.h"
 
 enum { CLI_DONE, CLI_FAILED, CLI_MISUSED, CLI_REGRESSED };
@@ -27,12 +28,14 @@ void cli_load_options_clear(xg_load_options *options);
 typedef struct {
   xg_load_options options;
   xg_dataset *dataset;
-  xg_profile *profile;
+  xg_findings findings;
+  xg_profile *profile; /* that of the findings */
 } cli_loaded;
 
 /* Merges all the inputs into one profile, and prints its diagnosis. Release it even after an error.
  */
 xg_error *cli_load(const cli_args *args, const xg_request *request, cli_loaded *loaded);
+xg_error *cli_ask(const cli_args *args, xg_question question, cli_loaded *loaded);
 /* The same for some of the inputs, with `maps` in place of -m unless it is NULL. */
 xg_error *cli_load_paths(const cli_args *args, const char *const *paths, size_t count,
                          const char *const *maps, const xg_request *request, cli_loaded *loaded);
@@ -64,5 +67,7 @@ void cli_print_error(const xg_error *error);
 void cli_print_notes(const xg_notes *notes);
 /* Draws a bar on standard error, if that is a terminal and the work is long. */
 xg_progress cli_progress(void);
+/* For bench/run, if XGRAPH_TIMING is set. */
+void cli_print_timing(void);
 
 #endif

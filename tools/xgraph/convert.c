@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include "plan/stream.h"
 #include "write/trace/conversion.h"
 
 /* Only trace events and --strict need a replay; without one, memory does not grow with the trace.
@@ -40,10 +41,10 @@ static xg_error *run(const cli_args *args, int *status) {
   if (!error)
     error = xg_dataset_require_calls(loaded.dataset, "convert");
   if (!error) {
-    bool own_names = xg_dataset_trace(loaded.dataset)->names && !xg_dataset_symbols(loaded.dataset);
-    xg_conversion conversion = choose_conversion(args, events || own_names);
+    xg_stream stream = xg_dataset_stream(loaded.dataset);
+    xg_conversion conversion = choose_conversion(args, events || stream.has_own_names);
     xg_document document = {
-        .profile = loaded.profile, .dataset = loaded.dataset, .conversion = &conversion};
+        .profile = loaded.profile, .stream = &stream, .conversion = &conversion};
     error = cli_write(args, writer, &document);
   }
   cli_unload(&loaded);

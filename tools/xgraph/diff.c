@@ -43,7 +43,7 @@ static xg_error *load_runs(const cli_args *args, size_t base_count, const xg_req
     error =
         cli_load_paths(args, &args->inputs[i], 1,
                        cli_list(args, i < base_count ? OPT_MAP_1 : OPT_MAP_2), request, &loaded);
-    g_ptr_array_add(runs, g_steal_pointer(&loaded.profile));
+    g_ptr_array_add(runs, g_steal_pointer(&loaded.findings.profile));
     cli_unload(&loaded);
   }
   return error;

@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "write/trace/fdr_listing.h"
+#include "read/xray/fdr_listing.h"
 
 typedef struct {
   xg_input *input;
@@ -10,7 +10,7 @@ typedef struct {
 
 static xg_error *dump(void *context, FILE *out) {
   dumping *job = context;
-  return xg_error_wrap(xg_write_fdr_listing(job->input, job->verify, job->notes, out), "%s",
+  return xg_error_wrap(xg_list_fdr_records(job->input, job->verify, job->notes, out), "%s",
                        job->input->name);
 }
 

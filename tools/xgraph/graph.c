@@ -16,7 +16,7 @@ static xg_error *run_graph(const cli_args *args, int *status) {
   if (!error)
     error = cli_write(
         args, writer,
-        &(xg_document){.profile = loaded.profile, .dataset = loaded.dataset, .look = &look});
+        &(xg_document){.profile = loaded.profile, .findings = &loaded.findings, .look = &look});
   cli_unload(&loaded);
   cli_look_clear(&look);
   return error;

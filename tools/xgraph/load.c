@@ -94,13 +94,29 @@ static xg_error *begin_loading(const cli_args *args, const char *const *maps, cl
   return error;
 }
 
-static xg_error *make_profile(const cli_args *args, const xg_request *request, cli_loaded *loaded) {
-  xg_error *error = xg_dataset_profile(loaded->dataset, request, &loaded->profile);
-  if (error)
-    return error;
-  error = xg_diagnose(loaded->profile, cli_switch(args, OPT_STRICT));
-  cli_print_notes(loaded->profile->notes);
+static xg_error *diagnose(void *args, xg_profile *profile) {
+  xg_error *error = xg_diagnose(profile, cli_switch(args, OPT_STRICT));
+  cli_print_notes(profile->notes);
   return error;
+}
+
+static xg_error *answer(const cli_args *args, xg_question question, cli_loaded *loaded) {
+  question.review = diagnose;
+  question.context = (void *)args;
+  xg_error *error = xg_dataset_answer(loaded->dataset, &question, &loaded->findings);
+  loaded->profile = loaded->findings.profile;
+  return error;
+}
+
+static xg_error *make_profile(const cli_args *args, const xg_request *request, cli_loaded *loaded) {
+  return answer(args, (xg_question){.request = request ? *request : (xg_request){0}}, loaded);
+}
+
+xg_error *cli_ask(const cli_args *args, xg_question question, cli_loaded *loaded) {
+  xg_error *error = begin_loading(args, NULL, loaded);
+  if (!error)
+    error = xg_dataset_open(args->inputs, args->input_count, &loaded->options, &loaded->dataset);
+  return error ? error : answer(args, question, loaded);
 }
 
 xg_error *cli_load_paths(const cli_args *args, const char *const *paths, size_t count,
@@ -126,7 +142,7 @@ xg_error *cli_load(const cli_args *args, const xg_request *request, cli_loaded *
 }
 
 void cli_unload(cli_loaded *loaded) {
-  xg_profile_free(loaded->profile);
+  xg_findings_clear(&loaded->findings);
   xg_dataset_close(loaded->dataset);
   cli_load_options_clear(&loaded->options);
   *loaded = (cli_loaded){0};

@@ -109,5 +109,6 @@ int main(int argc, char **argv) {
     status = xg_error_is_usage(error) ? CLI_MISUSED : CLI_FAILED;
   }
   xg_error_free(error);
+  cli_print_timing();
   return status;
 }

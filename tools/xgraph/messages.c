@@ -3,6 +3,7 @@
 
 #include "support/text/text.h"
 
+#include <time.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 30, NAME_WIDTH = 32, BAR_DELAY_US = 400000, REDRAW_US = 100000, MAX_NOTES = 12 };
@@ -62,11 +63,23 @@ static void report_progress(void *context, const char *trace_name, double fracti
   }
 }
 
+static atomic_uint_fast64_t ordered_nanoseconds;
+
+static bool is_timing(void) {
+  return g_getenv("XGRAPH_TIMING") != NULL;
+}
+
+void cli_print_timing(void) {
+  if (is_timing())
+    fprintf(stderr, "xgraph: %.4f s of %.4f s of processor time in ordered stages\n",
+            (double)ordered_nanoseconds / 1e9, (double)clock() / CLOCKS_PER_SEC);
+}
+
 xg_progress cli_progress(void) {
   static progress_bar bar;
-  if (silenced || !isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
-    return (xg_progress){0};
+  bool drawn = !silenced && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
   if (!bar.next_draw)
     bar.next_draw = g_get_monotonic_time() + BAR_DELAY_US;
-  return (xg_progress){report_progress, &bar};
+  return (xg_progress){drawn ? report_progress : NULL, &bar,
+                       is_timing() ? &ordered_nanoseconds : NULL};
 }

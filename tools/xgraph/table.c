@@ -41,7 +41,7 @@ static xg_error *load_profile(const job *work, size_t index, xg_input *input, xg
   cli_loaded loaded;
   xg_error *error = input ? cli_load_opened(args, input, maps, &request, &loaded)
                           : cli_load_paths(args, &args->inputs[index], 1, maps, &request, &loaded);
-  out->profile = g_steal_pointer(&loaded.profile);
+  out->profile = g_steal_pointer(&loaded.findings.profile);
   cli_unload(&loaded);
   return error;
 }

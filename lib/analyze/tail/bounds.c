@@ -16,9 +16,10 @@ xg_error *xg_tail_cut_parse(const char *text, xg_tail_cut *cut) {
                        text);
 }
 
-xg_request xg_tail_request(xg_tail_cut cut) {
-  return (xg_request){.stats = {XG_PERCENTILE(P25), XG_PERCENTILE(P75),
-                                cut.timed ? XG_STAT(NONE) : XG_PERCENTILE(cut.percentile)}};
+void xg_tail_statistics(xg_tail_cut cut, xg_stat stats[XG_TAIL_STATISTICS]) {
+  stats[0] = XG_PERCENTILE(P25);
+  stats[1] = XG_PERCENTILE(P75);
+  stats[2] = cut.timed ? XG_STAT(NONE) : XG_PERCENTILE(cut.percentile);
 }
 
 xg_error *xg_tail_cut_check(xg_tail_cut cut, const xg_profile *profile) {
@@ -51,7 +52,11 @@ xg_tail_bounds xg_tail_bounds_of(const xg_profile *profile, uint32_t function, x
   uint64_t slow_from = MAX(asked, median + (median < UINT64_MAX));
   /* Tukey's outer fence, but at least a doubling, since steady calls have almost no spread. */
   double fence = (double)high + MAX((double)high, 3 * (double)(high - low));
+  uint64_t count = profile->functions[function].calls.count;
   return (xg_tail_bounds){.typical_from = low,
+                          .median = median,
+                          .calls_in_cut =
+                              cut.timed ? 0 : count - xg_percentile_rank(cut.percentile, count),
                           .typical_to = MIN(high, slow_from - 1),
                           .outlier_from = MAX(whole_ticks(fence), 1),
                           .slow_from = slow_from,

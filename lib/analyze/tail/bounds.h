@@ -2,7 +2,7 @@
 #ifndef XG_ANALYZE_TAIL_BOUNDS_H
 #define XG_ANALYZE_TAIL_BOUNDS_H
 
-#include "plan/dataset.h"
+#include "profile/profile.h"
 
 /* Where the tail begins: at a duration, or at a percentile of each function's calls. */
 typedef struct {
@@ -16,16 +16,18 @@ typedef struct {
 /* Reads "p99.9" or "250us". */
 xg_error *xg_tail_cut_parse(const char *text, xg_tail_cut *cut);
 /* What a profile needs for its bounds to be exact. */
-xg_request xg_tail_request(xg_tail_cut cut);
+enum { XG_TAIL_STATISTICS = 3 };
+void xg_tail_statistics(xg_tail_cut cut, xg_stat stats[XG_TAIL_STATISTICS]);
 /* An error if the cut is a duration and the profile's ticks have no known length. */
 xg_error *xg_tail_cut_check(xg_tail_cut cut, const xg_profile *profile);
 
 /* Durations in ticks; each bound is inclusive. */
 typedef struct {
-  uint64_t typical_from, typical_to;
+  uint64_t typical_from, median, typical_to;
   uint64_t outlier_from; /* far outside the typical range, whether slow or not */
   uint64_t slow_from;
-  bool raised; /* the cut was not above the median, so slow_from was moved there */
+  uint64_t calls_in_cut; /* how many a percentile takes in, but for ties; 0 for a duration */
+  bool raised;           /* the cut was not above the median, so slow_from was moved there */
 } xg_tail_bounds;
 
 /* The function has ended calls, and the cut has been checked. */

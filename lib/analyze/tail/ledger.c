@@ -2,70 +2,28 @@
  * That needs no hash table for each scope, and an inner scope passes to its parent for free. */
 #include "analyze/tail/ledger.h"
 
-#include "support/containers/array.h"
+#include <string.h>
 
-enum { SLACK = 64 };
+enum { SLACK = 512 };
 
-typedef struct {
-  size_t first;  /* its tallies run from here to the end */
-  size_t joined; /* how many there were after the last joining */
-} scope;
-
-typedef struct {
-  xg_tally *tallies;
-  size_t tally_count, tally_capacity;
-  scope *scopes;
-  size_t scope_count, scope_capacity;
-} account;
-
-struct xg_ledger {
-  account *threads;
-  size_t thread_count, thread_capacity;
-  uint32_t *places; /* by key: where it may stand in the scope being joined; never cleared */
-};
-
-xg_ledger *xg_ledger_create(size_t key_count) {
-  xg_ledger *ledger = g_new0(xg_ledger, 1);
-  ledger->places = g_new0(uint32_t, key_count);
-  return ledger;
+bool xg_ledger_open(xg_ledger *ledger, uint32_t depth, uint32_t call) {
+  if (!XG_ROOM_FOR(ledger->scopes, 1) || !XG_ROOM_FOR(ledger->tallies, 1))
+    return false;
+  size_t first = ledger->tallies.count;
+  ledger->scopes.items[ledger->scopes.count++] = (xg_scope){first, first + SLACK, 0, depth, call};
+  return true;
 }
 
-void xg_ledger_free(xg_ledger *ledger) {
-  if (!ledger)
-    return;
-  for (size_t i = 0; i < ledger->thread_count; i++) {
-    g_free(ledger->threads[i].tallies);
-    g_free(ledger->threads[i].scopes);
-  }
-  g_free(ledger->threads);
-  g_free(ledger->places);
-  g_free(ledger);
+void xg_ledger_clear(xg_ledger *ledger) {
+  g_free(ledger->tallies.items);
+  g_free(ledger->scopes.items);
+  *ledger = (xg_ledger){0};
 }
 
-xg_error *xg_ledger_open(xg_ledger *ledger, uint32_t thread) {
-  if (!XG_RESERVE(ledger->threads, ledger->thread_capacity, (size_t)thread + 1))
-    return xg_fail_memory();
-  while (ledger->thread_count <= thread)
-    ledger->threads[ledger->thread_count++] = (account){0};
-  account *own = &ledger->threads[thread];
-  if (!XG_RESERVE(own->scopes, own->scope_capacity, own->scope_count + 1) ||
-      !XG_RESERVE(own->tallies, own->tally_capacity, own->tally_count + 1))
-    return xg_fail_memory();
-  own->scopes[own->scope_count++] = (scope){.first = own->tally_count};
-  return NULL;
-}
-
-bool xg_ledger_is_open(const xg_ledger *ledger, uint32_t thread) {
-  return thread < ledger->thread_count && ledger->threads[thread].scope_count;
-}
-
-const xg_tally *xg_ledger_read(xg_ledger *ledger, uint32_t thread, size_t *count) {
-  account *own = &ledger->threads[thread];
-  scope *innermost = &own->scopes[own->scope_count - 1];
-  xg_tally *tallies = own->tallies + innermost->first;
+size_t xg_tallies_join(xg_tally *tallies, size_t count, uint32_t *places) {
   uint32_t kept = 0;
-  for (size_t i = 0; i < own->tally_count - innermost->first; i++) {
-    uint32_t *place = &ledger->places[tallies[i].key];
+  for (size_t i = 0; i < count; i++) {
+    uint32_t *place = &places[tallies[i].key];
     if (*place < kept && tallies[*place].key == tallies[i].key) {
       tallies[*place].calls += tallies[i].calls;
       tallies[*place].self += tallies[i].self;
@@ -75,30 +33,33 @@ const xg_tally *xg_ledger_read(xg_ledger *ledger, uint32_t thread, size_t *count
       tallies[kept++] = tallies[i];
     }
   }
-  own->tally_count = innermost->first + kept;
-  *count = innermost->joined = kept;
-  return tallies;
+  return kept;
 }
 
-xg_error *xg_ledger_add(xg_ledger *ledger, uint32_t thread, xg_tally tally) {
-  account *own = &ledger->threads[thread];
-  const scope *innermost = &own->scopes[own->scope_count - 1];
-  size_t count = own->tally_count - innermost->first;
-  if (count >= 2 * innermost->joined + SLACK)
-    xg_ledger_read(ledger, thread, &count);
-  if (!XG_RESERVE(own->tallies, own->tally_capacity, own->tally_count + 1))
-    return xg_fail_memory();
-  own->tallies[own->tally_count++] = tally;
-  return NULL;
+bool xg_tallies_append(xg_tallies *list, const xg_tally *tallies, size_t count) {
+  if (!XG_ROOM_FOR(*list, count + 1))
+    return false;
+  memcpy(list->items + list->count, tallies, count * sizeof *tallies);
+  list->count += count;
+  return true;
 }
 
-void xg_ledger_close(xg_ledger *ledger, uint32_t thread) {
-  account *own = &ledger->threads[thread];
-  size_t joined = own->scopes[--own->scope_count].joined;
-  if (own->scope_count) {
-    scope *parent = &own->scopes[own->scope_count - 1];
-    parent->joined = MAX(parent->joined, joined);
-  } else {
-    own->tally_count = 0;
+size_t xg_ledger_join(xg_ledger *ledger, uint32_t *places) {
+  xg_scope *top = xg_ledger_top(ledger);
+  size_t kept = xg_tallies_join(ledger->tallies.items + top->first,
+                                ledger->tallies.count - top->first, places);
+  ledger->tallies.count = top->first + kept;
+  top->join_from = top->first + 2 * kept + SLACK;
+  return kept;
+}
+
+void xg_ledger_close(xg_ledger *ledger, bool passed_on) {
+  const xg_scope *closed = &ledger->scopes.items[--ledger->scopes.count];
+  if (!passed_on || !ledger->scopes.count) {
+    ledger->tallies.count = closed->first;
+    return;
   }
+  xg_scope *outer = xg_ledger_top(ledger);
+  outer->preempted += closed->preempted;
+  outer->join_from = MAX(outer->join_from, outer->first + closed->join_from - closed->first);
 }

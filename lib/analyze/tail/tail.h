@@ -2,8 +2,10 @@
 #ifndef XG_ANALYZE_TAIL_TAIL_H
 #define XG_ANALYZE_TAIL_TAIL_H
 
+#include "analyze/graph/edges.h"
+#include "analyze/stacks/call_tree.h"
 #include "analyze/tail/bounds.h"
-#include "analyze/tail/call_tree.h"
+#include "analyze/tail/longest.h"
 
 enum { XG_SLOWEST_CALLS = 10 };
 
@@ -20,9 +22,18 @@ typedef enum { XG_ONE_SPIKE, XG_SOME_CALLS, XG_MOST_CALLS } xg_cause_spread;
 /* What one function does during one call of the explained function, on average. */
 typedef struct {
   double calls, self;
+  double blocked; /* a part of `self` */
 } xg_usage;
 
-/* The explained function is a cause too, for its own code at every level of recursion. */
+typedef enum { XG_WAS_RUNNING, XG_WAS_BLOCKED, XG_WAS_PREEMPTED } xg_cause_state;
+
+static inline xg_cause_state xg_state_of(uint32_t function, double excess, double blocked_excess) {
+  bool mostly_blocked = excess < 0 ? 2 * blocked_excess < excess : 2 * blocked_excess > excess;
+  return function == XG_ROOT ? XG_WAS_PREEMPTED : mostly_blocked ? XG_WAS_BLOCKED : XG_WAS_RUNNING;
+}
+
+/* The explained function is a cause too, for its own code at every level of recursion. By the
+ * wall clock so is preemption, in the place of the root. */
 typedef struct {
   uint32_t function;
   double excess; /* slow.self - typical.self; those of all causes add up to the gap */
@@ -32,6 +43,7 @@ typedef struct {
   xg_usage affected;
   xg_cause_kind kind;     /* from `typical` to `affected` */
   xg_cause_spread spread; /* unless XG_NO_EXCESS */
+  xg_cause_state state;   /* of most of the excess, if the recording knows waits */
 } xg_cause;
 
 /* An edge beneath the explained function, with averages for one call of that function. */
@@ -42,20 +54,28 @@ typedef struct {
 } xg_tail_edge;
 
 typedef struct {
-  uint32_t process, thread;
+  xg_call_place place;
   uint64_t start; /* since the first record of its trace */
-  uint64_t duration;
   uint64_t argument;
   bool has_argument;
   uint32_t cause; /* the function with the largest excess in this call */
   double cause_excess;
+  xg_cause_state cause_state;
 } xg_slow_call;
 
-/* Without slow calls, only the first four members are set. */
+/* Without slow calls, only the members before `gap` are set. */
 typedef struct {
   uint32_t function;
   xg_tail_bounds bounds;
   xg_call_group typical, slow;
+  xg_slow_call typical_call; /* the nearest to the median; it has no cause */
+  /* Calls that had not ended when tracing did, but were slow already. The cause of each is the
+   * function that it was last seen in. */
+  xg_slow_call unfinished[XG_SLOWEST_CALLS];
+  size_t unfinished_count;
+  /* If preemption was taken out: the mean slow call by the wall clock, and the part of its excess
+   * that preemption is. */
+  double wall_slow_mean, wall_preempted_share;
   double gap;       /* the mean slow call less the mean typical one */
   xg_cause *causes; /* largest excess first */
   size_t cause_count;
@@ -76,7 +96,7 @@ typedef struct {
 } xg_tail_rank;
 
 typedef struct xg_tail {
-  const xg_profile *profile; /* made with xg_tail_request */
+  const xg_profile *profile; /* with the statistics of xg_tail_statistics */
   xg_tail_cut cut;
   bool all;              /* whether to keep and show the small things too */
   uint64_t top;          /* if not 0, how many ranked functions, and causes, people are shown */
@@ -86,13 +106,12 @@ typedef struct xg_tail {
   size_t explanation_count;
 } xg_tail;
 
-/* Both fill in a tail whose first three members are set, from the dataset of its profile. */
+/* These need a tail whose first three members are set, and whose cut has been checked. */
 
-/* Explains any number of distinct functions, in two passes over the traces. */
-xg_error *xg_tail_explain(xg_dataset *dataset, const uint32_t *functions, size_t count,
-                          xg_tail *tail);
-/* Ranks the functions that have slow calls, in one more pass, and explains the first `count`. */
-xg_error *xg_tail_explain_worst(xg_dataset *dataset, size_t count, xg_tail *tail);
+/* Ranks the functions that have slow calls, from the reducer that made the profile. */
+xg_error *xg_tail_rank_functions(xg_tail *tail, const xg_edges *edges);
+/* Adds a function to those that xg_study will explain. */
+xg_error *xg_tail_choose(xg_tail *tail, uint32_t function);
 void xg_tail_clear(xg_tail *tail);
 
 #endif

@@ -17,6 +17,14 @@ bool xg_grow_zeroed(void *items_address, size_t *capacity, size_t needed, size_t
 #define XG_COVER(items, capacity, needed)                                                          \
   ((needed) <= (capacity) || xg_grow_zeroed(&(items), &(capacity), (needed), sizeof *(items)))
 
+/* An array with its length. Zeroed is empty; release `items` with g_free. */
+#define XG_LIST(type)                                                                              \
+  struct {                                                                                         \
+    type *items;                                                                                   \
+    size_t count, capacity;                                                                        \
+  } /* NOLINT(*-parentheses) */
+#define XG_ROOM_FOR(list, more) XG_RESERVE((list).items, (list).capacity, (list).count + (more))
+
 enum { XG_CACHE_LINE = 64, XG_HUGE_PAGE = 1 << 21 };
 
 /* A hint for an array of several huge pages, which saves most of its page faults and TLB misses. */

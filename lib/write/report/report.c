@@ -172,7 +172,7 @@ static xg_error *write_data(xg_report *report) {
   if (!error && report->diff)
     write_diff(report);
   else if (!error)
-    error = xg_report_write_calls(report);
+    xg_report_write_calls(report);
   if (error)
     return error;
   xg_report_write_functions(report);

@@ -40,6 +40,6 @@ void xg_report_write_histogram(const xg_report *report, const char *key, const x
                                const xg_histogram *head);
 
 /* report_calls.c: the flame graph and the tails, or why there are none. */
-xg_error *xg_report_write_calls(xg_report *report);
+void xg_report_write_calls(xg_report *report);
 
 #endif

@@ -43,9 +43,9 @@ static void write_cause(xg_json *json, const xg_profile *profile, const xg_cause
 
 static void write_slow_call(xg_json *json, const xg_profile *profile, const xg_slow_call *call) {
   xg_json_open_object(json, NULL);
-  xg_json_unsigned(json, "duration", call->duration);
-  xg_json_unsigned(json, "process", call->process);
-  xg_json_unsigned(json, "thread", call->thread);
+  xg_json_unsigned(json, "duration", call->place.duration);
+  xg_json_unsigned(json, "process", call->place.process);
+  xg_json_unsigned(json, "thread", call->place.thread);
   xg_json_unsigned(json, "start", call->start);
   if (call->has_argument)
     xg_json_unsigned(json, "argument", call->argument);

@@ -143,8 +143,8 @@ static void write_slowest(const page *own, const xg_explanation *explanation) {
   xg_grid_column(grid, "excess", XG_NUMBER_COLUMN);
   xg_grid_column(grid, "largest cause", XG_TEXT_COLUMN);
   for (const xg_slow_call *call = first; call < end; call++) {
-    xg_grid_cell(grid, time_of(own, (double)call->duration).text);
-    xg_grid_cellf(grid, "%u", call->thread);
+    xg_grid_cell(grid, time_of(own, (double)call->place.duration).text);
+    xg_grid_cellf(grid, "%u", call->place.thread);
     xg_grid_cell(grid, moment_of(own, call->start).text);
     if (call->has_argument)
       xg_grid_cellf(grid, "%" PRIu64, call->argument);

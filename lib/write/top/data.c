@@ -1,6 +1,5 @@
 /* A ranking for programs, as CSV or JSON: every row, with full names and unrounded values. */
 #include "analyze/top/ranking.h"
-#include "read/julia.h"
 #include "syntax/json.h"
 #include "write/grid.h"
 #include "write/writer.h"

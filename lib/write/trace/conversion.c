@@ -6,12 +6,8 @@ enum { LONG_TEXT = 1 << 16 };
 
 char *xg_conversion_name(const xg_document *document, uint32_t id) {
   const xg_conversion *conversion = document->conversion;
-  xg_symbols *symbols = xg_dataset_symbols(document->dataset);
-  const char *name = NULL;
-  if (conversion->named && conversion->mangled && symbols)
-    name = xg_symbols_symbol(symbols, id);
-  if (conversion->named && !name)
-    name = xg_dataset_function_name(document->dataset, id);
+  const xg_stream *stream = document->stream;
+  const char *name = conversion->named ? stream->name(stream, id, conversion->mangled) : NULL;
   return name ? g_strdup(name)
               : g_strdup_printf("%s%" PRIu32, conversion->marked_ids ? "#" : "", id);
 }

@@ -2,6 +2,7 @@
 #ifndef XG_WRITE_TRACE_CONVERSION_H
 #define XG_WRITE_TRACE_CONVERSION_H
 
+#include "analyze/convert/stream.h"
 #include "write/writer.h"
 
 typedef struct xg_conversion {

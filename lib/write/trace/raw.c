@@ -1,5 +1,4 @@
 /* A little-endian basic-mode log of version 3, whatever mode and version the trace had. */
-#include "analyze/records.h"
 #include "support/containers/append.h"
 #include "write/trace/conversion.h"
 
@@ -32,18 +31,17 @@ static xg_error *write_record(void *context, const xg_record *record) {
 }
 
 xg_error *xg_write_raw_trace(const xg_document *document, FILE *out) {
-  const xg_trace *trace = xg_dataset_trace(document->dataset);
+  xg_stream *trace = document->stream;
   encoder to = {.bytes = g_string_new(NULL), .out = out};
   uint64_t flags = (uint64_t)(trace->constant_tsc | trace->nonstop_tsc << 1);
   append_words(&to, VERSION | flags << 32, trace->ticks_per_second, 0);
-  xg_error *error =
-      xg_visit_records(document->dataset, document->conversion->by_time, write_record, &to);
+  xg_error *error = trace->records(trace, document->conversion->by_time, write_record, &to);
   xg_flush_and_free(to.bytes, out);
   if (to.dropped_events)
     xg_note(document->notes, "a raw log cannot hold the %s; -f yaml keeps them",
             xg_human_counted(to.dropped_events, "custom or typed event").text);
-  if (trace->names && g_hash_table_size(trace->names))
+  if (trace->has_own_names)
     xg_note(document->notes, "a raw log cannot hold the names in %s; -f yaml keeps them",
-            trace->name);
+            trace->title);
   return error;
 }

@@ -48,11 +48,11 @@ static xg_error *quote_names(encoder *to) {
 }
 
 /* Times start at 0, since viewers hold them in doubles. */
-static uint64_t steady_time(encoder *to, const xg_call *call, uint64_t time) {
-  if (call->thread_index >= to->clocks->len)
-    g_array_set_size(to->clocks, call->thread_index + 1);
-  thread_clock *clock = &g_array_index(to->clocks, thread_clock, call->thread_index);
-  uint64_t shifted = time - call->origin + clock->shift;
+static uint64_t steady_time(encoder *to, const xg_boundary *event) {
+  if (event->thread_index >= to->clocks->len)
+    g_array_set_size(to->clocks, event->thread_index + 1);
+  thread_clock *clock = &g_array_index(to->clocks, thread_clock, event->thread_index);
+  uint64_t shifted = event->time + clock->shift;
   if ((int64_t)(shifted - clock->latest) < 0)
     clock->shift += clock->latest - shifted;
   else
@@ -60,37 +60,24 @@ static uint64_t steady_time(encoder *to, const xg_call *call, uint64_t time) {
   return clock->latest;
 }
 
-static void begin_event(encoder *to, const xg_call *call, const char *phase, uint64_t time) {
+static xg_error *write_event(void *context, const xg_boundary *event) {
+  encoder *to = context;
   GString *text = to->text;
   xg_flush_when_long(text, to->out);
   xg_append(text, to->has_events ? ",\n{\"name\":" : "\n{\"name\":");
-  xg_append(text, to->names[call->function]);
-  xg_append(text, phase);
-  xg_append_number(text, ",\"pid\":", call->process);
-  xg_append_number(text, ",\"tid\":", call->thread);
+  xg_append(text, to->names[event->function]);
+  xg_append(text, event->is_exit ? ",\"ph\":\"E\"" : ",\"ph\":\"B\"");
+  xg_append_number(text, ",\"pid\":", event->process);
+  xg_append_number(text, ",\"tid\":", event->thread);
   xg_append(text, ",\"ts\":");
-  xg_append_microseconds(text, steady_time(to, call, time), to->ticks_per_second);
+  xg_append_microseconds(text, steady_time(to, event), to->ticks_per_second);
   to->has_events = true;
-}
-
-/* The id keeps apart the functions that share a name. */
-static xg_error *enter(void *context, xg_call *call) {
-  encoder *to = context;
-  begin_event(to, call, ",\"ph\":\"B\"", call->start);
-  xg_append_number(to->text,
-                   ",\"args\":{\"func-id\":", to->document->profile->functions[call->function].id);
-  xg_append(to->text, "}}");
-  return NULL;
-}
-
-static xg_error *leave(void *context, const xg_call *call) {
-  encoder *to = context;
-  if (call->open)
-    return NULL;
-  begin_event(to, call, ",\"ph\":\"E\"", call->end);
-  if (call->has_argument) /* a string, because a pointer need not fit a double */
-    xg_append_number(to->text, ",\"args\":{\"argument\":\"", call->argument);
-  xg_append(to->text, call->has_argument ? "\"}}" : "}");
+  if (!event->is_exit) /* The id keeps apart the functions that share a name. */
+    xg_append_number(
+        text, ",\"args\":{\"func-id\":", to->document->profile->functions[event->function].id);
+  else if (event->argument) /* a string, because a pointer need not fit a double */
+    xg_append_number(text, ",\"args\":{\"argument\":\"", *event->argument);
+  xg_append(text, !event->is_exit ? "}}" : event->argument ? "\"}}" : "}");
   return NULL;
 }
 
@@ -112,7 +99,7 @@ xg_error *xg_write_trace_events(const xg_document *document, FILE *out) {
                   profile->ticks_per_second);
   xg_error *error = quote_names(&to);
   if (!error)
-    error = xg_dataset_observe(document->dataset, profile, &(xg_observer){enter, leave, &to, true});
+    error = document->stream->calls(document->stream, profile, write_event, &to);
   if (!error)
     xg_append(to.text, "\n]}\n");
 

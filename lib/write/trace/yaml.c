@@ -1,6 +1,5 @@
 /* llvm-xray's YAML form of a trace, a record on each line. */
 #include "syntax/yaml.h"
-#include "analyze/records.h"
 #include "support/containers/append.h"
 #include "write/trace/conversion.h"
 
@@ -63,7 +62,7 @@ static xg_error *write_record(void *context, const xg_record *record) {
 }
 
 xg_error *xg_write_yaml_trace(const xg_document *document, FILE *out) {
-  const xg_trace *trace = xg_dataset_trace(document->dataset);
+  xg_stream *trace = document->stream;
   encoder to = {document, g_hash_table_new_full(NULL, NULL, NULL, g_free), g_string_new(NULL), out,
                 false};
   /* llvm-xray reads no other version. */
@@ -71,10 +70,9 @@ xg_error *xg_write_yaml_trace(const xg_document *document, FILE *out) {
                   "---\nheader:\n  version:         1\n  type:            %d\n"
                   "  constant-tsc:    %s\n  nonstop-tsc:     %s\n  cycle-frequency: %" PRIu64
                   "\nrecords:",
-                  trace->mode == XG_FDR_MODE, trace->constant_tsc ? "true" : "false",
+                  trace->fdr, trace->constant_tsc ? "true" : "false",
                   trace->nonstop_tsc ? "true" : "false", trace->ticks_per_second);
-  xg_error *error =
-      xg_visit_records(document->dataset, document->conversion->by_time, write_record, &to);
+  xg_error *error = trace->records(trace, document->conversion->by_time, write_record, &to);
   if (!error)
     xg_append(to.text, to.has_records ? "\n...\n" : "         []\n...\n");
   xg_flush_and_free(to.text, out);

@@ -1,0 +1,34 @@
+/* A trace that is too long to hold, for writers that put it in another form. */
+#ifndef XG_ANALYZE_CONVERT_STREAM_H
+#define XG_ANALYZE_CONVERT_STREAM_H
+
+#include "analyze/convert/records.h"
+
+/* One entry or exit of a call. The calls of each thread nest, and an open one has no exit. */
+typedef struct {
+  bool is_exit;
+  uint32_t function; /* an index into the profile's */
+  uint32_t thread_index, process, thread;
+  uint64_t time;            /* since the trace's first record */
+  const uint64_t *argument; /* at the exit, or NULL */
+} xg_boundary;
+
+typedef xg_error *xg_boundary_visitor(void *context, const xg_boundary *boundary);
+
+typedef struct xg_stream xg_stream;
+
+struct xg_stream {
+  const char *title;
+  bool fdr, constant_tsc, nonstop_tsc;
+  bool has_own_names; /* the trace carries them */
+  uint64_t ticks_per_second;
+  /* NULL if the id has none. */
+  const char *(*name)(const xg_stream *stream, uint32_t id, bool mangled);
+  /* Each may be called once. `by_time` is as for xg_list_records. */
+  xg_error *(*records)(xg_stream *stream, bool by_time, xg_record_visitor *visit, void *context);
+  xg_error *(*calls)(xg_stream *stream, const xg_profile *profile, xg_boundary_visitor *visit,
+                     void *context);
+  void *source;
+};
+
+#endif

@@ -1,0 +1,168 @@
+#include "analyze/graph/edge_table.h"
+
+#include "support/containers/index.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A collision costs a mispredicted branch, so a table is kept sparse while it fits in the cache. */
+enum { FIRST_SLOTS = 1 << 10, SPARSE_SLOTS = 1 << 17, SPARSE_FACTOR = 16 };
+
+static size_t free_slot(const xg_edge_table *table, uint64_t key) {
+  size_t slot = xg_hash(key) & table->slot_mask;
+  while (table->slots[slot])
+    slot = (slot + 1) & table->slot_mask;
+  return slot;
+}
+
+/* Not XG_RESERVE, since each row must lie within one cache line. */
+static bool grow_rows(xg_edge_table *table) {
+  size_t capacity = MAX(2 * table->row_capacity, FIRST_SLOTS / SPARSE_FACTOR);
+  xg_edge_row *rows = aligned_alloc(XG_CACHE_LINE, capacity * sizeof *rows);
+  if (!rows)
+    return false;
+  xg_use_huge_pages(rows, capacity * sizeof *rows);
+  if (table->rows)
+    memcpy(rows, table->rows, table->row_count * sizeof *rows);
+  free(table->rows);
+  table->rows = rows;
+  table->row_capacity = capacity;
+  return true;
+}
+
+static bool make_room_for_row(xg_edge_table *table) {
+  if (table->row_count + 2 > table->row_capacity && !grow_rows(table))
+    return false;
+  if (!table->row_count)
+    table->rows[table->row_count++] = (xg_edge_row){0};
+  size_t slots = table->slot_mask + 1;
+  if (table->row_count * (slots < SPARSE_SLOTS ? SPARSE_FACTOR : 3) < slots)
+    return true;
+  slots = MAX(FIRST_SLOTS, 2 * slots);
+  uint32_t *larger = g_try_new0(uint32_t, slots);
+  if (!larger)
+    return false;
+  xg_use_huge_pages(larger, slots * sizeof *larger);
+  g_free(table->slots);
+  table->slots = larger;
+  table->slot_mask = slots - 1;
+  for (size_t i = 1; i < table->row_count; i++)
+    larger[free_slot(table, table->rows[i].key)] = (uint32_t)i;
+  return true;
+}
+
+static bool is_ready(xg_edge_table *table) {
+  if (!table->slots && !make_room_for_row(table))
+    xg_series_store_fail(&table->store, xg_fail_memory());
+  return !table->store.error;
+}
+
+/* NULL if there are `most` already, or after a failure. */
+static xg_edge_row *find_or_add_row(xg_edge_table *table, uint64_t key, size_t most) {
+  size_t slot = xg_hash(key) & table->slot_mask;
+  for (; table->slots[slot]; slot = (slot + 1) & table->slot_mask)
+    if (table->rows[table->slots[slot]].key == key)
+      return &table->rows[table->slots[slot]];
+  if (table->row_count >= most)
+    return NULL;
+  if (!make_room_for_row(table)) {
+    xg_series_store_fail(&table->store, xg_fail_memory());
+    return NULL;
+  }
+  table->slots[free_slot(table, key)] = (uint32_t)table->row_count;
+  table->rows[table->row_count] = (xg_edge_row){.key = key};
+  return &table->rows[table->row_count++];
+}
+
+static void file(xg_edge_table *table, xg_edge_row *row, uint64_t duration, uint64_t self) {
+  row->self += self;
+  row->sum += duration;
+  xg_series_add(&row->durations, &table->store, duration);
+}
+
+/* The hot loop, kept free of calls. It stops at the first call that needs one, and returns it. */
+G_GNUC_NO_INLINE static const xg_call *take_ordinary(const xg_edge_table *table,
+                                                     const xg_call *call, const xg_call *end,
+                                                     unsigned stop_flags) {
+  xg_edge_row *const rows = table->rows;
+  const uint32_t *const slots = table->slots;
+  const size_t mask = table->slot_mask;
+  for (; call < end && G_LIKELY(!(call->flags & stop_flags)); call++) {
+    const uint64_t key = xg_edge_key(call), duration = call->duration, self = call->self;
+    size_t slot = xg_hash(key) & mask;
+    xg_edge_row *row = &rows[slots[slot]];
+    while (G_UNLIKELY(row->key != key)) {
+      if (row == rows)
+        return call;
+      slot = (slot + 1) & mask;
+      row = &rows[slots[slot]];
+    }
+    if (G_UNLIKELY(!xg_series_try_add(&row->durations, duration)))
+      return call;
+    row->self += self;
+    row->sum += duration;
+  }
+  return call;
+}
+
+const xg_call *xg_edge_table_take_calls(xg_edge_table *table, const xg_call *call,
+                                        const xg_call *end, unsigned stop_flags) {
+  if (!is_ready(table))
+    return end;
+  for (; (call = take_ordinary(table, call, end, stop_flags)) < end && !(call->flags & stop_flags);
+       call++) {
+    xg_edge_row *row = find_or_add_row(table, xg_edge_key(call), table->most_rows);
+    if (!row)
+      break;
+    file(table, row, call->duration, call->self);
+  }
+  return call;
+}
+
+/* Each sample would wait for three misses in a row. Asking for all the slots, then the rows, then
+ * the lists lets the misses of each step overlap. */
+bool xg_edge_table_take_samples(xg_edge_table *table, const xg_sample *samples, size_t count) {
+  if (!is_ready(table))
+    return true;
+  const uint32_t *slots = table->slots;
+  const size_t mask = table->slot_mask;
+  for (size_t i = 0; i < count; i++)
+    __builtin_prefetch(&slots[xg_hash(samples[i].key) & mask]);
+  for (size_t i = 0; i < count; i++) {
+    size_t slot = xg_hash(samples[i].key);
+    __builtin_prefetch(&table->rows[slots[slot & mask]], 1);
+    __builtin_prefetch(&table->rows[slots[(slot + 1) & mask]]);
+  }
+  for (size_t i = 0; i < count; i++) {
+    size_t slot = xg_hash(samples[i].key);
+    slot += table->rows[slots[slot & mask]].key != samples[i].key;
+    const xg_series *series = &table->rows[slots[slot & mask]].durations;
+    __builtin_prefetch((const void *)((uintptr_t)series->values + series->size * sizeof(uint32_t)),
+                       1);
+  }
+  for (size_t i = 0; i < count; i++) {
+    xg_edge_row *row = find_or_add_row(table, samples[i].key, table->most_rows);
+    if (!row)
+      return false;
+    file(table, row, samples[i].duration, samples[i].self);
+  }
+  return true;
+}
+
+void xg_edge_table_take_open(xg_edge_table *table, const xg_call *call) {
+  xg_edge_row *row = is_ready(table) ? find_or_add_row(table, xg_edge_key(call), SIZE_MAX) : NULL;
+  if (!row || !XG_ROOM_FOR(table->open_keys, 1)) {
+    xg_series_store_fail(&table->store, xg_fail_memory());
+    return;
+  }
+  row->sum += call->self;
+  table->open_keys.items[table->open_keys.count++] = row->key;
+}
+
+void xg_edge_table_clear(xg_edge_table *table) {
+  free(table->rows);
+  g_free(table->slots);
+  g_free(table->functions);
+  g_free(table->open_keys.items);
+  xg_series_store_clear(&table->store);
+}

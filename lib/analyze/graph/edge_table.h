@@ -1,0 +1,64 @@
+/* Files durations by edge, for one thread at a time. */
+#ifndef XG_ANALYZE_GRAPH_EDGE_TABLE_H
+#define XG_ANALYZE_GRAPH_EDGE_TABLE_H
+
+#include "profile/series.h"
+#include "replay/calls.h"
+#include "support/containers/array.h"
+
+/* An edge's calls are kept apart by these flags, which costs the hot loop nothing. */
+enum { XG_KEY_FLAGS = XG_RECURSIVE | XG_GUESSED_CALLER | XG_GUESSED_END, XG_KEY_SHIFT = 29 };
+
+static inline uint64_t xg_edge_key(const xg_call *call) {
+  return (uint64_t)(call->caller | call->flags << XG_KEY_SHIFT) << 32 | call->function;
+}
+
+static inline uint32_t xg_key_caller(uint64_t key) {
+  return (uint32_t)(key >> 32) & ((1u << XG_KEY_SHIFT) - 1);
+}
+
+static inline unsigned xg_key_flags(uint64_t key) {
+  return (unsigned)(key >> (32 + XG_KEY_SHIFT));
+}
+
+/* One cache line. */
+typedef struct {
+  uint64_t key;
+  uint64_t self, sum;
+  xg_series durations;
+} xg_edge_row;
+
+typedef struct {
+  uint64_t key, duration, self;
+} xg_sample;
+
+typedef struct {
+  xg_series self_times;
+  uint64_t waits[XG_WAIT_KINDS];
+} xg_function_row;
+
+/* Zeroed but for the store's budget and `most_rows`, it is empty. A failure is kept in the store.
+ */
+typedef struct {
+  xg_series_store store;
+  size_t most_rows;
+
+  xg_edge_row *rows; /* from index 1 */
+  size_t row_count, row_capacity;
+  uint32_t *slots; /* a hash table of indexes into `rows` */
+  size_t slot_mask;
+  xg_function_row *functions;
+  size_t function_capacity;
+  XG_LIST(uint64_t) open_keys; /* one for each open call */
+} xg_edge_table;
+
+/* Files calls until one comes that has any of `stop_flags` or finds no room, and returns that. */
+const xg_call *xg_edge_table_take_calls(xg_edge_table *table, const xg_call *call,
+                                        const xg_call *end, unsigned stop_flags);
+/* For a table that is not in the cache. False if it has no room. */
+bool xg_edge_table_take_samples(xg_edge_table *table, const xg_sample *samples, size_t count);
+/* Always has room. */
+void xg_edge_table_take_open(xg_edge_table *table, const xg_call *call);
+void xg_edge_table_clear(xg_edge_table *table);
+
+#endif

@@ -1,0 +1,173 @@
+/* Each worker files the edges that it meets first in a table of its own, which needs no lock and
+ * stays in its cache. The further edges of a very large graph go to tables that all share, so that
+ * more workers do not mean more copies. */
+#include "analyze/graph/summarize.h"
+
+#include "support/limits.h"
+
+#include <pthread.h>
+
+enum {
+  USUAL_MEMORY = 96 << 20,
+  OWN_ROWS = 8192,
+  SHARDS = 16,
+  PARCEL_SAMPLES = 128,
+  BYPASS_BATCHES = 32,
+};
+
+/* Samples on their way to a shard, gathered so that its lock is taken rarely. */
+typedef struct {
+  xg_sample samples[PARCEL_SAMPLES];
+  size_t count;
+} parcel;
+
+typedef struct {
+  xg_edge_table table;
+  parcel *parcels;            /* one for each shard, once any is needed */
+  unsigned batches_to_bypass; /* its own table, which lately had room for next to nothing */
+  uint64_t seen, sent;
+  XG_WORKER_GAP;
+} worker_state;
+
+typedef struct {
+  pthread_mutex_t lock;
+  xg_edge_table table;
+  XG_WORKER_GAP;
+} shard;
+
+struct xg_edges {
+  xg_edges_options options;
+  worker_state *workers;
+  shard shards[SHARDS];
+  xg_edge_table *tables[XG_MAX_JOBS + SHARDS];
+  xg_summary summary;
+};
+
+xg_edges *xg_edges_create(unsigned workers, xg_edges_options options) {
+  xg_edges *edges = g_new0(xg_edges, 1);
+  edges->options = options;
+  edges->workers = g_new0(worker_state, workers);
+  edges->summary =
+      (xg_summary){.tables = edges->tables, .table_count = workers + SHARDS, .jobs = workers};
+  size_t memory = options.memory ? options.memory : USUAL_MEMORY;
+  for (unsigned i = 0; i < workers; i++) {
+    edges->tables[i] = &edges->workers[i].table;
+    *edges->tables[i] = (xg_edge_table){.store.budget = memory / workers, .most_rows = OWN_ROWS};
+  }
+  for (unsigned i = 0; i < SHARDS; i++) {
+    /* With some slack, as the shards do not fill evenly. The profile has the exact limit. */
+    edges->shards[i] = (shard){
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .table = {.store.budget = memory / SHARDS, .most_rows = XG_MAX_EDGES / (SHARDS - 1)}};
+    edges->tables[workers + i] = &edges->shards[i].table;
+  }
+  return edges;
+}
+
+void xg_edges_free(xg_edges *edges) {
+  if (!edges)
+    return;
+  for (unsigned i = 0; i < edges->summary.table_count; i++)
+    xg_edge_table_clear(edges->tables[i]);
+  for (unsigned i = 0; i < edges->summary.jobs; i++)
+    g_free(edges->workers[i].parcels);
+  xg_summary_clear(&edges->summary);
+  g_free(edges->workers);
+  g_free(edges);
+}
+
+static void deliver(xg_edges *edges, worker_state *own, size_t index) {
+  shard *target = &edges->shards[index];
+  parcel *sent = &own->parcels[index];
+  pthread_mutex_lock(&target->lock);
+  bool fits = xg_edge_table_take_samples(&target->table, sent->samples, sent->count);
+  xg_error *error = g_steal_pointer(&target->table.store.error);
+  pthread_mutex_unlock(&target->lock);
+  sent->count = 0;
+  xg_series_store_fail(&own->table.store, error || fits ? error : xg_fail_too_many_edges());
+}
+
+static void send_to_shard(xg_edges *edges, worker_state *own, const xg_call *call) {
+  if (!own->parcels)
+    own->parcels = g_new0(parcel, SHARDS);
+  uint64_t key = xg_edge_key(call);
+  size_t index = xg_hash(key) / (UINT32_MAX / SHARDS + 1); /* slots use the low bits */
+  parcel *next = &own->parcels[index];
+  next->samples[next->count++] = (xg_sample){key, call->duration, call->self};
+  own->sent++;
+  if (next->count == PARCEL_SAMPLES)
+    deliver(edges, own, index);
+}
+
+static void take_unusual(xg_edges *edges, worker_state *own, const xg_call *call) {
+  if (!(call->flags & XG_NO_SAMPLE))
+    send_to_shard(edges, own, call);
+  else if (call->flags & XG_WAIT)
+    own->table.functions[call->caller].waits[call->function] += call->duration;
+  else if ((call->flags & XG_NO_SAMPLE) == XG_OPEN)
+    xg_edge_table_take_open(&own->table, call);
+}
+
+static void take_calls(xg_edges *edges, worker_state *own, const xg_call *first,
+                       const xg_call *end) {
+  xg_edge_table *table = &own->table;
+  for (const xg_call *call = first; call < end; call++) {
+    if (!own->batches_to_bypass &&
+        (call = xg_edge_table_take_calls(table, call, end, XG_NO_SAMPLE)) == end)
+      break;
+    take_unusual(edges, own, call);
+  }
+  for (const xg_call *call = first; edges->options.histograms && call < end; call++)
+    if (G_LIKELY(!(call->flags & XG_NO_SAMPLE)))
+      xg_series_add(&table->functions[call->function].self_times, &table->store, call->self);
+  own->seen += (uint64_t)(end - first);
+}
+
+static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
+  xg_edges *edges = state;
+  worker_state *own = &edges->workers[worker];
+  if (!XG_COVER(own->table.functions, own->table.function_capacity, batch->function_count))
+    return xg_fail_memory();
+  const uint64_t seen = own->seen, sent = own->sent;
+  XG_EACH_STRAND(strand, batch) {
+    const xg_call *first = strand->calls + 1, *end = strand->calls + strand->count;
+    if (!edges->options.recursive_only)
+      take_calls(edges, own, first, end);
+    for (const xg_call *call = first; edges->options.recursive_only && call < end; call++)
+      if (call->flags & (XG_RECURSIVE | XG_RECURSES))
+        take_calls(edges, own, call, call + 1);
+  }
+  if (own->batches_to_bypass)
+    own->batches_to_bypass--;
+  else if (8 * (own->sent - sent) > 7 * (own->seen - seen))
+    own->batches_to_bypass = BYPASS_BATCHES;
+  return g_steal_pointer(&own->table.store.error);
+}
+
+xg_reducer xg_edges_reducer(xg_edges *edges) {
+  return (xg_reducer){.take = take, .state = edges};
+}
+
+xg_error *xg_edges_summarize(xg_edges *edges, xg_registry *registry, xg_profile *profile) {
+  xg_summary *summary = &edges->summary;
+  for (unsigned i = 0; i < summary->jobs; i++) {
+    summary->samples += edges->workers[i].seen;
+    for (size_t j = 0; edges->workers[i].parcels && j < SHARDS; j++)
+      deliver(edges, &edges->workers[i], j);
+  }
+  xg_error *error = NULL;
+  for (unsigned i = 0; i < summary->table_count && !error; i++)
+    error = xg_series_store_finish(&edges->tables[i]->store);
+  profile->stats = XG_HAS_ALL_STATS;
+  profile->has_self_med = edges->options.histograms;
+  return error ? error : xg_summarize(summary, registry, profile);
+}
+
+uint32_t xg_edges_function_index(const xg_edges *edges, uint32_t function) {
+  return edges->summary.index_in_profile[function];
+}
+
+xg_error *xg_edges_count_ranges(const xg_edges *edges, uint32_t function, xg_duration_range *ranges,
+                                size_t count) {
+  return xg_summary_count_ranges(&edges->summary, function, ranges, count);
+}

@@ -1,0 +1,191 @@
+#include "analyze/tail/case.h"
+
+#include <string.h>
+
+static xg_usage *usage_of(xg_shares *shares, uint32_t function, uint32_t *places) {
+  uint32_t *place = &places[function];
+  if (function == shares->items->function)
+    return &shares->items->usage;
+  if (*place >= shares->count || shares->items[*place].function != function) {
+    *place = (uint32_t)shares->count++;
+    shares->items[*place] = (xg_share){.function = function};
+  }
+  return &shares->items[*place].usage;
+}
+
+void xg_shares_add(xg_shares *shares, const xg_profile *profile, uint32_t key, double calls,
+                   double self, uint32_t *places) {
+  if (key < profile->edge_count) {
+    xg_usage *usage = usage_of(shares, profile->edges[key].callee, places);
+    usage->calls += calls;
+    usage->self += self;
+    shares->items->usage.self -= self;
+    return;
+  }
+  uint32_t wait = key - (uint32_t)profile->edge_count;
+  xg_usage *usage = usage_of(shares, wait / 2, places);
+  if (wait % 2 == XG_BLOCKED) {
+    usage->blocked += self;
+    return;
+  }
+  usage->self -= self;
+  usage = usage_of(shares, XG_ROOT, places);
+  usage->calls += calls;
+  usage->self += self;
+}
+
+static bool share_out(const xg_profile *profile, const xg_specimen *specimen,
+                      const xg_tally *beneath, size_t count, xg_workbench *bench) {
+  xg_shares *shares = &bench->shares;
+  if (!XG_RESERVE(shares->items, shares->capacity, count + 3))
+    return false;
+  shares->count = 1;
+  shares->items[0] =
+      (xg_share){specimen->subject->function, {1, (double)specimen->call.place.duration, 0}};
+  for (const xg_tally *tally = beneath; tally < beneath + count; tally++)
+    xg_shares_add(shares, profile, tally->key, (double)tally->calls, (double)tally->self,
+                  bench->places);
+  return true;
+}
+
+/* NULL if the call is not among the longest. */
+static xg_listed_call *make_place(xg_listed_call *list, size_t *count, const xg_slow_call *call) {
+  size_t place = *count;
+  while (place && xg_outranks(&call->place, &list[place - 1].call.place))
+    place--;
+  if (place == XG_SLOWEST_CALLS)
+    return NULL;
+  if (*count == XG_SLOWEST_CALLS)
+    g_free(list[--*count].shares);
+  memmove(list + place + 1, list + place, ((*count)++ - place) * sizeof *list);
+  list[place] = (xg_listed_call){.call = *call};
+  return &list[place];
+}
+
+static void keep_if_nearer(xg_slow_call *kept, const xg_slow_call *call, uint64_t median) {
+  uint64_t a = call->place.duration, b = kept->place.duration;
+  int order = XG_COMPARE(MAX(a, median) - MIN(a, median), MAX(b, median) - MIN(b, median));
+  if (call->place.depth &&
+      (!kept->place.depth || (order ? order : xg_compare_places(&call->place, &kept->place)) < 0))
+    *kept = *call;
+}
+
+static void count_call(xg_call_group *group, uint64_t duration) {
+  group->count++;
+  group->sum += (double)duration;
+}
+
+static bool add_traffic(xg_case *own, xg_group_kind group, const xg_tally *beneath, size_t count) {
+  for (const xg_tally *tally = beneath; tally < beneath + count; tally++) {
+    xg_traffic *row = xg_keyed_row(&own->traffic, tally->key, sizeof *row);
+    if (!row)
+      return false;
+    row->key = tally->key;
+    row->in[group].calls += (double)tally->calls;
+    row->in[group].self += (double)tally->self;
+    row->in[group].sum += (double)tally->sum;
+  }
+  return true;
+}
+
+static bool add_missed(xg_case *own, xg_missed more) {
+  xg_missed *row = xg_keyed_row(&own->missed, more.function, sizeof *row);
+  if (row)
+    *row = (xg_missed){more.function, row->self + more.self, row->outliers + more.outliers};
+  return row;
+}
+
+static bool add_wall(xg_case *own, size_t bucket, xg_wall_bucket more) {
+  if (!own->wall && !(own->wall = g_try_new0(xg_wall_bucket, XG_BUCKET_COUNT)))
+    return false;
+  own->wall[bucket].count += more.count;
+  own->wall[bucket].own += more.own;
+  own->wall[bucket].preempted += more.preempted;
+  return true;
+}
+
+xg_error *xg_case_add(xg_case *own, const xg_profile *profile, const xg_specimen *specimen,
+                      const xg_tally *beneath, size_t count, xg_workbench *bench) {
+  const xg_tail_bounds *bounds = &specimen->subject->bounds;
+  const uint64_t duration = specimen->call.place.duration;
+  if (profile->recording.knows_waits && profile->recording.clock != XG_CLOCK_WALL &&
+      !add_wall(own, xg_bucket_of(duration + specimen->preempted),
+                (xg_wall_bucket){1, (double)duration, (double)specimen->preempted}))
+    return xg_fail_memory();
+  const bool slow = xg_is_slow(bounds, duration), typical = xg_is_typical(bounds, duration);
+  if (slow || typical) {
+    count_call(&own->groups[slow ? XG_SLOW : XG_TYPICAL], duration);
+    if (!add_traffic(own, slow ? XG_SLOW : XG_TYPICAL, beneath, count))
+      return xg_fail_memory();
+  }
+  if (typical)
+    keep_if_nearer(&own->typical, &specimen->call, bounds->median);
+  if (!slow && duration < bounds->outlier_from)
+    return NULL;
+  if (!share_out(profile, specimen, beneath, count, bench))
+    return xg_fail_memory();
+  const xg_shares *shares = &bench->shares;
+  if (!slow) {
+    count_call(&own->outliers, duration);
+    for (const xg_share *share = shares->items; share < shares->items + shares->count; share++)
+      if (!add_missed(own, (xg_missed){share->function, share->usage.self, 1}))
+        return xg_fail_memory();
+    return NULL;
+  }
+  xg_listed_call *listed = make_place(own->slowest, &own->slowest_count, &specimen->call);
+  if (listed) {
+    listed->shares = g_memdup2(shares->items, shares->count * sizeof *shares->items);
+    listed->share_count = shares->count;
+  }
+  return xg_spool_add(&own->slow_shares, shares->items, shares->count * sizeof *shares->items);
+}
+
+void xg_case_add_unfinished(xg_case *own, xg_slow_call call) {
+  make_place(own->unfinished, &own->unfinished_count, &call);
+}
+
+static void add_group(xg_call_group *group, xg_call_group more) {
+  *group = (xg_call_group){group->count + more.count, group->sum + more.sum};
+}
+
+xg_error *xg_case_merge(xg_case *own, xg_case *other, uint64_t median) {
+  add_group(&own->outliers, other->outliers);
+  for (size_t group = 0; group < XG_GROUPS; group++)
+    add_group(&own->groups[group], other->groups[group]);
+  keep_if_nearer(&own->typical, &other->typical, median);
+  for (xg_listed_call *each = other->slowest; each < other->slowest + other->slowest_count;
+       each++) {
+    xg_listed_call *listed = make_place(own->slowest, &own->slowest_count, &each->call);
+    if (listed)
+      *listed = (xg_listed_call){each->call, g_steal_pointer(&each->shares), each->share_count};
+  }
+  for (size_t i = 0; i < other->unfinished_count; i++)
+    xg_case_add_unfinished(own, other->unfinished[i].call);
+  for (size_t i = 0; i < other->traffic.count; i++) {
+    const xg_traffic *more = (const xg_traffic *)other->traffic.rows + i;
+    xg_traffic *row = xg_keyed_row(&own->traffic, more->key, sizeof *row);
+    if (!row)
+      return xg_fail_memory();
+    row->key = more->key;
+    for (size_t group = 0; group < XG_GROUPS; group++) {
+      row->in[group].calls += more->in[group].calls;
+      row->in[group].self += more->in[group].self;
+      row->in[group].sum += more->in[group].sum;
+    }
+  }
+  bool roomy = true;
+  for (size_t i = 0; i < other->missed.count && roomy; i++)
+    roomy = add_missed(own, ((const xg_missed *)other->missed.rows)[i]);
+  for (size_t i = 0; other->wall && i < XG_BUCKET_COUNT && roomy; i++)
+    roomy = add_wall(own, i, other->wall[i]);
+  return roomy ? NULL : xg_fail_memory();
+}
+
+void xg_case_clear(xg_case *own) {
+  xg_keyed_clear(&own->traffic);
+  xg_keyed_clear(&own->missed);
+  xg_spool_clear(&own->slow_shares);
+  for (size_t i = 0; i < own->slowest_count; i++)
+    g_free(own->slowest[i].shares);
+  g_free(own->wall);
+}

@@ -1,0 +1,37 @@
+/* The reducer that finds each function's longest call, so that a later pass knows it as it begins.
+ */
+#ifndef XG_ANALYZE_TAIL_LONGEST_H
+#define XG_ANALYZE_TAIL_LONGEST_H
+
+#include "replay/reducer.h"
+
+/* Tells a call from all others in the same way on every pass. */
+typedef struct {
+  uint64_t start, end; /* on the trace's own clock */
+  uint64_t duration;
+  uint32_t input, process, thread, depth;
+} xg_call_place;
+
+static inline xg_call_place xg_place_of(size_t input, const xg_strand *strand,
+                                        const xg_call *call) {
+  return (xg_call_place){call->start,     call->end,      call->duration, (uint32_t)input,
+                         strand->process, strand->thread, call->depth};
+}
+
+/* Orders calls by when they began, and breaks every tie. */
+int xg_compare_places(const xg_call_place *a, const xg_call_place *b);
+
+/* Of equally long calls, the earlier one comes first. */
+static inline bool xg_outranks(const xg_call_place *a, const xg_call_place *b) {
+  return a->duration != b->duration ? a->duration > b->duration : xg_compare_places(a, b) < 0;
+}
+
+typedef struct xg_longest xg_longest;
+
+xg_longest *xg_longest_create(unsigned workers);
+void xg_longest_free(xg_longest *longest);
+xg_reducer xg_longest_reducer(xg_longest *longest);
+/* For a function of the batches. Its depth is 0 if no call ended. */
+xg_call_place xg_longest_call(const xg_longest *longest, uint32_t function);
+
+#endif

@@ -1,0 +1,147 @@
+#include "plan/answer.h"
+
+#include "analyze/lookup.h"
+#include "plan/groups.h"
+#include "plan/passes.h"
+#include "profile/merge.h"
+
+enum { OVERVIEW_TAILS = 8 };
+
+static void add_percentiles(xg_profile *profile, const xg_stat *stats, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (xg_stat_is_approximate(profile, stats[i]))
+      profile->percentiles[profile->percentile_count++] = stats[i].percentile;
+}
+
+static xg_error *read_group(const xg_dataset *dataset, const xg_input_group *group, unsigned needs,
+                            xg_profile *profile) {
+  const xg_source *source = group->first;
+  const xg_filter *filter = &dataset->options.filter;
+  if (filter->threads || filter->timed)
+    return xg_fail_without_calls(source, filter->threads ? "--thread" : "--time");
+  if (needs & XG_NEEDS_RECURSIVE_ONLY)
+    return xg_fail_without_calls(source, "--recursive-calls-only");
+  xg_error *error = source->reader->read_profile(source->input, &dataset->options.read, profile);
+  if (!error)
+    error = xg_profile_finish(profile);
+  if (!error && source->reader->xray_ids)
+    error = xg_group_name_functions(group, profile);
+  if (!error && xg_filter_is_active(filter))
+    error = profile->stacks ? xg_filter_stacks(filter, profile)
+                            : xg_fail("a filter such as --focus needs a trace or call stacks, and "
+                                      "this %s input has neither",
+                                      source->reader->name);
+  return xg_error_wrap(error, "%s", source->input->name);
+}
+
+static const char *title_for(xg_profile *profile, const xg_source *first, guint inputs) {
+  char *title = inputs > 1 ? g_strdup_printf("%s and %u more", first->input->name, inputs - 1)
+                           : g_strdup(first->input->name);
+  const char *kept = xg_profile_text(profile, title);
+  g_free(title);
+  return kept;
+}
+
+/* Makes `*out` even if it fails. */
+static xg_error *profile_group(const xg_dataset *dataset, guint index, const xg_question *question,
+                               unsigned needs, xg_passes *passes, xg_profile **out) {
+  xg_input_group *group = xg_group_at(dataset, index);
+  xg_profile *profile = *out = xg_profile_create();
+  profile->title = title_for(profile, group->first, group->traces->len);
+  profile->runs = MAX(group->traces->len, 1);
+  profile->format = group->first->reader->name;
+  if (index == 0)
+    xg_notes_append(profile->notes, dataset->notes);
+  if (!group->first->trace)
+    return read_group(dataset, group, needs, profile);
+  add_percentiles(profile, question->request.stats, G_N_ELEMENTS(question->request.stats));
+  if (needs & (XG_NEEDS_TAIL | XG_NEEDS_OVERVIEW)) {
+    xg_stat stats[XG_TAIL_STATISTICS];
+    xg_tail_statistics(needs & XG_NEEDS_TAIL ? question->cut : XG_USUAL_CUT, stats);
+    add_percentiles(profile, stats, XG_TAIL_STATISTICS);
+  }
+  passes->replay = xg_group_replay(dataset, group);
+  xg_error *error = xg_first_pass(passes, needs, 0, profile);
+  return error ? error : xg_group_name_functions(group, profile);
+}
+
+static xg_error *merge_groups(const xg_dataset *dataset, const xg_question *question,
+                              xg_profile **out) {
+  unsigned needs = question->request.needs | XG_NEEDS_HISTOGRAMS;
+  if (needs & XG_NEEDS_OVERVIEW)
+    needs = (needs & ~(unsigned)XG_NEEDS_OVERVIEW) | XG_NEEDS_STACKS;
+  GPtrArray *parts = g_ptr_array_new_with_free_func((GDestroyNotify)xg_profile_free);
+  xg_error *error = NULL;
+  for (guint i = 0; i < dataset->groups->len && !error; i++) {
+    xg_passes passes = {0};
+    xg_profile *part;
+    error = profile_group(dataset, i, question, needs, &passes, &part);
+    g_ptr_array_add(parts, part);
+    xg_passes_clear(&passes);
+  }
+  if (!error)
+    error = xg_profile_merge((const xg_profile *const *)parts->pdata, parts->len, out);
+  if (!error)
+    (*out)->title = title_for(*out, dataset->sources->pdata[0], dataset->sources->len);
+  g_ptr_array_unref(parts);
+  return error;
+}
+
+static xg_error *choose_tails(const xg_question *question, const xg_edges *edges,
+                              xg_findings *findings) {
+  const bool asked = question->request.needs & XG_NEEDS_TAIL;
+  xg_tail *tail = &findings->tail;
+  *tail = (xg_tail){.profile = findings->profile,
+                    .cut = asked ? question->cut : XG_USUAL_CUT,
+                    .all = question->all};
+  uint32_t function = XG_ROOT;
+  xg_error *error =
+      question->function ? xg_lookup_function(tail->profile, question->function, &function) : NULL;
+  if (!error)
+    error = xg_tail_cut_check(tail->cut, tail->profile);
+  if (!error)
+    error = function ? xg_tail_choose(tail, function) : xg_tail_rank_functions(tail, edges);
+  for (size_t i = 0; i < MIN(tail->rank_count, asked ? 1 : OVERVIEW_TAILS) && !error; i++)
+    error = xg_tail_choose(tail, tail->ranking[i].function);
+  return error;
+}
+
+xg_error *xg_dataset_answer(xg_dataset *dataset, const xg_question *question,
+                            xg_findings *findings) {
+  const xg_request *request = &question->request;
+  *findings = (xg_findings){0};
+  xg_passes passes = {0};
+  xg_error *error =
+      request->needs & XG_NEEDS_TAIL ? xg_dataset_require_calls(dataset, "tail") : NULL;
+  if (!error)
+    error = dataset->groups->len == 1
+                ? profile_group(dataset, 0, question, request->needs, &passes, &findings->profile)
+                : merge_groups(dataset, question, &findings->profile);
+  const xg_profile *profile = findings->profile;
+  for (size_t i = 0; !error && i < G_N_ELEMENTS(request->stats); i++)
+    error = xg_profile_require(profile, request->stats[i]);
+  if (!error && question->review)
+    error = question->review(question->context, findings->profile);
+  if (!error && passes.longest) {
+    error = choose_tails(question, passes.edges, findings);
+    if (!error)
+      error = xg_second_pass(&passes, findings);
+  }
+  if (!error && (request->needs & XG_NEEDS_OVERVIEW) && profile->stacks) {
+    findings->flame =
+        xg_call_tree_of_stacks(profile->stacks, profile->stack_count, xg_flame_limits);
+    findings->has_flame = true;
+  }
+  xg_passes_clear(&passes);
+  return error;
+}
+
+xg_error *xg_dataset_profile(xg_dataset *dataset, const xg_request *request, xg_profile **out) {
+  xg_findings findings;
+  xg_error *error = xg_dataset_answer(
+      dataset, &(xg_question){.request = request ? *request : (xg_request){0}}, &findings);
+  if (!error)
+    *out = g_steal_pointer(&findings.profile);
+  xg_findings_clear(&findings);
+  return error;
+}

@@ -1,0 +1,42 @@
+#include "plan/groups.h"
+
+const char *xg_group_function_name(const xg_input_group *group, uint32_t id) {
+  const xg_source *source = group->first;
+  if (source->symbols)
+    return xg_symbols_name(source->symbols, id);
+  GHashTable *names = source->trace ? source->trace->names : NULL;
+  return names ? g_hash_table_lookup(names, GUINT_TO_POINTER(id)) : NULL;
+}
+
+static const char *name_in_group(void *group, uint32_t id) {
+  return xg_group_function_name(group, id);
+}
+
+xg_replay xg_group_replay(const xg_dataset *dataset, xg_input_group *group) {
+  const xg_load_options *options = &dataset->options;
+  return (xg_replay){
+      .traces = (xg_trace *const *)group->traces->pdata,
+      .trace_count = group->traces->len,
+      /* A reader adds to its names while it reads, so nothing may look them up beside it. */
+      .jobs = group->first->trace->names ? 1 : options->jobs,
+      .filter = &options->filter,
+      .namer = {name_in_group, group},
+      .progress = options->progress,
+      .raw = options->raw,
+      .clock = options->clock};
+}
+
+xg_error *xg_group_name_functions(const xg_input_group *group, xg_profile *profile) {
+  const xg_source *source = group->first;
+  if (source->symbols || !source->trace || !source->trace->names) {
+    bool fdr = source->trace && source->trace->mode == XG_FDR_MODE;
+    return xg_symbols_apply(source->symbols, fdr ? 28 : 32, profile);
+  }
+  for (size_t i = 1; i < profile->function_count; i++) {
+    xg_function *function = &profile->functions[i];
+    const char *name = xg_group_function_name(group, function->id);
+    function->name = name ? xg_profile_text(profile, name) : function->name;
+    function->unnamed = !name;
+  }
+  return NULL;
+}

@@ -1,0 +1,131 @@
+#include "plan/passes.h"
+
+#include "analyze/tail/inside.h"
+#include "analyze/tail/study.h"
+
+enum { FLAME_ROOM = 200000 };
+
+const xg_tree_limits xg_flame_limits = {.branches = 15000, .share = 1e-6};
+static const xg_tree_limits usual_tree = {.branches = 30, .share = 0.02};
+static const xg_tree_limits whole_tree = {.branches = SIZE_MAX};
+
+static void keep_longest(xg_passes *passes, const xg_longest *longest, xg_registry *registry,
+                         const xg_profile *profile) {
+  passes->longest = g_new0(xg_call_place, profile->function_count);
+  for (size_t i = 1; i < profile->function_count; i++)
+    passes->longest[i] =
+        xg_longest_call(longest, xg_registry_find(registry, profile->functions[i].id));
+}
+
+xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
+                        xg_profile *profile) {
+  const unsigned jobs = passes->replay.jobs;
+  const bool all_stacks = needs & (XG_NEEDS_STACKS | XG_NEEDS_THREAD_STACKS);
+  xg_reducer reducers[3];
+  size_t count = 0;
+  passes->edges =
+      xg_edges_create(jobs, (xg_edges_options){needs & XG_NEEDS_HISTOGRAMS,
+                                               needs & XG_NEEDS_RECURSIVE_ONLY, sample_memory});
+  reducers[count++] = xg_edges_reducer(passes->edges);
+  if (all_stacks || (needs & XG_NEEDS_OVERVIEW)) {
+    passes->stacks = xg_stacks_create(
+        jobs, (xg_stacks_options){needs & XG_NEEDS_THREAD_STACKS, all_stacks ? 0 : FLAME_ROOM, 0});
+    reducers[count++] = xg_stacks_reducer(passes->stacks);
+  }
+  xg_longest *longest =
+      needs & (XG_NEEDS_TAIL | XG_NEEDS_OVERVIEW) ? xg_longest_create(jobs) : NULL;
+  if (longest)
+    reducers[count++] = xg_longest_reducer(longest);
+
+  xg_pass *pass;
+  xg_error *error = xg_pass_create(&passes->replay, NULL, &pass);
+  if (!error)
+    error = xg_pass_run(pass, reducers, count);
+  if (!error) {
+    profile->ticks_per_second = passes->replay.traces[0]->ticks_per_second;
+    error = xg_edges_summarize(passes->edges, xg_pass_registry(pass), profile);
+    if (!error && all_stacks)
+      error =
+          xg_stacks_finish(passes->stacks, passes->edges, &profile->stacks, &profile->stack_count);
+    error = xg_error_wrap(error ? error : xg_profile_finish(profile), "%s",
+                          passes->replay.traces[0]->name);
+  }
+  if (!error)
+    xg_pass_describe(pass, profile);
+  if (!error && longest)
+    keep_longest(passes, longest, xg_pass_registry(pass), profile);
+  if (all_stacks)
+    g_clear_pointer(&passes->stacks, xg_stacks_free);
+  xg_longest_free(longest);
+  xg_pass_free(pass);
+  return error;
+}
+
+static xg_error *make_flame(xg_passes *passes, xg_findings *findings) {
+  xg_stack *stacks = NULL;
+  size_t count = 0;
+  xg_error *error = xg_stacks_finish(passes->stacks, passes->edges, &stacks, &count);
+  findings->flame = xg_call_tree_of_stacks(stacks, count, xg_flame_limits);
+  findings->has_flame = true;
+  g_free(stacks);
+  g_clear_pointer(&passes->stacks, xg_stacks_free);
+  return error;
+}
+
+static xg_error *explain(xg_passes *passes, xg_tail *tail, GArray *reducers) {
+  const size_t function_count = tail->profile->function_count;
+  xg_study *study;
+  xg_error *error = xg_study_create(tail, passes->replay.jobs, &study);
+  xg_reducer reducer = xg_study_reducer(study);
+  g_array_append_val(reducers, reducer);
+  xg_inside **insides = g_new(xg_inside *, tail->explanation_count);
+  for (size_t i = 0; i < tail->explanation_count; i++) {
+    uint32_t function = tail->explanations[i].function;
+    insides[i] =
+        xg_inside_create(passes->longest[function], function, function_count, passes->replay.jobs);
+    reducer = xg_inside_reducer(insides[i]);
+    g_array_append_val(reducers, reducer);
+  }
+  if (!error)
+    error = xg_replay_again(&passes->replay, tail->profile, (const void *)reducers->data,
+                            reducers->len);
+  if (!error)
+    error = xg_study_finish(study);
+  for (size_t i = 0; i < tail->explanation_count; i++) {
+    if (tail->explanations[i].slow.count)
+      tail->explanations[i].worst = xg_inside_tree(insides[i], tail->all ? whole_tree : usual_tree);
+    xg_inside_free(insides[i]);
+  }
+  g_free(insides);
+  xg_study_free(study);
+  return error;
+}
+
+xg_error *xg_second_pass(xg_passes *passes, xg_findings *findings) {
+  xg_error *error = NULL;
+  if (passes->stacks && !xg_stacks_gave_up(passes->stacks))
+    error = make_flame(passes, findings);
+  g_clear_pointer(&passes->edges, xg_edges_free);
+  GArray *reducers = g_array_new(FALSE, FALSE, sizeof(xg_reducer));
+  if (passes->stacks) {
+    xg_stacks_free(passes->stacks);
+    passes->stacks =
+        xg_stacks_create(passes->replay.jobs,
+                         (xg_stacks_options){false, FLAME_ROOM, findings->profile->function_count});
+    xg_reducer reducer = xg_stacks_reducer(passes->stacks);
+    g_array_append_val(reducers, reducer);
+  }
+  if (!error && (reducers->len || findings->tail.explanation_count))
+    error = explain(passes, &findings->tail, reducers);
+  if (!error && passes->stacks)
+    error = make_flame(passes, findings);
+  g_array_unref(reducers);
+  return error;
+}
+
+void xg_passes_clear(xg_passes *passes) {
+  xg_edges_free(passes->edges);
+  xg_stacks_free(passes->stacks);
+  g_free(passes->longest);
+  *passes = (xg_passes){0};
+}

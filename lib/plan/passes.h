@@ -1,0 +1,31 @@
+/* The passes over one group of traces.
+ *
+ *   first   edges and percentiles; stacks; each function's longest call
+ *   second  what needs those percentiles: tails */
+#ifndef XG_PLAN_PASSES_H
+#define XG_PLAN_PASSES_H
+
+#include "analyze/findings.h"
+#include "analyze/stacks/stacks.h"
+#include "replay/pass.h"
+
+/* Set the first member, and zero the rest. */
+typedef struct {
+  xg_replay replay;
+  xg_edges *edges;
+  xg_stacks *stacks;
+  xg_call_place *longest; /* by function of the profile */
+} xg_passes;
+
+/* Fills and finishes a new profile, whose percentiles say which to find. Functions stay unnamed.
+ * `sample_memory` is as in xg_edges_options. */
+xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
+                        xg_profile *profile);
+/* Explains the functions that the tail has chosen, and finds the flame graph if it was asked for.
+ */
+xg_error *xg_second_pass(xg_passes *passes, xg_findings *findings);
+void xg_passes_clear(xg_passes *passes);
+
+extern const xg_tree_limits xg_flame_limits;
+
+#endif

@@ -1,0 +1,100 @@
+/* A batch in the making. Matching has three stages:
+ *
+ *   pair      in parallel  pairs the entries and exits that plainly belong together (pair.c)
+ *   join      in order     applies the rest to the threads' stacks, by all the rules (join.c)
+ *   assemble  in parallel  puts the two together (assemble.c) */
+#ifndef XG_REPLAY_MATCH_DRAFT_H
+#define XG_REPLAY_MATCH_DRAFT_H
+
+#include "replay/calls.h"
+#include "replay/events.h"
+#include "replay/match/registry.h"
+#include "support/containers/array.h"
+
+/* A longer chain of tail calls is a loop, and would grow a stack that the program never had. */
+enum { XG_LONGEST_CHAIN = 256 };
+
+/* What is known beyond the records. Zeroed gives the trace as it was recorded. */
+typedef struct {
+  bool marked;          /* by our recorder, with waits, stacks and the targets of jumps */
+  xg_jump_oracle jumps; /* for other traces, from the binary */
+  xg_index left_out;    /* the ids whose records count as the tracer's cost */
+  uint64_t call_cost;
+} xg_insight;
+
+static inline bool xg_follows_jumps(const xg_insight *insight) {
+  return insight->marked || insight->jumps.reach;
+}
+
+/* Whether the entry that follows a tail exit is the jump's target. */
+static inline xg_reach xg_jump_reaches(const xg_insight *insight, const xg_event *tail_exit,
+                                       const xg_event *entry) {
+  if (insight->marked)
+    return entry->time == tail_exit->time ? XG_REACHES : XG_CANNOT_REACH;
+  return entry->time < tail_exit->time
+             ? XG_CANNOT_REACH
+             : insight->jumps.reach(insight->jumps.context, tail_exit->id, entry->id);
+}
+
+static inline bool xg_event_makes_call(const xg_event *event) {
+  return event->kind == XG_ENTER || event->kind == XG_ENTER_WITH_ARGUMENT ||
+         event->kind == XG_WAITED || event->kind == XG_STACK_FRAME;
+}
+
+static inline xg_call xg_wait_of(const xg_event *event, uint64_t start, uint32_t depth) {
+  return (xg_call){start, start + event->time, event->time, 0, event->id, 0, depth, XG_WAIT};
+}
+
+/* A call whose exit pairing has not seen. */
+typedef struct {
+  xg_call *call;
+  uint64_t children; /* the durations of its direct callees */
+  uint32_t id;
+  uint32_t chain; /* how many frames beneath it end with it, having jumped */
+} xg_draft_frame;
+
+/* Calls that pairing made with no knowledge of the stack beneath them, and what stopped it. */
+typedef struct {
+  uint32_t first_call, end_call; /* their depths count from 1; a loose event may take the next */
+  uint32_t height;
+  uint32_t first_frame, frame_count; /* those that have not ended */
+  uint64_t ended;                    /* the durations of the outermost ones that have */
+  const xg_event *loose;             /* NULL at the end of a stretch */
+  const xg_event *last_timed;        /* among its events, or NULL */
+  uint32_t base_depth;               /* from the join */
+} xg_group;
+
+/* Where a strand's parts are, since the arrays may still move. */
+typedef struct {
+  const xg_stretch *stretch;
+  uint32_t room;                 /* free places before its first call */
+  uint32_t first_call, end_call; /* of those that begin in it */
+  uint32_t first_group, end_group;
+  uint32_t first_earlier; /* from the top of the stack down to the base */
+  uint32_t first_going_on, first_beneath;
+} xg_strand_parts;
+
+/* Zeroed is empty. One worker's, and used again for each piece. */
+typedef struct {
+  xg_batch batch;
+  XG_LIST(xg_strand) strands;
+  XG_LIST(xg_strand_parts) parts;
+  XG_LIST(xg_call) calls, earlier;
+  XG_LIST(xg_group) groups;
+  XG_LIST(xg_draft_frame) frames;
+  XG_LIST(uint32_t) going_on, beneath;
+  XG_LIST(uint64_t) arguments;
+  xg_known_functions known;
+  char gap[128];
+} xg_draft;
+
+void xg_draft_reset(xg_draft *draft);
+void xg_draft_clear(xg_draft *draft);
+/* Keeps the argument, and returns the flags that refer to it: none if there is no room. */
+uint32_t xg_draft_add_argument(xg_draft *draft, uint64_t argument);
+
+xg_error *xg_pair_events(xg_draft *draft, xg_piece *piece, const xg_insight *insight,
+                         xg_registry *registry);
+xg_error *xg_assemble(xg_draft *draft);
+
+#endif

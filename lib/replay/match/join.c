@@ -1,0 +1,336 @@
+#include "replay/match/join.h"
+
+#include "support/limits.h"
+
+/* One strand being joined. */
+typedef struct {
+  xg_joiner *joiner;
+  xg_draft *draft;
+  xg_thread *thread;
+  size_t base; /* the depth up to which the stack is as the strand found it */
+  bool muted;
+} joining;
+
+static void note_new_depth(xg_joiner *joiner, uint64_t start, uint64_t callers_start) {
+  bool turned = callers_start != joiner->deepest_start;
+  if (turned && joiner->deepest > XG_DEEP && !joiner->signs.first_deep_turn)
+    joiner->signs.first_deep_turn = (uint32_t)joiner->deepest;
+  joiner->deepest++;
+  joiner->deepest_start = start;
+}
+
+static void note_new_depths(const joining *job, const xg_group *group) {
+  const xg_thread *thread = job->thread;
+  uint64_t callers_start = thread->frames[thread->depth].start;
+  for (uint32_t i = group->first_call; i < group->end_call; i++) {
+    const xg_call *call = &job->draft->calls.items[i];
+    if (call->flags & XG_WAIT)
+      continue;
+    if (thread->depth + call->depth > job->joiner->deepest)
+      note_new_depth(job->joiner, call->start, callers_start);
+    if (thread->depth + call->depth == job->joiner->deepest)
+      callers_start = call->start;
+  }
+}
+
+static xg_error *take_group(joining *job, xg_group *group) {
+  xg_thread *thread = job->thread;
+  if (thread->depth + group->height >= XG_MAX_DEPTH)
+    return xg_fail_too_deep(thread);
+  if (thread->depth + group->height > job->joiner->deepest)
+    note_new_depths(job, group);
+  group->base_depth = (uint32_t)thread->depth;
+  thread->frames[thread->depth].children += group->ended;
+  if (group->last_timed)
+    thread->time = group->last_timed->time;
+  xg_error *error = NULL;
+  for (uint32_t i = 0; i < group->frame_count && !error; i++) {
+    const xg_draft_frame *open = &job->draft->frames.items[group->first_frame + i];
+    const uint64_t *argument =
+        xg_argument(&(xg_batch){.arguments = job->draft->arguments.items}, open->call);
+    error =
+        xg_thread_push(thread, &(xg_frame){.start = open->call->start,
+                                           .children = open->children,
+                                           .argument = argument ? *argument : 0,
+                                           .function = open->call->function,
+                                           .id = open->id,
+                                           .chain = open->chain,
+                                           .call = (uint32_t)(open->call - job->draft->calls.items),
+                                           .flags = open->call->flags & XG_GUESSED_CALLER,
+                                           .has_argument = argument});
+  }
+  return error;
+}
+
+/* The place for the top frame's call: the one that it began in, or a new one if that is gone. */
+static xg_call *call_of_top(joining *job) {
+  xg_draft *draft = job->draft;
+  const xg_frame *frame = &job->thread->frames[job->thread->depth];
+  if (job->thread->depth > job->base) {
+    draft->calls.items[frame->call].flags = 0;
+    return &draft->calls.items[frame->call];
+  }
+  if (!XG_ROOM_FOR(draft->earlier, 1))
+    return NULL;
+  xg_call *call = &draft->earlier.items[draft->earlier.count++];
+  *call = (xg_call){.start = frame->start,
+                    .function = frame->function,
+                    .depth = (uint32_t)job->base--,
+                    .flags = XG_BEGAN_EARLIER};
+  return call;
+}
+
+static xg_error *end_top(joining *job, uint64_t time, unsigned flags) {
+  xg_frame *frame = &job->thread->frames[job->thread->depth];
+  xg_call *call = call_of_top(job);
+  if (!call)
+    return xg_fail_memory();
+  flags |= frame->flags | (job->muted ? XG_MUTED : 0);
+  if (time < frame->start && !(flags & XG_NO_SAMPLE))
+    job->joiner->anomalies.clock_steps++;
+  call->end = time;
+  call->duration = time - MIN(time, frame->start);
+  call->self = call->duration - MIN(call->duration, frame->children);
+  call->flags |=
+      flags | (frame->has_argument ? xg_draft_add_argument(job->draft, frame->argument) : 0);
+  frame[-1].children += call->duration;
+  xg_thread_pop(job->thread);
+  return NULL;
+}
+
+/* Ends the top frame, and those that had jumped to it. */
+static xg_error *end_chain(joining *job, uint64_t time, unsigned flags) {
+  xg_error *error = NULL;
+  for (size_t count = job->thread->frames[job->thread->depth].chain + 1; count > 0 && !error;
+       count--)
+    error = end_top(job, time, flags);
+  return error;
+}
+
+/* Frames that a stack mark named are open from the start. */
+static xg_error *cut_to(joining *job, size_t depth, uint64_t time) {
+  xg_error *error = NULL;
+  while (job->thread->depth > depth && !error) {
+    bool seen_beginning = !(job->thread->frames[job->thread->depth].flags & XG_OPEN);
+    job->joiner->anomalies.open += seen_beginning;
+    error = end_top(job, time, seen_beginning ? XG_OPEN | XG_UNFINISHED : XG_OPEN);
+  }
+  return error;
+}
+
+static xg_error *enter(joining *job, xg_frame frame) {
+  xg_draft *draft = job->draft;
+  xg_thread *thread = job->thread;
+  xg_error *error =
+      xg_learn_function(&draft->known, job->joiner->registry, frame.id, &frame.function);
+  if (!error)
+    error = xg_thread_push(thread, &frame);
+  if (error)
+    return error;
+  draft->calls.items[frame.call] =
+      (xg_call){.start = frame.start, .function = frame.function, .depth = (uint32_t)thread->depth};
+  if (thread->depth > job->joiner->deepest)
+    note_new_depth(job->joiner, frame.start, thread->frames[thread->depth - 1].start);
+  return NULL;
+}
+
+/* The frame of a tail exit is still there, until the next event shows where the jump went. */
+static xg_error *end_jump(joining *job, uint64_t time, unsigned flags) {
+  if (!job->thread->jump.id)
+    return NULL;
+  job->thread->jump.id = 0;
+  return end_chain(job, time, flags);
+}
+
+static xg_error *take_entry(joining *job, const xg_event *event, uint32_t call) {
+  xg_thread *thread = job->thread;
+  xg_frame frame = {.start = event->time,
+                    .id = event->id,
+                    .call = call,
+                    .awaits_argument = event->kind == XG_ENTER_WITH_ARGUMENT};
+  xg_reach reach = thread->jump.id ? xg_jump_reaches(job->joiner->insight, &thread->jump, event)
+                                   : XG_CANNOT_REACH;
+  xg_error *error = NULL;
+  if (reach == XG_CANNOT_REACH) {
+    error = end_jump(job, thread->jump.time, 0);
+  } else {
+    bool endless = thread->frames[thread->depth].chain == XG_LONGEST_CHAIN;
+    error = endless ? end_top(job, thread->jump.time, 0) : NULL;
+    thread->jump.id = 0;
+    frame.chain = thread->frames[thread->depth].chain + 1;
+    frame.flags = reach == XG_MAY_REACH || endless ? XG_GUESSED_CALLER : 0;
+  }
+  return error ? error : enter(job, frame);
+}
+
+static size_t depth_of(const joining *job, uint32_t id) {
+  const xg_thread *thread = job->thread;
+  if (thread->frames[thread->depth].id == id)
+    return thread->depth;
+  uint32_t function = xg_known_number(&job->draft->known, id);
+  return xg_thread_find(thread, function ? function : xg_registry_find(job->joiner->registry, id));
+}
+
+static xg_error *take_exit(joining *job, const xg_event *event) {
+  xg_joiner *joiner = job->joiner;
+  xg_thread *thread = job->thread;
+  xg_error *error = end_jump(job, thread->jump.time, 0);
+  size_t depth = depth_of(job, event->id);
+  if (error || !depth) {
+    joiner->anomalies.orphan_exits += !job->muted;
+    joiner->signs.began_inside |= thread->depth == 0;
+    return error;
+  }
+  joiner->anomalies.unwound += job->muted ? 0 : thread->depth - depth;
+  while (thread->depth > depth && !error)
+    error = end_top(job, event->time, XG_GUESSED_END);
+  if (error || event->kind != XG_TAIL_EXIT || !xg_follows_jumps(joiner->insight))
+    return error ? error : end_chain(job, event->time, 0);
+  thread->jump = *event;
+  return NULL;
+}
+
+/* The runtime writes an argument even when it dropped the entry; such a one finds no frame. */
+static void take_argument(xg_frame *frame, const xg_event *event) {
+  if (frame->awaits_argument && frame->id == event->id) {
+    frame->argument = event->time;
+    frame->has_argument = true;
+    frame->awaits_argument = false;
+  }
+}
+
+/* A function that jumped into untraced code and then blocked most likely jumped to the wait. */
+static xg_error *take_wait(joining *job, const xg_event *event, uint32_t call) {
+  xg_thread *thread = job->thread;
+  bool in_jump = thread->jump.id && event->id == XG_BLOCKED;
+  xg_error *error = in_jump ? NULL : end_jump(job, thread->jump.time, 0);
+  job->draft->calls.items[call] = xg_wait_of(event, thread->time, (uint32_t)thread->depth + 1);
+  thread->time += event->time;
+  return in_jump ? end_jump(job, thread->time, XG_GUESSED_END) : error;
+}
+
+/* Frames that an earlier mark named too stay, so that each counts once. */
+static xg_error *take_stack_frame(joining *job, const xg_event *event, uint32_t call) {
+  xg_thread *thread = job->thread;
+  const xg_frame *same = &thread->frames[++thread->restated];
+  if (thread->restated <= thread->depth && same->id == event->id && (same->flags & XG_OPEN)) {
+    job->draft->calls.items[call] =
+        xg_wait_of(&(xg_event){.id = XG_IN_TRACER}, thread->time, (uint32_t)thread->depth + 1);
+    return NULL;
+  }
+  xg_error *error = cut_to(job, thread->restated - 1, thread->time);
+  return error ? error
+               : enter(job,
+                       (xg_frame){
+                           .start = event->time, .id = event->id, .call = call, .flags = XG_OPEN});
+}
+
+static xg_error *take_loose(joining *job, const xg_event *event, uint32_t call) {
+  xg_thread *thread = job->thread;
+  switch (event->kind) {
+  case XG_ARGUMENT:
+    take_argument(&thread->frames[thread->depth], event);
+    return NULL;
+  case XG_WAITED:
+    return take_wait(job, event, call);
+  case XG_STACK_BEGINS:
+    thread->restated = 0;
+    return end_jump(job, thread->jump.time, 0);
+  case XG_STACK_FRAME:
+    return take_stack_frame(job, event, call);
+  case XG_STACK_ENDS:
+    return cut_to(job, thread->restated, thread->time);
+  default:
+    thread->time = event->time;
+    return xg_event_makes_call(event) ? take_entry(job, event, call) : take_exit(job, event);
+  }
+}
+
+static xg_error *begin_strand(joining *job, xg_strand_parts *parts, uint32_t process,
+                              uint32_t thread) {
+  xg_error *error = xg_threads_switch(&job->joiner->threads, process, thread);
+  if (error)
+    return error;
+  job->thread = job->joiner->threads.current;
+  job->base = job->thread->depth;
+  parts->first_earlier = (uint32_t)job->draft->earlier.count;
+  parts->first_going_on = (uint32_t)job->draft->going_on.count;
+  parts->first_beneath = (uint32_t)job->draft->beneath.count;
+  return NULL;
+}
+
+static xg_error *end_strand(joining *job, const xg_strand_parts *parts) {
+  xg_draft *draft = job->draft;
+  const xg_thread *thread = job->thread;
+  if (!XG_ROOM_FOR(draft->strands, 1) || !XG_ROOM_FOR(draft->earlier, 1) ||
+      !XG_ROOM_FOR(draft->going_on, thread->depth - job->base + 1) ||
+      !XG_ROOM_FOR(draft->beneath, thread->outermost.count + 1))
+    return xg_fail_memory();
+  draft->earlier.items[draft->earlier.count++] =
+      (xg_call){.function = thread->frames[job->base].function,
+                .depth = (uint32_t)job->base,
+                .flags = XG_BEGAN_EARLIER | XG_GOES_ON};
+  uint32_t earlier = (uint32_t)draft->earlier.count - parts->first_earlier;
+  for (size_t depth = job->base + 1; depth <= thread->depth; depth++) {
+    uint32_t call = thread->frames[depth].call;
+    draft->calls.items[call].flags = XG_GOES_ON;
+    draft->going_on.items[draft->going_on.count++] = call - parts->first_call + earlier;
+  }
+  const uint32_t *outermost = thread->outermost.items;
+  for (size_t i = 0; i < thread->outermost.count && outermost[i] <= job->base; i++)
+    draft->beneath.items[draft->beneath.count++] = thread->frames[outermost[i]].function;
+  draft->strands.items[draft->strands.count++] = (xg_strand){
+      .thread_index = (uint32_t)(thread - (const xg_thread *)job->joiner->threads.all.rows),
+      .process = thread->process,
+      .thread = thread->id,
+      .earlier = earlier,
+      .going_on_count = (uint32_t)(thread->depth - job->base),
+      .beneath_count = (uint32_t)draft->beneath.count - parts->first_beneath,
+  };
+  return NULL;
+}
+
+xg_error *xg_join(xg_joiner *joiner, xg_draft *draft) {
+  xg_error *error = NULL;
+  for (size_t i = 0; i < draft->parts.count && !error; i++) {
+    xg_strand_parts *parts = &draft->parts.items[i];
+    joining job = {.joiner = joiner, .draft = draft, .muted = parts->stretch->muted};
+    error = begin_strand(&job, parts, parts->stretch->process, parts->stretch->thread);
+    for (uint32_t j = parts->first_group; j < parts->end_group && !error; j++) {
+      xg_group *group = &draft->groups.items[j];
+      error = take_group(&job, group);
+      if (!error && group->loose)
+        error = take_loose(&job, group->loose, group->end_call);
+    }
+    if (!error)
+      error = end_strand(&job, parts);
+  }
+  draft->batch.function_count = xg_registry_count(joiner->registry);
+  return error;
+}
+
+xg_error *xg_join_end(xg_joiner *joiner, uint64_t time, xg_draft *draft) {
+  xg_draft_reset(draft);
+  xg_error *error = NULL;
+  for (size_t i = 0; i < joiner->threads.all.count && !error; i++) {
+    const xg_thread *thread = (const xg_thread *)joiner->threads.all.rows + i;
+    if (!thread->depth)
+      continue;
+    if (!XG_ROOM_FOR(draft->parts, 1))
+      return xg_fail_memory();
+    xg_strand_parts *parts = &draft->parts.items[draft->parts.count++];
+    *parts = (xg_strand_parts){0};
+    joining job = {.joiner = joiner, .draft = draft};
+    error = begin_strand(&job, parts, thread->process, thread->id);
+    if (!error)
+      error = end_jump(&job, thread->jump.time, 0);
+    /* Only a snapshot tells that a thread which fell silent was still there. */
+    if (!error)
+      error = cut_to(&job, 0, MAX(time, thread->time));
+    if (!error)
+      error = end_strand(&job, parts);
+  }
+  draft->batch.function_count = xg_registry_count(joiner->registry);
+  xg_threads_next_input(&joiner->threads);
+  return error;
+}

@@ -1,0 +1,24 @@
+/* The ordered stage of matching, and the one place that has the rules of the replay. */
+#ifndef XG_REPLAY_MATCH_JOIN_H
+#define XG_REPLAY_MATCH_JOIN_H
+
+#include "replay/match/draft.h"
+#include "replay/match/threads.h"
+
+/* Set the first two members, and zero the rest. */
+typedef struct {
+  xg_registry *registry;
+  const xg_insight *insight;
+
+  xg_threads threads;
+  xg_anomalies anomalies;
+  xg_recording_signs signs;
+  size_t deepest;
+  uint64_t deepest_start; /* of the frame that first got there */
+} xg_joiner;
+
+xg_error *xg_join(xg_joiner *joiner, xg_draft *draft);
+/* Ends an input at `time`: makes a draft in which the frames that are left are open. */
+xg_error *xg_join_end(xg_joiner *joiner, uint64_t time, xg_draft *draft);
+
+#endif

@@ -1,0 +1,274 @@
+#include "replay/pass.h"
+
+#include "replay/match/join.h"
+#include "replay/pipeline.h"
+#include "replay/transform/ancestry.h"
+#include "replay/transform/correct.h"
+
+#include <math.h>
+
+enum { MATCHING_STAGES = 3, STEPS = 4, TRANSFORMS = 3 };
+
+struct xg_pass {
+  const xg_replay *replay;
+  xg_recording recording; /* of all the traces */
+  xg_registry *registry;
+  xg_insight insight;
+  xg_joiner joiner;
+  xg_draft *drafts; /* by worker */
+  xg_corrector *corrector;
+  xg_filtering *filtering;
+  xg_ancestry *ancestry;
+  size_t known_functions; /* those of an earlier pass, or 0 */
+  uint64_t duration;
+};
+
+static char *name_function(void *context, uint32_t function, bool *made_up) {
+  const xg_pass *pass = context;
+  uint32_t id = xg_registry_id(pass->registry, function);
+  const char *name = pass->replay->namer.name(pass->replay->namer.context, id);
+  *made_up = !name;
+  return name ? g_strdup(name) : g_strdup_printf("#%u", id);
+}
+
+/* A function that one trace left out is left out of all, or its row would be of some calls only. */
+static xg_error *learn_recording(xg_pass *pass) {
+  const xg_replay *replay = pass->replay;
+  for (size_t i = 0; i < replay->trace_count; i++)
+    xg_recording_merge(&pass->recording, &replay->traces[i]->recording);
+  if (replay->raw) {
+    pass->recording.knows_waits = false;
+    pass->recording.overhead_per_call = 0;
+    g_clear_pointer(&pass->recording.left_out_ids, g_array_unref);
+  }
+  const GArray *left_out = pass->recording.left_out_ids;
+  for (guint i = 0; left_out && i < left_out->len; i++)
+    if (!xg_index_find_or_add(&pass->insight.left_out, g_array_index(left_out, uint32_t, i), 1))
+      return xg_fail_memory();
+  pass->recording.clock = pass->recording.knows_waits ? replay->clock : XG_CLOCK_WALL;
+  pass->recording.overhead_per_call = round(pass->recording.overhead_per_call);
+  return NULL;
+}
+
+xg_error *xg_pass_create(const xg_replay *replay, const xg_profile *earlier, xg_pass **out) {
+  xg_pass *pass = *out = g_new(xg_pass, 1);
+  *pass = (xg_pass){.replay = replay,
+                    .registry = xg_registry_create(),
+                    .drafts = g_new0(xg_draft, replay->jobs),
+                    .ancestry = xg_ancestry_create(replay->jobs)};
+  pass->joiner = (xg_joiner){.registry = pass->registry, .insight = &pass->insight};
+  xg_error *error = learn_recording(pass);
+  if (pass->recording.knows_waits)
+    pass->corrector = xg_corrector_create(replay->jobs, replay->clock);
+  if (xg_filter_is_active(replay->filter))
+    pass->filtering =
+        xg_filtering_create(replay->filter, (xg_function_namer){name_function, pass}, replay->jobs);
+  for (uint32_t i = 1; earlier && i < earlier->function_count && !error; i++)
+    error = xg_registry_find_or_add(pass->registry, earlier->functions[i].id, &(uint32_t){0});
+  pass->known_functions = earlier ? earlier->function_count : 0;
+  return error;
+}
+
+void xg_pass_free(xg_pass *pass) {
+  if (!pass)
+    return;
+  for (unsigned i = 0; i < pass->replay->jobs; i++)
+    xg_draft_clear(&pass->drafts[i]);
+  g_free(pass->drafts);
+  xg_ancestry_free(pass->ancestry);
+  xg_filtering_free(pass->filtering);
+  xg_corrector_free(pass->corrector);
+  xg_threads_clear(&pass->joiner.threads);
+  xg_index_clear(&pass->insight.left_out);
+  xg_registry_free(pass->registry);
+  xg_recording_clear(&pass->recording);
+  g_free(pass);
+}
+
+xg_registry *xg_pass_registry(const xg_pass *pass) {
+  return pass->registry;
+}
+
+static xg_error *pair(void *context, unsigned worker, xg_piece *piece) {
+  xg_pass *pass = context;
+  return xg_pair_events(&pass->drafts[worker], piece, &pass->insight, pass->registry);
+}
+
+static xg_error *join(void *context, unsigned worker, xg_piece *piece) {
+  (void)piece;
+  xg_pass *pass = context;
+  return xg_join(&pass->joiner, &pass->drafts[worker]);
+}
+
+static xg_error *assemble(void *context, unsigned worker, xg_piece *piece) {
+  (void)piece;
+  return xg_assemble(&((xg_pass *)context)->drafts[worker]);
+}
+
+/* A filter passes on frames that go on before it knows whether they count, so a batch may have
+ * functions that the profile lacks. No call that counts may be of those. */
+static xg_error *check_functions(void *state, unsigned worker, xg_batch *batch) {
+  (void)worker;
+  const size_t known = ((const xg_pass *)state)->known_functions;
+  if (batch->function_count == known)
+    return NULL;
+  XG_EACH_STRAND(strand, batch) {
+    for (xg_call *call = strand->calls; call < strand->calls + strand->count; call++) {
+      bool stranger = call->function >= known && !(call->flags & XG_WAIT);
+      if (!(call->flags & (XG_GOES_ON | XG_MUTED | XG_WAIT)) && (stranger || call->caller >= known))
+        return xg_fail_changed();
+      call->function = stranger ? XG_ROOT : call->function;
+      call->caller = call->caller < known ? call->caller : XG_ROOT;
+    }
+    while (strand->beneath_count && strand->beneath[strand->beneath_count - 1] >= known)
+      strand->beneath_count--;
+  }
+  batch->function_count = known;
+  return NULL;
+}
+
+typedef struct {
+  xg_pass *pass;
+  xg_step *step;
+  void *state;
+} bound_step;
+
+static xg_error *take_step(void *context, unsigned worker, xg_piece *piece) {
+  (void)piece;
+  const bound_step *bound = context;
+  return bound->step(bound->state, worker, &bound->pass->drafts[worker].batch);
+}
+
+/* The stages of a pass, from matching on. */
+typedef struct {
+  GArray *reducers; /* the transforms too */
+  xg_stage *stages;
+  bound_step *steps; /* parallel to the stages */
+  size_t stage_count;
+} route;
+
+static route plan_route(xg_pass *pass, const xg_reducer *reducers, size_t count) {
+  route way = {.reducers = g_array_new(FALSE, FALSE, sizeof *reducers)};
+  xg_reducer transforms[TRANSFORMS + 1];
+  guint used = 0;
+  if (pass->corrector)
+    transforms[used++] = xg_corrector_steps(pass->corrector);
+  if (pass->filtering)
+    transforms[used++] = xg_filtering_steps(pass->filtering);
+  transforms[used++] = xg_ancestry_steps(pass->ancestry);
+  if (pass->known_functions)
+    transforms[used++] = (xg_reducer){.take = check_functions, .state = pass};
+  g_array_append_vals(way.reducers, transforms, used);
+  g_array_append_vals(way.reducers, reducers, (guint)count);
+
+  way.stages = g_new(xg_stage, MATCHING_STAGES + STEPS * way.reducers->len);
+  way.steps = g_new(bound_step, MATCHING_STAGES + STEPS * way.reducers->len);
+  way.stages[way.stage_count++] = (xg_stage){pair, pass, false};
+  way.stages[way.stage_count++] = (xg_stage){join, pass, true};
+  way.stages[way.stage_count++] = (xg_stage){assemble, pass, false};
+  for (guint i = 0; i < way.reducers->len; i++) {
+    const xg_reducer *each = &g_array_index(way.reducers, xg_reducer, i);
+    xg_step *steps[STEPS] = {each->ordered_before, each->take, each->ordered_after, each->finish};
+    for (size_t j = 0; j < STEPS; j++) {
+      way.steps[way.stage_count] = (bound_step){pass, steps[j], each->state};
+      way.stages[way.stage_count] = (xg_stage){take_step, &way.steps[way.stage_count], j % 2 == 0};
+      way.stage_count += steps[j] != NULL;
+    }
+  }
+  return way;
+}
+
+static xg_error *begin_input(xg_pass *pass, const route *way, size_t input) {
+  const xg_replay *replay = pass->replay;
+  xg_trace *trace = replay->traces[input];
+  if (replay->filter->timed && !trace->ticks_per_second)
+    return xg_fail("%s: --time needs a tick rate, and this trace states none", trace->name);
+  xg_error *error = NULL;
+  if (replay->filter->timed && !trace->surveyed)
+    error = xg_pipeline_run(trace, replay->jobs, &replay->progress, NULL, 0);
+  pass->insight.marked = !replay->raw && trace->recording.knows_waits;
+  pass->insight.jumps = replay->raw ? (xg_jump_oracle){0} : replay->jumps;
+  pass->insight.call_cost = (uint64_t)round(trace->recording.overhead_per_call);
+  if (pass->corrector)
+    xg_corrector_set_cost(pass->corrector, pass->insight.call_cost);
+  if (pass->filtering)
+    xg_filtering_set_clock(pass->filtering, trace->span.first, trace->ticks_per_second);
+  for (guint i = 0; i < way->reducers->len; i++) {
+    const xg_reducer *each = &g_array_index(way->reducers, xg_reducer, i);
+    if (each->begin_input)
+      each->begin_input(each->state, input, trace->span.first);
+  }
+  return error;
+}
+
+static xg_error *end_input(xg_pass *pass, const route *way, const xg_trace *trace) {
+  xg_error *error = xg_join_end(&pass->joiner, trace->recording.ended, pass->drafts);
+  for (size_t i = MATCHING_STAGES - 1; i < way->stage_count && !error; i++)
+    error = way->stages[i].run(way->stages[i].context, 0, NULL);
+  xg_anomalies_add(&pass->joiner.anomalies, &trace->dropped);
+  pass->duration += trace->span.last - MIN(trace->span.first, trace->span.last);
+  return xg_error_wrap(error, "%s", trace->name);
+}
+
+xg_error *xg_pass_run(xg_pass *pass, const xg_reducer *reducers, size_t count) {
+  const xg_replay *replay = pass->replay;
+  route way = plan_route(pass, reducers, count);
+  xg_error *error = NULL;
+  for (size_t i = 0; i < replay->trace_count && !error; i++) {
+    error = begin_input(pass, &way, i);
+    if (!error)
+      error = xg_pipeline_run(replay->traces[i], replay->jobs, &replay->progress, way.stages,
+                              way.stage_count);
+    if (!error)
+      error = end_input(pass, &way, replay->traces[i]);
+  }
+  g_array_unref(way.reducers);
+  g_free(way.stages);
+  g_free(way.steps);
+  return error;
+}
+
+void xg_pass_describe(xg_pass *pass, xg_profile *profile) {
+  const xg_joiner *joiner = &pass->joiner;
+  profile->threads =
+      pass->filtering ? xg_filtering_threads(pass->filtering) : joiner->threads.earlier;
+  profile->duration = pass->duration;
+  profile->deepest = (uint32_t)joiner->deepest;
+  profile->anomalies = joiner->anomalies;
+  profile->signs = joiner->signs;
+  profile->filtered = pass->filtering != NULL;
+  xg_recording_clear(&profile->recording);
+  profile->recording = pass->recording;
+  pass->recording = (xg_recording){0};
+  if (pass->filtering)
+    xg_filtering_report(pass->filtering, profile->call_count, profile);
+}
+
+xg_error *xg_replay_again(const xg_replay *replay, const xg_profile *profile,
+                          const xg_reducer *reducers, size_t count) {
+  xg_pass *pass;
+  xg_error *error = xg_pass_create(replay, profile, &pass);
+  if (!error)
+    error = xg_pass_run(pass, reducers, count);
+  xg_pass_free(pass);
+  return error;
+}
+
+typedef struct {
+  xg_piece_visitor *visit;
+  void *context;
+} event_visit;
+
+static xg_error *visit_piece(void *context, unsigned worker, xg_piece *piece) {
+  (void)worker;
+  const event_visit *visitor = context;
+  return visitor->visit(visitor->context, piece);
+}
+
+xg_error *xg_replay_events(const xg_replay *replay, xg_piece_visitor *visit, void *context) {
+  xg_stage stage = {visit_piece, &(event_visit){visit, context}, true};
+  xg_error *error = NULL;
+  for (size_t i = 0; i < replay->trace_count && !error; i++)
+    error = xg_pipeline_run(replay->traces[i], replay->jobs, &replay->progress, &stage, 1);
+  return error;
+}

@@ -1,0 +1,49 @@
+/* One pass over traces: their events are matched into batches of calls, which go through the
+ * transforms and then to every reducer. */
+#ifndef XG_REPLAY_PASS_H
+#define XG_REPLAY_PASS_H
+
+#include "replay/events.h"
+#include "replay/match/registry.h"
+#include "replay/progress.h"
+#include "replay/transform/filter.h"
+
+/* NULL for an id without a name. */
+typedef struct {
+  const char *(*name)(void *context, uint32_t id);
+  void *context;
+} xg_namer;
+
+/* Traces in which an id means the same function, and a tick the same time. */
+typedef struct {
+  xg_trace *const *traces;
+  size_t trace_count;
+  unsigned jobs; /* at least 1 */
+  const xg_filter *filter;
+  xg_namer namer;
+  xg_progress progress;
+  bool raw; /* take nothing out, and repair nothing */
+  xg_clock clock;
+  xg_jump_oracle jumps;
+} xg_replay;
+
+typedef struct xg_pass xg_pass;
+
+/* With `earlier`, a profile of the same replay, calls carry its function indexes. */
+xg_error *xg_pass_create(const xg_replay *replay, const xg_profile *earlier, xg_pass **out);
+void xg_pass_free(xg_pass *pass);
+xg_error *xg_pass_run(xg_pass *pass, const xg_reducer *reducers, size_t count);
+
+xg_registry *xg_pass_registry(const xg_pass *pass);
+/* Tells a finished profile what matching and the filter found. */
+void xg_pass_describe(xg_pass *pass, xg_profile *profile);
+
+/* A whole later pass. */
+xg_error *xg_replay_again(const xg_replay *replay, const xg_profile *profile,
+                          const xg_reducer *reducers, size_t count);
+
+/* Shows the events as they were read, in order, without stacks or filters. */
+typedef xg_error *xg_piece_visitor(void *context, const xg_piece *piece);
+xg_error *xg_replay_events(const xg_replay *replay, xg_piece_visitor *visit, void *context);
+
+#endif

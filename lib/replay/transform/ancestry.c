@@ -1,0 +1,221 @@
+/* A function's total counts recursion once, through its outermost call. If that call turns out to
+ * be open, the total is that of the ended calls above it. So each recursive call is credited to the
+ * nearest frame of its function, unless that is known to end. */
+#include "replay/transform/ancestry.h"
+
+#include "support/containers/array.h"
+
+#include <string.h>
+
+/* A frame on the path to the current call. Serial numbers are never used twice. */
+typedef struct {
+  uint32_t serial, function;
+} step;
+
+/* A function's latest outermost call, and its latest call of all if that was recursive. */
+typedef struct {
+  uint32_t serial, level;
+  uint32_t latest;
+  uint32_t credit; /* its place among the credits, if that is still this strand's */
+} sighting;
+
+/* What calls in a strand hand to a frame that is the base or beneath it. */
+typedef struct {
+  const xg_strand *strand;
+  uint32_t function;
+  uint64_t covered;
+} credit;
+
+/* An open recursive call, which hands on what it was credited with. */
+typedef struct {
+  const xg_strand *strand;
+  uint32_t call, previous;
+} relay;
+
+typedef struct {
+  sighting *sightings;
+  step *path;
+  uint32_t *previous; /* by recursive call: the nearest of its function, or 0 if that is beneath */
+  size_t sighting_capacity, path_capacity, previous_capacity;
+  uint32_t first_serial; /* of the current strand */
+  XG_LIST(credit) credits;
+  XG_LIST(relay) relays;
+  XG_WORKER_GAP;
+} worker_state;
+
+typedef struct {
+  uint64_t covered;
+  uint32_t function;
+  uint32_t flags;
+} carried_frame;
+
+struct xg_ancestry {
+  worker_state *workers;
+  unsigned worker_count;
+  xg_carry carry;
+};
+
+xg_ancestry *xg_ancestry_create(unsigned workers) {
+  xg_ancestry *ancestry = g_new(xg_ancestry, 1);
+  *ancestry = (xg_ancestry){g_new0(worker_state, workers), workers, {0}};
+  return ancestry;
+}
+
+void xg_ancestry_free(xg_ancestry *ancestry) {
+  for (worker_state *own = ancestry->workers; own < ancestry->workers + ancestry->worker_count;
+       own++) {
+    g_free(own->sightings);
+    g_free(own->path);
+    g_free(own->previous);
+    g_free(own->credits.items);
+    g_free(own->relays.items);
+  }
+  g_free(ancestry->workers);
+  xg_carry_clear(&ancestry->carry);
+  g_free(ancestry);
+}
+
+static uint32_t nearest_of_function(worker_state *own, const xg_strand *strand, uint32_t index) {
+  const xg_call *call = &strand->calls[index];
+  sighting *seen = &own->sightings[call->function];
+  uint32_t nearest = MAX(seen->serial, seen->latest) - own->first_serial;
+  while (strand->calls[nearest].depth >= call->depth ||
+         own->path[xg_level(strand, &strand->calls[nearest])].serial != own->first_serial + nearest)
+    nearest = own->previous[nearest];
+  seen->latest = own->first_serial + index;
+  return own->previous[index] = nearest;
+}
+
+static bool credit_beneath(worker_state *own, const xg_strand *strand, uint32_t function,
+                           uint64_t covered) {
+  uint32_t *place = &own->sightings[function].credit;
+  if (*place >= own->credits.count || own->credits.items[*place].strand != strand ||
+      own->credits.items[*place].function != function) {
+    if (!XG_ROOM_FOR(own->credits, 1))
+      return false;
+    *place = (uint32_t)own->credits.count++;
+    own->credits.items[*place] = (credit){strand, function, 0};
+  }
+  own->credits.items[*place].covered += covered;
+  return true;
+}
+
+G_GNUC_NO_INLINE static bool take_recursive(worker_state *own, const xg_strand *strand,
+                                            uint32_t index) {
+  xg_call *call = &strand->calls[index];
+  call->flags |= XG_RECURSIVE;
+  uint32_t nearest = nearest_of_function(own, strand, index);
+  uint64_t covered = call->flags & XG_NO_SAMPLE ? 0 : call->duration;
+  if (call->flags & XG_OPEN) {
+    if (!XG_ROOM_FOR(own->relays, 1))
+      return false;
+    own->relays.items[own->relays.count++] = (relay){strand, index, nearest};
+  }
+  if (!nearest)
+    return credit_beneath(own, strand, call->function, covered);
+  xg_call *outer = &strand->calls[nearest];
+  outer->flags |= XG_RECURSES;
+  outer->self += outer->flags & (XG_OPEN | XG_GOES_ON) ? covered : 0;
+  return true;
+}
+
+static bool take_strand(worker_state *own, const xg_strand *strand) {
+  step *const path = own->path;
+  sighting *const sightings = own->sightings;
+  xg_call *const calls = strand->calls;
+  const uint32_t first = own->first_serial, base = calls->depth, count = strand->count;
+  path[0] = (step){first, calls->function};
+  for (uint32_t i = 0; i < strand->beneath_count; i++) {
+    sightings[strand->beneath[i]].serial = first;
+    sightings[strand->beneath[i]].level = 0;
+  }
+  for (uint32_t i = 1; i < count; i++) {
+    xg_call *call = &calls[i];
+    const uint32_t level = call->depth - base, function = call->function;
+    call->caller = path[level - 1].function;
+    if (G_UNLIKELY(call->flags & (XG_WAIT | XG_OPEN | XG_GOES_ON))) {
+      if (call->flags & XG_WAIT)
+        continue;
+      call->self = 0;
+    }
+    sighting *seen = &sightings[function];
+    bool recursive = (path[seen->level].serial == seen->serial) & (seen->level < level);
+    path[level] = (step){first + i, function};
+    if (G_LIKELY(!recursive)) {
+      seen->serial = first + i;
+      seen->level = level;
+    } else if (!take_recursive(own, strand, i)) {
+      return false;
+    }
+  }
+  own->first_serial += count;
+  return true;
+}
+
+static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
+  worker_state *own = &((xg_ancestry *)state)->workers[worker];
+  if (!XG_COVER(own->sightings, own->sighting_capacity, batch->function_count) ||
+      !XG_COVER(own->path, own->path_capacity, batch->levels) ||
+      !XG_RESERVE(own->previous, own->previous_capacity, batch->call_count))
+    return xg_fail_memory();
+  if (!own->first_serial || own->first_serial > UINT32_MAX - batch->call_count) {
+    memset(own->sightings, 0, own->sighting_capacity * sizeof *own->sightings);
+    own->first_serial = 1;
+  }
+  own->credits.count = own->relays.count = 0;
+  XG_EACH_STRAND(strand, batch) {
+    if (!take_strand(own, strand))
+      return xg_fail_memory();
+  }
+  return NULL;
+}
+
+static void credit_frame(carried_frame *frame, uint32_t function, uint64_t covered) {
+  while (frame->function != function)
+    frame--;
+  frame->covered += covered;
+  frame->flags |= XG_RECURSES;
+}
+
+static void carry_strand(const xg_strand *strand, carried_frame *base, const relay *relays,
+                         size_t relay_count) {
+  for (uint32_t i = 1; i < strand->earlier; i++) {
+    strand->calls[i].flags |= base[i].flags;
+    strand->calls[i].self += strand->calls[i].flags & XG_OPEN ? base[i].covered : 0;
+  }
+  for (size_t i = relay_count; i-- > 0;) {
+    xg_call *call = &strand->calls[relays[i].call], *outer = &strand->calls[relays[i].previous];
+    if (!relays[i].previous)
+      credit_frame(base, call->function, call->self);
+    else if (outer->flags & (XG_OPEN | XG_GOES_ON))
+      outer->self += call->self;
+    call->self = 0;
+  }
+  for (uint32_t i = 0; i < strand->going_on_count; i++) {
+    const xg_call *call = &strand->calls[strand->going_on[i]];
+    base[i + 1] = (carried_frame){call->self, call->function, call->flags & XG_RECURSES};
+  }
+}
+
+static xg_error *carry(void *state, unsigned worker, xg_batch *batch) {
+  xg_ancestry *ancestry = state;
+  const worker_state *own = &ancestry->workers[worker];
+  size_t credits = 0, relays = 0;
+  XG_EACH_STRAND(strand, batch) {
+    carried_frame *frames = xg_carry_of(&ancestry->carry, strand, sizeof *frames);
+    if (!frames)
+      return xg_fail_memory();
+    carried_frame *base = frames + strand->calls->depth;
+    for (; credits < own->credits.count && own->credits.items[credits].strand == strand; credits++)
+      credit_frame(base, own->credits.items[credits].function, own->credits.items[credits].covered);
+    size_t first = relays;
+    while (relays < own->relays.count && own->relays.items[relays].strand == strand)
+      relays++;
+    carry_strand(strand, base, relays > first ? own->relays.items + first : NULL, relays - first);
+  }
+  return NULL;
+}
+
+xg_reducer xg_ancestry_steps(xg_ancestry *ancestry) {
+  return (xg_reducer){.take = take, .ordered_after = carry, .state = ancestry};
+}

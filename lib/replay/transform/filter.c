@@ -1,0 +1,265 @@
+/* Marks pass from callers to callees, then times from callees to callers, and then the calls that
+ * are left move together. */
+#include "replay/transform/filter.h"
+
+#include "replay/transform/fold.h"
+#include "replay/transform/matches.h"
+
+#include <math.h>
+
+/* Of a call's callees: the time that counts, the time that does not, that of the nearest ones that
+ * are shown, and whether any counts. */
+enum { KEPT, REMOVED, SHOWN, NEEDED };
+
+/* A call holds its marks in `caller`, which is not set yet. */
+enum { DROPPED = XG_HIDDEN << 1, DEPTH_SHIFT = 4 };
+
+/* What a frame hands to its callees: its marks, and the depth and function of the nearest frame
+ * that is shown. */
+typedef struct {
+  uint32_t marks, function;
+} heritage;
+
+typedef struct {
+  xg_fold fold;
+  xg_mark_list marks;
+  XG_LIST(heritage) bases; /* by strand */
+  uint32_t *path;          /* of marks, by level */
+  size_t path_capacity;
+  uint8_t *threads_left; /* by thread */
+  size_t thread_capacity;
+  XG_WORKER_GAP;
+} worker_state;
+
+typedef struct {
+  uint64_t from, to;
+} window;
+
+struct xg_filtering {
+  xg_matches matches;
+  window span;
+  worker_state *workers;
+  unsigned worker_count;
+  xg_carry heritages, sums;
+  uint64_t earlier_threads;
+};
+
+xg_filtering *xg_filtering_create(const xg_filter *filter, xg_function_namer namer,
+                                  unsigned workers) {
+  xg_filtering *filtering = g_new(xg_filtering, 1);
+  *filtering = (xg_filtering){
+      .matches = {.filter = filter, .namer = namer, .lock = PTHREAD_MUTEX_INITIALIZER},
+      .span = {0, UINT64_MAX},
+      .workers = g_new0(worker_state, workers),
+      .worker_count = workers};
+  return filtering;
+}
+
+void xg_filtering_free(xg_filtering *filtering) {
+  if (!filtering)
+    return;
+  for (worker_state *own = filtering->workers; own < filtering->workers + filtering->worker_count;
+       own++) {
+    xg_fold_clear(&own->fold);
+    g_free(own->marks.items);
+    g_free(own->bases.items);
+    g_free(own->path);
+    g_free(own->threads_left);
+  }
+  g_free(filtering->workers);
+  xg_carry_clear(&filtering->heritages);
+  xg_carry_clear(&filtering->sums);
+  xg_matches_clear(&filtering->matches);
+  g_free(filtering);
+}
+
+static uint64_t time_at(uint64_t origin, double seconds, uint64_t ticks_per_second) {
+  double ticks = round(seconds * (double)ticks_per_second);
+  return ticks < (double)(UINT64_MAX - origin) ? origin + (uint64_t)ticks : UINT64_MAX;
+}
+
+void xg_filtering_set_clock(xg_filtering *filtering, uint64_t origin, uint64_t ticks_per_second) {
+  const xg_filter *filter = filtering->matches.filter;
+  if (filter->timed)
+    filtering->span = (window){time_at(origin, filter->from, ticks_per_second),
+                               time_at(origin, filter->to, ticks_per_second)};
+}
+
+/* Nothing in or above an ignored frame is ever shown, so it is as good as hidden. */
+static inline uint32_t inherit(uint32_t caller, uint32_t own, uint32_t depth_limit) {
+  uint32_t marks = own | (caller & ~(uint32_t)XG_HIDDEN);
+  bool hidden = (marks & (XG_HIDDEN | XG_IGNORED)) || caller >> DEPTH_SHIFT == depth_limit;
+  return hidden ? marks | XG_HIDDEN : marks + (1 << DEPTH_SHIFT);
+}
+
+static uint32_t depth_limit_of(const xg_filtering *filtering) {
+  return filtering->matches.filter->depth ? filtering->matches.filter->depth : UINT32_MAX;
+}
+
+static xg_error *hand_down(void *state, unsigned worker, xg_batch *batch) {
+  xg_filtering *filtering = state;
+  worker_state *own = &filtering->workers[worker];
+  own->bases.count = 0;
+  if (!xg_matches_copy(&filtering->matches, batch->function_count, &own->marks) ||
+      !XG_ROOM_FOR(own->bases, batch->strand_count))
+    return xg_fail_memory();
+  XG_EACH_STRAND(strand, batch) {
+    if (!xg_matches_thread(&filtering->matches, strand->thread))
+      continue;
+    heritage *frame = xg_carry_of(&filtering->heritages, strand, sizeof *frame);
+    if (!frame)
+      return xg_fail_memory();
+    frame->marks = filtering->matches.filter->focus ? 0 : XG_FOCUSED;
+    frame += strand->calls->depth;
+    batch->strands[own->bases.count] = *strand;
+    own->bases.items[own->bases.count++] = *frame;
+    for (uint32_t i = 0; i < strand->going_on_count; i++, frame++) {
+      uint32_t function = strand->calls[strand->going_on[i]].function;
+      uint32_t marks = inherit(frame->marks, own->marks.items[function], depth_limit_of(filtering));
+      frame[1] = (heritage){marks, marks & XG_HIDDEN ? frame->function : function};
+    }
+  }
+  batch->strand_count = own->bases.count;
+  return NULL;
+}
+
+static inline void close_call(const void *context, xg_call *call, const xg_sums *own,
+                              xg_sums *caller) {
+  const window *span = context;
+  const uint32_t marks = call->caller;
+  bool counts = (marks & (XG_FOCUSED | XG_IGNORED)) == XG_FOCUSED;
+  bool inside =
+      counts & (call->start <= span->to) & ((call->end >= span->from) | !!(call->flags & XG_OPEN));
+  if (G_UNLIKELY(call->flags & XG_WAIT)) {
+    call->caller |= inside ? 0 : DROPPED;
+    return;
+  }
+  uint64_t whole = G_UNLIKELY(call->flags & XG_MUTED) ? 0 : call->duration;
+  uint64_t duration = counts ? whole - MIN(whole, own->of[REMOVED]) : own->of[KEPT];
+  bool needed = inside | (own->of[NEEDED] != 0), hidden = marks & XG_HIDDEN;
+  bool crosses = (call->start < span->from) | (call->end > span->to);
+  caller->of[KEPT] += duration;
+  caller->of[REMOVED] += whole - MIN(whole, duration);
+  caller->of[SHOWN] += hidden ? own->of[SHOWN] : crosses ? 0 : duration;
+  caller->of[NEEDED] += needed;
+  call->duration = duration;
+  call->self = duration - MIN(duration, own->of[SHOWN]);
+  /* Later steps have seen a frame that began earlier, so they must see it end. */
+  bool stays = (needed | (bool)(call->flags & XG_BEGAN_EARLIER)) & !hidden;
+  call->caller = marks | (stays ? 0 : DROPPED);
+  call->flags |= !needed ? XG_MUTED : crosses ? XG_OPEN : 0;
+}
+
+static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
+  xg_filtering *filtering = state;
+  worker_state *own = &filtering->workers[worker];
+  if (!xg_fold_begin(&own->fold, batch) ||
+      !XG_RESERVE(own->path, own->path_capacity, batch->levels))
+    return xg_fail_memory();
+  const window span = filtering->span;
+  const uint32_t depth_limit = depth_limit_of(filtering);
+  const uint8_t *const marks = own->marks.items;
+  uint32_t *const path = own->path;
+  XG_EACH_STRAND(strand, batch) {
+    const uint32_t base = strand->calls->depth;
+    path[0] = own->bases.items[strand - batch->strands].marks;
+    for (xg_call *call = strand->calls + 1, *end = strand->calls + strand->count; call < end;
+         call++) {
+      uint32_t level = call->depth - base;
+      if (G_UNLIKELY(call->flags & XG_WAIT))
+        call->caller = path[level - 1] + (1 << DEPTH_SHIFT);
+      else
+        call->caller = path[level] = inherit(path[level - 1], marks[call->function], depth_limit);
+    }
+    xg_fold_strand(&own->fold, strand, close_call, &span);
+  }
+  return NULL;
+}
+
+static xg_error *hand_up(void *state, unsigned worker, xg_batch *batch) {
+  xg_filtering *filtering = state;
+  return xg_fold_spanning(&filtering->workers[worker].fold, &filtering->sums, batch, close_call,
+                          &filtering->span);
+}
+
+/* Returns whether a call that counts is left. */
+static bool move_together(xg_strand *strand, heritage base) {
+  xg_call *const calls = strand->calls, *kept = calls + 1;
+  uint32_t earlier = 1, going_on = 0;
+  bool any = false;
+  for (const xg_call *call = calls + 1, *end = calls + strand->count; call < end; call++) {
+    uint32_t marks = call->caller, flags = call->flags;
+    if (G_UNLIKELY(flags & (XG_GOES_ON | XG_BEGAN_EARLIER))) {
+      if (marks & XG_HIDDEN)
+        continue;
+      if (flags & XG_GOES_ON)
+        strand->going_on[going_on++] = (uint32_t)(kept - calls);
+      else
+        earlier++;
+    }
+    *kept = *call;
+    kept->depth = marks >> DEPTH_SHIFT;
+    kept += !(marks & DROPPED);
+    any |= !(marks & DROPPED) & !(flags & (XG_GOES_ON | XG_MUTED | XG_WAIT));
+  }
+  calls->function = base.function;
+  calls->depth = base.marks >> DEPTH_SHIFT;
+  strand->count = (uint32_t)(kept - calls);
+  strand->earlier = earlier;
+  strand->going_on_count = going_on;
+  return any;
+}
+
+static xg_error *finish(void *state, unsigned worker, xg_batch *batch) {
+  worker_state *own = &((xg_filtering *)state)->workers[worker];
+  XG_EACH_STRAND(strand, batch) {
+    if (!XG_COVER(own->threads_left, own->thread_capacity, (size_t)strand->thread_index + 1))
+      return xg_fail_memory();
+    own->threads_left[strand->thread_index] |=
+        move_together(strand, own->bases.items[strand - batch->strands]);
+  }
+  return NULL;
+}
+
+uint64_t xg_filtering_threads(const xg_filtering *filtering) {
+  uint64_t count = filtering->earlier_threads;
+  for (size_t thread = 0, covered = 1; covered; thread++) {
+    bool left = false;
+    covered = 0;
+    for (const worker_state *own = filtering->workers;
+         own < filtering->workers + filtering->worker_count; own++) {
+      covered += thread < own->thread_capacity;
+      left |= thread < own->thread_capacity && own->threads_left[thread];
+    }
+    count += left;
+  }
+  return count;
+}
+
+static void begin_input(void *state, size_t input, uint64_t origin) {
+  (void)input;
+  (void)origin;
+  xg_filtering *filtering = state;
+  filtering->earlier_threads = xg_filtering_threads(filtering);
+  for (worker_state *own = filtering->workers; own < filtering->workers + filtering->worker_count;
+       own++) {
+    g_clear_pointer(&own->threads_left, g_free);
+    own->thread_capacity = 0;
+  }
+}
+
+xg_reducer xg_filtering_steps(xg_filtering *filtering) {
+  return (xg_reducer){hand_down, take, hand_up, finish, begin_input, filtering};
+}
+
+void xg_filtering_report(xg_filtering *filtering, bool any_left, xg_profile *profile) {
+  guint before = profile->notes->len;
+  xg_matches_note_failures(&filtering->matches, profile->notes);
+  if (any_left || profile->notes->len > before)
+    return;
+  if (filtering->matches.filter->timed)
+    xg_note(profile->notes, "--time matches no whole call; the trace lasts %s",
+            xg_profile_human(profile, (double)profile->duration).text);
+  else
+    xg_note(profile->notes, "the filters leave no call");
+}
