@@ -1,5 +1,7 @@
 #include "analyze/diagnose.h"
 
+#include "analyze/recording.h"
+
 #include <string.h>
 
 enum {
@@ -37,7 +39,9 @@ static char *list_anomalies(const xg_anomalies *anomalies, const xg_profile *pro
       {anomalies->orphan_exits, "orphan exit", profile ? cause_of_orphans(profile) : NULL},
       {anomalies->open, "open frame", "still running when the trace ended"},
       {anomalies->clock_steps, "clock step", "time ran backwards, so the call counts as 0"},
-      {anomalies->duplicate_buffers, "duplicate buffer", "written twice by the runtime"},
+      {anomalies->duplicate_buffers, "duplicate buffer",
+       "the runtime wrote each in place of another, whose calls are lost; `xgraph record` loses "
+       "none"},
       {anomalies->forked_records, "forked record", "repeated by a fork, and counted once"},
       {anomalies->cut_records, "cut record",
        profile && is_format(profile, "xray-fdr")
@@ -90,7 +94,7 @@ static void diagnose_depth_limit(xg_profile *profile) {
 
 static void diagnose_recording(xg_profile *profile) {
   bool basic = is_format(profile, "xray-basic"), fdr = is_format(profile, "xray-fdr");
-  if (!basic && !fdr && !is_format(profile, "xray-yaml"))
+  if (profile->recording.ours || (!basic && !fdr && !is_format(profile, "xray-yaml")))
     return;
   if (profile->function_count == 1 && !profile->anomalies.orphan_exits)
     xg_note(profile->notes,
@@ -120,7 +124,15 @@ xg_error *xg_diagnose(xg_profile *profile, bool strict) {
   else if (anomalies)
     xg_note(profile->notes, "%s: %s", profile->title, anomalies);
   g_free(anomalies);
+  if (!error && strict && profile->recording.lost)
+    error = xg_fail("%s: calls were lost: %s", profile->title, profile->recording.lost);
   if (!profile->filtered)
     diagnose_recording(profile);
+  if (is_format(profile, "xray-basic") || is_format(profile, "xray-fdr"))
+    profile->recording.estimated_overhead = xg_estimate_tracer_cost(profile);
+  char **remarks = xg_recording_remarks(profile);
+  for (char **remark = remarks; *remark; remark++)
+    xg_note(profile->notes, "%s: %s", profile->title, *remark);
+  g_strfreev(remarks);
   return error;
 }

@@ -2,8 +2,23 @@
 
 #include "support/parallel.h"
 
+/* A rate that was measured comes out a little differently each time. */
+static bool same_rate(uint64_t a, uint64_t b) {
+  return MAX(a, b) - MIN(a, b) <= MIN(a, b) / 2000;
+}
+
+static void correct_rate(xg_dataset *dataset, xg_trace *trace) {
+  if (!trace || !trace->true_ticks_per_second || dataset->options.raw)
+    return;
+  xg_note(dataset->notes,
+          "%s: it states %s ticks a second, but its wall-clock records show %s, so that is used",
+          trace->name, xg_human_count((double)trace->ticks_per_second).text,
+          xg_human_count((double)trace->true_ticks_per_second).text);
+  trace->ticks_per_second = trace->true_ticks_per_second;
+}
+
 static bool same_build(const xg_source *a, const xg_source *b) {
-  if (!a->trace || !b->trace || a->trace->ticks_per_second != b->trace->ticks_per_second)
+  if (!a->trace || !b->trace || !same_rate(a->trace->ticks_per_second, b->trace->ticks_per_second))
     return false;
   bool own_names = !a->symbols && (a->trace->names || b->trace->names);
   return !own_names && a->symbols == b->symbols;
@@ -18,6 +33,7 @@ static xg_error *mute_inherited(const xg_input_group *group) {
 }
 
 static void add_to_groups(xg_dataset *dataset, const xg_source *source) {
+  correct_rate(dataset, source->trace);
   guint index = source->trace ? 0 : dataset->groups->len;
   while (index < dataset->groups->len && !same_build(xg_group_at(dataset, index)->first, source))
     index++;

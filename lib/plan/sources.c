@@ -8,8 +8,10 @@
 
 static void close_source(void *pointer) {
   xg_source *source = pointer;
-  if (source->trace)
+  if (source->trace) {
+    xg_recording_clear(&source->trace->recording);
     source->trace->methods->close(source->trace);
+  }
   xg_symbols_unref(source->symbols);
   xg_input_close(source->input);
   g_free(source);

@@ -30,6 +30,11 @@ xg_error *xg_find_common_ground(const xg_profile *const *parts, size_t count,
     if (strcmp(measure_of(parts[0]), measure_of(parts[i])) != 0)
       return xg_fail("%s measures %s and %s measures %s; use inputs that measure the same thing",
                      parts[0]->title, measure_of(parts[0]), parts[i]->title, measure_of(parts[i]));
+    const xg_recording *first = &parts[0]->recording, *own = &parts[i]->recording;
+    if (first->ours && own->ours && first->clock != own->clock)
+      return xg_fail("%s goes by --clock %s and %s by --clock %s; use one clock for all",
+                     parts[0]->title, xg_clock_names[first->clock], parts[i]->title,
+                     xg_clock_names[own->clock]);
     if (parts[i]->ticks_per_second != parts[0]->ticks_per_second)
       ground->ticks_per_second = parts[0]->unit ? 0 : XG_NANOSECONDS;
     ground->stats &= parts[i]->stats;
@@ -115,6 +120,9 @@ static xg_error *add_function(merger *state, size_t at) {
   xg_function *sum = &merged->functions[*index];
   describe(state, sum, function);
   add_calls(state, &sum->calls, &function->calls);
+  add(state, &sum->blocked, convert(state, function->blocked));
+  add(state, &sum->preempted, convert(state, function->preempted));
+  sum->guessed |= function->guessed;
   sum->self_med = state->alone ? convert(state, function->self_med) : 0;
   if (merged->has_self_med)
     add_histogram(state, &sum->self_histogram, function->self_histogram);
@@ -133,9 +141,11 @@ static xg_error *add_edge(merger *state, const xg_edge *edge) {
   uint32_t caller = merged_index(state, edge->caller), callee = merged_index(state, edge->callee);
   xg_edge *sum;
   xg_error *error = xg_profile_find_or_add_edge(state->merged, &state->edges, caller, callee, &sum);
-  if (!error)
-    add_calls(state, &sum->calls, &edge->calls);
-  return error;
+  if (error)
+    return error;
+  add_calls(state, &sum->calls, &edge->calls);
+  sum->guessed |= edge->guessed;
+  return NULL;
 }
 
 static xg_error *add_stacks(merger *state) {
@@ -169,6 +179,9 @@ static void add_totals(merger *state) {
   merged->signs.began_inside |= signs->began_inside;
   merged->signs.settings_chosen &= signs->settings_chosen;
   merged->signs.first_deep_turn = MAX(merged->signs.first_deep_turn, signs->first_deep_turn);
+  xg_recording recording = state->part->recording;
+  recording.overhead_per_call = (double)convert(state, (uint64_t)recording.overhead_per_call);
+  xg_recording_merge(&merged->recording, &recording);
   merged->filtered |= state->part->filtered;
   merged->deepest = MAX(merged->deepest, state->part->deepest);
   xg_notes_append(merged->notes, state->part->notes);

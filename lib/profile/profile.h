@@ -162,6 +162,12 @@ const xg_edge *xg_profile_find_edge(const xg_profile *profile, uint32_t caller, 
 /* May read debug information, so ask only about the functions that are shown. */
 xg_location xg_function_location(const xg_profile *profile, const xg_function *function);
 
+/* The part of the function's self time in which it was blocked. */
+static inline uint64_t xg_blocked_self(const xg_profile *profile, const xg_function *function) {
+  return profile->recording.clock == XG_CLOCK_CPU ? 0
+                                                  : MIN(function->blocked, function->calls.self);
+}
+
 /* Whether its functions are the LLVM modules of Julia's timings. Goes by the extra columns, so it
  * also knows timings that were saved as a profile. */
 bool xg_is_julia_profile(const xg_profile *profile);

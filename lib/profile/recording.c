@@ -1,7 +1,5 @@
 #include "profile/recording.h"
 
-#include "syntax/json_tokens.h"
-
 #include <string.h>
 
 const char *const xg_clock_names[] = {"own", "wall", "cpu", NULL};
@@ -26,10 +24,23 @@ static void leave_out(xg_recording *recording, const uint32_t *ids, guint count)
   g_array_append_vals(recording->left_out_ids, ids, count);
 }
 
-typedef struct {
-  xg_recording *recording;
-  bool in_left_out;
-} parser;
+void xg_recording_leave_out_name(xg_recording *recording, const char *name) {
+  if (!recording->left_out)
+    recording->left_out = g_ptr_array_new_with_free_func(g_free);
+  if (!g_ptr_array_find_with_equal_func(recording->left_out, name, g_str_equal, NULL))
+    g_ptr_array_add(recording->left_out, g_strdup(name));
+}
+
+static xg_error *read_clock(const char *name, xg_recording *recording) {
+  for (xg_clock clock = 0; xg_clock_names[clock]; clock++) {
+    if (strcmp(name, xg_clock_names[clock]) == 0) {
+      recording->clock = clock;
+      recording->ours = recording->knows_waits = true;
+      return NULL;
+    }
+  }
+  return xg_fail("'%.40s' is not a clock; those are own, wall and cpu", name);
+}
 
 static xg_error *visit_member(xg_recording *recording, const xg_json_token *token) {
   const char *key = token->key;
@@ -38,6 +49,8 @@ static xg_error *visit_member(xg_recording *recording, const xg_json_token *toke
     if (!(recording->overhead_per_call >= 0 && recording->overhead_per_call < UINT32_MAX))
       return xg_fail("'%s' cannot be the cost of a call", token->text);
   }
+  if (strcmp(key, "clock") == 0)
+    return read_clock(token->text, recording);
   if (strcmp(key, "partial") == 0)
     recording->partial = token->kind == XG_JSON_TRUE;
   keep_text(&recording->only, strcmp(key, "only") == 0 ? token->text : NULL);
@@ -50,26 +63,39 @@ static xg_error *visit_member(xg_recording *recording, const xg_json_token *toke
   return number ? read_number(token, UINT64_MAX, number) : NULL;
 }
 
-static xg_error *visit(void *context, const xg_json_token *token) {
-  parser *state = context;
-  if (token->depth == 1) {
-    state->in_left_out = token->kind == XG_JSON_ARRAY && strcmp(token->key, "left_out") == 0;
-    return token->kind == XG_JSON_NULL ? NULL : visit_member(state->recording, token);
+xg_error *xg_recording_take(xg_recording_parser *parser, const xg_json_token *token) {
+  if (token->depth == parser->member_depth) {
+    parser->in_left_out = token->kind == XG_JSON_ARRAY && strcmp(token->key, "left_out") == 0;
+    return token->kind == XG_JSON_NULL ? NULL : visit_member(parser->recording, token);
   }
-  if (!state->in_left_out)
+  if (!parser->in_left_out)
     return NULL;
+  if (token->kind == XG_JSON_STRING) {
+    xg_recording_leave_out_name(parser->recording, token->text);
+    return NULL;
+  }
   uint64_t id = 0;
   xg_error *error = read_number(token, UINT32_MAX, &id);
-  leave_out(state->recording, &(uint32_t){(uint32_t)id}, !error);
+  leave_out(parser->recording, &(uint32_t){(uint32_t)id}, !error);
   return error;
 }
 
+static xg_error *visit(void *parser, const xg_json_token *token) {
+  return xg_recording_take(parser, token);
+}
+
 xg_error *xg_recording_parse(const char *json, size_t size, xg_recording *recording) {
-  xg_json_visitor visitor = {.visit = visit, .context = &(parser){recording, false}};
+  xg_json_visitor visitor = {.visit = visit,
+                             .context = &(xg_recording_parser){recording, 1, false}};
   return xg_error_wrap(xg_json_visit_text(json, size, &visitor), "the account of its recording");
 }
 
+bool xg_recording_tells(const xg_recording *recording) {
+  return recording->ours || recording->min_duration_ns || recording->max_depth || recording->lost;
+}
+
 void xg_recording_merge(xg_recording *recording, const xg_recording *other) {
+  recording->ours |= other->ours;
   recording->knows_waits |= other->knows_waits;
   recording->partial |= other->partial;
   recording->overhead_per_call = MAX(recording->overhead_per_call, other->overhead_per_call);
@@ -77,20 +103,15 @@ void xg_recording_merge(xg_recording *recording, const xg_recording *other) {
   recording->min_duration_ns = MAX(recording->min_duration_ns, other->min_duration_ns);
   if (other->max_depth && (!recording->max_depth || other->max_depth < recording->max_depth))
     recording->max_depth = other->max_depth;
-  if (other->knows_waits)
+  if (other->ours)
     recording->clock = other->clock;
   keep_text(&recording->only, other->only);
   keep_text(&recording->skip, other->skip);
   keep_text(&recording->lost, other->lost);
   if (other->left_out_ids)
     leave_out(recording, (const void *)other->left_out_ids->data, other->left_out_ids->len);
-  for (guint i = 0; other->left_out && i < other->left_out->len; i++) {
-    if (!recording->left_out)
-      recording->left_out = g_ptr_array_new_with_free_func(g_free);
-    const char *name = other->left_out->pdata[i];
-    if (!g_ptr_array_find_with_equal_func(recording->left_out, name, g_str_equal, NULL))
-      g_ptr_array_add(recording->left_out, g_strdup(name));
-  }
+  for (guint i = 0; other->left_out && i < other->left_out->len; i++)
+    xg_recording_leave_out_name(recording, other->left_out->pdata[i]);
 }
 
 void xg_recording_clear(xg_recording *recording) {

@@ -2,7 +2,7 @@
 #ifndef XG_PROFILE_RECORDING_H
 #define XG_PROFILE_RECORDING_H
 
-#include "support/error.h"
+#include "syntax/json_tokens.h"
 
 #include <stdint.h>
 
@@ -12,7 +12,8 @@ extern const char *const xg_clock_names[];
 
 /* Zeroed knows nothing. It owns what it points to. */
 typedef struct {
-  bool knows_waits; /* our recorder made it */
+  bool ours;        /* our recorder made it */
+  bool knows_waits; /* that, and it was not read raw */
   /* Ticks. In a trace, what the recorder measured; in a profile, what was taken out. */
   double overhead_per_call;
   GArray *left_out_ids; /* of uint32_t, or NULL: the functions that --overhead stopped tracing */
@@ -30,6 +31,17 @@ typedef struct {
 
 /* Adds what a recorder's JSON object says. docs/formats.md lists its members. */
 xg_error *xg_recording_parse(const char *json, size_t size, xg_recording *recording);
+/* The same for an object inside a larger text, token by token. Its members have `member_depth`. */
+typedef struct {
+  xg_recording *recording;
+  unsigned member_depth;
+  bool in_left_out;
+} xg_recording_parser;
+xg_error *xg_recording_take(xg_recording_parser *parser, const xg_json_token *token);
+
+void xg_recording_leave_out_name(xg_recording *recording, const char *name);
+/* Whether it knows anything that a saved profile should keep. */
+bool xg_recording_tells(const xg_recording *recording);
 /* For traces that are read together: whatever holds for one is said of all. */
 void xg_recording_merge(xg_recording *recording, const xg_recording *other);
 void xg_recording_clear(xg_recording *recording);

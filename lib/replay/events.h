@@ -114,6 +114,7 @@ struct xg_trace {
   uint16_t version;
   bool constant_tsc, nonstop_tsc;
   uint64_t ticks_per_second;
+  uint64_t true_ticks_per_second; /* if the records themselves contradict that; else 0 */
   /* For traces that carry names: g_strdup'ed names by GUINT_TO_POINTER(id), complete for an id
    * once a piece has used it. The reader owns the table. */
   GHashTable *names;

@@ -23,12 +23,15 @@ struct xg_pass {
   uint64_t duration;
 };
 
-static char *name_function(void *context, uint32_t function, bool *made_up) {
-  const xg_pass *pass = context;
-  uint32_t id = xg_registry_id(pass->registry, function);
+static char *name_id(const xg_pass *pass, uint32_t id, bool *made_up) {
   const char *name = pass->replay->namer.name(pass->replay->namer.context, id);
   *made_up = !name;
   return name ? g_strdup(name) : g_strdup_printf("#%u", id);
+}
+
+static char *name_function(void *context, uint32_t function, bool *made_up) {
+  const xg_pass *pass = context;
+  return name_id(pass, xg_registry_id(pass->registry, function), made_up);
 }
 
 /* A function that one trace left out is left out of all, or its row would be of some calls only. */
@@ -39,9 +42,8 @@ static xg_error *learn_recording(xg_pass *pass) {
   if (replay->raw) {
     pass->recording.knows_waits = false;
     pass->recording.overhead_per_call = 0;
-    g_clear_pointer(&pass->recording.left_out_ids, g_array_unref);
   }
-  const GArray *left_out = pass->recording.left_out_ids;
+  const GArray *left_out = replay->raw ? NULL : pass->recording.left_out_ids;
   for (guint i = 0; left_out && i < left_out->len; i++)
     if (!xg_index_find_or_add(&pass->insight.left_out, g_array_index(left_out, uint32_t, i), 1))
       return xg_fail_memory();
@@ -228,14 +230,34 @@ xg_error *xg_pass_run(xg_pass *pass, const xg_reducer *reducers, size_t count) {
   return error;
 }
 
+static void name_left_out(xg_pass *pass) {
+  const GArray *ids = pass->recording.left_out_ids;
+  for (guint i = 0; ids && i < ids->len; i++) {
+    char *name = name_id(pass, g_array_index(ids, uint32_t, i), &(bool){false});
+    xg_recording_leave_out_name(&pass->recording, name);
+    g_free(name);
+  }
+}
+
+/* A frame that an exception left stays on the stack for too long, and takes its catcher's calls. */
+static void doubt_callers(xg_profile *profile) {
+  for (xg_edge *edge = profile->edges; edge < profile->edges + profile->edge_count; edge++)
+    edge->guessed |= profile->functions[edge->caller].guessed;
+}
+
 void xg_pass_describe(xg_pass *pass, xg_profile *profile) {
   const xg_joiner *joiner = &pass->joiner;
+  name_left_out(pass);
+  if (joiner->anomalies.unwound)
+    doubt_callers(profile);
   profile->threads =
       pass->filtering ? xg_filtering_threads(pass->filtering) : joiner->threads.earlier;
   profile->duration = pass->duration;
   profile->deepest = (uint32_t)joiner->deepest;
   profile->anomalies = joiner->anomalies;
   profile->signs = joiner->signs;
+  if (pass->recording.partial) /* it is meant to begin and end inside calls */
+    profile->anomalies.open = profile->anomalies.orphan_exits = profile->signs.began_inside = 0;
   profile->filtered = pass->filtering != NULL;
   xg_recording_clear(&profile->recording);
   profile->recording = pass->recording;

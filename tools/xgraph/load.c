@@ -67,12 +67,18 @@ xg_error *cli_load_options(const cli_args *args, xg_load_options *options) {
       .progress = cli_progress(),
   };
   uint64_t jobs = 0;
-  unsigned loader = 0;
+  unsigned loader = 0, clock = XG_CLOCK_OWN;
   xg_error *error = cli_integer(args, OPT_JOBS, 1, XG_MAX_JOBS, &jobs);
   if (!error)
     error = cli_choice(args, OPT_LOADER, (const char *[]){"native", "llvm", NULL}, &loader);
   if (!error)
     error = cli_regex(args, OPT_EXCLUDE_FILE, &options->read.exclude_file);
+  if (!error)
+    error = cli_choice(args, OPT_CLOCK, xg_clock_names, &clock);
+  options->raw = cli_switch(args, OPT_RAW) || g_strcmp0(cli_text(args, OPT_STYLE), "llvm") == 0;
+  if (!error && options->raw && cli_given(args, OPT_CLOCK) && clock != XG_CLOCK_WALL)
+    error = xg_fail_usage("--raw and --style=llvm go by the wall clock; leave them or --clock out");
+  options->clock = clock;
   options->jobs = (unsigned)jobs;
   options->llvm_loader = loader == 1;
   return error ? error : parse_filter(args, &options->filter);

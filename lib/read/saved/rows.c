@@ -24,6 +24,8 @@ static const struct {
     {"id", XG_FIELD_ID, UINT32_MAX},
     {"line", XG_FIELD_LINE, UINT32_MAX},
     {"self_med", XG_FIELD_SELF_MED, UINT64_MAX},
+    {"blocked", XG_FIELD_BLOCKED, UINT64_MAX},
+    {"preempted", XG_FIELD_PREEMPTED, UINT64_MAX},
 };
 
 static xg_error *fail_value(const xg_json_token *token, const char *wanted) {
@@ -130,6 +132,8 @@ static xg_error *take_member(xg_saved_row *row, const xg_json_token *token, xg_p
     return xg_saved_text(token, profile, text);
   if (strcmp(key, "unnamed") == 0)
     return xg_saved_flag(token, &row->unnamed);
+  if (strcmp(key, "guessed") == 0)
+    return xg_saved_flag(token, &row->guessed);
   return take_percentile(row, token, profile);
 }
 
@@ -209,6 +213,9 @@ xg_error *xg_saved_row_add_function(const xg_saved_row *row, xg_profile *profile
   function->module = row->module;
   function->location = (xg_location){row->file, (uint32_t)row->numbers[XG_FIELD_LINE]};
   function->self_med = row->numbers[XG_FIELD_SELF_MED];
+  function->blocked = row->numbers[XG_FIELD_BLOCKED];
+  function->preempted = row->numbers[XG_FIELD_PREEMPTED];
+  function->guessed = row->guessed;
   function->extras = g_memdup2(row->extras->data, row->extras->len * sizeof(uint64_t));
   error = read_calls(row, &function->calls);
   if (!error)
@@ -224,7 +231,9 @@ xg_error *xg_saved_row_add_edge(const xg_saved_row *row, xg_profile *profile) {
     return xg_fail("an edge needs a \"caller\", and a \"callee\" above 0");
   xg_edge *edge;
   xg_error *error = xg_profile_add_edge(profile, caller, callee, &edge);
-  if (!error)
+  if (!error) {
+    edge->guessed = row->guessed;
     error = read_calls(row, &edge->calls);
+  }
   return xg_error_wrap(error, "edge %" PRIu32 " -> %" PRIu32, caller, callee);
 }

@@ -13,6 +13,8 @@ typedef enum {
   XG_FIELD_OPEN,
   XG_FIELD_LINE,
   XG_FIELD_SELF_MED,
+  XG_FIELD_BLOCKED,
+  XG_FIELD_PREEMPTED,
   XG_FIELD_PERCENTILES, /* one for each of the profile's */
   XG_FIELD_COUNT_ = XG_FIELD_PERCENTILES + XG_MAX_PERCENTILES,
 } xg_saved_field;
@@ -21,7 +23,7 @@ typedef struct {
   uint64_t numbers[XG_FIELD_COUNT_];
   unsigned given; /* XG_HAS of each number that the row has */
   const char *name, *symbol, *module, *file;
-  bool unnamed;
+  bool unnamed, guessed;
   GArray *histogram, *self_histogram, *extras; /* of uint64_t */
   GArray *open_list;                           /* which of them is being read, or NULL */
 } xg_saved_row;

@@ -7,10 +7,18 @@
 #include <inttypes.h>
 #include <string.h>
 
-typedef enum { IN_OTHER, IN_FUNCTIONS, IN_EDGES, IN_ANOMALIES, IN_COLUMNS, SECTIONS } section;
+typedef enum {
+  IN_OTHER,
+  IN_FUNCTIONS,
+  IN_EDGES,
+  IN_ANOMALIES,
+  IN_COLUMNS,
+  IN_RECORDING,
+  SECTIONS
+} section;
 
-static const char *const section_keys[SECTIONS] = {"", "functions", "edges", "anomalies",
-                                                   "extra_columns"};
+static const char *const section_keys[SECTIONS] = {"",          "functions",     "edges",
+                                                   "anomalies", "extra_columns", "recording"};
 
 static section section_of(const char *key) {
   section found = SECTIONS - 1;
@@ -77,6 +85,7 @@ typedef struct {
   section inside;
   unsigned sections_seen;
   xg_saved_row row;
+  xg_recording_parser recording;
   coverage functions, edges;
   guint fewest_extras, most_extras;
 } reading;
@@ -162,7 +171,8 @@ static xg_error *take_outermost(reading *state, const xg_json_token *token) {
   if (state->sections_seen & XG_HAS(state->inside))
     return xg_fail("\"%s\" is there twice", token->key);
   state->sections_seen |= XG_HAS(state->inside);
-  return xg_saved_expect(token, state->inside == IN_ANOMALIES ? XG_JSON_OBJECT : XG_JSON_ARRAY);
+  bool has_members = state->inside == IN_ANOMALIES || state->inside == IN_RECORDING;
+  return xg_saved_expect(token, has_members ? XG_JSON_OBJECT : XG_JSON_ARRAY);
 }
 
 static xg_error *take_token(void *context, const xg_json_token *token) {
@@ -175,6 +185,8 @@ static xg_error *take_token(void *context, const xg_json_token *token) {
     return take_row_token(state, token);
   case IN_ANOMALIES:
     return take_anomaly(state->profile, token);
+  case IN_RECORDING:
+    return xg_recording_take(&state->recording, token);
   case IN_COLUMNS:
     return take_column(state->profile, token);
   default:
@@ -274,13 +286,15 @@ static xg_error *settle(reading *state) {
       state->fewest_extras = 0;
   if (state->most_extras > columns || state->fewest_extras < columns)
     return xg_fail("each function needs as many \"extras\" as there are \"extra_columns\"");
+  profile->recording.knows_waits &= (state->functions.in_some & XG_HAS(XG_FIELD_BLOCKED)) != 0;
   xg_error *error = link_edges(profile);
   return error ? error : settle_statistics(state);
 }
 
 static xg_error *read_profile(xg_input *input, G_GNUC_UNUSED const xg_read_options *options,
                               xg_profile *profile) {
-  reading state = {.profile = profile, .fewest_extras = G_MAXUINT};
+  reading state = {
+      .profile = profile, .recording = {&profile->recording, 2, false}, .fewest_extras = G_MAXUINT};
   xg_saved_row_init(&state.row);
   xg_error *error = check_identity(input);
   if (!error)

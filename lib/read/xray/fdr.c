@@ -1,5 +1,6 @@
 /* XRay's flight data recorder log: a header, then buffers that each belong to one thread. */
 #include "read/xray/fdr_index.h"
+#include "read/xray/fdr_rate.h"
 #include "read/xray/fdr_records.h"
 #include "support/containers/index.h"
 
@@ -13,6 +14,7 @@ typedef struct {
 
 static xg_fdr_cursor cursor_at(const fdr_log *log, const xg_fdr_buffer *buffer) {
   return (xg_fdr_cursor){.version = log->trace.version,
+                         .marked = log->trace.recording.ours,
                          .offset = buffer->offset,
                          .end = buffer->offset + buffer->size,
                          /* A record is muted only if all of it is shared. */
@@ -128,12 +130,16 @@ static xg_error *open_log(xg_input *input, xg_trace **out) {
   fdr_log *log = g_new(fdr_log, 1);
   *log = (fdr_log){.trace = header.trace};
   log->trace.methods = &methods;
-  error = xg_fdr_index_build(input, &header, &log->index);
+  error = xg_fdr_index_build(input, &header, &log->index, &log->trace.recording);
   log->trace.extent = log->index.count;
-  if (error)
+  if (!log->trace.recording.ours)
+    log->trace.true_ticks_per_second = xg_fdr_true_rate(&log->index, log->trace.ticks_per_second);
+  if (error) {
+    xg_recording_clear(&log->trace.recording);
     close_log(&log->trace);
-  else
+  } else {
     *out = &log->trace;
+  }
   return error;
 }
 

@@ -1,5 +1,6 @@
 #include "read/xray/fdr_index.h"
 
+#include "read/xray/fdr_marks.h"
 #include "read/xray/fdr_records.h"
 #include "support/bytes.h"
 #include "support/containers/array.h"
@@ -9,8 +10,10 @@
 
 enum { OPENING_BYTES = 5 * XG_FDR_METADATA_BYTES, BLOCK_BYTES = 16384 };
 
-static void read_start_times(const uint8_t *record, size_t size, xg_fdr_buffer *buffer) {
+static void read_opening(const uint8_t *record, size_t size, xg_fdr_buffer *buffer) {
   for (; size >= XG_FDR_METADATA_BYTES && (*record & 1); size -= XG_FDR_METADATA_BYTES) {
+    if (*record == XG_FDR_NEW_BUFFER)
+      buffer->threadless = xg_load32(record + 1, false) == 0;
     if (*record == XG_FDR_CLOCK)
       buffer->microseconds = xg_load64(record + 1, false) * 1000000 + xg_load32(record + 9, false);
     if (*record == XG_FDR_CPU) {
@@ -48,7 +51,7 @@ static xg_error *add_buffer(xg_fdr_index *index, const xg_xray_header *header, u
     return xg_fail("byte %" PRIu64 ": a buffer of 4 GiB or more, which is the limit", *offset);
 
   xg_fdr_buffer buffer = {.offset = *offset + prefix, .size = (uint32_t)size};
-  read_start_times(opening + prefix, MIN(size, known - prefix), &buffer);
+  read_opening(opening + prefix, MIN(size, known - prefix), &buffer);
   *offset = buffer.offset + size;
   if (!XG_RESERVE(index->buffers, index->capacity, index->count + 1))
     return xg_fail_memory();
@@ -108,11 +111,13 @@ static xg_error *drop_duplicates(xg_fdr_index *index) {
 }
 
 xg_error *xg_fdr_index_build(const xg_input *input, const xg_xray_header *header,
-                             xg_fdr_index *index) {
+                             xg_fdr_index *index, xg_recording *recording) {
   *index = (xg_fdr_index){.input = input};
   xg_error *error = NULL;
   for (uint64_t offset = XG_XRAY_HEADER_BYTES; offset < input->size && !error;)
     error = add_buffer(index, header, &offset);
+  if (!error)
+    error = xg_fdr_take_recording(index, header->trace.version, recording);
   if (error || !index->count)
     return error;
   qsort(index->buffers, index->count, sizeof *index->buffers, compare_buffers);

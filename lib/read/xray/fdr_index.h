@@ -9,6 +9,7 @@ typedef struct {
   uint64_t offset;                   /* of its first record after the extents */
   uint32_t size;
   uint32_t muted_bytes; /* how much of its start an earlier input has too */
+  bool threadless;      /* its thread id is 0 */
 } xg_fdr_buffer;
 
 typedef struct {
@@ -19,8 +20,9 @@ typedef struct {
   bool cut; /* the file ends inside a buffer */
 } xg_fdr_index;
 
+/* Also reads what our recorder says of the recording. */
 xg_error *xg_fdr_index_build(const xg_input *input, const xg_xray_header *header,
-                             xg_fdr_index *index);
+                             xg_fdr_index *index, xg_recording *recording);
 /* After a fork, both processes' logs hold the calls made before it. Sets muted_bytes for those. */
 xg_error *xg_fdr_index_mute_inherited(xg_fdr_index *index, const xg_fdr_index *earlier);
 void xg_fdr_index_clear(xg_fdr_index *index);

@@ -1,7 +1,8 @@
 #include "read/xray/fdr_records.h"
 
-#include "read/xray/header.h"
+#include "read/xray/fdr_marks.h"
 #include "read/xray/vector_decode.h"
+#include "replay/calls.h"
 #include "support/bytes.h"
 #include "support/containers/array.h"
 
@@ -69,14 +70,41 @@ static bool has_payload(const uint8_t *record) {
   return *record == XG_FDR_CUSTOM_EVENT || *record == XG_FDR_TYPED_EVENT;
 }
 
+static xg_error *take_wait_mark(const xg_fdr_cursor *cursor, const uint8_t *payload, size_t size,
+                                xg_piece *piece) {
+  xg_error *error = NULL;
+  for (uint32_t kind = 0; kind < MIN(XG_WAIT_KINDS, size / sizeof(uint64_t)) && !error; kind++) {
+    uint64_t ticks = xg_load64(payload + kind * sizeof ticks, false);
+    if (ticks)
+      error = add_event(cursor, piece, (xg_event){.kind = XG_WAITED, .id = kind, .time = ticks});
+  }
+  return error;
+}
+
+static xg_error *take_stack_mark(const xg_fdr_cursor *cursor, const uint8_t *payload, size_t size,
+                                 xg_piece *piece) {
+  xg_error *error = add_event(cursor, piece, (xg_event){.kind = XG_STACK_BEGINS});
+  for (size_t i = 0; i < size / sizeof(uint32_t) && !error; i++) {
+    uint32_t id = xg_load32(payload + i * sizeof id, false);
+    error = id ? add_event(cursor, piece,
+                           (xg_event){.kind = XG_STACK_FRAME, .id = id, .time = cursor->time})
+               : xg_fail_damaged(cursor->offset, "a stack holds function 0");
+  }
+  return error ? error : add_event(cursor, piece, (xg_event){.kind = XG_STACK_ENDS});
+}
+
 static xg_error *take_payload_event(xg_fdr_cursor *cursor, const uint8_t *record, xg_piece *piece) {
   bool typed = *record == XG_FDR_TYPED_EVENT;
   bool relative = typed || cursor->version >= XG_FDR_NEWEST_VERSION;
   if (relative)
     cursor->time += xg_load32(record + 5, false);
+  uint16_t type = typed ? xg_load16(record + 9, false) : 0;
+  if (cursor->marked && (type == XG_WAIT_MARK || type == XG_STACK_MARK))
+    return (type == XG_WAIT_MARK ? take_wait_mark : take_stack_mark)(
+        cursor, record + XG_FDR_METADATA_BYTES, xg_load32(record + 1, false), piece);
   return add_event(cursor, piece,
                    (xg_event){
-                       .payload_type = typed ? xg_load16(record + 9, false) : 0,
+                       .payload_type = type,
                        .kind = typed ? XG_TYPED_EVENT : XG_CUSTOM_EVENT,
                        .id = xg_piece_add_payload(piece, record + XG_FDR_METADATA_BYTES,
                                                   xg_load32(record + 1, false)),
@@ -128,8 +156,8 @@ static uint64_t record_size(const uint8_t *record, size_t available) {
 }
 
 xg_error *xg_fdr_decode(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size, xg_piece *piece) {
-  if (!XG_RESERVE(piece->events, piece->event_capacity,
-                  piece->event_count + size / XG_FDR_FUNCTION_BYTES))
+  size_t smallest_event = cursor->marked ? sizeof(uint32_t) : XG_FDR_FUNCTION_BYTES;
+  if (!XG_RESERVE(piece->events, piece->event_capacity, piece->event_count + size / smallest_event))
     return xg_fail_memory();
   const uint64_t start = cursor->offset;
   cursor->wanted_bytes = 0;

@@ -23,6 +23,7 @@ enum {
 /* How far decoding has come in a buffer, which may be read in several parts. */
 typedef struct {
   uint16_t version;
+  bool marked;           /* our recorder made the log */
   uint64_t offset, end;  /* in the file */
   uint64_t muted_until;  /* an offset */
   uint64_t wanted_bytes; /* the size of a record that did not fit in the last part */

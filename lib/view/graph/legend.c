@@ -2,6 +2,7 @@
 #include "view/graph/view.h"
 
 #include "analyze/diagnose.h"
+#include "analyze/recording.h"
 
 enum { SWATCHES = 5 };
 
@@ -40,7 +41,9 @@ static void describe_labels(const xg_graph_view *view, GString *line) {
   if (xg_chosen_or(look->vertex_label, cost).kind != XG_STAT_NONE)
     add_part(line, "Box: %s", xg_stat_name(xg_chosen_or(look->vertex_label, cost)).text);
   if (view->profile->whole)
-    add_part(line, "Larger name: more self %s", view->profile->unit ? view->profile->unit : "time");
+    add_part(line, "Larger name: more self %s%s",
+             view->profile->unit ? view->profile->unit : "time",
+             view->profile->recording.knows_waits ? " running" : "");
   if (!view->pruned.link_count)
     return;
   if (!look->edge_label.given && (view->profile->stats & XG_HAS(XG_STAT_MEAN)))
@@ -97,6 +100,28 @@ static void describe_dashes(const xg_graph_view *view, GString *line) {
     add_part(line, "Dashed box: has calls that never ended");
 }
 
+static void describe_marks(const xg_graph_view *view, GString *line) {
+  const xg_pruned *pruned = &view->pruned;
+  bool guessed = false, waiting = false;
+  for (size_t i = 0; i < pruned->link_count; i++)
+    guessed |= view->profile->edges[pruned->links[i].arc].guessed;
+  for (size_t i = 0; i < pruned->function_count; i++) {
+    guessed |= view->profile->functions[pruned->functions[i]].guessed;
+    waiting |= xg_view_only_waits(view, pruned->functions[i]);
+  }
+  if (waiting)
+    add_part(line, "Blue: mostly blocked");
+  if (guessed)
+    add_part(line, "?: rests on a guess, after a jump or an exception");
+}
+
+static void describe_recording(const xg_profile *profile, xg_picture *picture) {
+  char **remarks = xg_recording_remarks(profile);
+  for (char **remark = remarks; *remark; remark++)
+    xg_picture_caption(picture, "%c%s", g_ascii_toupper(**remark), *remark + 1);
+  g_strfreev(remarks);
+}
+
 void xg_graph_legend(const xg_graph_view *view, xg_picture *picture) {
   GString *line = g_string_new(NULL);
   describe_input(view->profile, line);
@@ -108,6 +133,8 @@ void xg_graph_legend(const xg_graph_view *view, xg_picture *picture) {
     end_line(line, picture);
     describe_dashes(view, line);
     end_line(line, picture);
+    describe_marks(view, line);
+    end_line(line, picture);
     add_keys(view, picture);
   }
   if (view->profile->function_count == 1)
@@ -116,6 +143,7 @@ void xg_graph_legend(const xg_graph_view *view, xg_picture *picture) {
     xg_picture_caption(picture, "This input names no callers; xgraph top ranks its functions.");
   describe_hidden(view, line);
   end_line(line, picture);
+  describe_recording(view->profile, picture);
   char *anomalies = xg_anomalies_summary(&view->profile->anomalies);
   if (anomalies)
     xg_picture_caption(picture, "Anomalies: %s", anomalies);

@@ -67,16 +67,29 @@ static char *function_tooltip(const xg_profile *profile, const xg_function *func
   if (location.file && location.line)
     g_string_append_printf(lines, ":%" PRIu32, location.line);
   add_all_values(lines, profile, &function->calls);
+  if (function->blocked)
+    g_string_append_printf(lines, "\nblocked %s",
+                           xg_profile_human(profile, (double)function->blocked).text);
+  if (function->preempted)
+    g_string_append_printf(lines, "\npreempted %s",
+                           xg_profile_human(profile, (double)function->preempted).text);
+  if (function->guessed)
+    g_string_append(lines, "\nWhen some of its calls ended is a guess.");
   return g_string_free(lines, FALSE);
 }
 
-static double self_share(const xg_profile *profile, const xg_calls *calls) {
-  return profile->whole ? (double)calls->self / (double)profile->whole : 0;
+static double share_of(const xg_profile *profile, uint64_t ticks) {
+  return profile->whole ? (double)ticks / (double)profile->whole : 0;
+}
+
+static uint64_t running_self(const xg_profile *profile, const xg_function *function) {
+  return function->calls.self - xg_blocked_self(profile, function);
 }
 
 /* By default: the cost, the value behind the colour, and any notable self time. */
-static char *function_detail(const xg_graph_view *view, const xg_calls *calls) {
+static char *function_detail(const xg_graph_view *view, const xg_function *function) {
   const xg_profile *profile = view->profile;
+  const xg_calls *calls = &function->calls;
   xg_stat cost = xg_cost_stat(profile), colour = view->node_colour;
   GString *lines = g_string_new(NULL);
   if (view->look->vertex_label.given) {
@@ -86,33 +99,53 @@ static char *function_detail(const xg_graph_view *view, const xg_calls *calls) {
     bool explains_colour = colour.kind != cost.kind && colour.kind != XG_STAT_SELF;
     if (explains_colour)
       add_value(lines, profile, calls, colour, true);
-    double self = self_share(profile, calls);
+    double self = share_of(profile, running_self(profile, function));
     if (cost.kind != XG_STAT_SELF && self >= (explains_colour ? large_self : notable_self))
       g_string_append_printf(new_line(lines), "self %s", xg_human_share(self).text);
   }
+  uint64_t blocked = xg_blocked_self(profile, function);
+  if (share_of(profile, blocked) >= notable_self || blocked > calls->total / 10)
+    g_string_append_printf(new_line(lines), "blocked %s",
+                           xg_profile_human(profile, (double)blocked).text);
   add_open(lines, calls);
+  if (function->guessed)
+    g_string_append(lines, lines->len ? " ?" : "?");
   return g_string_free(lines, FALSE);
+}
+
+static xg_colour function_colour(const xg_graph_view *view, uint32_t index) {
+  double value;
+  if (!xg_view_node_value(view, index, &value))
+    return XG_GREY;
+  return xg_view_only_waits(view, index) ? XG_BLOCKED_BLUE
+                                         : xg_heat_colour(xg_scale_level(view->node_scale, value));
+}
+
+static xg_colour edge_colour(const xg_graph_view *view, uint32_t index) {
+  double value;
+  if (!xg_view_edge_value(view, index, &value))
+    return XG_GREY;
+  return xg_view_only_waits(view, view->profile->edges[index].callee)
+             ? XG_BLOCKED_BLUE
+             : xg_heat_colour(xg_scale_level(view->edge_scale, value));
 }
 
 static void add_function(const xg_graph_view *view, uint32_t index, const char *name,
                          double largest_self, xg_picture *picture) {
   const xg_function *function = &view->profile->functions[index];
   char *id = g_strdup_printf("F%" PRIu32, function->id);
-  char *detail = function_detail(view, &function->calls);
+  char *detail = function_detail(view, function);
   char *tooltip = function_tooltip(view->profile, function);
-  double value;
-  xg_picture_add_node(
-      picture, &(xg_picture_node){
-                   .id = id,
-                   .name = name,
-                   .detail = detail,
-                   .tooltip = tooltip,
-                   .colour = xg_view_node_value(view, index, &value)
-                                 ? xg_heat_colour(xg_scale_level(view->node_scale, value))
-                                 : XG_GREY,
-                   .emphasis = largest_self ? sqrt((double)function->calls.self / largest_self) : 0,
-                   .dashed = function->calls.open > 0,
-               });
+  double self = (double)running_self(view->profile, function);
+  xg_picture_add_node(picture, &(xg_picture_node){
+                                   .id = id,
+                                   .name = name,
+                                   .detail = detail,
+                                   .tooltip = tooltip,
+                                   .colour = function_colour(view, index),
+                                   .emphasis = largest_self ? sqrt(self / largest_self) : 0,
+                                   .dashed = function->calls.open > 0,
+                               });
   g_free(tooltip);
   g_free(detail);
   g_free(id);
@@ -120,9 +153,14 @@ static void add_function(const xg_graph_view *view, uint32_t index, const char *
 
 static void add_functions(const xg_graph_view *view, char **names, xg_picture *picture) {
   const xg_pruned *pruned = &view->pruned;
-  uint64_t largest_self = view->profile->whole / 10; /* in a flat profile, nothing stands out */
+  const xg_profile *profile = view->profile;
+  uint64_t running = profile->whole;
+  for (size_t i = 1; profile->recording.knows_waits && i < profile->function_count; i++)
+    running -= xg_blocked_self(profile, &profile->functions[i]);
+  uint64_t largest_self = running / 10; /* in a flat profile, nothing stands out */
   for (size_t i = 0; i < pruned->function_count; i++)
-    largest_self = MAX(largest_self, view->profile->functions[pruned->functions[i]].calls.self);
+    largest_self =
+        MAX(largest_self, running_self(profile, &profile->functions[pruned->functions[i]]));
   for (size_t i = 0; i < pruned->function_count; i++) {
     if (pruned->functions[i] != XG_ROOT)
       add_function(view, pruned->functions[i], names[i], (double)largest_self, picture);
@@ -135,7 +173,8 @@ static void add_functions(const xg_graph_view *view, char **names, xg_picture *p
   }
 }
 
-static char *edge_label(const xg_graph_view *view, const xg_calls *calls) {
+static char *edge_label(const xg_graph_view *view, const xg_edge *edge) {
+  const xg_calls *calls = &edge->calls;
   const xg_profile *profile = view->profile;
   xg_stat_choice choice = view->look->edge_label;
   xg_stat stat = xg_chosen_or(choice, xg_cost_stat(profile));
@@ -148,6 +187,8 @@ static char *edge_label(const xg_graph_view *view, const xg_calls *calls) {
     add_open(label, calls);
   else if (xg_calls_value(profile, calls, stat, &value))
     g_string_append(label, xg_stat_human(profile, stat, value).text);
+  if (edge->guessed)
+    g_string_append(label, label->len ? " ?" : "?");
   return g_string_free(label, FALSE);
 }
 
@@ -165,27 +206,25 @@ static char *edge_tooltip(const xg_graph_view *view, const xg_link *link, char *
     g_free(last);
   }
   add_all_values(lines, view->profile, &edge->calls);
+  if (edge->guessed)
+    g_string_append(lines, "\nThe caller or the end of some of these calls is a guess.");
   return g_string_free(lines, FALSE);
 }
 
 static void add_link(const xg_graph_view *view, const xg_link *link, char **names,
                      xg_picture *picture) {
-  char *label = edge_label(view, &view->profile->edges[link->arc].calls);
+  char *label = edge_label(view, &view->profile->edges[link->arc]);
   char *tooltip =
       view->pruned.link_count <= MAX_DRAWABLE_LINKS ? edge_tooltip(view, link, names) : NULL;
-  double value;
-  xg_picture_add_edge(picture,
-                      &(xg_picture_edge){
-                          .from = link->caller,
-                          .to = link->callee,
-                          .label = label,
-                          .tooltip = tooltip,
-                          .colour = xg_view_edge_value(view, link->arc, &value)
-                                        ? xg_heat_colour(xg_scale_level(view->edge_scale, value))
-                                        : XG_GREY,
-                          .weight = sqrt(view->relevance.edge_shares[link->arc]),
-                          .dashed = link->skipped > 0,
-                      });
+  xg_picture_add_edge(picture, &(xg_picture_edge){
+                                   .from = link->caller,
+                                   .to = link->callee,
+                                   .label = label,
+                                   .tooltip = tooltip,
+                                   .colour = edge_colour(view, link->arc),
+                                   .weight = sqrt(view->relevance.edge_shares[link->arc]),
+                                   .dashed = link->skipped > 0,
+                               });
   g_free(tooltip);
   g_free(label);
 }

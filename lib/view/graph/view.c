@@ -29,6 +29,15 @@ static bool spans_thread(const xg_profile *profile, uint32_t function) {
          (calls->self < calls->sum / 2 || xg_profile_find_edge(profile, XG_ROOT, function));
 }
 
+/* Someone who colours by a latency wants to see the slow waits, unless they are a thread's life. */
+bool xg_view_only_waits(const xg_graph_view *view, uint32_t function) {
+  const xg_function *row = &view->profile->functions[function];
+  if (xg_blocked_self(view->profile, row) <= row->calls.total / 2)
+    return false;
+  bool chosen = view->look->edge_colour.given || view->look->vertex_colour.given;
+  return !chosen || spans_thread(view->profile, function);
+}
+
 static xg_scale fit_scale(const xg_graph_view *view, bool edges, bool nodes) {
   const xg_profile *profile = view->profile;
   const xg_pruned *pruned = &view->pruned;

@@ -23,6 +23,8 @@ bool xg_view_edge_value(const xg_graph_view *view, uint32_t edge, double *value)
 bool xg_view_node_value(const xg_graph_view *view, uint32_t function, double *value);
 
 /* Whether both colours mean the same, and so have one scale. */
+/* Whether it is mostly blocked, and a colour for its length would mislead. */
+bool xg_view_only_waits(const xg_graph_view *view, uint32_t function);
 bool xg_view_has_one_scale(const xg_graph_view *view);
 
 xg_picture *xg_view_picture(const xg_graph_view *view);

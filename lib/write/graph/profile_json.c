@@ -65,6 +65,12 @@ static void write_function(xg_json *json, const xg_profile *profile, const xg_fu
   write_calls(json, profile, &function->calls);
   if (profile->has_self_med && function->calls.count)
     xg_json_unsigned(json, "self_med", function->self_med);
+  if (profile->recording.knows_waits) {
+    xg_json_unsigned(json, "blocked", function->blocked);
+    xg_json_unsigned(json, "preempted", function->preempted);
+  }
+  if (function->guessed)
+    xg_json_bool(json, "guessed", true);
   if (function->extras) {
     xg_json_open_array(json, "extras");
     for (guint i = 0; i < profile->extra_columns->len; i++)
@@ -81,6 +87,8 @@ static void write_edge(xg_json *json, const xg_profile *profile, const xg_edge *
   xg_json_unsigned(json, "caller", profile->functions[edge->caller].id);
   xg_json_unsigned(json, "callee", profile->functions[edge->callee].id);
   write_calls(json, profile, &edge->calls);
+  if (edge->guessed)
+    xg_json_bool(json, "guessed", true);
   write_histogram(json, "histogram", edge->calls.histogram);
   xg_json_close_object(json);
 }
@@ -92,6 +100,26 @@ static void write_anomalies(xg_json *json, xg_anomalies anomalies) {
     if (count || !xg_anomaly_fields[i].rare)
       xg_json_unsigned(json, xg_anomaly_fields[i].key, count);
   }
+  xg_json_close_object(json);
+}
+
+static void write_recording(xg_json *json, const xg_recording *recording) {
+  xg_json_open_object(json, "recording");
+  if (recording->ours) {
+    xg_json_string(json, "clock", xg_clock_names[recording->clock]);
+    xg_json_unsigned(json, "overhead_per_call", (uint64_t)recording->overhead_per_call);
+    xg_json_open_array(json, "left_out");
+    for (guint i = 0; recording->left_out && i < recording->left_out->len; i++)
+      xg_json_string(json, NULL, recording->left_out->pdata[i]);
+    xg_json_close_array(json);
+  }
+  write_nonzero(json, "min_duration_ns", recording->min_duration_ns);
+  write_nonzero(json, "max_depth", recording->max_depth);
+  write_known_text(json, "only", recording->only);
+  write_known_text(json, "skip", recording->skip);
+  write_known_text(json, "lost", recording->lost);
+  if (recording->partial)
+    xg_json_bool(json, "partial", true);
   xg_json_close_object(json);
 }
 
@@ -116,6 +144,8 @@ static void write_header(xg_json *json, const xg_profile *profile) {
   write_nonzero(json, "duration", profile->duration);
   write_nonzero(json, "deepest", profile->deepest);
   write_anomalies(json, profile->anomalies);
+  if (xg_recording_tells(&profile->recording))
+    write_recording(json, &profile->recording);
   if (profile->extra_columns->len) {
     xg_json_open_array(json, "extra_columns");
     for (guint i = 0; i < profile->extra_columns->len; i++)

@@ -14,6 +14,7 @@ def xgraph(*words, data=None):
 def rows(profile, timed):
     def kept(row):
         counts = ("id", "name", "caller", "callee", "count", "open")
+        row.pop("guessed", None)  # trace events give unwound frames an ordinary end
         return row if timed else {key: row[key] for key in counts if key in row}
 
     table = [kept(row) for row in profile["functions"] + profile["edges"]]

@@ -1,0 +1,96 @@
+#include "analyze/recording.h"
+
+#include "support/text/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { TELLING_CALLS = 100, ENOUGH_CALLS = 1000, PATTERN_COLUMNS = 60 };
+
+/* Above what a call costs under XRay's runtime. Basic mode makes system calls. */
+static const double most_seconds_basic = 4e-6, most_seconds_fdr = 4e-7;
+
+/* The quickest function is little but the half of the cost that falls inside a call. */
+double xg_estimate_tracer_cost(const xg_profile *profile) {
+  if (profile->recording.ours || profile->call_count < ENOUGH_CALLS ||
+      !(profile->stats & XG_HAS(XG_STAT_PERCENTILE)))
+    return 0;
+  double most = strcmp(profile->format, "xray-fdr") == 0 ? most_seconds_fdr : most_seconds_basic;
+  double cost = most * (double)profile->ticks_per_second;
+  for (size_t i = 1; i < profile->function_count; i++)
+    if (profile->functions[i].calls.count >= TELLING_CALLS)
+      cost = MIN(cost, 2 * (double)profile->functions[i].calls.percentiles[XG_MED_SLOT]);
+  return cost;
+}
+
+G_GNUC_PRINTF(2, 3) static void remark(GPtrArray *remarks, const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  g_ptr_array_add(remarks, g_strdup_vprintf(format, values));
+  va_end(values);
+}
+
+static void remark_on_tracer(const xg_profile *profile, GPtrArray *remarks) {
+  double cost = profile->recording.estimated_overhead * (double)profile->call_count;
+  if (3 * cost > (double)profile->whole)
+    remark(remarks, "XRay's runtime may be %.0f%% of this time; `xgraph record` takes its cost out",
+           MIN(90, 10 * round(10 * cost / (double)profile->whole)));
+}
+
+static void remark_on_clock(const xg_profile *profile, GPtrArray *remarks) {
+  double blocked = 0, preempted = 0;
+  for (size_t i = 1; i < profile->function_count; i++) {
+    blocked += (double)profile->functions[i].blocked;
+    preempted += (double)profile->functions[i].preempted;
+  }
+  xg_human preemption = xg_profile_human(profile, preempted);
+  if (profile->recording.clock == XG_CLOCK_CPU)
+    remark(remarks, "running time alone: %s blocked and %s of preemption taken out",
+           xg_profile_human(profile, blocked).text, preemption.text);
+  else if (preempted && profile->recording.clock == XG_CLOCK_WALL)
+    remark(remarks, "by the wall clock, with %s of preemption", preemption.text);
+  else if (preempted)
+    remark(remarks, "%s of preemption taken out (%s of the wall time); --clock wall keeps it",
+           preemption.text, xg_human_share(preempted / (preempted + (double)profile->whole)).text);
+}
+
+static void add_pattern(GString *options, const char *option, const char *pattern) {
+  if (!pattern)
+    return;
+  char *shown = xg_text_shorten(pattern, PATTERN_COLUMNS);
+  g_string_append_printf(options, " %s '%s'", option, shown);
+  g_free(shown);
+}
+
+static void remark_on_filters(const xg_recording *recording, GPtrArray *remarks) {
+  if (recording->min_duration_ns)
+    remark(remarks, "recorded with --min-duration: calls shorter than %s are missing",
+           xg_human_time((double)recording->min_duration_ns, XG_NANOSECONDS).text);
+  GString *options = g_string_new(NULL);
+  if (recording->max_depth)
+    g_string_append_printf(options, " --max-depth %" PRIu64, recording->max_depth);
+  add_pattern(options, "--only", recording->only);
+  add_pattern(options, "--skip", recording->skip);
+  if (options->len)
+    remark(remarks, "recorded with%s: other calls are their callers' self time", options->str);
+  g_string_free(options, TRUE);
+  if (recording->left_out && recording->left_out->len)
+    remark(remarks, "--overhead left out %s, now in the callers' self time",
+           xg_human_counted(recording->left_out->len, "short function").text);
+}
+
+char **xg_recording_remarks(const xg_profile *profile) {
+  GPtrArray *remarks = g_ptr_array_new();
+  remark_on_tracer(profile, remarks);
+  if (profile->recording.knows_waits)
+    remark_on_clock(profile, remarks);
+  remark_on_filters(&profile->recording, remarks);
+  if (profile->recording.lost) {
+    char *cause = xg_text_shorten(profile->recording.lost, 4 * (size_t)PATTERN_COLUMNS);
+    remark(remarks, "calls were lost: %s", cause);
+    g_free(cause);
+  }
+  g_ptr_array_add(remarks, NULL);
+  return (char **)g_ptr_array_free(remarks, FALSE);
+}
