@@ -2,7 +2,6 @@ cmake_minimum_required(VERSION 3.25)
 project(xgraph VERSION 1.0.0 LANGUAGES C CXX
         DESCRIPTION "Call-graph latency analyzer for LLVM XRay traces")
 
-option(XGRAPH_QUICK_START "Link libarchive and libstdc++ into the tool" ON)
 option(XGRAPH_WERROR "Treat warnings as errors" OFF)
 option(XGRAPH_TESTS "Build the unit tests" OFF)
 option(XGRAPH_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
@@ -60,8 +59,7 @@ add_library(xgraph_core STATIC ${library_sources} "${generated}/embedded.c")
 target_include_directories(xgraph_core PUBLIC include lib)
 target_include_directories(xgraph_core SYSTEM PRIVATE "${generated}")
 target_compile_definitions(xgraph_core PUBLIC
-  XG_VERSION="${PROJECT_VERSION}" XG_LLVM_VERSION="${LLVM_VERSION}"
-  XG_XLSX_LIBRARY="${XLSX_SONAME}")
+  XG_VERSION="${PROJECT_VERSION}" XG_LLVM_VERSION="${LLVM_VERSION}")
 target_link_libraries(xgraph_core PUBLIC xgraph_dependencies)
 
 # Packing scalar stores into vectors only delays the loads that follow them in the hot loop.
@@ -80,12 +78,6 @@ add_library(xgraph_tool OBJECT ${tool_sources})
 target_link_libraries(xgraph_tool PUBLIC xgraph_core)
 add_executable(xgraph tools/xgraph/main.c)
 target_link_libraries(xgraph PRIVATE xgraph_tool)
-if(XGRAPH_QUICK_START)
-  # The shared libarchive loads libxml2, ICU and libstdc++, which takes longer than a small trace.
-  find_library(ARCHIVE_STATIC_LIBRARY libarchive.a REQUIRED)
-  target_link_libraries(xgraph PRIVATE xgraph_core ${ARCHIVE_STATIC_LIBRARY} lzma bz2 nettle)
-  target_link_options(xgraph PRIVATE -static-libstdc++ -static-libgcc)
-endif()
 
 include(cmake/Manual.cmake OPTIONAL)
 include(cmake/Package.cmake)

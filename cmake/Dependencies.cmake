@@ -3,14 +3,9 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
   glib-2.0>=2.74 libarchive libelf libdw libgvc yaml-0.1 yajl expat libprotobuf-c zlib
-  libzstd tinfo) # the last two for LLVM's archives
+  libzstd tinfo) # tinfo for LLVM's archives
 find_library(CSV_LIBRARY csv REQUIRED)
-find_library(XLSX_LIBRARY xlsxwriter REQUIRED) # not linked; see lib/write/table/xlsx.c
-execute_process(COMMAND "${CMAKE_OBJDUMP}" -p "${XLSX_LIBRARY}" OUTPUT_VARIABLE xlsx_headers
-                COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCH "SONAME +(libxlsxwriter[.]so[.]([0-9]+))" _ "${xlsx_headers}")
-set(XLSX_SONAME "${CMAKE_MATCH_1}")
-set(XLSX_PACKAGE "libxlsxwriter${CMAKE_MATCH_2}")
+find_library(XLSX_LIBRARY xlsxwriter REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 
 # Debian installs llvm-config without the headers, so having the program is not enough.
@@ -39,5 +34,6 @@ add_library(xgraph_dependencies INTERFACE)
 target_include_directories(xgraph_dependencies SYSTEM INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${LLVM_INCLUDE_DIR}>")
 target_link_libraries(xgraph_dependencies INTERFACE
-  ${LLVM_ARCHIVES} PkgConfig::PACKAGES ${CSV_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+  ${LLVM_ARCHIVES} PkgConfig::PACKAGES ${CSV_LIBRARY} ${XLSX_LIBRARY} Threads::Threads
+  ${CMAKE_DL_LIBS} m)
 target_link_options(xgraph_dependencies INTERFACE LINKER:--gc-sections LINKER:--as-needed)

@@ -1,7 +1,7 @@
 #include "analyze/lookup.h"
 
 #include "support/text/text.h"
-#include "symbols/short_names.h"
+#include "symbols/names/short_names.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Naming a profile's functions, and saying what is wrong if that fails. */
 #include "symbols/objects.h"
 
-#include "symbols/binary.h"
+#include "symbols/binary/binary.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  * each object's dependencies, starting from the object that it loaded last. */
 #include "symbols/linked.h"
 
-#include "symbols/binary.h"
-#include "symbols/elf_file.h"
+#include "symbols/binary/binary.h"
+#include "symbols/binary/elf_file.h"
 
 #include <stdlib.h>
 #include <string.h>

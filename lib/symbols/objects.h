@@ -2,7 +2,7 @@
 #ifndef XG_SYMBOLS_OBJECTS_H
 #define XG_SYMBOLS_OBJECTS_H
 
-#include "symbols/map.h"
+#include "symbols/map/map.h"
 #include "symbols/symbols.h"
 
 struct xg_symbols {

@@ -1,7 +1,7 @@
 #include "view/bar_chart.h"
 
 #include "support/text/text.h"
-#include "symbols/short_names.h"
+#include "symbols/names/short_names.h"
 
 #include <inttypes.h>
 #include <math.h>

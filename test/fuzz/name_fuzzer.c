@@ -1,6 +1,6 @@
 /* Each line is a name or a symbol. Whatever they are, their short names must all differ. */
-#include "symbols/demangle.h"
-#include "symbols/short_names.h"
+#include "symbols/names/demangle.h"
+#include "symbols/names/short_names.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-#include "symbols/demangle.h"
-#include "symbols/short_names.h"
+#include "symbols/names/demangle.h"
+#include "symbols/names/short_names.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* Which binary wrote a log. All that a log says is the base name that its program ran under. */
 #include "record.h"
 
-#include "symbols/elf_file.h"
+#include "symbols/binary/elf_file.h"
 #include "symbols/linked.h"
 
 #include <string.h>

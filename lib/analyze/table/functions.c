@@ -4,7 +4,7 @@
 #include "analyze/table/run_labels.h"
 #include "profile/merge.h"
 #include "support/containers/array.h"
-#include "symbols/short_names.h"
+#include "symbols/names/short_names.h"
 
 #include <math.h>
 #include <string.h>

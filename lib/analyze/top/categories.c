@@ -3,7 +3,7 @@
 #include "support/embedded.h"
 #include "support/input.h"
 #include "support/text/text.h"
-#include "symbols/name_parts.h"
+#include "symbols/names/name_parts.h"
 
 #include <string.h>
 

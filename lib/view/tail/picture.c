@@ -1,7 +1,7 @@
 #include "view/tail/picture.h"
 
 #include "support/text/text.h"
-#include "symbols/short_names.h"
+#include "symbols/names/short_names.h"
 #include "view/tail/words.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The call graph for a review: a short table, and a Mermaid graph. */
 #include "support/containers/array.h"
-#include "symbols/short_names.h"
+#include "symbols/names/short_names.h"
 #include "syntax/escape.h"
 #include "view/graph/view.h"
 #include "write/grid.h"

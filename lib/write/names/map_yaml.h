@@ -2,7 +2,7 @@
 #ifndef XG_WRITE_NAMES_MAP_YAML_H
 #define XG_WRITE_NAMES_MAP_YAML_H
 
-#include "symbols/map.h"
+#include "symbols/map/map.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* A flame graph as one SVG file without scripts, so that it looks the same wherever it is shown. */
 #include "support/containers/index.h"
 #include "support/text/text.h"
-#include "symbols/short_names.h"
+#include "symbols/names/short_names.h"
 #include "syntax/escape.h"
 #include "write/stacks/listing.h"
 

@@ -6,18 +6,10 @@
 #include "view/table_numbers.h"
 #include "write/writer.h"
 
-#include <dlfcn.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 #include <xlsxwriter.h>
-
-/* libxlsxwriter is loaded only when a workbook is written. It brings OpenSSL with it, which would
- * add a quarter to the start of every command. */
-static void *xlsx_library(void) {
-  return dlopen(XG_XLSX_LIBRARY, RTLD_LAZY | RTLD_NODELETE);
-}
-#define XLSX(function) ((__typeof__(&(function)))dlsym(xlsx_library(), #function))
 
 enum {
   SHEET_NAME_UNITS = 31, /* of UTF-16 */
@@ -71,18 +63,18 @@ static void check(writer *state, lxw_error status) {
 }
 
 static lxw_format *number_format(writer *state, const char *pattern) {
-  lxw_format *format = XLSX(workbook_add_format)(state->book);
-  XLSX(format_set_num_format)(format, pattern);
+  lxw_format *format = workbook_add_format(state->book);
+  format_set_num_format(format, pattern);
   return format;
 }
 
 static lxw_format *title_format(writer *state, uint8_t alignment) {
-  lxw_format *format = XLSX(workbook_add_format)(state->book);
-  XLSX(format_set_bold)(format);
-  XLSX(format_set_bg_color)(format, 0xE8EDF2);
-  XLSX(format_set_bottom)(format, LXW_BORDER_THIN);
-  XLSX(format_set_align)(format, alignment);
-  XLSX(format_set_text_wrap)(format);
+  lxw_format *format = workbook_add_format(state->book);
+  format_set_bold(format);
+  format_set_bg_color(format, 0xE8EDF2);
+  format_set_bottom(format, LXW_BORDER_THIN);
+  format_set_align(format, alignment);
+  format_set_text_wrap(format);
   return format;
 }
 
@@ -134,7 +126,7 @@ static size_t write_title(writer *state, const page *on, place at, const char *t
   if (strlen(shown) > CELL_BYTES)
     g_stpcpy(g_utf8_find_prev_char(shown, shown + CELL_BYTES - strlen("…")), "…");
   lxw_format *format = at.row ? NULL : at.column ? state->title : state->corner;
-  check(state, XLSX(worksheet_write_string)(on->sheet, at.row, at.column, shown, format));
+  check(state, worksheet_write_string(on->sheet, at.row, at.column, shown, format));
   size_t width = xg_text_width(shown);
   g_free(shown);
   return width;
@@ -164,16 +156,16 @@ static void write_titles(writer *state, const page *on) {
         write_title(state, on, (place){row, 0}, title_at(table, on, row - 1, on->by_run));
     widest = MAX(widest, width);
   }
-  XLSX(worksheet_set_column)(on->sheet, 0, 0, (double)MIN(widest + 2, WIDEST_NAMES), NULL);
+  worksheet_set_column(on->sheet, 0, 0, (double)MIN(widest + 2, WIDEST_NAMES), NULL);
   for (lxw_col_t column = 1; column <= last.column; column++) {
     const char *title = title_at(table, on, column - 1, !on->by_run);
     size_t width = write_title(state, on, (place){0, column}, title) + 3;
-    XLSX(worksheet_set_column)
-    (on->sheet, column, column, (double)CLAMP(width, NUMBER_WIDTH, WIDEST_TITLE), NULL);
+    worksheet_set_column(on->sheet, column, column,
+                         (double)CLAMP(width, NUMBER_WIDTH, WIDEST_TITLE), NULL);
     lines = MAX(lines, (width + WIDEST_TITLE - 1) / WIDEST_TITLE);
   }
-  XLSX(worksheet_set_row)(on->sheet, 0, (double)(LINE_HEIGHT * MIN(lines, MAX_TITLE_LINES)), NULL);
-  XLSX(worksheet_freeze_panes)(on->sheet, 1, 1);
+  worksheet_set_row(on->sheet, 0, (double)(LINE_HEIGHT * MIN(lines, MAX_TITLE_LINES)), NULL);
+  worksheet_freeze_panes(on->sheet, 1, 1);
 }
 
 static void write_values(writer *state, const page *on) {
@@ -184,7 +176,7 @@ static void write_values(writer *state, const page *on) {
       place at = place_of(on, item + 1, run + 1);
       if (!isnan(row->values[run]))
         check(state,
-              XLSX(worksheet_write_number)(on->sheet, at.row, at.column, row->values[run], format));
+              worksheet_write_number(on->sheet, at.row, at.column, row->values[run], format));
     }
   }
 }
@@ -202,18 +194,17 @@ static void add_series(writer *state, const page *on, lxw_chart *chart, guint it
   static const lxw_color_t colours[] = {0x009E73, 0xD55E00, 0xF0C419, 0x0072B2,
                                         0xCC79A7, 0x56B4E9, 0x999999};
   size_t runs = state->table->run_count;
-  lxw_chart_series *series = XLSX(chart_add_series)(chart, NULL, NULL);
+  lxw_chart_series *series = chart_add_series(chart, NULL, NULL);
   place first = place_of(on, 0, 1), last = place_of(on, 0, runs);
-  XLSX(chart_series_set_categories)
-  (series, on->name, first.row, first.column, last.row, last.column);
+  chart_series_set_categories(series, on->name, first.row, first.column, last.row, last.column);
   first = place_of(on, item + 1, 1);
   last = place_of(on, item + 1, runs);
-  XLSX(chart_series_set_values)(series, on->name, first.row, first.column, last.row, last.column);
+  chart_series_set_values(series, on->name, first.row, first.column, last.row, last.column);
   char *caption = caption_of(((const xg_table_row *)on->group->rows->pdata[item])->label);
-  XLSX(chart_series_set_name)(series, caption);
+  chart_series_set_name(series, caption);
   g_free(caption);
   if (on->group->rows->len <= G_N_ELEMENTS(colours))
-    XLSX(chart_series_set_fill)(series, &(lxw_chart_fill){.color = colours[item]});
+    chart_series_set_fill(series, &(lxw_chart_fill){.color = colours[item]});
 }
 
 /* Whether the bars are percentages that make up a whole, give or take their rounding. */
@@ -229,32 +220,32 @@ static bool fills_a_whole(const xg_table *table, const xg_table_group *group) {
 }
 
 static void add_chart(writer *state, const page *on) {
-  lxw_chart *chart = XLSX(workbook_add_chart)(state->book, LXW_CHART_BAR_STACKED);
+  lxw_chart *chart = workbook_add_chart(state->book, LXW_CHART_BAR_STACKED);
   for (guint item = 0; item < on->group->rows->len; item++)
     add_series(state, on, chart, item);
   char *caption = caption_of(on->group->title);
-  XLSX(chart_title_set_name)(chart, caption);
+  chart_title_set_name(chart, caption);
   g_free(caption);
-  XLSX(chart_legend_set_position)(chart, LXW_CHART_LEGEND_TOP);
-  XLSX(chart_set_series_gap)(chart, 40);
+  chart_legend_set_position(chart, LXW_CHART_LEGEND_TOP);
+  chart_set_series_gap(chart, 40);
   /* In a bar chart the library's y axis has the runs. They read downwards, as in the table. */
-  XLSX(chart_axis_set_reverse)(chart->y_axis);
-  XLSX(chart_axis_set_num_format)(chart->x_axis, "General");
+  chart_axis_set_reverse(chart->y_axis);
+  chart_axis_set_num_format(chart->x_axis, "General");
   if (state->table->unit) {
     caption = caption_of(state->table->unit);
-    XLSX(chart_axis_set_name)(chart->x_axis, caption);
+    chart_axis_set_name(chart->x_axis, caption);
     g_free(caption);
   }
   if (fills_a_whole(state->table, on->group)) {
-    XLSX(chart_axis_set_min)(chart->x_axis, 0);
-    XLSX(chart_axis_set_max)(chart->x_axis, 100);
-    XLSX(chart_axis_set_num_format)(chart->x_axis, "0\"%\"");
+    chart_axis_set_min(chart->x_axis, 0);
+    chart_axis_set_max(chart->x_axis, 100);
+    chart_axis_set_num_format(chart->x_axis, "0\"%\"");
   }
   double height = CHART_MARGINS + BAR_HEIGHT * (double)state->table->run_count;
   lxw_chart_options size = {.x_scale = (double)CHART_WIDTH / LIBRARY_WIDTH,
                             .y_scale = height / LIBRARY_HEIGHT};
   place last = place_of(on, on->group->rows->len, state->table->run_count);
-  check(state, XLSX(worksheet_insert_chart_opt)(on->sheet, last.row + 2, 1, chart, &size));
+  check(state, worksheet_insert_chart_opt(on->sheet, last.row + 2, 1, chart, &size));
 }
 
 static xg_error *add_sheet(writer *state, const xg_table_group *group, xg_notes *notes) {
@@ -266,10 +257,10 @@ static xg_error *add_sheet(writer *state, const xg_table_group *group, xg_notes 
     return xg_fail("'%s' has %zu rows and %zu columns, more than a sheet holds; write CSV instead",
                    group->title, down, across);
   on.name = take_sheet_name(state, group->title);
-  on.sheet = XLSX(workbook_add_worksheet)(state->book, on.name);
+  on.sheet = workbook_add_worksheet(state->book, on.name);
   if (on.sheet) {
-    XLSX(worksheet_set_landscape)(on.sheet);
-    XLSX(worksheet_fit_to_pages)(on.sheet, 1, group->chart); /* 0: as tall as it takes */
+    worksheet_set_landscape(on.sheet);
+    worksheet_fit_to_pages(on.sheet, 1, group->chart); /* 0: as tall as it takes */
     write_titles(state, &on);
     write_values(state, &on);
     if (group->chart && group->rows->len > MAX_SERIES)
@@ -288,25 +279,25 @@ static xg_error *fail_unfinished(const char *cause) {
 }
 
 static xg_error *build_workbook(const xg_document *document, const char *path) {
-  writer state = {.table = document->table,
-                  .book = XLSX(workbook_new_opt)(
-                      path, &(lxw_workbook_options){.tmpdir = (char *)g_get_tmp_dir()})};
+  writer state = {
+      .table = document->table,
+      .book = workbook_new_opt(path, &(lxw_workbook_options){.tmpdir = (char *)g_get_tmp_dir()})};
   if (!state.book)
     return xg_fail_memory();
   state.sheet_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_hash_table_add(state.sheet_names, g_strdup("history")); /* Excel keeps it for itself */
-  XLSX(workbook_set_properties)(state.book, &(lxw_doc_properties){.created = YEAR_1980});
+  workbook_set_properties(state.book, &(lxw_doc_properties){.created = YEAR_1980});
   add_formats(&state);
   xg_error *error = NULL;
   for (guint i = 0; !error && i < state.table->groups->len; i++)
     error =
         add_sheet(&state, &g_array_index(state.table->groups, xg_table_group, i), document->notes);
   if (error)
-    XLSX(lxw_workbook_free)(state.book);
+    lxw_workbook_free(state.book);
   else
-    check(&state, XLSX(workbook_close)(state.book));
+    check(&state, workbook_close(state.book));
   g_hash_table_unref(state.sheet_names);
-  return error || !state.status ? error : fail_unfinished(XLSX(lxw_strerror)(state.status));
+  return error || !state.status ? error : fail_unfinished(lxw_strerror(state.status));
 }
 
 /* The library misses failed writes to its own temporary files, so the result is read back. */
@@ -326,8 +317,6 @@ static xg_error *copy_if_sound(const char *path, FILE *out) {
 }
 
 xg_error *xg_write_table_xlsx(const xg_document *document, FILE *out) {
-  if (!xlsx_library())
-    return xg_fail("cannot write a workbook without libxlsxwriter: %s", dlerror());
   int scratch;
   xg_error *error = xg_scratch_open(&scratch);
   if (error)

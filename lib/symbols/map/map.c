@@ -1,10 +1,10 @@
-#include "symbols/map.h"
+#include "symbols/map/map.h"
 
 #include "support/bytes.h"
 #include "support/containers/array.h"
 #include "support/limits.h"
-#include "symbols/binary.h"
-#include "symbols/demangle.h"
+#include "symbols/binary/binary.h"
+#include "symbols/names/demangle.h"
 #include "llvm/macho.h"
 
 #include <elf.h>
@@ -27,37 +27,30 @@ void xg_map_free(xg_map *map) {
   if (!map)
     return;
   xg_binary_close(map->binary);
-  xg_index_clear(&map->displaced);
+  xg_index_clear(&map->positions);
   g_string_chunk_free(map->strings);
   g_free(map->functions);
   g_free(map->sleds);
   g_free(map);
 }
 
-/* Counts from 1, and is 0 for an unknown id. */
-static uint32_t position_of(const xg_map *map, uint32_t id) {
-  bool in_place = id >= 1 && id <= map->function_count && map->functions[id - 1].id == id;
-  return in_place ? id : xg_index_find(&map->displaced, id);
-}
-
 xg_map_function *xg_map_find(const xg_map *map, uint32_t id) {
-  uint32_t position = position_of(map, id);
+  uint32_t position = xg_index_find(&map->positions, id);
   return position ? &map->functions[position - 1] : NULL;
 }
 
 xg_error *xg_map_add_function(xg_map *map, uint32_t id, xg_map_function **function) {
-  uint32_t position = position_of(map, id), count = (uint32_t)map->function_count + 1;
-  if (position) {
-    *function = &map->functions[position - 1];
-    return NULL;
-  }
-  if (count >> XG_OBJECT_SHIFT)
-    return xg_fail("more than %u functions, which is XRay's limit", count - 1);
-  if (!XG_RESERVE(map->functions, map->function_capacity, count) ||
-      (id != count && !xg_index_add(&map->displaced, id, count)))
+  uint32_t fresh = (uint32_t)map->function_count + 1;
+  if (fresh >> XG_OBJECT_SHIFT && !xg_map_find(map, id))
+    return xg_fail("more than %u functions, which is XRay's limit", fresh - 1);
+  uint32_t position = XG_RESERVE(map->functions, map->function_capacity, fresh)
+                          ? xg_index_find_or_add(&map->positions, id, fresh)
+                          : 0;
+  if (!position)
     return xg_fail_memory();
-  *function = &map->functions[map->function_count++];
-  **function = (xg_map_function){.id = id};
+  if (position == fresh)
+    map->functions[map->function_count++] = (xg_map_function){.id = id};
+  *function = &map->functions[position - 1];
   return NULL;
 }
 

@@ -1,4 +1,4 @@
-#include "symbols/elf_file.h"
+#include "symbols/binary/elf_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

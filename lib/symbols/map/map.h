@@ -1,7 +1,7 @@
 /* The instrumentation map of one program or shared object. Not thread-safe: names and source lines
  * are looked up when they are first asked for. */
-#ifndef XG_SYMBOLS_MAP_H
-#define XG_SYMBOLS_MAP_H
+#ifndef XG_SYMBOLS_MAP_MAP_H
+#define XG_SYMBOLS_MAP_MAP_H
 
 #include "profile/profile.h"
 #include "support/containers/index.h"
@@ -50,7 +50,7 @@ typedef struct {
   const char *module; /* the base name of the binary, or NULL */
   xg_map_function *functions;
   size_t function_count, function_capacity;
-  xg_index displaced; /* id to position + 1, for the functions that are not at id - 1 */
+  xg_index positions; /* by id, from 1 */
   bool keeps_sleds;
   xg_sled *sleds;
   size_t sled_count, sled_capacity;

@@ -1,6 +1,6 @@
 /* Stepping over the pieces of a demangled name in which brackets and commas mean something else. */
-#ifndef XG_SYMBOLS_NAME_SYNTAX_H
-#define XG_SYMBOLS_NAME_SYNTAX_H
+#ifndef XG_SYMBOLS_NAMES_NAME_SYNTAX_H
+#define XG_SYMBOLS_NAMES_NAME_SYNTAX_H
 
 #include <stdbool.h>
 

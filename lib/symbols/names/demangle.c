@@ -1,4 +1,4 @@
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 #include "support/limits.h"
 #include "llvm/demangle.h"

@@ -1,4 +1,4 @@
-#include "symbols/name_syntax.h"
+#include "symbols/names/name_syntax.h"
 
 #include <glib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Opening ELF files and finding things in them. Release an Elf with elf_end. */
-#ifndef XG_SYMBOLS_ELF_FILE_H
-#define XG_SYMBOLS_ELF_FILE_H
+#ifndef XG_SYMBOLS_BINARY_ELF_FILE_H
+#define XG_SYMBOLS_BINARY_ELF_FILE_H
 
 #include <gelf.h>
 

@@ -1,6 +1,6 @@
 /* An ELF file with its separate debug file, if it has one. Each table is read when first needed. */
-#ifndef XG_SYMBOLS_BINARY_H
-#define XG_SYMBOLS_BINARY_H
+#ifndef XG_SYMBOLS_BINARY_BINARY_H
+#define XG_SYMBOLS_BINARY_BINARY_H
 
 #include "support/error.h"
 

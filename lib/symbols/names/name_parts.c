@@ -1,6 +1,6 @@
-#include "symbols/name_parts.h"
+#include "symbols/names/name_parts.h"
 
-#include "symbols/name_syntax.h"
+#include "symbols/names/name_syntax.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* From symbols to the names that programmers wrote. Free the results with g_free. */
-#ifndef XG_SYMBOLS_DEMANGLE_H
-#define XG_SYMBOLS_DEMANGLE_H
+#ifndef XG_SYMBOLS_NAMES_DEMANGLE_H
+#define XG_SYMBOLS_NAMES_DEMANGLE_H
 
 /* The full name of a C++ or Rust symbol, or NULL if `symbol` is a plain name already. */
 char *xg_demangle(const char *symbol);

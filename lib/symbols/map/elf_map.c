@@ -1,10 +1,10 @@
 /* The xray_instr_map section: for each sled four words, which hold its address, its function's
  * address, and bytes for its kind, the always-instrument flag and the entry's version. */
-#include "symbols/map.h"
+#include "symbols/map/map.h"
 
 #include "support/bytes.h"
-#include "symbols/binary.h"
-#include "symbols/elf_file.h"
+#include "symbols/binary/binary.h"
+#include "symbols/binary/elf_file.h"
 
 enum { ENTRY_WORDS = 4, RELATIVE_VERSION = 2 };
 
@@ -16,6 +16,12 @@ typedef struct {
   bool big_endian;
   uint64_t *addends; /* for each word of the section, once needed */
 } sled_section;
+
+static uint64_t value_of_symbol(Elf *elf, const GElf_Shdr *relocations, size_t index) {
+  GElf_Sym symbol;
+  Elf_Data *symbols = elf_getdata(elf_getscn(elf, relocations->sh_link), NULL);
+  return index != STN_UNDEF && gelf_getsym(symbols, (int)index, &symbol) ? symbol.st_value : 0;
+}
 
 /* In a position-independent file, old entries leave their addresses to the dynamic loader. */
 static xg_error *read_addends(sled_section *section) {
@@ -29,8 +35,10 @@ static xg_error *read_addends(sled_section *section) {
     GElf_Rela relocation;
     for (int i = 0; gelf_getrela(entries, i, &relocation); i++) {
       uint64_t offset = relocation.r_offset - section->address;
-      if (offset < section->size && GELF_R_SYM(relocation.r_info) == STN_UNDEF)
-        section->addends[offset / section->word] = (uint64_t)relocation.r_addend;
+      if (offset < section->size)
+        section->addends[offset / section->word] =
+            (uint64_t)relocation.r_addend +
+            value_of_symbol(section->elf, &header, GELF_R_SYM(relocation.r_info));
     }
   }
   return NULL;

@@ -1,8 +1,8 @@
-#include "symbols/binary.h"
+#include "symbols/binary/binary.h"
 
 #include "support/containers/index.h"
-#include "symbols/debug_info.h"
-#include "symbols/elf_file.h"
+#include "symbols/binary/debug_info.h"
+#include "symbols/binary/elf_file.h"
 
 #include <limits.h>
 
@@ -84,16 +84,16 @@ static bool read_symbols(Elf *elf, GElf_Word type, const xg_index *only, symbol_
         symbol.st_shndx == SHN_UNDEF || !symbol.st_size)
       continue;
     uint64_t address = symbol.st_value & ~mode_bit;
-    if ((!only || xg_index_find(only, address)) && !xg_index_find(&table->starts, address) &&
-        !xg_index_add(&table->starts, address, (uint32_t)i))
+    if ((!only || xg_index_find(only, address)) &&
+        !xg_index_find_or_add(&table->starts, address, (uint32_t)i))
       break;
   }
   return true;
 }
 
 void xg_binary_expect(xg_binary *binary, uint64_t address) {
-  if (binary->indexed == NO_SYMBOLS && !xg_index_find(&binary->expected, address))
-    xg_index_add(&binary->expected, address, true);
+  if (binary->indexed == NO_SYMBOLS)
+    xg_index_find_or_add(&binary->expected, address, true);
 }
 
 static const symbol_table *symbols_for(xg_binary *binary, uint64_t address) {

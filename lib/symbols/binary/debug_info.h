@@ -1,6 +1,6 @@
 /* Questions to DWARF. Each reads only the compilation unit that holds the address. */
-#ifndef XG_SYMBOLS_DEBUG_INFO_H
-#define XG_SYMBOLS_DEBUG_INFO_H
+#ifndef XG_SYMBOLS_BINARY_DEBUG_INFO_H
+#define XG_SYMBOLS_BINARY_DEBUG_INFO_H
 
 #include <gelf.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* The structure of a demangled C++ or Rust name, of a function or of a type. */
-#ifndef XG_SYMBOLS_NAME_PARTS_H
-#define XG_SYMBOLS_NAME_PARTS_H
+#ifndef XG_SYMBOLS_NAMES_NAME_PARTS_H
+#define XG_SYMBOLS_NAMES_NAME_PARTS_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* What `extract` writes: a list with one mapping for each sled. */
-#include "symbols/map.h"
+#include "symbols/map/map.h"
 
 #include "syntax/yaml_events.h"
 

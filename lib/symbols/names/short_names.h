@@ -1,6 +1,6 @@
 /* Names short enough for a picture. */
-#ifndef XG_SYMBOLS_SHORT_NAMES_H
-#define XG_SYMBOLS_SHORT_NAMES_H
+#ifndef XG_SYMBOLS_NAMES_SHORT_NAMES_H
+#define XG_SYMBOLS_NAMES_SHORT_NAMES_H
 
 #include "profile/profile.h"
 

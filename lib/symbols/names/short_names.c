@@ -1,10 +1,10 @@
 /* A label starts as bare words. Labels that are equal then try one detail after another, and keep
  * those that tell them apart. The types in a list of arguments are labelled in the same way. */
-#include "symbols/short_names.h"
+#include "symbols/names/short_names.h"
 
 #include "support/text/text.h"
-#include "symbols/name_parts.h"
-#include "symbols/name_syntax.h"
+#include "symbols/names/name_parts.h"
+#include "symbols/names/name_syntax.h"
 #include "llvm/demangle.h"
 
 #include <stdlib.h>
