@@ -153,8 +153,8 @@ static xg_error *add_stacks(merger *state) {
   xg_error *error = NULL;
   for (size_t i = 1; i < state->part->stack_count; i++) {
     const xg_stack *stack = &state->part->stacks[i];
-    error = xg_stack_tree_child(&state->stacks, moved[stack->parent],
-                                merged_index(state, stack->function), stack->thread, &moved[i]);
+    error = xg_stack_tree_child_like(&state->stacks, moved[stack->parent],
+                                     merged_index(state, stack->function), stack, &moved[i]);
     if (error)
       break;
     xg_stack *sum = &state->stacks.stacks[moved[i]];

@@ -68,7 +68,7 @@ typedef struct {
   uint32_t parent;   /* index into stacks */
   uint32_t function; /* index into functions */
   uint32_t thread;   /* the thread's id if stacks were kept per thread, else 0 */
-  uint32_t process;  /* set only where two processes have that thread id */
+  uint32_t process;  /* likewise */
   uint64_t count, open, sum, self;
 } xg_stack;
 

@@ -18,15 +18,29 @@ static bool has_room_for(xg_stack_tree *tree, uint32_t function) {
 
 xg_error *xg_stack_tree_child(xg_stack_tree *tree, uint32_t parent, uint32_t function,
                               uint32_t thread, uint32_t *child) {
-  /* Only the root's children differ by thread. Function indexes leave the top bit free. */
-  uint64_t key =
-      parent == XG_ROOT ? xg_pair(function | 1u << 31, thread) : xg_pair(function, parent);
+  return xg_stack_tree_child_like(tree, parent, function, &(xg_stack){.thread = thread}, child);
+}
+
+/* Only the root's children differ by thread. Function indexes leave the top bit free. */
+static uint64_t key_at_root(const xg_stack_tree *tree, uint32_t function, const xg_stack *like) {
+  for (uint32_t owner = xg_hash(xg_pair(like->process, like->thread));; owner++) {
+    uint64_t key = xg_pair(function | 1u << 31, owner);
+    uint32_t found = xg_index_find(&tree->children, key);
+    if (!found || (tree->stacks[found].thread == like->thread &&
+                   tree->stacks[found].process == like->process))
+      return key;
+  }
+}
+
+xg_error *xg_stack_tree_child_like(xg_stack_tree *tree, uint32_t parent, uint32_t function,
+                                   const xg_stack *like, uint32_t *child) {
+  uint64_t key = parent == XG_ROOT ? key_at_root(tree, function, like) : xg_pair(function, parent);
   bool in_lump = tree->room && parent != XG_ROOT && tree->stacks[parent].function == XG_ROOT;
   *child = in_lump ? parent : xg_index_find(&tree->children, key);
   if (*child)
     return NULL;
   if (!has_room_for(tree, function))
-    return xg_stack_tree_child(tree, parent, XG_ROOT, thread, child);
+    return xg_stack_tree_child_like(tree, parent, XG_ROOT, like, child);
   if (tree->count > XG_MAX_STACKS)
     return xg_fail("more than %d distinct call stacks, which is the limit; narrow them with "
                    "--depth or --focus",
@@ -36,7 +50,8 @@ xg_error *xg_stack_tree_child(xg_stack_tree *tree, uint32_t parent, uint32_t fun
   if (!tree->count)
     tree->stacks[tree->count++] = (xg_stack){0};
   *child = (uint32_t)tree->count++;
-  tree->stacks[*child] = (xg_stack){.parent = parent, .function = function, .thread = thread};
+  tree->stacks[*child] = (xg_stack){
+      .parent = parent, .function = function, .thread = like->thread, .process = like->process};
   return xg_index_add(&tree->children, key, *child) ? NULL : xg_fail_memory();
 }
 

@@ -19,6 +19,9 @@ typedef struct {
 /* Finds or adds the stack that has `function` on top of `parent`. May move the others. */
 xg_error *xg_stack_tree_child(xg_stack_tree *tree, uint32_t parent, uint32_t function,
                               uint32_t thread, uint32_t *child);
+/* The same, on the thread and in the process of `like`. */
+xg_error *xg_stack_tree_child_like(xg_stack_tree *tree, uint32_t parent, uint32_t function,
+                                   const xg_stack *like, uint32_t *child);
 void xg_stack_tree_clear(xg_stack_tree *tree);
 
 /* Copies the stacks that have a call in or above them, with siblings by thread and then by

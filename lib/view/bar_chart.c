@@ -96,7 +96,10 @@ static void label_functions(xg_bar_chart *chart, const xg_profile *profile) {
       continue;
     const char *name = bar->row->name, *short_name = *next++;
     bool full = strlen(name) <= LONGEST_FULL_NAME && !g_hash_table_contains(repeated, name);
-    bar->label = xg_printable(full ? name : short_name);
+    char *label =
+        g_strconcat(full ? name : short_name, function_of(bar)->guessed ? " ?" : "", NULL);
+    bar->label = xg_printable(label);
+    g_free(label);
   }
   g_strfreev(short_names);
   g_hash_table_unref(repeated);
@@ -154,12 +157,39 @@ static void add_calls_column(xg_bar_chart *chart) {
   }
 }
 
+static double blocked_in(const xg_profile *profile, const xg_rank_row *row) {
+  double blocked = row->function ? (double)xg_blocked_self(profile, row->function) : 0;
+  for (size_t i = 0; i < row->member_count; i++)
+    blocked += blocked_in(profile, &row->members[i]);
+  return blocked;
+}
+
+static void add_blocked_column(xg_bar_chart *chart, const xg_ranking *ranking) {
+  xg_bar *const end = chart->bars + chart->bar_count;
+  bool any = false;
+  for (const xg_bar *bar = chart->bars; bar < end; bar++)
+    any |= bar->row && blocked_in(ranking->profile, bar->row) > 0;
+  if (!any)
+    return;
+  xg_stat stat = ranking->options.stat;
+  bool is_time_in_all = xg_rank_has_shares(stat) && stat.kind != XG_STAT_COUNT;
+  g_ptr_array_add(chart->detail_titles, g_strdup("blocked"));
+  for (xg_bar *bar = chart->bars; bar < end; bar++) {
+    double blocked = bar->row ? blocked_in(ranking->profile, bar->row) : 0;
+    g_ptr_array_add(bar->details,
+                    g_strdup(blocked > 0 ? xg_profile_human(ranking->profile, blocked).text : ""));
+    if (blocked > 0 && is_time_in_all)
+      bar->blocked_length = bar->length * MIN(blocked / bar->row->value, 1);
+  }
+}
+
 static void add_details(xg_bar_chart *chart, const xg_ranking *ranking) {
   const xg_profile *profile = ranking->profile;
   for (size_t i = 0; i < chart->bar_count; i++)
     chart->bars[i].details = g_ptr_array_new_with_free_func(g_free);
   if ((profile->stats & XG_HAS(XG_STAT_COUNT)) && ranking->options.stat.kind != XG_STAT_COUNT)
     add_calls_column(chart);
+  add_blocked_column(chart, ranking);
   for (guint column = 0; column < profile->extra_columns->len; column++) {
     char *pair = paired_title(profile->extra_columns, column);
     add_extra_column(chart, pair ? pair : profile->extra_columns->pdata[column], column,

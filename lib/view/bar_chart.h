@@ -12,6 +12,7 @@ typedef struct {
   char *label;
   xg_human value, share; /* either may be empty */
   double length;         /* of the bar, from 0 to 1 */
+  double blocked_length; /* the part of that which was not spent running */
   GPtrArray *details;    /* a cell for each of the chart's detail_titles */
 } xg_bar;
 

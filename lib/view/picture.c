@@ -1,5 +1,6 @@
 #include "view/picture.h"
 
+#include "analyze/recording.h"
 #include "support/text/text.h"
 
 #include <string.h>
@@ -129,6 +130,13 @@ void xg_picture_caption(xg_picture *picture, const char *format, ...) {
   xg_caption caption = {.text = keep_printable(picture, text)};
   g_array_append_val(picture->captions, caption);
   g_free(text);
+}
+
+void xg_picture_caption_recording(xg_picture *picture, const xg_profile *profile) {
+  char **remarks = xg_recording_remarks(profile);
+  for (char **remark = remarks; *remark; remark++)
+    xg_picture_caption(picture, "%c%s", g_ascii_toupper(**remark), *remark + 1);
+  g_strfreev(remarks);
 }
 
 void xg_picture_swatch(xg_picture *picture, xg_colour colour, const char *label) {

@@ -5,6 +5,7 @@
 #ifndef XG_VIEW_PICTURE_H
 #define XG_VIEW_PICTURE_H
 
+#include "profile/profile.h"
 #include "view/colour.h"
 
 #include <glib.h>
@@ -55,6 +56,8 @@ void xg_picture_free(xg_picture *picture);
 void xg_picture_add_node(xg_picture *picture, const xg_picture_node *node);
 void xg_picture_add_edge(xg_picture *picture, const xg_picture_edge *edge);
 G_GNUC_PRINTF(2, 3) void xg_picture_caption(xg_picture *picture, const char *format, ...);
+/* Adds what the numbers lack or hold because of how the trace was recorded. */
+void xg_picture_caption_recording(xg_picture *picture, const xg_profile *profile);
 /* Adds a piece of a colour key to the last caption. */
 void xg_picture_swatch(xg_picture *picture, xg_colour colour, const char *label);
 

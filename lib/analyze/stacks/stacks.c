@@ -217,20 +217,13 @@ xg_reducer xg_stacks_reducer(xg_stacks *stacks) {
 
 static void name_threads(const xg_keyed *threads, xg_stack_tree *tree) {
   const uint64_t *owners = threads->rows;
-  GHashTable *seen = g_hash_table_new(NULL, NULL), *shared = g_hash_table_new(NULL, NULL);
-  for (size_t i = 0; i < threads->count; i++)
-    if (!g_hash_table_add(seen, GUINT_TO_POINTER(owners[i] >> 32)))
-      g_hash_table_add(shared, GUINT_TO_POINTER(owners[i] >> 32));
   for (xg_stack *stack = tree->stacks + 1; stack < tree->stacks + tree->count; stack++) {
     const xg_stack *parent = &tree->stacks[stack->parent];
     uint64_t owner =
         stack->parent == XG_ROOT ? owners[stack->thread] : xg_pair(parent->thread, parent->process);
     stack->thread = (uint32_t)(owner >> 32);
-    stack->process =
-        g_hash_table_contains(shared, GUINT_TO_POINTER(stack->thread)) ? (uint32_t)owner : 0;
+    stack->process = (uint32_t)owner;
   }
-  g_hash_table_unref(shared);
-  g_hash_table_unref(seen);
 }
 
 xg_error *xg_stacks_finish(xg_stacks *stacks, const xg_edges *edges, xg_stack **out,

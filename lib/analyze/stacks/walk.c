@@ -2,13 +2,14 @@
 
 #include "support/containers/array.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_LISTED_FRAMES = 1 << 29 };
 
 typedef struct {
-  uint32_t parent, thread, name_rank, stack;
+  uint32_t parent, thread, process, name_rank, stack;
 } sibling;
 
 /* A stack with everything above it. */
@@ -39,8 +40,10 @@ static int compare_siblings(const void *left, const void *right) {
   const sibling *a = left, *b = right;
   if (a->parent != b->parent)
     return XG_COMPARE(a->parent, b->parent);
-  return a->thread != b->thread ? XG_COMPARE(a->thread, b->thread)
-                                : XG_COMPARE(a->name_rank, b->name_rank);
+  if (a->thread != b->thread)
+    return XG_COMPARE(a->thread, b->thread);
+  return a->process != b->process ? XG_COMPARE(a->process, b->process)
+                                  : XG_COMPARE(a->name_rank, b->name_rank);
 }
 
 /* Parents have the lower indexes, so each comes before its children here too. */
@@ -48,10 +51,30 @@ static void sort_siblings(const xg_profile *profile, sibling *siblings) {
   uint32_t *ranks = rank_names(profile);
   for (uint32_t i = 1; i < profile->stack_count; i++) {
     const xg_stack *stack = &profile->stacks[i];
-    siblings[i] = (sibling){stack->parent, stack->thread, ranks[stack->function], i};
+    siblings[i] =
+        (sibling){stack->parent, stack->thread, stack->process, ranks[stack->function], i};
   }
   qsort(siblings + 1, profile->stack_count - 1, sizeof *siblings, compare_siblings);
   g_free(ranks);
+}
+
+static void forget_needless_processes(sibling *siblings, size_t count) {
+  for (size_t first = 1, end = 1; first < count && siblings[first].parent == XG_ROOT; first = end) {
+    while (end < count && siblings[end].parent == XG_ROOT &&
+           siblings[end].thread == siblings[first].thread)
+      end++;
+    bool one_process = siblings[first].process == siblings[end - 1].process;
+    for (size_t i = first; one_process && i < end; i++)
+      siblings[i].process = 0;
+  }
+}
+
+xg_human xg_thread_label(const xg_stack_step *step) {
+  xg_human label;
+  g_snprintf(label.text, sizeof label.text,
+             step->process ? "%" PRIu32 " of process %" PRIu32 : "%" PRIu32, step->thread,
+             step->process);
+  return label;
 }
 
 static void measure_subtrees(const xg_profile *profile, xg_weighing weighing, subtree *subtrees) {
@@ -82,6 +105,7 @@ static void place_steps(const xg_profile *profile, const sibling *siblings, subt
         .parent = parent_step,
         .depth = parent->depth + 1,
         .thread = parent_step ? parent->thread : siblings[i].thread,
+        .process = parent_step ? parent->process : siblings[i].process,
         .start = next_start,
         .width = own->width,
     };
@@ -108,6 +132,7 @@ xg_error *xg_stack_walk_create(const xg_profile *profile, xg_weighing weighing,
   subtree *subtrees = g_try_new0(subtree, walk->count);
   if (walk->steps && siblings && subtrees) {
     sort_siblings(profile, siblings);
+    forget_needless_processes(siblings, walk->count);
     measure_subtrees(profile, weighing, subtrees);
     place_steps(profile, siblings, subtrees, walk);
   } else {

@@ -12,6 +12,7 @@ typedef struct {
   uint32_t parent; /* index into the steps */
   uint32_t depth;  /* 0 for the root */
   uint32_t thread;
+  uint32_t process; /* 0 unless two processes have a thread of that id */
   /* Where it lies in a flame graph. The width is its own weight and that of all above it, so unlike
    * a stack's sum it covers the callees of a call that never ended. */
   uint64_t start, width;
@@ -38,5 +39,12 @@ uint64_t xg_stack_walk_cutoff(const xg_stack_walk *walk, double share, size_t bo
 static inline uint64_t xg_stack_weight(const xg_stack *stack, xg_weighing weighing) {
   return weighing == XG_WEIGH_CALLS ? stack->count : stack->self;
 }
+
+static inline bool xg_on_one_thread(const xg_stack_step *a, const xg_stack_step *b) {
+  return a->thread == b->thread && a->process == b->process;
+}
+
+/* "12", or "12 of process 34" where the id alone is ambiguous. */
+xg_human xg_thread_label(const xg_stack_step *step);
 
 #endif

@@ -37,8 +37,8 @@ static xg_error *replace_stacks(xg_profile *profile, const xg_strand *left) {
   xg_error *error = NULL;
   for (const xg_call *call = left->calls + 1; call < left->calls + left->count; call++) {
     const xg_stack *old = &profile->stacks[call->start];
-    error = xg_stack_tree_child(&tree, path[call->depth - 1], old->function, old->thread,
-                                &path[call->depth]);
+    error = xg_stack_tree_child_like(&tree, path[call->depth - 1], old->function, old,
+                                     &path[call->depth]);
     if (error)
       break;
     xg_stack *stack = &tree.stacks[path[call->depth]];

@@ -2,7 +2,6 @@
 #include "view/graph/view.h"
 
 #include "analyze/diagnose.h"
-#include "analyze/recording.h"
 
 enum { SWATCHES = 5 };
 
@@ -115,13 +114,6 @@ static void describe_marks(const xg_graph_view *view, GString *line) {
     add_part(line, "?: rests on a guess, after a jump or an exception");
 }
 
-static void describe_recording(const xg_profile *profile, xg_picture *picture) {
-  char **remarks = xg_recording_remarks(profile);
-  for (char **remark = remarks; *remark; remark++)
-    xg_picture_caption(picture, "%c%s", g_ascii_toupper(**remark), *remark + 1);
-  g_strfreev(remarks);
-}
-
 void xg_graph_legend(const xg_graph_view *view, xg_picture *picture) {
   GString *line = g_string_new(NULL);
   describe_input(view->profile, line);
@@ -143,7 +135,7 @@ void xg_graph_legend(const xg_graph_view *view, xg_picture *picture) {
     xg_picture_caption(picture, "This input names no callers; xgraph top ranks its functions.");
   describe_hidden(view, line);
   end_line(line, picture);
-  describe_recording(view->profile, picture);
+  xg_picture_caption_recording(picture, view->profile);
   char *anomalies = xg_anomalies_summary(&view->profile->anomalies);
   if (anomalies)
     xg_picture_caption(picture, "Anomalies: %s", anomalies);

@@ -34,7 +34,7 @@ static xg_colour colour_of(double share) {
 static void choose(const drawing *job, xg_prune_limits limits, xg_pruned *pruned) {
   const xg_explanation *explanation = job->explanation;
   double *scores = g_new0(double, explanation->cause_count + 1);
-  xg_arc *arcs = g_new(xg_arc, explanation->edge_count + 1);
+  xg_arc *arcs = g_new(xg_arc, explanation->edge_count + 2);
   for (size_t i = 0; i < explanation->cause_count; i++) {
     double share = fabs(explanation->causes[i].excess) / explanation->gap;
     scores[i + 1] = share >= least_share ? share : 0;
@@ -47,12 +47,16 @@ static void choose(const drawing *job, xg_prune_limits limits, xg_pruned *pruned
   }
   uint32_t top = (uint32_t)(job->causes[explanation->function] - explanation->causes) + 1;
   arcs[explanation->edge_count] = (xg_arc){XG_ROOT, top, explanation->gap};
+  const xg_cause *preemption = job->causes[XG_ROOT];
+  if (preemption)
+    arcs[explanation->edge_count + 1] =
+        (xg_arc){XG_ROOT, (uint32_t)(preemption - explanation->causes) + 1, explanation->gap};
   scores[top] = 1e9; /* it is shown whatever its own code does */
   limits.nodes = limits.nodes ? limits.nodes : USUAL_NODES;
   xg_scored_graph graph = {.scores = scores,
                            .function_count = explanation->cause_count + 1,
                            .arcs = arcs,
-                           .arc_count = explanation->edge_count + 1,
+                           .arc_count = explanation->edge_count + 1 + (preemption != NULL),
                            .min_weight = limits.all ? 0 : least_share * explanation->gap};
   xg_prune(&graph, limits, pruned);
   g_free(arcs);
@@ -66,9 +70,10 @@ static void add_node(const drawing *job, const xg_cause *cause, const char *name
   char *reason = xg_tail_reason(job->tail, explanation, cause);
   char *spread = xg_tail_spread(explanation, cause);
   GString *detail = g_string_new(NULL);
-  g_string_printf(detail, "%s self (%s)", xg_tail_excess(job->tail, cause->excess).text,
-                  xg_human_share(share).text);
-  char *full = xg_printable(function->name);
+  const char *state = xg_tail_state(job->tail, cause->state);
+  g_string_printf(detail, "%s %s (%s)", xg_tail_excess(job->tail, cause->excess).text,
+                  state ? state : "self", xg_human_share(share).text);
+  char *full = xg_printable(cause->function == XG_ROOT ? name : function->name);
   char *tooltip = g_strdup_printf("%s\n%s\n%s\n%s", full, detail->str, reason, spread);
   if (share >= major_share)
     g_string_append_printf(detail, "\n%s\nslow calls: %s", reason, spread);
@@ -151,7 +156,7 @@ static void draw(drawing *job, xg_prune_limits limits) {
     shown[i] = explanation->causes[pruned.functions[i] - 1].function;
   char **names = xg_short_names(job->tail->profile, shown, pruned.function_count);
   for (size_t i = 0; i < pruned.function_count; i++)
-    add_node(job, job->causes[shown[i]], names[i]);
+    add_node(job, job->causes[shown[i]], shown[i] == XG_ROOT ? XG_PREEMPTION : names[i]);
   for (size_t i = 0; i < pruned.link_count; i++)
     add_edge(job, &pruned.links[i]);
   add_legend(job, &pruned);
@@ -168,10 +173,19 @@ xg_picture *xg_tail_picture(const xg_tail *tail, const xg_look *look) {
   char *name = xg_short_name(&tail->profile->functions[explanation->function]);
   char *title = g_strdup_printf("The tail of %s in %s", name, tail->profile->title);
   drawing job = {.tail = tail, .explanation = explanation, .picture = xg_picture_create(title)};
+  if (explanation->wall_preempted_share > 0.5)
+    xg_picture_caption(job.picture,
+                       "By the wall clock, slow calls are slow mostly from preemption (%s)",
+                       xg_human_share(explanation->wall_preempted_share).text);
+  if (explanation->unfinished_count)
+    xg_picture_caption(
+        job.picture, "Still open and slow already: a call of %s so far",
+        xg_profile_human(tail->profile, (double)explanation->unfinished->place.duration).text);
   char *slow = xg_tail_slow_calls(tail, explanation);
   xg_picture_caption(job.picture, "Slow: %s", slow);
   if (explanation->slow.count)
     draw(&job, look->limits);
+  xg_picture_caption_recording(job.picture, tail->profile);
   if (look->filters)
     xg_picture_caption(job.picture, "Filters: %s", look->filters);
   g_free(slow);

@@ -16,6 +16,22 @@ xg_human xg_tail_excess(const xg_tail *tail, double excess) {
   return human;
 }
 
+const char *xg_tail_state(const xg_tail *tail, xg_cause_state state) {
+  static const char *const names[] = {
+      [XG_WAS_RUNNING] = "running", [XG_WAS_BLOCKED] = "blocked", [XG_WAS_PREEMPTED] = "preempted"};
+  return tail->profile->recording.knows_waits ? names[state] : NULL;
+}
+
+char *xg_tail_preemption(const xg_tail *tail, const xg_explanation *explanation) {
+  if (explanation->wall_preempted_share <= 0.5)
+    return NULL;
+  return g_strdup_printf(
+      "By the wall clock the slow calls take %s, and %s of their excess is "
+      "preemption: the processors were busy. The rest leaves it out; --clock wall keeps it.",
+      time_of(tail, explanation->wall_slow_mean).text,
+      xg_human_share(explanation->wall_preempted_share).text);
+}
+
 /* An average, which can be far below 1 without being 0. */
 static xg_human calls_of(double calls) {
   return calls > 0 && calls < 0.01 ? (xg_human){"<0.01"} : xg_human_count(calls);
@@ -42,6 +58,8 @@ char *xg_tail_reason(const xg_tail *tail, const xg_explanation *explanation,
     return g_strdup(cause->slow.calls == 0 ? "only in typical calls"
                     : cause->excess < 0    ? "takes less time"
                                            : "takes the same time");
+  if (cause->function == XG_ROOT)
+    return g_strdup("ready to run, but the processors were busy");
   double after = cause->affected.self / cause->affected.calls;
   if (cause->kind == XG_ONLY_IN_SLOW)
     return g_strdup_printf("not in typical calls (%s × %s)", calls_of(cause->affected.calls).text,

@@ -7,6 +7,12 @@
 
 /* "+1.20 ms" */
 xg_human xg_tail_excess(const xg_tail *tail, double excess);
+/* "running", "blocked" or "preempted"; NULL if the trace cannot tell. */
+const char *xg_tail_state(const xg_tail *tail, xg_cause_state state);
+/* The name of the cause that stands in the place of the root. */
+#define XG_PREEMPTION "(preempted)"
+/* A sentence if preemption is what makes calls slow by the wall clock, and else NULL. */
+char *xg_tail_preemption(const xg_tail *tail, const xg_explanation *explanation);
 /* "called 50× as often (4 → 200)" */
 char *xg_tail_reason(const xg_tail *tail, const xg_explanation *explanation, const xg_cause *cause);
 /* "most (190 of 200)" */

@@ -140,12 +140,12 @@ static void write_box(const flame *graph, box shown) {
 static void write_threads(const flame *graph) {
   const xg_stack_step *steps = graph->walk.steps;
   for (size_t first = 1, end = 1; first < graph->walk.count; first = end) {
-    while (end < graph->walk.count && steps[end].thread == steps[first].thread)
+    while (end < graph->walk.count && xg_on_one_thread(&steps[end], &steps[first]))
       end++;
     uint64_t start = steps[first].start;
     uint64_t width = (end < graph->walk.count ? steps[end].start : graph->whole) - start;
-    char name[24];
-    g_snprintf(name, sizeof name, "thread %" PRIu32, steps[first].thread);
+    char name[64];
+    g_snprintf(name, sizeof name, "thread %s", xg_thread_label(&steps[first]).text);
     if (width >= graph->cutoff)
       write_box(graph, (box){name, name, frame_colour, 1, start, width, NULL});
   }

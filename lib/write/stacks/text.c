@@ -102,8 +102,9 @@ static size_t write_thread(const printer *print, size_t at) {
   xg_stack_step *steps = print->walk->steps;
   GPtrArray *own = g_ptr_array_new();
   if (listing->per_thread)
-    fprintf(print->out, "%sThread %" PRIu32 ":\n", at > 1 ? "\n" : "", steps[at].thread);
-  for (size_t first = at; at < print->walk->count && steps[at].thread == steps[first].thread; at++)
+    fprintf(print->out, "%sThread %s:\n", at > 1 ? "\n" : "", xg_thread_label(&steps[at]).text);
+  for (size_t first = at; at < print->walk->count && xg_on_one_thread(&steps[at], &steps[first]);
+       at++)
     g_ptr_array_add(own, &steps[at]);
   fprintf(print->out, "Unique Stacks: %u\n", own->len);
   write_ranking(print, own, listing->weighing);

@@ -1,6 +1,6 @@
 /* The explanation of a tail, for programs. docs/tail-latency.md lists the fields. */
 #include "syntax/json.h"
-#include "analyze/tail/tail.h"
+#include "view/tail/words.h"
 #include "write/writer.h"
 
 xg_write_function xg_write_tail_json;
@@ -26,9 +26,19 @@ static void write_usage(xg_json *json, const char *key, xg_usage usage) {
   xg_json_close_object(json);
 }
 
-static void write_cause(xg_json *json, const xg_profile *profile, const xg_cause *cause) {
+static void write_culprit(xg_json *json, const xg_tail *tail, uint32_t function,
+                          xg_cause_state state) {
+  if (function == XG_ROOT)
+    xg_json_string(json, "name", XG_PREEMPTION);
+  else
+    write_function(json, tail->profile, function);
+  if (xg_tail_state(tail, state))
+    xg_json_string(json, "state", xg_tail_state(tail, state));
+}
+
+static void write_cause(xg_json *json, const xg_tail *tail, const xg_cause *cause) {
   xg_json_open_object(json, NULL);
-  write_function(json, profile, cause->function);
+  write_culprit(json, tail, cause->function, cause->state);
   xg_json_double(json, "excess", cause->excess);
   write_usage(json, "typical", cause->typical);
   write_usage(json, "slow", cause->slow);
@@ -41,7 +51,8 @@ static void write_cause(xg_json *json, const xg_profile *profile, const xg_cause
   xg_json_close_object(json);
 }
 
-static void write_slow_call(xg_json *json, const xg_profile *profile, const xg_slow_call *call) {
+/* Leaves the call's object open. */
+static void open_call(xg_json *json, const xg_slow_call *call) {
   xg_json_open_object(json, NULL);
   xg_json_unsigned(json, "duration", call->place.duration);
   xg_json_unsigned(json, "process", call->place.process);
@@ -49,8 +60,25 @@ static void write_slow_call(xg_json *json, const xg_profile *profile, const xg_s
   xg_json_unsigned(json, "start", call->start);
   if (call->has_argument)
     xg_json_unsigned(json, "argument", call->argument);
+}
+
+static void write_unfinished(xg_json *json, const xg_profile *profile,
+                             const xg_explanation *explanation) {
+  xg_json_open_array(json, "unfinished");
+  for (size_t i = 0; i < explanation->unfinished_count; i++) {
+    open_call(json, &explanation->unfinished[i]);
+    xg_json_open_object(json, "last_seen_in");
+    write_function(json, profile, explanation->unfinished[i].cause);
+    xg_json_close_object(json);
+    xg_json_close_object(json);
+  }
+  xg_json_close_array(json);
+}
+
+static void write_slow_call(xg_json *json, const xg_tail *tail, const xg_slow_call *call) {
+  open_call(json, call);
   xg_json_open_object(json, "cause");
-  write_function(json, profile, call->cause);
+  write_culprit(json, tail, call->cause, call->cause_state);
   xg_json_double(json, "excess", call->cause_excess);
   xg_json_close_object(json);
   xg_json_close_object(json);
@@ -91,6 +119,16 @@ static void write_summary(xg_json *json, const xg_profile *profile,
   xg_json_close_object(json);
   if (explanation->slow.count)
     xg_json_double(json, "gap", explanation->gap);
+  if (explanation->wall_slow_mean > 0) {
+    xg_json_open_object(json, "by_wall_clock");
+    xg_json_double(json, "slow_mean", explanation->wall_slow_mean);
+    xg_json_double(json, "preempted_share", explanation->wall_preempted_share);
+    xg_json_close_object(json);
+  }
+  if (profile->recording.min_duration_ns)
+    xg_json_unsigned(json, "min_duration_ns", profile->recording.min_duration_ns);
+  if (explanation->unfinished_count)
+    write_unfinished(json, profile, explanation);
   if (explanation->missed_calls) {
     xg_json_open_object(json, "below_cut");
     xg_json_unsigned(json, "count", explanation->missed_calls);
@@ -102,19 +140,18 @@ static void write_summary(xg_json *json, const xg_profile *profile,
   }
 }
 
-static void write_lists(xg_json *json, const xg_profile *profile,
-                        const xg_explanation *explanation) {
+static void write_lists(xg_json *json, const xg_tail *tail, const xg_explanation *explanation) {
   xg_json_open_array(json, "causes");
   for (size_t i = 0; i < explanation->cause_count; i++)
-    write_cause(json, profile, &explanation->causes[i]);
+    write_cause(json, tail, &explanation->causes[i]);
   xg_json_close_array(json);
   xg_json_open_array(json, "slowest");
   for (size_t i = 0; i < explanation->slowest_count; i++)
-    write_slow_call(json, profile, &explanation->slowest[i]);
+    write_slow_call(json, tail, &explanation->slowest[i]);
   xg_json_close_array(json);
   xg_json_open_array(json, "call_tree");
   for (size_t i = 0; i < explanation->worst.count; i++)
-    write_branch(json, profile, &explanation->worst.branches[i]);
+    write_branch(json, tail->profile, &explanation->worst.branches[i]);
   xg_json_close_array(json);
 }
 
@@ -142,8 +179,7 @@ xg_error *xg_write_tail_json(const xg_document *document, FILE *out) {
   xg_json_unsigned(json, "ticks_per_second", tail->profile->ticks_per_second);
   if (tail->explanation_count)
     write_summary(json, tail->profile, tail->explanations);
-  write_lists(json, tail->profile,
-              tail->explanation_count ? tail->explanations : &(xg_explanation){0});
+  write_lists(json, tail, tail->explanation_count ? tail->explanations : &(xg_explanation){0});
   if (tail->ranking)
     write_ranking(json, tail);
   xg_json_close_object(json);

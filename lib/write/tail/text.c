@@ -27,6 +27,8 @@ static char *name_of(const page *own, uint32_t function) {
 }
 
 static char *cause_name(const page *own, const xg_explanation *explanation, uint32_t function) {
+  if (function == XG_ROOT)
+    return g_strdup(XG_PREEMPTION);
   char *name = name_of(own, function);
   char *marked = g_strconcat(name, function == explanation->function ? " (own code)" : "", NULL);
   g_free(name);
@@ -92,21 +94,35 @@ static void add_excess(const page *own, xg_grid *grid, double excess, double gap
   xg_grid_cell(grid, xg_human_share(excess / gap).text);
 }
 
+static void add_state_column(const page *own, xg_grid *grid) {
+  if (xg_tail_state(own->tail, XG_WAS_RUNNING))
+    xg_grid_column(grid, "state", XG_TEXT_COLUMN);
+}
+
+static void add_state(const page *own, xg_grid *grid, const char *state) {
+  if (xg_tail_state(own->tail, XG_WAS_RUNNING))
+    xg_grid_cell(grid, state);
+}
+
 static void write_causes(const page *own, const xg_explanation *explanation) {
   heading(own, "Where the extra %s goes, by self time", time_of(own, explanation->gap).text);
-  xg_grid *grid =
-      begin_table((const char *[]){"#excess", "#share", "function", "slow calls", "why", NULL});
+  xg_grid *grid = begin_table((const char *[]){"#excess", "#share", "function", NULL});
+  add_state_column(own, grid);
+  xg_grid_column(grid, "slow calls", XG_TEXT_COLUMN);
+  xg_grid_column(grid, "why", XG_TEXT_COLUMN);
   double rest;
   size_t shown = xg_tail_shown_causes(own->tail, explanation, &rest);
   for (const xg_cause *cause = explanation->causes; cause < explanation->causes + shown; cause++) {
     add_excess(own, grid, cause->excess, explanation->gap);
     take_cell(grid, cause_name(own, explanation, cause->function));
+    add_state(own, grid, xg_tail_state(own->tail, cause->state));
     take_cell(grid, xg_tail_spread(explanation, cause));
     take_cell(grid, xg_tail_reason(own->tail, explanation, cause));
   }
   if (shown < explanation->cause_count) {
     add_excess(own, grid, rest, explanation->gap);
     xg_grid_cellf(grid, "(%zu others)", explanation->cause_count - shown);
+    add_state(own, grid, "");
     xg_grid_cell(grid, "");
     xg_grid_cell(grid, "");
   }
@@ -141,6 +157,7 @@ static void write_slowest(const page *own, const xg_explanation *explanation) {
   if (arguments)
     xg_grid_column(grid, "argument", XG_NUMBER_COLUMN);
   xg_grid_column(grid, "excess", XG_NUMBER_COLUMN);
+  add_state_column(own, grid);
   xg_grid_column(grid, "largest cause", XG_TEXT_COLUMN);
   for (const xg_slow_call *call = first; call < end; call++) {
     xg_grid_cell(grid, time_of(own, (double)call->place.duration).text);
@@ -151,6 +168,24 @@ static void write_slowest(const page *own, const xg_explanation *explanation) {
     else if (arguments)
       xg_grid_cell(grid, "");
     xg_grid_cell(grid, xg_tail_excess(own->tail, call->cause_excess).text);
+    add_state(own, grid, xg_tail_state(own->tail, call->cause_state));
+    take_cell(grid, cause_name(own, explanation, call->cause));
+  }
+  end_table(own, grid);
+}
+
+static void write_unfinished(const page *own, const xg_explanation *explanation) {
+  if (!explanation->unfinished_count)
+    return;
+  fputc('\n', own->out);
+  heading(own, "Still open when tracing ended, and slow already");
+  xg_grid *grid =
+      begin_table((const char *[]){"#so far", "#thread", "#start", "last seen in", NULL});
+  for (size_t i = 0; i < explanation->unfinished_count; i++) {
+    const xg_slow_call *call = &explanation->unfinished[i];
+    xg_grid_cell(grid, time_of(own, (double)call->place.duration).text);
+    xg_grid_cellf(grid, "%u", call->place.thread);
+    xg_grid_cell(grid, moment_of(own, call->start).text);
     take_cell(grid, cause_name(own, explanation, call->cause));
   }
   end_table(own, grid);
@@ -192,6 +227,12 @@ static void write_explanation(const page *own, const xg_explanation *explanation
   uint64_t open = own->tail->profile->functions[explanation->function].calls.open;
   if (open)
     fprintf(own->out, "  left out: %s that did not end\n", xg_human_counted(open, "call").text);
+  uint64_t shortest = own->tail->profile->recording.min_duration_ns;
+  if (shortest)
+    fprintf(own->out,
+            "  missing: calls shorter than %s were not recorded, so typical ones may be quicker\n",
+            xg_human_time((double)shortest, XG_NANOSECONDS).text);
+  write_unfinished(own, explanation);
   if (!explanation->slow.count)
     return;
   fputc('\n', own->out);
@@ -205,6 +246,10 @@ static void write_explanation(const page *own, const xg_explanation *explanation
 xg_error *xg_write_tail_text(const xg_document *document, FILE *out) {
   const xg_tail *tail = document->tail;
   page own = {tail, document, xg_all_short_names(tail->profile), out};
+  char *preemption = tail->explanation_count ? xg_tail_preemption(tail, tail->explanations) : NULL;
+  if (preemption)
+    fprintf(out, "%s\n\n", preemption);
+  g_free(preemption);
   if (tail->rank_count)
     write_ranking(&own);
   if (tail->explanation_count)

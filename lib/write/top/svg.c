@@ -111,8 +111,11 @@ static void put_bar(const layout *page, const xg_bar *bar, long top, bool stripe
   if (bar->length > 0) {
     long height = bar->member ? MEMBER_BAR_HEIGHT : BAR_HEIGHT;
     xg_colour colour = xg_tint(bar->remainder ? XG_GREY : BAR_COLOUR, bar->member ? 0.55 : 1);
-    put_box(page, page->bar_left, top + (ROW_HEIGHT - height) / 2,
-            MAX(lround(bar->length * BAR_WIDTH), 1), height, colour);
+    long y = top + (ROW_HEIGHT - height) / 2, width = MAX(lround(bar->length * BAR_WIDTH), 1);
+    long blocked = lround(bar->blocked_length * BAR_WIDTH);
+    put_box(page, page->bar_left, y, width, height, colour);
+    if (blocked)
+      put_box(page, page->bar_left + width - blocked, y, blocked, height, xg_tint(colour, 0.25));
   }
   fputs("</g>\n", page->out);
 }

@@ -21,12 +21,14 @@ enum { NARROWEST_BAR = 6, USUAL_BAR = 20, WIDEST_BAR = 40, NARROWEST_LABEL = 12 
 #define CYAN "\033[36m"
 
 /* In eighths of a column; anything above 0 shows. Free it with g_free. */
-static char *draw_bar(double length, size_t width) {
+static char *draw_bar(const xg_bar *line, size_t width) {
   static const char *const tips[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-  size_t eighths = length > 0 ? (size_t)MAX(lround(length * 8 * (double)width), 1) : 0;
+  size_t eighths = line->length > 0 ? (size_t)MAX(lround(line->length * 8 * (double)width), 1) : 0;
+  size_t blocked = (size_t)lround(line->blocked_length * (double)width);
+  eighths = blocked ? MAX((eighths + 4) / 8, blocked) * 8 : eighths;
   GString *bar = g_string_new(NULL);
   for (size_t i = 0; i < eighths / 8; i++)
-    g_string_append(bar, "█");
+    g_string_append(bar, i + blocked < eighths / 8 ? "█" : "░");
   g_string_append(bar, tips[eighths % 8]);
   return g_string_free(bar, FALSE);
 }
@@ -101,7 +103,7 @@ static void put_numbers(const layout *page, const char *style, const char *value
 static void put_bar(const layout *page, const xg_bar *bar) {
   const char *style = !bar->row ? FAINT : !bar->row->function ? BOLD : NULL;
   put_numbers(page, style, bar->value.text, bar->share.text, bar->details);
-  char *blocks = draw_bar(bar->length, page->bar);
+  char *blocks = draw_bar(bar, page->bar);
   put_styled(page, bar->remainder ? FAINT : bar->member ? CYAN : BLUE, blocks);
   size_t indent = bar->member ? MEMBER_INDENT : 0;
   fprintf(page->out, "%*s", (int)(page->bar - xg_text_width(blocks) + GAP + indent), "");
@@ -142,7 +144,8 @@ static void put_report_line(const xg_document *document, const xg_rank_row *row,
   put_styled(&page, row->function ? NULL : BOLD, line);
   size_t used = xg_text_width(line);
   if (document->columns >= BAR_COLUMN + NARROWEST_BAR && used < BAR_COLUMN && row->exact) {
-    char *blocks = draw_bar(row->share, MIN(document->columns - BAR_COLUMN, WIDEST_BAR));
+    char *blocks =
+        draw_bar(&(xg_bar){.length = row->share}, MIN(document->columns - BAR_COLUMN, WIDEST_BAR));
     fprintf(out, "%*s", (int)(BAR_COLUMN - used), "");
     put_styled(&page, row->function ? CYAN : BLUE, blocks);
     g_free(blocks);
@@ -186,7 +189,7 @@ static void add_markdown_row(xg_grid *grid, const xg_bar *bar, const xg_rank_opt
     xg_grid_cell(grid, bar->share.text);
   for (guint i = 0; i < bar->details->len; i++)
     xg_grid_cell(grid, bar->details->pdata[i]);
-  char *blocks = draw_bar(bar->length, USUAL_BAR / 2);
+  char *blocks = draw_bar(bar, USUAL_BAR / 2);
   xg_grid_cell(grid, blocks);
   g_free(blocks);
 }

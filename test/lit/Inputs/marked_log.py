@@ -1,0 +1,55 @@
+"""Writes FDR logs with the marks of our recorder. See docs/formats.md."""
+
+import json
+import struct
+
+ENTER, EXIT, TAIL_EXIT = range(3)
+
+
+def metadata(kind, layout, *values):
+    return struct.pack("<B" + layout, 2 * kind + 1, *values).ljust(16, b"\0")
+
+
+def mark(kind, payload):
+    return metadata(8, "IIH", len(payload), 0, kind) + payload
+
+
+class Thread:
+    def __init__(self, log, number):
+        self.log, self.number = log, number
+        self.records, self.start, self.time = [], 0, 0
+
+    def function(self, kind, function, time):
+        self.records.append(struct.pack("<II", function << 4 | kind << 1, time - self.time))
+        self.time = time
+
+    def wait(self, blocked=0, preempted=0, in_tracer=0):
+        self.records.append(mark(0x7801, struct.pack("<3Q", blocked, preempted, in_tracer)))
+
+    def stack(self, functions):
+        self.records.append(mark(0x7802, struct.pack(f"<{len(functions)}I", *functions)))
+
+    def flush(self):
+        self.log.buffers += 1
+        opening = [
+            metadata(0, "I", self.number),
+            metadata(4, "QI", 0, self.log.buffers),
+            metadata(9, "I", 1),
+            metadata(2, "HQ", 0, self.start),
+        ]
+        body = b"".join(opening + self.records)
+        self.log.parts += [metadata(7, "Q", len(body)), body]
+        self.records, self.start = [], self.time
+
+
+class Log:
+    def __init__(self):
+        self.parts = [struct.pack("<HHIQ16x", 5, 1, 3, 10**9)]
+        self.buffers = 0
+
+    def save(self, path, recording):
+        about = Thread(self, 0)
+        about.records.append(mark(0x7803, json.dumps(recording).encode()))
+        about.flush()
+        with open(path, "wb") as file:
+            file.writelines(self.parts)
