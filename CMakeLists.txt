@@ -37,6 +37,8 @@ if(XGRAPH_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+include(cmake/Runtime.cmake)
+
 set(generated "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated}")
 file(GLOB embedded CONFIGURE_DEPENDS data/* lib/write/report/page/*.html lib/write/report/page/*.css
@@ -59,7 +61,8 @@ add_library(xgraph_core STATIC ${library_sources} "${generated}/embedded.c")
 target_include_directories(xgraph_core PUBLIC include lib)
 target_include_directories(xgraph_core SYSTEM PRIVATE "${generated}")
 target_compile_definitions(xgraph_core PUBLIC
-  XG_VERSION="${PROJECT_VERSION}" XG_LLVM_VERSION="${LLVM_VERSION}")
+  XG_VERSION="${PROJECT_VERSION}" XG_LLVM_VERSION="${LLVM_VERSION}"
+  XG_RUNTIME_FROM_TOOL="${runtime_from_tool}")
 target_link_libraries(xgraph_core PUBLIC xgraph_dependencies)
 
 # Packing scalar stores into vectors only delays the loads that follow them in the hot loop.
@@ -78,6 +81,7 @@ add_library(xgraph_tool OBJECT ${tool_sources})
 target_link_libraries(xgraph_tool PUBLIC xgraph_core)
 add_executable(xgraph tools/xgraph/main.c)
 target_link_libraries(xgraph PRIVATE xgraph_tool)
+add_dependencies(xgraph xgraph_runtime)
 
 include(cmake/Manual.cmake OPTIONAL)
 include(cmake/Package.cmake)

@@ -6,14 +6,16 @@
  *
  * Include it in any number of the program's files; there is nothing to link. Recording starts
  * before main if XRAY_OPTIONS has xray_mode=xray-fdr. The log is written at exit, or on a SIGINT or
- * SIGTERM that the program does not handle. In any other run, in a shared object and in a build
+ * SIGTERM that the program does not handle. Under `record --ring-size`, only xgraph_fdr_stop has an
+ * effect. In any other run, in a shared object and in a build
  * without XRay, this header does nothing.
  *
  * SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception */
 #ifndef XGRAPH_FDR_H
 #define XGRAPH_FDR_H
 
-#if defined(__clang__) && defined(__linux__)
+#ifdef __ASSEMBLER__
+#elif defined(__clang__) && defined(__linux__)
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,9 +37,10 @@ char *xgraph_fdr_getenv_(const char *) __asm__("getenv");
 xgraph_fdr_handler_ xgraph_fdr_signal_(int, xgraph_fdr_handler_) __asm__("signal");
 int xgraph_fdr_unblock_(int) __asm__("sigrelse");
 int xgraph_fdr_raise_(int) __asm__("raise");
+unsigned xgraph_fdr_alarm_(unsigned) __asm__("alarm");
 
-extern int xgraph_fdr_recording_;
-__attribute__((weak, visibility("hidden"))) int xgraph_fdr_recording_;
+extern int xgraph_fdr_recording_, xgraph_fdr_dying_;
+__attribute__((weak, visibility("hidden"))) int xgraph_fdr_recording_, xgraph_fdr_dying_;
 
 /* Ends the recording and writes the log. Call it before _exit or exec, or to keep the moments that
  * led up to an event of your choice. Later calls do nothing. */
@@ -49,10 +52,13 @@ XGRAPH_FDR_UNTRACED_ __attribute__((destructor)) static void xgraph_fdr_stop(voi
 }
 
 XGRAPH_FDR_UNTRACED_ static void xgraph_fdr_stop_and_die_(int number) {
-  /* The signal may have come while the runtime held a lock. A second one then ends the wait. */
+  /* `timeout` and terminals send a signal twice, and the second must not cut the log short. */
+  if (__atomic_exchange_n(&xgraph_fdr_dying_, 1, __ATOMIC_ACQ_REL))
+    return;
+  xgraph_fdr_alarm_(60); /* the signal may have come while the runtime held a lock */
+  xgraph_fdr_stop();
   xgraph_fdr_signal_(number, 0);
   xgraph_fdr_unblock_(number);
-  xgraph_fdr_stop();
   xgraph_fdr_raise_(number);
 }
 

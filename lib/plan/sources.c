@@ -109,20 +109,29 @@ static void share_equal_names(const GPtrArray *sources, xg_source *last) {
   }
 }
 
+/* Maps of shared objects alone leave the program's names to be found, for each trace anew. */
+static xg_error *find_names(xg_source *source, const char *const *maps, xg_symbols **given,
+                            xg_notes *notes) {
+  const char *path = source->input->path;
+  if (!maps || !*maps)
+    return path ? xg_symbols_discover(path, notes, &source->symbols) : NULL;
+  xg_error *error = *given ? NULL : xg_symbols_load(maps, notes, given);
+  if (error)
+    return error;
+  source->symbols =
+      xg_symbols_has_program(*given) ? xg_symbols_ref(*given) : g_steal_pointer(given);
+  return path ? xg_symbols_complete(source->symbols, path, notes) : NULL;
+}
+
 xg_error *xg_sources_find_names(GPtrArray *sources, const char *const *maps, xg_notes *notes) {
   xg_symbols *given = NULL;
   xg_error *error = maps && *maps ? xg_symbols_load(maps, notes, &given) : NULL;
   for (guint i = 0; i < sources->len && !error; i++) {
     xg_source *source = sources->pdata[i];
-    if (!has_xray_ids(source))
-      continue;
-    const char *path = source->input->path;
-    if (path)
-      error = given ? xg_symbols_complete(given, path, notes)
-                    : xg_symbols_discover(path, notes, &source->symbols);
-    if (given)
-      source->symbols = xg_symbols_ref(given);
-    else if (source->symbols)
+    error = has_xray_ids(source) ? find_names(source, maps, &given, notes) : NULL;
+    if (source->symbols && source->trace)
+      xg_recording_merge(&source->trace->recording, xg_symbols_recording(source->symbols));
+    if (source->symbols && source->symbols != given)
       share_equal_names(sources, source);
   }
   xg_symbols_unref(given);

@@ -91,6 +91,8 @@ enum { XG_DEEP = 48 };
 /* Finds source lines on demand, since most outputs show few functions. */
 typedef struct {
   xg_location (*locate)(void *context, uint32_t id);
+  /* Appends those of the direct calls, as uint32_t. */
+  void (*call_lines)(void *context, uint32_t caller_id, uint32_t callee_id, GArray *lines);
   void (*release)(void *context);
   void *context;
 } xg_locator;

@@ -122,3 +122,37 @@ void xg_recording_clear(xg_recording *recording) {
   g_free(recording->lost);
   *recording = (xg_recording){0};
 }
+
+static void write_number(xg_json *json, const char *key, uint64_t number) {
+  if (number)
+    xg_json_unsigned(json, key, number);
+}
+
+static void write_text(xg_json *json, const char *key, const char *text) {
+  if (text)
+    xg_json_string(json, key, text);
+}
+
+void xg_recording_write(const xg_recording *recording, const char *key, xg_json *json) {
+  xg_json_open_object(json, key);
+  if (recording->ours) {
+    const GArray *ids = recording->left_out ? NULL : recording->left_out_ids;
+    xg_json_string(json, "clock", xg_clock_names[recording->clock]);
+    xg_json_unsigned(json, "overhead_per_call", (uint64_t)recording->overhead_per_call);
+    xg_json_open_array(json, "left_out");
+    for (guint i = 0; recording->left_out && i < recording->left_out->len; i++)
+      xg_json_string(json, NULL, recording->left_out->pdata[i]);
+    for (guint i = 0; ids && i < ids->len; i++)
+      xg_json_unsigned(json, NULL, g_array_index(ids, uint32_t, i));
+    xg_json_close_array(json);
+  }
+  write_number(json, "min_duration_ns", recording->min_duration_ns);
+  write_number(json, "max_depth", recording->max_depth);
+  write_number(json, "ended", recording->ended);
+  write_text(json, "only", recording->only);
+  write_text(json, "skip", recording->skip);
+  write_text(json, "lost", recording->lost);
+  if (recording->partial)
+    xg_json_bool(json, "partial", true);
+  xg_json_close_object(json);
+}

@@ -2,6 +2,7 @@
 #ifndef XG_PROFILE_RECORDING_H
 #define XG_PROFILE_RECORDING_H
 
+#include "syntax/json.h"
 #include "syntax/json_tokens.h"
 
 #include <stdint.h>
@@ -38,6 +39,9 @@ typedef struct {
   bool in_left_out;
 } xg_recording_parser;
 xg_error *xg_recording_take(xg_recording_parser *parser, const xg_json_token *token);
+
+/* Left-out functions go by name once they have one. */
+void xg_recording_write(const xg_recording *recording, const char *key, xg_json *json);
 
 void xg_recording_leave_out_name(xg_recording *recording, const char *name);
 /* Whether it knows anything that a saved profile should keep. */

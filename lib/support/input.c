@@ -1,6 +1,7 @@
 #include "support/input.h"
 
 #include "support/limits.h"
+#include "support/output.h"
 #include "support/scratch.h"
 
 #include <archive.h>
@@ -54,6 +55,7 @@ static xg_error *start_reading(xg_input *input) {
     return xg_fail_errno("cannot read it");
   if (S_ISDIR(status.st_mode))
     return xg_fail("this is a folder; name a file in it");
+  xg_remember_input(&status);
   off_t start = S_ISREG(status.st_mode) ? lseek(input->packed_fd, 0, SEEK_CUR) : -1;
 
   struct archive *unpacker = input->unpacker = archive_read_new();
@@ -125,15 +127,15 @@ static xg_error *drop_byte_order_mark(xg_input *input) {
   return error ? error : read_head(input);
 }
 
-xg_error *xg_input_open(const char *path, xg_input **out) {
-  bool piped = strcmp(path, "-") == 0;
+/* Takes over `fd`, which is -1 if opening failed. */
+static xg_error *open_input(int fd, const char *name, const char *path, xg_input **out) {
+  const int cause = errno;
   xg_input *input = g_new0(xg_input, 1);
-  input->name = g_strdup(piped ? "standard input" : path);
-  input->path = piped ? NULL : g_strdup(path);
+  input->name = g_strdup(name);
+  input->path = g_strdup(path);
   input->fd = -1;
-  input->packed_fd =
-      piped ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-
+  input->packed_fd = fd;
+  errno = cause;
   xg_error *error = input->packed_fd < 0 ? xg_fail_errno("cannot open it") : start_reading(input);
   if (!error)
     error = read_head(input);
@@ -146,6 +148,17 @@ xg_error *xg_input_open(const char *path, xg_input **out) {
   }
   *out = input;
   return NULL;
+}
+
+xg_error *xg_input_open(const char *path, xg_input **out) {
+  if (strcmp(path, "-") == 0)
+    return open_input(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input", NULL, out);
+  return open_input(open(path, O_RDONLY | O_CLOEXEC), path, path, out);
+}
+
+xg_error *xg_input_open_fd(int fd, const char *name, xg_input **out) {
+  lseek(fd, 0, SEEK_SET);
+  return open_input(fcntl(fd, F_DUPFD_CLOEXEC, 0), name, NULL, out);
 }
 
 void xg_input_close(xg_input *input) {

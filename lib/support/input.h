@@ -28,6 +28,8 @@ typedef struct {
 
 /* `path` may be "-". Reads only the head. An empty file is an error. */
 xg_error *xg_input_open(const char *path, xg_input **out);
+/* The same for an open file, from its start. The caller keeps `fd`, whose offset moves. */
+xg_error *xg_input_open_fd(int fd, const char *name, xg_input **out);
 void xg_input_close(xg_input *input);
 
 /* Makes all of the input readable and sets its size, unless that is above `limit`. */

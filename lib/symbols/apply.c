@@ -117,7 +117,8 @@ static void note_ambiguity(const naming *job) {
             "FDR logs keep only 4 bits of an object's number, so %zu ids stand for several "
             "functions each, named 'a or b'; record in basic mode to tell them apart",
             job->ambiguous);
-  else if (job->kept_objects < XG_OBJECTS && job->tallies[last].called)
+  else if (job->kept_objects < XG_OBJECTS && !job->profile->recording.ours &&
+           job->tallies[last].called)
     xg_note(job->profile->notes,
             "FDR logs keep only 4 bits of an object's number: if the program has over %u "
             "instrumented shared objects, the calls of the others count for the wrong functions; "
@@ -174,6 +175,10 @@ static xg_location locate(void *context, uint32_t id) {
   return location;
 }
 
+static void find_call_lines(void *symbols, uint32_t caller, uint32_t callee, GArray *lines) {
+  xg_symbols_call_lines(symbols, caller, callee, lines);
+}
+
 static void release(void *symbols) {
   xg_symbols_unref(symbols);
 }
@@ -194,6 +199,6 @@ xg_error *xg_symbols_apply(xg_symbols *symbols, unsigned id_bits, xg_profile *pr
 
   if (profile->locator.release)
     profile->locator.release(profile->locator.context);
-  profile->locator = (xg_locator){locate, release, job.symbols};
+  profile->locator = (xg_locator){locate, find_call_lines, release, job.symbols};
   return NULL;
 }

@@ -33,22 +33,6 @@ char *xg_program_of_log(const char *path) {
   return g_strndup(name, (gsize)(end - RANDOM_SUFFIX - name));
 }
 
-static xg_error *read_names_of(const char *trace_path, const char *path, xg_symbols *symbols) {
-  xg_input *input = NULL;
-  xg_fingerprint saved, actual;
-  xg_error *error = xg_input_open(path, &input);
-  if (!error)
-    error = xg_error_wrap(xg_read_saved_names(input, symbols, &saved), "%s", path);
-  if (!error)
-    error = xg_fingerprint_trace(trace_path, saved.bytes, &actual);
-  if (!error && (!saved.bytes || strcmp(saved.sha256, actual.sha256) != 0))
-    error =
-        xg_fail("%s was saved for another trace; if both are of one build, add -m %s", path, path);
-  symbols->recorded = !error;
-  xg_input_close(input);
-  return error;
-}
-
 /* Names that cannot be used are no reason to refuse the trace. */
 static bool note_failure(xg_error *error, xg_notes *notes) {
   if (error)
@@ -61,7 +45,7 @@ static xg_symbols *try_saved_names(const char *trace_path, const char *path, xg_
   if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
     return NULL;
   xg_symbols *symbols = xg_symbols_create();
-  if (note_failure(read_names_of(trace_path, path, symbols), notes))
+  if (note_failure(xg_read_names_of(trace_path, path, symbols, &(xg_saved_trace){0}), notes))
     g_clear_pointer(&symbols, xg_symbols_unref);
   return symbols;
 }
@@ -92,7 +76,7 @@ static xg_symbols *try_program(const struct stat *trace, const char *path, xg_no
   struct stat program;
   xg_map *map = NULL;
   if (stat(path, &program) != 0 || !S_ISREG(program.st_mode) ||
-      note_failure(xg_map_open(path, false, &map), notes))
+      note_failure(xg_map_open(path, &map), notes))
     return NULL;
   xg_note(notes, "names from %s%s", path,
           is_newer(&program, trace)

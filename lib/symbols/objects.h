@@ -8,7 +8,10 @@
 struct xg_symbols {
   xg_map *objects[XG_OBJECTS]; /* by number; the program is 0 */
   bool recorded;               /* `record` saved these names for this very trace */
-  GMutex lock;                 /* around the maps' lookups */
+  xg_recording recording;      /* and what it had asked of XRay's runtime */
+  xg_index jumps;
+  bool sought_jumps;
+  GMutex lock; /* around the maps' lookups */
 };
 
 xg_symbols *xg_symbols_create(void);

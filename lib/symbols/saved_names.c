@@ -5,30 +5,27 @@
 #include <string.h>
 
 /* How deep the members of each kind of JSON object lie. */
-enum { IN_FILE = 1, IN_OBJECT = 3, IN_FUNCTION = 5 };
+enum { IN_FILE = 1, IN_OBJECT = 3, IN_FUNCTION = 5, IN_REFERENCE = 7 };
 
 typedef struct {
   const char *path;
   xg_symbols *symbols;
-  xg_fingerprint *trace;
+  xg_saved_trace *trace;
   uint32_t version, number;
-  bool in_objects, in_functions;
+  bool in_objects, in_functions, in_recording;
+  xg_recording_parser recording;
+  GArray **references; /* the list that is being read, or NULL */
+  xg_reference reference;
   xg_map *map;              /* of the object that is being read */
   xg_map_function function; /* likewise */
 } names_reading;
 
-xg_error *xg_fingerprint_trace(const char *path, uint32_t bytes, xg_fingerprint *fingerprint) {
-  xg_input *input = NULL;
-  xg_error *error = xg_input_open(path, &input);
-  if (error)
-    return error;
+void xg_fingerprint_trace(const xg_input *input, uint32_t bytes, xg_fingerprint *fingerprint) {
   fingerprint->bytes = (uint32_t)MIN(bytes, input->head_size);
   char *digest =
       g_compute_checksum_for_data(G_CHECKSUM_SHA256, (guchar *)input->head, fingerprint->bytes);
   g_strlcpy(fingerprint->sha256, digest, sizeof fingerprint->sha256);
   g_free(digest);
-  xg_input_close(input);
-  return NULL;
 }
 
 bool xg_is_saved_names(const xg_input *input) {
@@ -70,9 +67,13 @@ static xg_error *visit_file_member(names_reading *reading, const xg_json_token *
   if (is(token, "version"))
     return read_version(reading, token);
   if (is(token, "trace_bytes"))
-    return read_small_number(token, UINT32_MAX, &reading->trace->bytes);
+    return read_small_number(token, UINT32_MAX, &reading->trace->fingerprint.bytes);
   if (is(token, "trace_sha256"))
-    g_strlcpy(reading->trace->sha256, token->text, sizeof reading->trace->sha256);
+    g_strlcpy(reading->trace->fingerprint.sha256, token->text,
+              sizeof reading->trace->fingerprint.sha256);
+  reading->in_recording = token->kind == XG_JSON_OBJECT && is(token, "recording");
+  reading->trace->failed |= token->kind == XG_JSON_TRUE && is(token, "failed");
+  reading->trace->unnamed |= token->kind == XG_JSON_TRUE && is(token, "unnamed");
   return NULL;
 }
 
@@ -90,9 +91,29 @@ static xg_error *visit_object(names_reading *reading, const xg_json_token *token
 
 static xg_error *visit_object_member(names_reading *reading, const xg_json_token *token) {
   reading->in_functions = token->kind == XG_JSON_ARRAY && is(token, "functions");
+  reading->map->knows_jumps |= token->kind == XG_JSON_TRUE && is(token, "knows_jumps");
   if (is(token, "number"))
     return read_small_number(token, XG_OBJECTS - 1, &reading->number);
   return is(token, "module") ? read_text(reading->map, token, &reading->map->module) : NULL;
+}
+
+static void forget_references(xg_map_function *function) {
+  g_clear_pointer(&function->jumps, g_array_unref);
+  g_clear_pointer(&function->calls, g_array_unref);
+}
+
+static xg_error *visit_reference(names_reading *reading, const xg_json_token *token) {
+  xg_reference *reference = &reading->reference;
+  if (token->depth < IN_REFERENCE) {
+    if (token->kind == XG_JSON_END)
+      xg_add_reference(reading->references, *reference);
+    *reference = (xg_reference){0};
+    return NULL;
+  }
+  if (is(token, "symbol"))
+    return read_text(reading->map, token, &reference->symbol);
+  uint32_t *number = is(token, "id") ? &reference->id : is(token, "line") ? &reference->line : NULL;
+  return number ? read_small_number(token, UINT32_MAX, number) : NULL;
 }
 
 static xg_error *visit_function(names_reading *reading, const xg_json_token *token) {
@@ -102,14 +123,20 @@ static xg_error *visit_function(names_reading *reading, const xg_json_token *tok
     return xg_fail("a function has no id, so the file is damaged");
   xg_map_function *function;
   xg_error *error = xg_map_add_function(reading->map, reading->function.id, &function);
-  if (!error)
-    *function = reading->function;
+  if (error)
+    return error;
+  forget_references(function);
+  *function = reading->function;
   reading->function = (xg_map_function){0};
-  return error;
+  return NULL;
 }
 
 static xg_error *visit_function_member(names_reading *reading, const xg_json_token *token) {
   xg_map_function *function = &reading->function;
+  reading->references = token->kind != XG_JSON_ARRAY ? NULL
+                        : is(token, "jumps")         ? &function->jumps
+                        : is(token, "calls")         ? &function->calls
+                                                     : NULL;
   if (is(token, "id"))
     return read_small_number(token, UINT32_MAX, &function->id);
   if (is(token, "symbol"))
@@ -125,7 +152,12 @@ static xg_error *visit_function_member(names_reading *reading, const xg_json_tok
 
 static xg_error *visit(void *context, const xg_json_token *token) {
   names_reading *reading = context;
+  if (reading->in_recording && token->depth > IN_FILE)
+    return xg_recording_take(&reading->recording, token);
   switch (token->depth) {
+  case IN_REFERENCE - 1:
+  case IN_REFERENCE:
+    return reading->references ? visit_reference(reading, token) : NULL;
   case IN_FILE:
     return visit_file_member(reading, token);
   case IN_OBJECT - 1:
@@ -141,12 +173,34 @@ static xg_error *visit(void *context, const xg_json_token *token) {
   }
 }
 
-xg_error *xg_read_saved_names(xg_input *input, xg_symbols *symbols, xg_fingerprint *trace) {
-  *trace = (xg_fingerprint){0};
-  names_reading reading = {.path = input->name, .symbols = symbols, .trace = trace};
+xg_error *xg_read_saved_names(xg_input *input, xg_symbols *symbols, xg_saved_trace *trace) {
+  *trace = (xg_saved_trace){0};
+  names_reading reading = {.path = input->name,
+                           .symbols = symbols,
+                           .trace = trace,
+                           .recording = {&symbols->recording, IN_FILE + 1, false}};
   xg_error *error = xg_json_visit(input, &(xg_json_visitor){.visit = visit, .context = &reading});
   xg_map_free(reading.map);
+  forget_references(&reading.function);
   if (!error && (!reading.version || !symbols->objects[0]))
     error = xg_fail("this is not a complete file of names; record again, or give -m the program");
+  return error;
+}
+
+xg_error *xg_read_names_of(const char *trace_path, const char *path, xg_symbols *symbols,
+                           xg_saved_trace *trace) {
+  xg_input *input = NULL;
+  xg_fingerprint actual;
+  xg_error *error = xg_input_open(path, &input);
+  if (!error)
+    error = xg_error_wrap(xg_read_saved_names(input, symbols, trace), "%s", path);
+  g_clear_pointer(&input, xg_input_close);
+  if (!error && !(error = xg_input_open(trace_path, &input)))
+    xg_fingerprint_trace(input, trace->fingerprint.bytes, &actual);
+  if (!error && (!actual.bytes || strcmp(trace->fingerprint.sha256, actual.sha256) != 0))
+    error =
+        xg_fail("%s was saved for another trace; if both are of one build, add -m %s", path, path);
+  symbols->recorded = !error;
+  xg_input_close(input);
   return error;
 }

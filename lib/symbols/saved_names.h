@@ -19,10 +19,20 @@ typedef struct {
 enum { XG_FINGERPRINT_BYTES = 1024 };
 
 /* Of the first `bytes` bytes, or of all if the trace is shorter. */
-xg_error *xg_fingerprint_trace(const char *path, uint32_t bytes, xg_fingerprint *fingerprint);
+void xg_fingerprint_trace(const xg_input *input, uint32_t bytes, xg_fingerprint *fingerprint);
+
+/* What names say of the trace that they were saved for. */
+typedef struct {
+  xg_fingerprint fingerprint;
+  bool failed;  /* its program did */
+  bool unnamed; /* `record` chose the file's name, and not the user */
+} xg_saved_trace;
 
 bool xg_is_saved_names(const xg_input *input);
-/* `symbols` must be empty. Gives the fingerprint of the trace that they were saved for. */
-xg_error *xg_read_saved_names(xg_input *input, xg_symbols *symbols, xg_fingerprint *trace);
+/* `symbols` must be empty. */
+xg_error *xg_read_saved_names(xg_input *input, xg_symbols *symbols, xg_saved_trace *trace);
+/* The same from a path, with an error unless they are those of the trace. */
+xg_error *xg_read_names_of(const char *trace_path, const char *path, xg_symbols *symbols,
+                           xg_saved_trace *trace);
 
 #endif

@@ -16,6 +16,8 @@ static void clear_symbols(void *box) {
   xg_symbols *symbols = box;
   for (size_t i = 0; i < XG_OBJECTS; i++)
     xg_map_free(symbols->objects[i]);
+  xg_recording_clear(&symbols->recording);
+  xg_index_clear(&symbols->jumps);
   g_mutex_clear(&symbols->lock);
 }
 
@@ -24,7 +26,7 @@ void xg_symbols_unref(xg_symbols *symbols) {
     g_atomic_rc_box_release_full(symbols, clear_symbols);
 }
 
-static xg_error *parse_map_argument(const char *argument, unsigned *object, const char **path) {
+xg_error *xg_parse_map_argument(const char *argument, unsigned *object, const char **path) {
   size_t digits = strspn(argument, "0123456789");
   bool numbered = digits && argument[digits] == '=';
   guint64 number = numbered ? g_ascii_strtoull(argument, NULL, 10) : 0;
@@ -37,6 +39,8 @@ static xg_error *parse_map_argument(const char *argument, unsigned *object, cons
 
 void xg_symbols_take_missing(xg_symbols *symbols, xg_symbols *from) {
   symbols->recorded |= from->recorded;
+  if (from->recorded)
+    xg_recording_merge(&symbols->recording, &from->recording);
   for (size_t i = 0; i < XG_OBJECTS; i++)
     if (!symbols->objects[i])
       symbols->objects[i] = g_steal_pointer(&from->objects[i]);
@@ -53,17 +57,17 @@ static xg_error *read_map(xg_symbols *symbols, xg_symbols *saved, unsigned objec
                          "-m PROGRAM -m 1=libfoo.so",
                          rival->path, object);
   if (!xg_is_saved_names(input))
-    return xg_map_read(input, false, &symbols->objects[object]);
+    return xg_map_read(input, &symbols->objects[object]);
   if (object)
     return xg_fail_usage("saved names number their objects themselves; leave out %u=", object);
-  return xg_read_saved_names(input, saved, &(xg_fingerprint){0});
+  return xg_read_saved_names(input, saved, &(xg_saved_trace){0});
 }
 
 static xg_error *add_map(xg_symbols *symbols, xg_symbols *saved, const char *argument) {
   unsigned object;
   const char *path;
   xg_input *input = NULL;
-  xg_error *error = parse_map_argument(argument, &object, &path);
+  xg_error *error = xg_parse_map_argument(argument, &object, &path);
   if (!error)
     error = xg_input_open(path, &input);
   if (!error)
@@ -134,23 +138,55 @@ bool xg_maps_equal(xg_map *a, xg_map *b) {
   return same;
 }
 
+/* Two builds can have the same functions in the same order, and yet other tail calls. */
+static bool same_jumps(xg_map *a, xg_map *b) {
+  xg_map_find_jumps(a);
+  xg_map_find_jumps(b);
+  for (size_t i = 0; a->knows_jumps && b->knows_jumps && i < a->function_count; i++) {
+    const GArray *ours = a->functions[i].jumps, *theirs = xg_map_find(b, a->functions[i].id)->jumps;
+    if ((ours ? ours->len : 0) != (theirs ? theirs->len : 0))
+      return false;
+    for (guint j = 0; ours && j < ours->len; j++)
+      if (g_array_index(ours, xg_reference, j).id != g_array_index(theirs, xg_reference, j).id)
+        return false;
+  }
+  return a->knows_jumps == b->knows_jumps;
+}
+
 bool xg_symbols_equal(const xg_symbols *a, const xg_symbols *b) {
   if (a == b || !a || !b)
     return a == b;
   for (size_t i = 0; i < XG_OBJECTS; i++)
-    if (!xg_maps_equal(a->objects[i], b->objects[i]))
+    if (!xg_maps_equal(a->objects[i], b->objects[i]) ||
+        (a->objects[i] && !same_jumps(a->objects[i], b->objects[i])))
       return false;
   return true;
+}
+
+static void adopt_lines(xg_map *map, xg_map_function *ours, const xg_map_function *theirs) {
+  if (theirs->location.file && !ours->location.file)
+    ours->location = (xg_location){g_string_chunk_insert_const(map->strings, theirs->location.file),
+                                   theirs->location.line};
+  const GArray *calls = ours->calls ? NULL : theirs->calls;
+  for (guint i = 0; calls && i < calls->len; i++) {
+    xg_reference call = g_array_index(calls, xg_reference, i);
+    call.symbol = call.symbol ? g_string_chunk_insert_const(map->strings, call.symbol) : NULL;
+    xg_add_reference(&ours->calls, call);
+  }
 }
 
 void xg_symbols_adopt_lines(xg_symbols *symbols, const xg_symbols *equal) {
   for (size_t i = 0; i < XG_OBJECTS; i++) {
     xg_map *map = symbols->objects[i];
-    for (size_t j = 0; map && !map->binary && j < map->function_count; j++) {
-      xg_location theirs = xg_map_find(equal->objects[i], map->functions[j].id)->location;
-      if (theirs.file && !map->functions[j].location.file)
-        map->functions[j].location =
-            (xg_location){g_string_chunk_insert_const(map->strings, theirs.file), theirs.line};
-    }
+    for (size_t j = 0; map && !map->binary && j < map->function_count; j++)
+      adopt_lines(map, &map->functions[j], xg_map_find(equal->objects[i], map->functions[j].id));
   }
+}
+
+const xg_recording *xg_symbols_recording(const xg_symbols *symbols) {
+  return &symbols->recording;
+}
+
+bool xg_symbols_has_program(const xg_symbols *symbols) {
+  return symbols->objects[0] != NULL;
 }

@@ -7,6 +7,8 @@
 /* The instrumentation maps of a program and its shared objects. Reference-counted. */
 typedef struct xg_symbols xg_symbols;
 
+/* Splits "[N=]FILE". */
+xg_error *xg_parse_map_argument(const char *argument, unsigned *object, const char **path);
 /* Loads each "[N=]FILE" of a NULL-terminated list. */
 xg_error *xg_symbols_load(const char *const *maps, xg_notes *notes, xg_symbols **out);
 /* Looks for the names that belong to a trace, and notes where they came from. *out is NULL if there
@@ -15,6 +17,7 @@ xg_error *xg_symbols_discover(const char *trace_path, xg_notes *notes, xg_symbol
 /* If the maps that were loaded are only of shared objects, adds what discovery finds. Notes a
  * program that was rebuilt since the trace's names were saved. */
 xg_error *xg_symbols_complete(xg_symbols *symbols, const char *trace_path, xg_notes *notes);
+bool xg_symbols_has_program(const xg_symbols *symbols);
 xg_symbols *xg_symbols_ref(xg_symbols *symbols);
 void xg_symbols_unref(xg_symbols *symbols); /* accepts NULL */
 
@@ -28,6 +31,14 @@ void xg_symbols_adopt_lines(xg_symbols *symbols, const xg_symbols *equal);
 const char *xg_symbols_name(xg_symbols *symbols, uint32_t id);
 /* The same before demangling, as far as the map knows it. */
 const char *xg_symbols_symbol(xg_symbols *symbols, uint32_t id);
+
+/* The tail calls that the code can make, by xg_pair(from, to), where `to` is 0 for one through a
+ * pointer. NULL if none is known. */
+const xg_index *xg_symbols_jumps(xg_symbols *symbols);
+/* Appends the lines, as uint32_t, of the direct calls from one function to another. */
+void xg_symbols_call_lines(xg_symbols *symbols, uint32_t caller, uint32_t callee, GArray *lines);
+/* What the saved names tell of how their trace was recorded. */
+const xg_recording *xg_symbols_recording(const xg_symbols *symbols);
 
 /* Gives the profile's functions their name, symbol and module, and the profile its locator. Notes
  * a map that does not fit, and shared objects without one. `id_bits` is how many bits of an id the

@@ -4,6 +4,7 @@
 
 #include "options.h"
 #include "plan/answer.h"
+#include "support/output.h"
 #include "write/writer.h"
 
 enum { CLI_DONE, CLI_FAILED, CLI_MISUSED, CLI_REGRESSED };
@@ -49,14 +50,9 @@ void cli_unload(cli_loaded *loaded);
 /* The writer that -f and -o choose. Ask before loading, so that a typo fails at once. */
 xg_error *cli_writer(const cli_args *args, xg_subject subject, const xg_writer **writer);
 /* cli_writer does this too. */
-xg_error *cli_refuse_overwriting_input(const cli_args *args, const char *path);
+xg_error *cli_check_output(const cli_args *args, const char *path);
 /* Writes to -o or standard output. Sets the document's columns, colour and notes. */
 xg_error *cli_write(const cli_args *args, const xg_writer *writer, xg_document *document);
-
-/* Writes to `path`, or to standard output if that is NULL or "-". An existing file is replaced
- * only once the new one is complete. */
-typedef xg_error *cli_producer(void *context, FILE *out);
-xg_error *cli_write_file(const char *path, cli_producer *produce, void *context);
 
 /* messages.c */
 
@@ -65,6 +61,9 @@ void cli_set_quiet(bool quiet);
 void cli_print_error(const xg_error *error);
 /* The same for each note that this run has not printed yet, unless --quiet. */
 void cli_print_notes(const xg_notes *notes);
+/* One line that the next replaces, if standard error is a terminal. */
+G_GNUC_PRINTF(1, 2) void cli_status(const char *format, ...);
+void cli_clear_status(void);
 /* Draws a bar on standard error, if that is a terminal and the work is long. */
 xg_progress cli_progress(void);
 /* For bench/run, if XGRAPH_TIMING is set. */

@@ -37,11 +37,11 @@ static xg_error *run(const cli_args *args, int *status) {
     return xg_fail_usage("extract takes one binary, since each has its own map");
   extraction job = {.naming = choose_naming(args)};
   const char *output = cli_text(args, OPT_OUTPUT);
-  xg_error *error = cli_refuse_overwriting_input(args, output);
+  xg_error *error = cli_check_output(args, output);
   if (!error)
-    error = xg_map_open(args->inputs[0], true, &job.map);
+    error = xg_map_open(args->inputs[0], &job.map);
   if (!error)
-    error = cli_write_file(output, write_map, &job);
+    error = xg_output_write(output, write_map, &job);
   if (!error && job.nameless)
     warn_of_nameless(&job);
   xg_map_free(job.map);

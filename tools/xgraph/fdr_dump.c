@@ -19,11 +19,11 @@ static xg_error *run(const cli_args *args, int *status) {
   if (args->input_count > 1)
     return xg_fail_usage("fdr-dump takes one log at a time");
   dumping job = {.verify = cli_switch(args, OPT_VERIFY), .notes = xg_notes_create()};
-  xg_error *error = cli_refuse_overwriting_input(args, cli_text(args, OPT_OUTPUT));
+  xg_error *error = cli_check_output(args, cli_text(args, OPT_OUTPUT));
   if (!error)
     error = xg_input_open(args->inputs[0], &job.input);
   if (!error)
-    error = cli_write_file(cli_text(args, OPT_OUTPUT), dump, &job);
+    error = xg_output_write(cli_text(args, OPT_OUTPUT), dump, &job);
   cli_print_notes(job.notes);
   xg_input_close(job.input);
   g_ptr_array_unref(job.notes);

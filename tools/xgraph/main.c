@@ -55,9 +55,9 @@ static xg_error *run(choice *chosen, char **words, int *status) {
     cli_set_quiet(cli_switch(&args, OPT_QUIET));
     char *name = cli_command_name(chosen->row->command);
     if (cli_switch(&args, OPT_HELP))
-      error = cli_write_file(NULL, write_help, chosen);
+      error = xg_output_write(NULL, write_help, chosen);
     else if (cli_switch(&args, OPT_VERSION))
-      error = cli_write_file(NULL, write_version, NULL);
+      error = xg_output_write(NULL, write_version, NULL);
     else if (!args.input_count)
       error = xg_fail_usage("nothing to work on; usage: xgraph %s %s (see xgraph --help)", name,
                             chosen->row->command->usage);
@@ -86,6 +86,7 @@ static void allow_many_files(void) {
 
 int main(int argc, char **argv) {
   sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = survive}, NULL);
+  xg_protect_inputs(true);
   char **words = argv + MIN(argc, 1), **operand = first_operand(words);
   if (operand && strcmp(*operand, "help") == 0) {
     *operand = "--help";

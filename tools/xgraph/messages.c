@@ -8,13 +8,41 @@
 
 enum { BAR_WIDTH = 30, NAME_WIDTH = 32, BAR_DELAY_US = 400000, REDRAW_US = 100000, MAX_NOTES = 12 };
 
-static bool silenced;
+enum { STATUS_WIDTH = 76 };
+
+static bool silenced, status_shown;
 
 void cli_set_quiet(bool quiet) {
   silenced = quiet;
 }
 
+static bool shows_progress(void) {
+  return !silenced && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+void cli_clear_status(void) {
+  if (status_shown)
+    fputs("\r\033[K", stderr);
+  status_shown = false;
+}
+
+/* The cursor goes back, so that a traced program's own output writes over the line. */
+void cli_status(const char *format, ...) {
+  const pid_t foreground = tcgetpgrp(STDERR_FILENO);
+  if (!shows_progress() || (foreground > 0 && foreground != getpgrp()))
+    return;
+  va_list values;
+  va_start(values, format);
+  char *text = g_strdup_vprintf(format, values), *shown = xg_text_shorten(text, STATUS_WIDTH);
+  va_end(values);
+  fprintf(stderr, "\0337\033[K%s\0338", shown);
+  status_shown = true;
+  g_free(shown);
+  g_free(text);
+}
+
 static void print_line(const char *prefix, const char *text) {
+  cli_clear_status();
   char *printable = xg_printable(text);
   fprintf(stderr, "xgraph: %s%s\n", prefix, printable);
   g_free(printable);
@@ -77,9 +105,8 @@ void cli_print_timing(void) {
 
 xg_progress cli_progress(void) {
   static progress_bar bar;
-  bool drawn = !silenced && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
   if (!bar.next_draw)
     bar.next_draw = g_get_monotonic_time() + BAR_DELAY_US;
-  return (xg_progress){drawn ? report_progress : NULL, &bar,
+  return (xg_progress){shows_progress() ? report_progress : NULL, &bar,
                        is_timing() ? &ordered_nanoseconds : NULL};
 }

@@ -22,6 +22,7 @@ struct xg_binary {
   coverage indexed;
   xg_index expected;
   xg_debug_info *debug_info;
+  xg_code *code;
   bool sought_debug_file, sought_debug_info;
 };
 
@@ -38,6 +39,7 @@ void xg_binary_close(xg_binary *binary) {
   if (!binary)
     return;
   xg_debug_info_close(binary->debug_info);
+  xg_code_close(binary->code);
   xg_index_clear(&binary->symbols.starts);
   xg_index_clear(&binary->expected);
   elf_end(binary->debug_file);
@@ -121,4 +123,16 @@ const char *xg_binary_symbol(xg_binary *binary, uint64_t address) {
 
 char *xg_binary_locate(xg_binary *binary, uint64_t address, uint32_t *line) {
   return debug_info_of(binary) ? xg_debug_info_locate(binary->debug_info, address, line) : NULL;
+}
+
+xg_code *xg_binary_code(xg_binary *binary) {
+  if (!binary->code) {
+    bool has_symbols = xg_elf_next_section(binary->elf, NULL, SHT_SYMTAB, &(GElf_Shdr){0});
+    binary->code = xg_code_open(binary->elf, has_symbols ? binary->elf : debug_file_of(binary));
+  }
+  return binary->code;
+}
+
+uint32_t xg_binary_call_line(xg_binary *binary, uint64_t function, uint64_t address) {
+  return debug_info_of(binary) ? xg_debug_info_call_line(binary->debug_info, function, address) : 0;
 }

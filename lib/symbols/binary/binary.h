@@ -3,6 +3,7 @@
 #define XG_SYMBOLS_BINARY_BINARY_H
 
 #include "support/error.h"
+#include "symbols/binary/code.h"
 
 #include <gelf.h>
 #include <stdint.h>
@@ -21,5 +22,9 @@ void xg_binary_expect(xg_binary *binary, uint64_t address);
 const char *xg_binary_symbol(xg_binary *binary, uint64_t address);
 /* The source file of the code at `address`, or NULL. Free it with g_free. */
 char *xg_binary_locate(xg_binary *binary, uint64_t address, uint32_t *line);
+/* The function's own line that leads to `address`, through any inlined calls. 0 if unknown. */
+uint32_t xg_binary_call_line(xg_binary *binary, uint64_t function, uint64_t address);
+
+xg_code *xg_binary_code(xg_binary *binary);
 
 #endif

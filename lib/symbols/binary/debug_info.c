@@ -2,6 +2,7 @@
 
 #include "support/containers/array.h"
 #include "support/containers/index.h"
+#include "support/limits.h"
 #include "symbols/binary/zstd_sections.h"
 
 #include <dwarf.h>
@@ -18,6 +19,11 @@ typedef struct {
   size_t order;
 } unit_range;
 
+typedef struct {
+  Dwarf_Addr start, end;
+  uint32_t line;
+} inlined_call;
+
 struct xg_debug_info {
   GPtrArray *unpacked;
   Dwarf *dwarf;
@@ -25,6 +31,8 @@ struct xg_debug_info {
   GHashTable *walked_units;
   xg_keyed functions; /* of those units: the Dwarf_Die at each address that one starts at */
   Dwarf_CU *walking;
+  XG_LIST(inlined_call) inlined; /* the outermost ones of the function last asked about */
+  uint64_t inlined_into;
 };
 
 static int compare_ranges(const void *left, const void *right) {
@@ -66,6 +74,7 @@ void xg_debug_info_close(xg_debug_info *info) {
   xg_keyed_clear(&info->functions);
   g_hash_table_unref(info->walked_units);
   g_free(info->ranges.items);
+  g_free(info->inlined.items);
   dwarf_end(info->dwarf);
   g_ptr_array_unref(info->unpacked);
   g_free(info);
@@ -191,4 +200,43 @@ char *xg_debug_info_locate(xg_debug_info *info, uint64_t address, uint32_t *line
     return NULL;
   *line = (uint32_t)MAX(number, 0);
   return path_in_unit(file, &declaring);
+}
+
+static void list_inlined(xg_debug_info *info, Dwarf_Die *scope, unsigned depth) {
+  Dwarf_Die child;
+  if (depth == XG_MAX_NESTING || dwarf_child(scope, &child) != 0)
+    return;
+  do {
+    Dwarf_Attribute attribute;
+    Dwarf_Word line;
+    Dwarf_Addr base, start, end;
+    if (dwarf_tag(&child) == DW_TAG_lexical_block)
+      list_inlined(info, &child, depth + 1);
+    if (dwarf_tag(&child) != DW_TAG_inlined_subroutine ||
+        dwarf_formudata(dwarf_attr(&child, DW_AT_call_line, &attribute), &line) != 0)
+      continue;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(&child, next, &base, &start, &end)) > 0;)
+      if (XG_ROOM_FOR(info->inlined, 1))
+        info->inlined.items[info->inlined.count++] = (inlined_call){start, end, (uint32_t)line};
+  } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+uint32_t xg_debug_info_call_line(xg_debug_info *info, uint64_t function, uint64_t address) {
+  Dwarf_CU *unit = find_unit(info, function);
+  Dwarf_Die root;
+  if (!unit || !root_of(unit, &root))
+    return 0;
+  if (info->inlined_into != function) {
+    Dwarf_Die *described = find_function(info, unit, function);
+    info->inlined_into = function;
+    info->inlined.count = 0;
+    if (described)
+      list_inlined(info, described, 0);
+  }
+  for (size_t i = 0; i < info->inlined.count; i++)
+    if (info->inlined.items[i].start <= address && address < info->inlined.items[i].end)
+      return info->inlined.items[i].line;
+  int line = 0;
+  dwarf_lineno(dwarf_getsrc_die(&root, address), &line);
+  return (uint32_t)MAX(line, 0);
 }

@@ -14,5 +14,6 @@ void xg_debug_info_close(xg_debug_info *info); /* accepts NULL */
 /* As xg_binary_symbol and xg_binary_locate. */
 const char *xg_debug_info_symbol(xg_debug_info *info, uint64_t address);
 char *xg_debug_info_locate(xg_debug_info *info, uint64_t address, uint32_t *line);
+uint32_t xg_debug_info_call_line(xg_debug_info *info, uint64_t function, uint64_t address);
 
 #endif

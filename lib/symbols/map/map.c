@@ -27,7 +27,12 @@ void xg_map_free(xg_map *map) {
   if (!map)
     return;
   xg_binary_close(map->binary);
+  for (size_t i = 0; i < map->function_count; i++) {
+    g_clear_pointer(&map->functions[i].jumps, g_array_unref);
+    g_clear_pointer(&map->functions[i].calls, g_array_unref);
+  }
   xg_index_clear(&map->positions);
+  xg_index_clear(&map->starts);
   g_string_chunk_free(map->strings);
   g_free(map->functions);
   g_free(map->sleds);
@@ -67,8 +72,6 @@ xg_error *xg_map_add_sled(xg_map *map, xg_sled sled, xg_map_function **function)
     (*function)->folded = (*function)->entered;
     (*function)->entered = true;
   }
-  if (!map->keeps_sleds)
-    return NULL;
   if (!XG_RESERVE(map->sleds, map->sled_capacity, map->sled_count + 1))
     return xg_fail_memory();
   map->sleds[map->sled_count++] = sled;
@@ -89,8 +92,8 @@ typedef struct {
 
 static bool add_macho_sled(void *context, const xg_llvm_sled *from) {
   macho_reading *reading = context;
-  xg_sled sled = {from->address, from->function, 0,
-                  from->kind,    from->version,  from->always_instrument};
+  xg_sled sled = {from->address, from->function,          0,    from->kind,
+                  from->version, from->always_instrument, false};
   xg_map_function *function;
   reading->error = xg_map_add_sled(reading->map, sled, &function);
   if (function && !reading->error && from->symbol && !function->symbol)
@@ -117,7 +120,7 @@ static xg_error *read_macho(xg_map *map, const xg_input *input) {
 static xg_error *read_binary(xg_map *map, const xg_input *input, bool is_elf) {
   xg_error *error = is_elf ? xg_map_read_elf(map, input) : read_macho(map, input);
   if (!error && !map->function_count)
-    error = xg_fail("it has no XRay instrumentation; compile and link with " XG_INSTRUMENT_FLAGS);
+    error = xg_fail("%s", xg_instrument_advice(map));
   const char *slash = strrchr(map->path, '/');
   map->module = slash ? slash + 1 : map->path;
   return error;
@@ -139,9 +142,8 @@ static xg_error *read_any(xg_map *map, const xg_input *input) {
   return xg_map_read_yaml(map, input);
 }
 
-xg_error *xg_map_read(xg_input *input, bool keep_sleds, xg_map **out) {
+xg_error *xg_map_read(xg_input *input, xg_map **out) {
   xg_map *map = xg_map_create(input->name);
-  map->keeps_sleds = keep_sleds;
   xg_error *error = xg_input_complete(input, LARGEST_BINARY);
   if (!error && input->cut)
     error = xg_fail("the compressed data is cut short or damaged; copy the file again");
@@ -154,11 +156,11 @@ xg_error *xg_map_read(xg_input *input, bool keep_sleds, xg_map **out) {
   return error;
 }
 
-xg_error *xg_map_open(const char *path, bool keep_sleds, xg_map **out) {
+xg_error *xg_map_open(const char *path, xg_map **out) {
   xg_input *input = NULL;
   xg_error *error = xg_input_open(path, &input);
   if (!error)
-    error = xg_error_wrap(xg_map_read(input, keep_sleds, out), "%s", input->name);
+    error = xg_error_wrap(xg_map_read(input, out), "%s", input->name);
   xg_input_close(input);
   return error;
 }

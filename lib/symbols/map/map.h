@@ -11,6 +11,7 @@
 enum { XG_OBJECT_SHIFT = 24, XG_OBJECTS = 256 };
 
 #define XG_MAP_SECTION "xray_instr_map"
+#define XG_GCC_SECTION "xgraph_hooks"
 #define XG_INSTRUMENT_FLAGS "-fxray-instrument -fxray-instruction-threshold=1"
 
 typedef enum {
@@ -32,17 +33,28 @@ typedef struct {
   uint32_t id;
   uint8_t kind, version;
   bool always_instrument;
+  bool of_part; /* the entry of a piece that gcc split off, which the function may call itself */
 } xg_sled;
+
+enum { XG_SLED_BYTES = 11 };
+
+/* Where a call or jump goes. With neither an id nor a symbol, it goes through a pointer. */
+typedef struct {
+  uint32_t id;        /* in the same map */
+  uint32_t line;      /* of a call */
+  const char *symbol; /* of another object */
+} xg_reference;
 
 /* Read the symbol, name and location through the functions below. */
 typedef struct {
   uint32_t id;
   bool entered; /* an entry sled was seen */
   bool folded;  /* several were, since the linker made one function of identical ones */
-  bool located;
+  bool located, scanned;
   uint64_t address;
   const char *symbol, *name;
   xg_location location;
+  GArray *jumps, *calls; /* of xg_reference, or NULL */
 } xg_map_function;
 
 typedef struct {
@@ -51,7 +63,9 @@ typedef struct {
   xg_map_function *functions;
   size_t function_count, function_capacity;
   xg_index positions; /* by id, from 1 */
-  bool keeps_sleds;
+  xg_index starts;    /* ids by address, once needed */
+  bool of_gcc;        /* its sleds are calls of gcc's hooks */
+  bool knows_jumps;
   xg_sled *sleds;
   size_t sled_count, sled_capacity;
   struct xg_binary *binary; /* where to look up what is missing, or NULL */
@@ -61,9 +75,9 @@ typedef struct {
 xg_map *xg_map_create(const char *path);
 void xg_map_free(xg_map *map); /* accepts NULL */
 /* Reads an ELF or Mach-O binary, or a YAML map. */
-xg_error *xg_map_read(xg_input *input, bool keep_sleds, xg_map **out);
+xg_error *xg_map_read(xg_input *input, xg_map **out);
 /* The same from a path, which errors name. */
-xg_error *xg_map_open(const char *path, bool keep_sleds, xg_map **out);
+xg_error *xg_map_open(const char *path, xg_map **out);
 
 /* NULL if the map has no such id. */
 xg_map_function *xg_map_find(const xg_map *map, uint32_t id);
@@ -73,7 +87,16 @@ const char *xg_map_symbol(xg_map *map, xg_map_function *function);
 const char *xg_map_name(xg_map *map, xg_map_function *function);
 xg_location xg_map_location(xg_map *map, xg_map_function *function);
 
+/* The function that starts at an address, or NULL. */
+xg_map_function *xg_map_function_at(xg_map *map, uint64_t address);
+/* Finds where the tail calls of all functions go, if the machine code tells. */
+void xg_map_find_jumps(xg_map *map);
+/* The function's direct calls and tail calls that have a line, or NULL. */
+const GArray *xg_map_calls(xg_map *map, xg_map_function *function);
+
 /* For the readers of maps. */
+
+void xg_add_reference(GArray **references, xg_reference reference);
 
 /* Finds the function or else appends it, which may move the others. */
 xg_error *xg_map_add_function(xg_map *map, uint32_t id, xg_map_function **function);
@@ -90,6 +113,9 @@ xg_error *xg_map_keep_text(xg_map *map, const char *text, size_t size, const cha
 
 /* The input must be complete. */
 xg_error *xg_map_read_elf(xg_map *map, const xg_input *input);
+xg_error *xg_map_read_gcc(xg_map *map);
+/* What to add to the build of a binary that has no sleds. */
+const char *xg_instrument_advice(const xg_map *map);
 xg_error *xg_map_read_yaml(xg_map *map, const xg_input *input);
 
 #endif

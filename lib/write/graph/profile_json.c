@@ -103,26 +103,6 @@ static void write_anomalies(xg_json *json, xg_anomalies anomalies) {
   xg_json_close_object(json);
 }
 
-static void write_recording(xg_json *json, const xg_recording *recording) {
-  xg_json_open_object(json, "recording");
-  if (recording->ours) {
-    xg_json_string(json, "clock", xg_clock_names[recording->clock]);
-    xg_json_unsigned(json, "overhead_per_call", (uint64_t)recording->overhead_per_call);
-    xg_json_open_array(json, "left_out");
-    for (guint i = 0; recording->left_out && i < recording->left_out->len; i++)
-      xg_json_string(json, NULL, recording->left_out->pdata[i]);
-    xg_json_close_array(json);
-  }
-  write_nonzero(json, "min_duration_ns", recording->min_duration_ns);
-  write_nonzero(json, "max_depth", recording->max_depth);
-  write_known_text(json, "only", recording->only);
-  write_known_text(json, "skip", recording->skip);
-  write_known_text(json, "lost", recording->lost);
-  if (recording->partial)
-    xg_json_bool(json, "partial", true);
-  xg_json_close_object(json);
-}
-
 static void write_header(xg_json *json, const xg_profile *profile) {
   xg_json_string(json, "format", XG_SAVED_FORMAT);
   xg_json_unsigned(json, "version", XG_SAVED_VERSION);
@@ -145,7 +125,7 @@ static void write_header(xg_json *json, const xg_profile *profile) {
   write_nonzero(json, "deepest", profile->deepest);
   write_anomalies(json, profile->anomalies);
   if (xg_recording_tells(&profile->recording))
-    write_recording(json, &profile->recording);
+    xg_recording_write(&profile->recording, "recording", json);
   if (profile->extra_columns->len) {
     xg_json_open_array(json, "extra_columns");
     for (guint i = 0; i < profile->extra_columns->len; i++)

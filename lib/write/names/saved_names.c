@@ -2,6 +2,24 @@
 
 #include "syntax/json.h"
 
+static void write_references(xg_json *json, const char *key, const GArray *references) {
+  if (!references)
+    return;
+  xg_json_open_array(json, key);
+  for (guint i = 0; i < references->len; i++) {
+    const xg_reference *reference = &g_array_index(references, xg_reference, i);
+    xg_json_open_object(json, NULL);
+    if (reference->id)
+      xg_json_unsigned(json, "id", reference->id);
+    if (reference->symbol)
+      xg_json_string(json, "symbol", reference->symbol);
+    if (reference->line)
+      xg_json_unsigned(json, "line", reference->line);
+    xg_json_close_object(json);
+  }
+  xg_json_close_array(json);
+}
+
 static void write_function(xg_json *json, xg_map *map, xg_map_function *function, bool called) {
   const char *symbol = xg_map_symbol(map, function);
   xg_location location = called ? xg_map_location(map, function) : (xg_location){0};
@@ -17,6 +35,8 @@ static void write_function(xg_json *json, xg_map *map, xg_map_function *function
   }
   if (function->folded)
     xg_json_bool(json, "folded", true);
+  write_references(json, "jumps", function->jumps);
+  write_references(json, "calls", called ? xg_map_calls(map, function) : NULL);
   xg_json_close_object(json);
 }
 
@@ -24,6 +44,8 @@ static void write_object(xg_json *json, uint32_t number, xg_map *map, const xg_i
   xg_json_open_object(json, NULL);
   xg_json_unsigned(json, "number", number);
   xg_json_string(json, "module", map->module);
+  xg_map_find_jumps(map);
+  xg_json_bool(json, "knows_jumps", map->knows_jumps);
   xg_json_open_array(json, "functions");
   for (size_t i = 0; i < map->function_count; i++) {
     uint32_t id = number << XG_OBJECT_SHIFT | map->functions[i].id;
@@ -33,14 +55,20 @@ static void write_object(xg_json *json, uint32_t number, xg_map *map, const xg_i
   xg_json_close_object(json);
 }
 
-void xg_write_saved_names(xg_symbols *symbols, const xg_index *called, const xg_fingerprint *trace,
+void xg_write_saved_names(xg_symbols *symbols, const xg_index *called, const xg_saved_trace *trace,
                           FILE *out) {
   xg_json *json = xg_json_begin(out);
   xg_json_open_object(json, NULL);
   xg_json_string(json, "format", XG_NAMES_FORMAT);
   xg_json_unsigned(json, "version", XG_NAMES_VERSION);
-  xg_json_unsigned(json, "trace_bytes", trace->bytes);
-  xg_json_string(json, "trace_sha256", trace->sha256);
+  xg_json_unsigned(json, "trace_bytes", trace->fingerprint.bytes);
+  xg_json_string(json, "trace_sha256", trace->fingerprint.sha256);
+  if (trace->failed)
+    xg_json_bool(json, "failed", true);
+  if (trace->unnamed)
+    xg_json_bool(json, "unnamed", true);
+  if (xg_recording_tells(&symbols->recording))
+    xg_recording_write(&symbols->recording, "recording", json);
   xg_json_open_array(json, "objects");
   for (uint32_t number = 0; number < XG_OBJECTS; number++)
     if (symbols->objects[number])

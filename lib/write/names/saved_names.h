@@ -8,7 +8,7 @@
 
 /* Every function gets its symbol, so that traces of one build are known as such. Only the ids that
  * are keys of `called` get a source line, which is costly to find. */
-void xg_write_saved_names(xg_symbols *symbols, const xg_index *called, const xg_fingerprint *trace,
+void xg_write_saved_names(xg_symbols *symbols, const xg_index *called, const xg_saved_trace *trace,
                           FILE *out);
 
 #endif

@@ -1,0 +1,248 @@
+#include "record/program.h"
+
+#include "record/channel.h"
+#include "record/clock.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+static void deliver(void *context, const xg_buffer *buffer) {
+  xg_program *program = context;
+  if (program->ring_bytes)
+    xg_ring_add(&program->ring, buffer);
+  if (!program->settings->ring_bytes && program->trace.file && !ferror(program->trace.file) &&
+      fwrite(buffer->bytes, buffer->size, 1, program->trace.file) != 1)
+    program->write_errno = errno;
+  if (program->excerpt)
+    xg_excerpt_add(program->excerpt, buffer);
+}
+
+static GArray *unwind(void *context, const GByteArray *copy) {
+  const xg_program *program = context;
+  return xg_unwind(program->unwinder, program->loads, copy);
+}
+
+static void close_process(void *item) {
+  xg_process *process = item;
+  xg_close(&process->maps);
+  xg_close(&process->memory);
+}
+
+xg_error *xg_program_create(const xg_record_settings *settings, uint32_t number, const char *name,
+                            const char *output, xg_program **out, int *shared) {
+  xg_program *program = *out = g_new(xg_program, 1);
+  *program = (xg_program){.settings = settings,
+                          .number = number,
+                          .name = g_strdup(name),
+                          .functions.members = xg_members_create(),
+                          .processes = g_array_new(FALSE, FALSE, sizeof(xg_process)),
+                          .loads = g_array_new(FALSE, FALSE, sizeof(xg_load)),
+                          .pids = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                          .choice = settings->choice,
+                          .switched_on = !settings->standby,
+                          .ring_bytes = settings->standby ? 0 : settings->ring_bytes};
+  g_array_set_clear_func(program->processes, close_process);
+  *shared = -1;
+  if (settings->mode != XG_MODE_FAST)
+    return NULL;
+  const double rate = xg_ticks_per_second();
+  program->script =
+      (xg_script){.functions = &program->functions,
+                  .deliver = deliver,
+                  .unwind = unwind,
+                  .context = program,
+                  .ticks_per_second = rate,
+                  .min_ticks = (uint64_t)((double)settings->min_nanoseconds * rate / 1e9),
+                  .max_depth = settings->max_depth,
+                  .keeps_stacks = settings->standby || settings->ring_bytes,
+                  .times_calls = settings->choice.overhead > 0,
+                  .listening = !settings->standby};
+  xg_error *error = xg_drain_open(&program->drain, &program->script, shared);
+  if (!error && !settings->standby && !(error = xg_staged_open(output, &program->trace)))
+    xg_program_describe(program, program->trace.file, false);
+  return error;
+}
+
+void xg_program_free(void *item) {
+  xg_program *program = item;
+  xg_ring_clear(&program->ring);
+  xg_staged_close(&program->trace);
+  xg_unwinder_free(program->unwinder);
+  xg_drain_close(&program->drain);
+  xg_script_clear(&program->script);
+  g_array_unref(program->pids);
+  g_array_unref(program->loads);
+  g_array_unref(program->processes);
+  xg_functions_clear(&program->functions);
+  g_free(program->name);
+  g_free(program);
+}
+
+static xg_process *process_at(const xg_program *program, guint index) {
+  return &g_array_index(program->processes, xg_process, index);
+}
+
+xg_process *xg_program_process(const xg_program *program, pid_t pid) {
+  for (guint i = program->processes->len; i-- > 0;)
+    if (process_at(program, i)->pid == pid)
+      return process_at(program, i);
+  return NULL;
+}
+
+/* One that has dropped its privileges can no longer open its own memory, so the first is kept. */
+xg_process *xg_program_meet(xg_program *program, xg_process process, uint32_t own_pid) {
+  xg_process *known = xg_program_process(program, process.pid);
+  if (known && known->number == process.number && (known->memory >= 0 || process.memory < 0)) {
+    close_process(&process);
+    return known;
+  }
+  g_array_append_vals(program->pids, &own_pid, program->settings->mode != XG_MODE_FAST);
+  g_array_append_val(program->processes, process);
+  return process_at(program, program->processes->len - 1);
+}
+
+/* The memory of a process that has ended or called exec reads as empty, and not as unmapped. */
+static bool has_ended(const xg_process *process) {
+  if (process->memory >= 0)
+    return pread(process->memory, &(char){0}, 1, 0) == 0;
+  return kill(process->pid, 0) != 0 && errno == ESRCH;
+}
+
+bool xg_program_is_alive(xg_program *program) {
+  GArray *ended = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  for (guint i = program->processes->len; i-- > 0;) {
+    if (has_ended(process_at(program, i))) {
+      g_array_append_val(ended, process_at(program, i)->number);
+      g_array_remove_index(program->processes, i);
+    }
+  }
+  if (ended->len && program->drain.arena)
+    xg_drain_all(&program->drain);
+  for (guint i = 0; i < ended->len && program->drain.arena; i++)
+    xg_drain_forget(&program->drain, g_array_index(ended, uint32_t, i));
+  g_array_unref(ended);
+  return !program->drain.arena || xg_drain_is_used(&program->drain);
+}
+
+static xg_switching judge_all(const void *context, uint32_t id) {
+  const xg_program *program = context;
+  bool on = program->switched_on && (!id || xg_is_traced(xg_traced_of(&program->functions, id)));
+  return on ? XG_SWITCH_ON : XG_SWITCH_OFF;
+}
+
+static xg_switching judge_changed(const void *context, uint32_t id) {
+  const xg_traced *function =
+      id ? xg_traced_of(&((const xg_program *)context)->functions, id) : NULL;
+  return function && function->changed ? judge_all(context, id) : XG_LEAVE;
+}
+
+void xg_program_align_load(xg_program *program, const xg_process *process, const xg_load *load) {
+  program->ever_switched |= program->switched_on;
+  if (program->ever_switched)
+    xg_patch_switch(process->memory, load, judge_all, program);
+}
+
+/* A process that is unloading code is aligned when it has done so. */
+static void switch_process(xg_program *program, const xg_process *process, xg_switch_judge *judge) {
+  for (guint i = 0; i < program->loads->len && !process->unloading && program->ever_switched; i++) {
+    const xg_load *load = &g_array_index(program->loads, xg_load, i);
+    if (xg_patch_is_installed(process->memory, load))
+      xg_patch_switch(process->memory, load, judge, program);
+  }
+}
+
+void xg_program_align(xg_program *program, const xg_process *process) {
+  switch_process(program, process, judge_all);
+}
+
+/* Those that are switched on already go on storing events. */
+static void switch_processes(xg_program *program, xg_switch_judge *judge) {
+  for (guint i = 0; i < program->processes->len; i++) {
+    switch_process(program, process_at(program, i), judge);
+    xg_drain_round(&program->drain, false);
+  }
+}
+
+void xg_program_switch_on(xg_program *program, xg_choice choice) {
+  program->choice = choice;
+  for (guint i = 0; i < program->processes->len && !program->unwinder; i++)
+    program->unwinder = xg_unwinder_create(process_at(program, i)->maps);
+  program->switched_on = program->ever_switched = true;
+  switch_processes(program, judge_all);
+  xg_script *script = &program->script;
+  script->ticks_per_second = xg_ticks_per_second();
+  script->times_calls = choice.overhead > 0;
+  script->listening = true;
+  program->budget = (xg_budget){script->running, 0};
+  program->drain.arena->generation = ++script->generation;
+}
+
+void xg_program_switch_off(xg_program *program) {
+  program->script.listening = program->switched_on = false;
+  program->choice = program->settings->choice;
+  switch_processes(program, judge_all);
+}
+
+size_t xg_program_work(xg_program *program, bool thorough) {
+  const xg_script *script = &program->script;
+  if (!program->drain.arena)
+    return 0;
+  size_t events = xg_drain_round(&program->drain, thorough);
+  if (program->write_errno && program->switched_on && !program->excerpt)
+    xg_program_switch_off(program);
+  if (events && script->times_calls && script->listening &&
+      xg_budget_enforce(&program->budget, &program->functions, program->choice.overhead,
+                        script->running, script->call_cost)) {
+    switch_processes(program, judge_changed);
+    XG_EACH_TRACED(id, &program->functions) {
+      xg_traced_of(&program->functions, id)->changed = false;
+    }
+  }
+  return events;
+}
+
+void xg_program_settle(xg_program *program) {
+  xg_drain_all(&program->drain);
+  XG_EACH_DRAINED(thread, &program->drain) {
+    xg_scribe_settle(thread->scribe, false);
+  }
+}
+
+void xg_program_add_silent(xg_program *program, xg_excerpt *excerpt) {
+  XG_EACH_DRAINED(thread, &program->drain) {
+    xg_buffer next = xg_scribe_outlook(thread->scribe);
+    xg_excerpt_add_silent(excerpt, &next);
+  }
+}
+
+static char *describe_loss(const xg_arena *arena) {
+  if (arena->closed)
+    return g_strdup("record stood still for 20 s, so the program went on without it");
+  if (!arena->lost_threads)
+    return NULL;
+  return g_strdup_printf(
+      "%u threads were not traced: over %d ran at once, or they may not use rseq",
+      arena->lost_threads, XG_MOST_LIVE_THREADS);
+}
+
+static char *pattern_of(const GRegex *regex) {
+  return regex ? g_strdup(g_regex_get_pattern(regex)) : NULL;
+}
+
+void xg_program_describe(xg_program *program, FILE *log, bool partial) {
+  xg_recording recording = {
+      .ours = true,
+      .overhead_per_call = (double)program->script.call_cost,
+      .left_out_ids = xg_functions_left_out(&program->functions),
+      .min_duration_ns = program->settings->min_nanoseconds,
+      .max_depth = program->settings->max_depth,
+      .only = pattern_of(program->choice.only),
+      .skip = pattern_of(program->choice.skip),
+      .lost = describe_loss(program->drain.arena),
+      .partial = partial,
+      .ended = partial && program->processes->len && !program->script.stop_time ? xg_ticks() : 0};
+  xg_fdr_write_header(log);
+  xg_fdr_write_recording(log, &recording);
+  xg_recording_clear(&recording);
+}

@@ -1,0 +1,71 @@
+/* One start of an instrumented program, with the processes that it forks. It makes one trace. */
+#ifndef XG_RECORD_PROGRAM_H
+#define XG_RECORD_PROGRAM_H
+
+#include "record/code/mappings.h"
+#include "record/stream/budget.h"
+#include "record/stream/drain.h"
+#include "record/stream/ring.h"
+#include "support/output.h"
+
+typedef struct {
+  uint32_t number; /* in the arena */
+  pid_t pid;
+  int maps, memory;   /* -1 if it could not open them */
+  unsigned unloading; /* calls of dlclose that are under way */
+} xg_process;
+
+typedef struct {
+  const xg_record_settings *settings;
+  uint32_t number;
+  char *name;
+  xg_functions functions;
+  GArray *processes, *loads;
+  GArray *pids; /* that its processes have had, as they see them */
+
+  /* With our recorder. */
+  xg_script script;
+  xg_drain drain;
+  xg_choice choice; /* borrowed */
+  xg_budget budget;
+  xg_unwinder *unwinder;
+  bool switched_on, ever_switched;
+
+  /* Where buffers go. */
+  xg_staged trace;
+  int write_errno;
+  xg_ring ring;
+  uint64_t ring_bytes; /* 0 if there is no ring */
+  xg_excerpt *excerpt;
+} xg_program;
+
+/* `output` tells where its trace will lie. Free it even after an error. *shared is the arena for
+ * the process, or -1. */
+xg_error *xg_program_create(const xg_record_settings *settings, uint32_t number, const char *name,
+                            const char *output, xg_program **out, int *shared);
+void xg_program_free(void *program);
+
+/* Takes over the descriptors. The result moves when a process is added or removed. */
+xg_process *xg_program_meet(xg_program *program, xg_process process, uint32_t own_pid);
+xg_process *xg_program_process(const xg_program *program, pid_t pid);
+/* Forgets the processes that have ended. False if none is left. */
+bool xg_program_is_alive(xg_program *program);
+
+/* Makes a process's sites agree with what is to be traced. */
+void xg_program_align(xg_program *program, const xg_process *process);
+/* The same for a new load. */
+void xg_program_align_load(xg_program *program, const xg_process *process, const xg_load *load);
+/* Starts tracing the functions that are chosen, inside running calls. */
+void xg_program_switch_on(xg_program *program, xg_choice choice);
+void xg_program_switch_off(xg_program *program);
+
+/* Drains, and keeps to the budget. Returns how many events there were. */
+size_t xg_program_work(xg_program *program, bool thorough);
+/* Drains all, and writes what was waiting for a next event. */
+void xg_program_settle(xg_program *program);
+/* Adds the stacks of the threads that the excerpt has nothing of. */
+void xg_program_add_silent(xg_program *program, xg_excerpt *excerpt);
+/* Adds a log's header and account, or brings them up to date. */
+void xg_program_describe(xg_program *program, FILE *log, bool partial);
+
+#endif

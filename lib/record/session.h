@@ -1,0 +1,30 @@
+/* Runs a command under a recorder, until it ends. */
+#ifndef XG_RECORD_SESSION_H
+#define XG_RECORD_SESSION_H
+
+#include "record/settings.h"
+#include "record/take.h"
+
+#include <signal.h>
+
+typedef struct {
+  const char *const *command;
+  const char *const *maps;     /* for programs that cannot tell us what they are; may be NULL */
+  xg_record_settings settings; /* the mode changes if our recorder cannot serve */
+  const char *output;          /* where the traces will be kept */
+  int signals;                 /* from xg_hold_signals */
+  const sigset_t *mask;
+  int command_output; /* as for xg_spawn */
+  xg_notes *notes;
+  /* Called when there may be new notes, and otherwise a few times a second. May be NULL. */
+  void (*report)(void *context, uint64_t calls, uint64_t bytes);
+  void *context;
+
+  int wait_status;
+  GArray *takes; /* for the caller to release, even after an error */
+} xg_session;
+
+/* It is an error if nothing was recorded, except on standby. */
+xg_error *xg_session_run(xg_session *session);
+
+#endif

@@ -1,0 +1,37 @@
+/* What the user asks of a recording. */
+#ifndef XG_RECORD_SETTINGS_H
+#define XG_RECORD_SETTINGS_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { XG_MODE_FAST, XG_MODE_BASIC, XG_MODE_FDR } xg_record_mode;
+
+enum { XG_XRAY_BUFFER_BYTES = 16384 };
+
+/* Which functions are traced. Zeroed is all. */
+typedef struct {
+  GRegex *only, *skip;
+  double overhead; /* the slowdown to stay within, 0.1 for 10% */
+} xg_choice;
+
+/* Zero asks for nothing. */
+typedef struct {
+  xg_record_mode mode;
+  uint64_t min_nanoseconds, max_depth, ring_bytes;
+  xg_choice choice;
+  bool standby;
+} xg_record_settings;
+
+static inline bool xg_chooses(const xg_choice *choice) {
+  return choice->only || choice->skip || choice->overhead > 0;
+}
+
+static inline void xg_choice_clear(xg_choice *choice) {
+  g_clear_pointer(&choice->only, g_regex_unref);
+  g_clear_pointer(&choice->skip, g_regex_unref);
+  choice->overhead = 0;
+}
+
+#endif

@@ -1,0 +1,268 @@
+#include "record/snapshot/capture.h"
+
+#include "record/channel.h"
+#include "record/clock.h"
+#include "support/text/text.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Writing goes in turns with draining, so that it does not hold the program up. */
+enum {
+  USUAL_RING_BYTES = 64 << 20,
+  BYTES_IN_A_TURN = 1 << 19,
+  MOST_WAITING_BYTES = 256 << 20,
+  MOST_HELD_BYTES = 1 << 30
+};
+
+struct xg_capture {
+  xg_program *program;
+  int connection;
+  xg_excerpt excerpt;
+  xg_choice choice;
+  uint64_t wanted, caught; /* slow calls */
+  gint64 deadline;         /* or 0 */
+  uint64_t ring_before;
+  bool gathering;
+};
+
+static void reply(int connection, xg_reply_kind kind, uint32_t number, const char *text, int file) {
+  xg_snapshot_reply message = {kind, number, ""};
+  g_strlcpy(message.text, text, sizeof message.text);
+  xg_channel_send(connection, &message,
+                  offsetof(xg_snapshot_reply, text) + strlen(message.text) + 1, file);
+}
+
+static void refuse(int connection, xg_error *error) {
+  reply(connection, XG_REPLY_FAILED, 0, xg_error_message(error), -1);
+  xg_error_free(error);
+}
+
+/* Its real user, since the files of a process that dropped its privileges belong to root. */
+static bool runs_as(const xg_program *program, uid_t user) {
+  char *path =
+      g_strdup_printf("/proc/%d/status", g_array_index(program->processes, xg_process, 0).pid);
+  char *status = NULL, *line = g_strdup_printf("\nUid:\t%u\t%u\t%u\t", user, user, user);
+  bool same = g_file_get_contents(path, &status, NULL, NULL) && strstr(status, line);
+  g_free(line);
+  g_free(status);
+  g_free(path);
+  return same;
+}
+
+static xg_error *find_program(const GPtrArray *programs, pid_t pid, uid_t user,
+                              xg_program **found) {
+  const bool trusted = user == 0 || user == geteuid();
+  unsigned count = 0;
+  for (guint i = 0; i < programs->len; i++) {
+    xg_program *each = programs->pdata[i];
+    if (each->processes->len && (pid == getpid() || xg_program_process(each, pid))) {
+      *found = each;
+      count++;
+    }
+  }
+  if (!trusted && (count != 1 || !runs_as(*found, user)))
+    return xg_fail("process %d is another user's; ask as that user, or as root", pid);
+  if (count > 1)
+    return xg_fail("%u instrumented programs run under that record; give the pid of one", count);
+  if (!count)
+    return xg_fail(pid == getpid() ? "no instrumented program runs under process %d"
+                                   : "process %d has no instrumented code",
+                   pid);
+  return (*found)->drain.arena ? NULL
+                               : xg_fail("process %d is recorded by XRay's runtime, which gives no "
+                                         "snapshots; use --mode fast",
+                                         pid);
+}
+
+static xg_error *read_choice(xg_snapshot_request *request, const xg_program *program,
+                             xg_choice *choice) {
+  const xg_choice *usual = &program->settings->choice;
+  *choice = (xg_choice){.overhead = request->overhead > 0 ? request->overhead : 0};
+  xg_error *error = *request->only ? xg_regex_compile(request->only, &choice->only) : NULL;
+  if (!error && *request->skip)
+    error = xg_regex_compile(request->skip, &choice->skip);
+  if (!error && xg_chooses(choice) && !program->settings->standby)
+    error = xg_fail("the program is being recorded already, so --overhead, --only and --skip "
+                    "belong to record; or use record --standby");
+  choice->only = choice->only || !usual->only ? choice->only : g_regex_ref(usual->only);
+  choice->skip = choice->skip || !usual->skip ? choice->skip : g_regex_ref(usual->skip);
+  choice->overhead = choice->overhead ? choice->overhead : usual->overhead;
+  return error;
+}
+
+static xg_error *start(xg_capture *capture, xg_snapshot_request *request) {
+  xg_program *program = capture->program;
+  const bool standby = program->settings->standby, watches = *request->function;
+  xg_error *error = read_choice(request, program, &capture->choice);
+  if (!error && !watches && !(request->seconds > 0) && !program->ring_bytes)
+    error = xg_fail("the program keeps no ring of its last calls; give --for or --when, or use "
+                    "record --ring-size");
+  if (!error && !standby && !program->switched_on)
+    error = xg_fail("the recording has stopped, since its trace could not be written");
+  if (!error && standby)
+    xg_functions_choose(&program->functions, &capture->choice);
+  if (!error && watches)
+    error = xg_functions_watch(&program->functions, request->function);
+  if (error)
+    return error;
+  xg_drain_all(&program->drain);
+  program->script.keeps_stacks = capture->gathering = true;
+  program->script.triggers = 0;
+  program->script.watch_ticks = (uint64_t)(request->slow_seconds * xg_ticks_per_second());
+  if (watches && !program->ring_bytes) {
+    program->ring_bytes =
+        program->settings->ring_bytes ? program->settings->ring_bytes : USUAL_RING_BYTES;
+    program->ring.dropped = program->script.delivered;
+  }
+  program->excerpt = !watches && request->seconds > 0 ? &capture->excerpt : NULL;
+  if (standby)
+    xg_program_switch_on(program, capture->choice);
+  capture->wanted = watches ? MAX(request->count, 1) : 0;
+  capture->deadline = request->seconds > 0 || !watches
+                          ? g_get_monotonic_time() + (gint64)(MIN(request->seconds, 1e9) * 1e6)
+                          : 0;
+  xg_program_describe(program, capture->excerpt.log, true);
+  return NULL;
+}
+
+xg_capture *xg_capture_begin(const GPtrArray *programs, xg_snapshot_request *request,
+                             int connection, int file, bool busy) {
+  xg_capture *capture = g_new0(xg_capture, 1);
+  capture->connection = connection;
+  request->function[XG_LONGEST_WORDS - 1] = request->only[XG_LONGEST_WORDS - 1] =
+      request->skip[XG_LONGEST_WORDS - 1] = '\0';
+  struct stat status;
+  xg_program *program = NULL;
+  xg_error *error = find_program(programs, (pid_t)request->greeting.pid,
+                                 xg_channel_peer(connection).uid, &program);
+  if (!error && busy)
+    error = xg_fail("another snapshot is being taken; wait for it to end");
+  if (!error && (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) ||
+                 !(capture->excerpt.log = fdopen(file, "w"))))
+    error = xg_fail("a snapshot can only be written to a file");
+  if (!capture->excerpt.log)
+    xg_close(&file);
+  if (!error) {
+    capture->program = program;
+    capture->ring_before = program->ring_bytes;
+    error = start(capture, request);
+  }
+  if (!error)
+    return capture;
+  refuse(connection, error);
+  xg_capture_free(capture);
+  return NULL;
+}
+
+int xg_capture_connection(const xg_capture *capture) {
+  return capture->connection;
+}
+
+const xg_program *xg_capture_program(const xg_capture *capture) {
+  return capture->program;
+}
+
+bool xg_capture_is_busy(const xg_capture *capture) {
+  return !capture->gathering || capture->excerpt.waiting.buffers.length;
+}
+
+static void stop_gathering(xg_capture *capture) {
+  xg_program *program = capture->program;
+  XG_EACH_TRACED(id, &program->functions) {
+    xg_traced_of(&program->functions, id)->watched = false;
+  }
+  if (!capture->gathering)
+    return;
+  capture->gathering = false;
+  program->excerpt = NULL;
+  if (program->settings->standby)
+    xg_program_switch_off(program);
+  if (!(program->ring_bytes = capture->ring_before))
+    xg_ring_clear(&program->ring);
+}
+
+static void gather(xg_capture *capture, bool last) {
+  xg_program *program = capture->program;
+  const bool late = last || (capture->deadline && g_get_monotonic_time() >= capture->deadline);
+  if (!late && program->script.triggers == capture->caught)
+    return;
+  xg_drain_all(&program->drain);
+  capture->caught = program->script.triggers;
+  if (!late && capture->caught < capture->wanted) {
+    xg_excerpt_add_ring(&capture->excerpt, &program->ring);
+    return;
+  }
+  if (program->settings->standby || last)
+    xg_program_settle(program);
+  if (!program->excerpt)
+    xg_excerpt_add_ring(&capture->excerpt, &program->ring);
+  xg_program_add_silent(program, &capture->excerpt);
+  xg_program_describe(program, capture->excerpt.log, true);
+  stop_gathering(capture);
+  if (last && (capture->caught < capture->wanted || !capture->wanted))
+    reply(capture->connection, XG_REPLY_NOTE, 0, "the program ended during the snapshot", -1);
+}
+
+static void answer(xg_capture *capture) {
+  if (fflush(capture->excerpt.log) != 0 || ferror(capture->excerpt.log)) {
+    refuse(capture->connection, xg_fail_errno("cannot write the snapshot"));
+    return;
+  }
+  const GArray *members = capture->program->functions.members;
+  for (guint i = 0; i < members->len; i++) {
+    const xg_member *member = &g_array_index(members, xg_member, i);
+    char *own = g_strdup_printf("/proc/self/fd/%d", member->object->fd);
+    int copy = open(own, O_RDONLY | O_CLOEXEC); /* so that the asker cannot change it */
+    reply(capture->connection, XG_REPLY_OBJECT, member->id_base, member->object->path, copy);
+    xg_close(&copy);
+    g_free(own);
+  }
+  reply(capture->connection, XG_REPLY_SAVED, (uint32_t)MIN(capture->caught, UINT32_MAX),
+        capture->program->name, -1);
+}
+
+bool xg_capture_work(xg_capture *capture, bool last) {
+  if (capture->gathering)
+    gather(capture, last);
+  const bool hurried =
+      last || (capture->gathering && capture->excerpt.waiting.bytes > MOST_WAITING_BYTES);
+  const bool more = xg_excerpt_write(&capture->excerpt, hurried ? UINT64_MAX : BYTES_IN_A_TURN);
+  if (ferror(capture->excerpt.log) || (!more && !capture->gathering)) {
+    stop_gathering(capture);
+    answer(capture);
+    return false;
+  }
+  return true;
+}
+
+void xg_capture_free(xg_capture *capture) {
+  if (!capture)
+    return;
+  if (capture->program)
+    stop_gathering(capture);
+  if (capture->excerpt.log)
+    fclose(capture->excerpt.log);
+  xg_excerpt_clear(&capture->excerpt);
+  xg_choice_clear(&capture->choice);
+  xg_close(&capture->connection);
+  g_free(capture);
+  malloc_trim(0);
+}
+
+/* A call that is still going on may turn out slow, and then it is wanted whole, with what led up to
+ * it. */
+void xg_trim_ring(xg_program *program, const xg_capture *capture) {
+  if (program->ring.bytes <= program->ring_bytes)
+    return;
+  uint64_t oldest = UINT64_MAX;
+  if (capture && capture->program == program && capture->gathering && capture->wanted) {
+    XG_EACH_DRAINED(thread, &program->drain) {
+      oldest = MIN(oldest, xg_scribe_watched_since(thread->scribe));
+    }
+  }
+  xg_ring_trim(&program->ring, program->ring_bytes, oldest - MIN(oldest, program->ring_bytes / 2));
+  xg_ring_trim(&program->ring, program->ring_bytes + MOST_HELD_BYTES, UINT64_MAX);
+}

@@ -1,0 +1,162 @@
+#include "record/stream/drain.h"
+
+#include "record/channel.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Reading a thread's clocks takes about a microsecond, so shorter gaps would cost too much. */
+enum { LONG_GAPS_A_SECOND = 50000, CHUNKS_IN_A_TURN = 128, ROUNDS_TO_WAIT = 4 };
+
+/* A mapping keeps its open file, and so that file's lock, until the last process lets go of it. */
+static int share(int fd) {
+  char path[32];
+  g_snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+  int shared = open(path, O_RDWR | O_CLOEXEC);
+  if (shared >= 0 && flock(shared, LOCK_SH) != 0)
+    xg_close(&shared);
+  return shared;
+}
+
+xg_error *xg_drain_open(xg_drain *drain, xg_script *script, int *shared) {
+  const size_t first_part = offsetof(xg_arena, chunks[XG_SPARE_CHUNKS]);
+  *drain = (xg_drain){.fd = memfd_create("xgraph-record", MFD_CLOEXEC | MFD_ALLOW_SEALING),
+                      .script = script};
+  void *arena = MAP_FAILED;
+  if (drain->fd >= 0 && ftruncate(drain->fd, sizeof(xg_arena)) == 0 &&
+      fcntl(drain->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) == 0)
+    arena = mmap(NULL, sizeof(xg_arena), PROT_READ | PROT_WRITE, MAP_SHARED, drain->fd, 0);
+  if (arena == MAP_FAILED || (*shared = share(drain->fd)) < 0)
+    return xg_fail_errno("cannot make memory to share with the program");
+  drain->arena = arena;
+  if (mmap(arena, first_part, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_POPULATE,
+           drain->fd, 0) != arena)
+    return xg_fail_memory();
+  drain->arena->long_gap = (uint64_t)(script->ticks_per_second / LONG_GAPS_A_SECOND);
+  return NULL;
+}
+
+static void wake_waiters(xg_arena *arena) {
+  arena->drains++;
+  if (arena->waiters)
+    syscall(SYS_futex, &arena->drains, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+void xg_drain_close(xg_drain *drain) {
+  XG_EACH_DRAINED(thread, drain) {
+    xg_scribe_free(thread->scribe);
+  }
+  if (drain->arena) {
+    drain->arena->closed = true;
+    wake_waiters(drain->arena);
+    munmap(drain->arena, sizeof(xg_arena));
+  }
+  if (drain->script)
+    xg_close(&drain->fd);
+  g_free(drain->threads);
+  *drain = (xg_drain){0};
+}
+
+bool xg_drain_is_used(const xg_drain *drain) {
+  return flock(drain->fd, LOCK_EX | LOCK_NB) != 0;
+}
+
+static bool is_chunk(int32_t number) {
+  return number > 0 && number <= XG_CHUNKS;
+}
+
+static void release_slot(xg_drain *drain, uint32_t index) {
+  xg_drained *thread = &drain->threads[index];
+  if (thread->scribe)
+    xg_scribe_settle(thread->scribe, true);
+  if (is_chunk(thread->chunk))
+    drain->arena->owners[thread->chunk - 1] = 0;
+  xg_scribe_free(thread->scribe);
+  *thread = (xg_drained){0};
+  drain->arena->slots[index].first = XG_NO_CHUNK_YET;
+  drain->arena->slots[index].process = 0;
+}
+
+/* False if the thread waits for the one that forked it, which it does for a few rounds. */
+static bool take_events(xg_drain *drain, xg_drained *thread, size_t *total) {
+  const xg_chunk *chunk = &drain->arena->chunks[thread->chunk - 1];
+  const uint32_t used = atomic_load_explicit(&chunk->used, memory_order_acquire);
+  const size_t there = CLAMP(used, sizeof(xg_raw_event), XG_CHUNK_BYTES) / sizeof(xg_raw_event) - 1;
+  if (there <= thread->taken)
+    return true;
+  size_t taken = xg_scribe_take(thread->scribe, chunk->events + thread->taken,
+                                there - thread->taken, thread->rounds_waited < ROUNDS_TO_WAIT);
+  thread->taken += (uint32_t)taken;
+  *total += taken;
+  thread->rounds_waited += thread->taken < there;
+  drain->wants_thorough |= thread->taken < there;
+  return thread->taken == there;
+}
+
+static size_t drain_thread(xg_drain *drain, uint32_t index, bool thorough) {
+  xg_drained *thread = &drain->threads[index];
+  size_t total = 0;
+  int32_t next = XG_NO_CHUNK_YET;
+  for (unsigned turn = 0; turn < (thorough ? XG_CHUNKS : CHUNKS_IN_A_TURN); turn++) {
+    next =
+        atomic_load_explicit(&drain->arena->chunks[thread->chunk - 1].next, memory_order_acquire);
+    if ((!next && !thorough) || !take_events(drain, thread, &total))
+      next = XG_NO_CHUNK_YET;
+    if (!is_chunk(next))
+      break;
+    atomic_store_explicit(&drain->arena->owners[thread->chunk - 1], 0, memory_order_release);
+    thread->chunk = next;
+    thread->taken = 0;
+  }
+  xg_scribe_pause(thread->scribe);
+  if (next == XG_LAST_CHUNK)
+    release_slot(drain, index);
+  return total;
+}
+
+static void cover_slots(xg_drain *drain) {
+  const uint32_t used = drain->arena->slots_used, count = MIN(used, XG_MOST_LIVE_THREADS);
+  if (count <= drain->thread_count)
+    return;
+  drain->threads = g_renew(xg_drained, drain->threads, count);
+  memset(drain->threads + drain->thread_count, 0,
+         (count - drain->thread_count) * sizeof *drain->threads);
+  drain->thread_count = count;
+}
+
+size_t xg_drain_round(xg_drain *drain, bool thorough) {
+  thorough |= drain->wants_thorough;
+  drain->wants_thorough = false;
+  cover_slots(drain);
+  size_t total = 0;
+  for (uint32_t i = 0; i < drain->thread_count; i++) {
+    xg_drained *thread = &drain->threads[i];
+    const xg_slot *slot = &drain->arena->slots[i];
+    const int32_t first = thread->scribe ? XG_NO_CHUNK_YET : slot->first;
+    if (is_chunk(first))
+      *thread = (xg_drained){xg_scribe_create(drain->script, slot->pid, slot->tid), first, 0, 0};
+    if (thread->scribe)
+      total += drain_thread(drain, i, thorough);
+  }
+  wake_waiters(drain->arena);
+  return total;
+}
+
+void xg_drain_all(xg_drain *drain) {
+  do
+    xg_drain_round(drain, true);
+  while (drain->wants_thorough);
+}
+
+void xg_drain_forget(xg_drain *drain, uint32_t process) {
+  cover_slots(drain);
+  for (uint32_t i = 0; i < drain->thread_count; i++)
+    if (drain->arena->slots[i].process == process)
+      release_slot(drain, i);
+}

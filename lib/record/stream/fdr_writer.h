@@ -1,0 +1,44 @@
+/* Writes FDR logs of version 5, with our marks. */
+#ifndef XG_RECORD_STREAM_FDR_WRITER_H
+#define XG_RECORD_STREAM_FDR_WRITER_H
+
+#include "profile/recording.h"
+#include "replay/calls.h"
+
+typedef struct {
+  uint64_t of[XG_WAIT_KINDS];
+} xg_waits;
+
+typedef struct {
+  uint32_t pid, tid;
+  uint64_t microseconds; /* buffers are put in order by it */
+  uint64_t ticks;
+} xg_buffer_head;
+
+/* One buffer in the making. Zeroed is empty; release `bytes` with g_free. */
+typedef struct {
+  uint8_t *bytes;
+  size_t size, capacity;
+  uint64_t ticks; /* of its last record */
+} xg_fdr_writer;
+
+enum { XG_BUFFER_HEAD_BYTES = 80 };
+
+void xg_fdr_begin(xg_fdr_writer *out, xg_buffer_head head);
+/* Makes room for `size` more bytes. */
+void xg_fdr_reserve(xg_fdr_writer *out, size_t size);
+void xg_fdr_set_time(xg_fdr_writer *out, uint64_t ticks);
+/* A time never lies before that of the last record. */
+void xg_fdr_function(xg_fdr_writer *out, unsigned kind, uint32_t id, uint64_t ticks);
+void xg_fdr_argument(xg_fdr_writer *out, uint64_t argument);
+void xg_fdr_custom_event(xg_fdr_writer *out, const GByteArray *payload);
+void xg_fdr_typed_event(xg_fdr_writer *out, uint16_t type, const void *payload, size_t size);
+/* Sets the buffer's size. */
+void xg_fdr_end(xg_fdr_writer *out);
+
+/* These write whole things to a log. Its header is written again when the rate is better known. */
+void xg_fdr_write_header(FILE *log);
+void xg_fdr_write_recording(FILE *log, const xg_recording *recording);
+void xg_fdr_write_stack(FILE *log, xg_buffer_head head, const uint32_t *ids, size_t count);
+
+#endif

@@ -1,0 +1,36 @@
+/* The latest FDR buffers of a program, in memory, and writing some of them as a log. */
+#ifndef XG_RECORD_STREAM_RING_H
+#define XG_RECORD_STREAM_RING_H
+
+#include "record/stream/scribe.h"
+
+/* Of reference-counted copies of xg_buffer. Zeroed is empty. */
+typedef struct {
+  GQueue buffers;
+  uint64_t bytes;   /* of memory */
+  uint64_t dropped; /* bytes of records that have left it */
+} xg_ring;
+
+void xg_ring_add(xg_ring *ring, const xg_buffer *buffer);
+/* Drops the oldest until it has `size` bytes, but none from `keep_from` on, which counts like
+ * `dropped`. */
+void xg_ring_trim(xg_ring *ring, uint64_t size, uint64_t keep_from);
+void xg_ring_clear(xg_ring *ring);
+
+/* A log of buffers that need not follow one another. Zeroed but for the file, it is empty. */
+typedef struct {
+  FILE *log;
+  xg_ring waiting;
+  GHashTable *latest; /* by thread: the sequence number that was last added */
+} xg_excerpt;
+
+/* These skip what it has already. */
+void xg_excerpt_add(xg_excerpt *excerpt, const xg_buffer *buffer);
+void xg_excerpt_add_ring(xg_excerpt *excerpt, const xg_ring *ring);
+/* Tells what a thread is in, from a buffer without bytes, if it has nothing of that thread. */
+void xg_excerpt_add_silent(xg_excerpt *excerpt, const xg_buffer *buffer);
+/* Writes about that many bytes. False once none are waiting. */
+bool xg_excerpt_write(xg_excerpt *excerpt, uint64_t bytes);
+void xg_excerpt_clear(xg_excerpt *excerpt);
+
+#endif
