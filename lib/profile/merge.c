@@ -145,6 +145,11 @@ static xg_error *add_edge(merger *state, const xg_edge *edge) {
     return error;
   add_calls(state, &sum->calls, &edge->calls);
   sum->guessed |= edge->guessed;
+  GArray *sites = xg_edge_sites(state->part, edge);
+  if (sites) {
+    xg_add_sites(&sum->sites, (const uint32_t *)sites->data, sites->len);
+    g_array_unref(sites);
+  }
   return NULL;
 }
 

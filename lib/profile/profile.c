@@ -35,8 +35,10 @@ void xg_profile_free(xg_profile *profile) {
     g_free(profile->functions[i].self_histogram);
     g_free(profile->functions[i].extras);
   }
-  for (size_t i = 0; i < profile->edge_count; i++)
+  for (size_t i = 0; i < profile->edge_count; i++) {
     g_free(profile->edges[i].calls.histogram);
+    g_clear_pointer(&profile->edges[i].sites, g_array_unref);
+  }
   if (profile->locator.release)
     profile->locator.release(profile->locator.context);
   g_free(profile->functions);
@@ -177,6 +179,35 @@ xg_location xg_function_location(const xg_profile *profile, const xg_function *f
   if (function->location.file || !profile->locator.locate || function->id == XG_ROOT)
     return function->location;
   return profile->locator.locate(profile->locator.context, function->id);
+}
+
+static int compare_lines(const void *a, const void *b) {
+  return XG_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+void xg_add_sites(GArray **sites, const uint32_t *lines, guint count) {
+  if (!count)
+    return;
+  if (!*sites)
+    *sites = g_array_new(FALSE, FALSE, sizeof *lines);
+  g_array_sort(g_array_append_vals(*sites, lines, count), compare_lines);
+  uint32_t *const all = (uint32_t *)(*sites)->data;
+  guint kept = 1;
+  for (guint i = 1; i < (*sites)->len; i++)
+    if (all[i] != all[kept - 1])
+      all[kept++] = all[i];
+  g_array_set_size(*sites, kept);
+}
+
+GArray *xg_edge_sites(const xg_profile *profile, const xg_edge *edge) {
+  if (edge->sites || !profile->locator.call_lines || edge->caller == XG_ROOT)
+    return edge->sites ? g_array_ref(edge->sites) : NULL;
+  GArray *found = g_array_new(FALSE, FALSE, sizeof(uint32_t)), *sites = NULL;
+  profile->locator.call_lines(profile->locator.context, profile->functions[edge->caller].id,
+                              profile->functions[edge->callee].id, found);
+  xg_add_sites(&sites, (const uint32_t *)found->data, found->len);
+  g_array_unref(found);
+  return sites;
 }
 
 void xg_anomalies_add(xg_anomalies *anomalies, const xg_anomalies *more) {

@@ -60,7 +60,8 @@ typedef struct {
 typedef struct {
   uint32_t caller, callee; /* indexes into functions, not ids */
   xg_calls calls;
-  bool guessed; /* some of its calls rest on a guess, or on frames that could not be placed */
+  bool guessed;  /* some of its calls rest on a guess, or on frames that could not be placed */
+  GArray *sites; /* owned, or NULL; read them through xg_edge_sites */
 } xg_edge;
 
 /* One distinct call stack. A parent comes before its children. */
@@ -163,6 +164,12 @@ const xg_function *xg_profile_find_id(const xg_profile *profile, uint32_t id);
 const xg_edge *xg_profile_find_edge(const xg_profile *profile, uint32_t caller, uint32_t callee);
 /* May read debug information, so ask only about the functions that are shown. */
 xg_location xg_function_location(const xg_profile *profile, const xg_function *function);
+
+/* The lines of its direct calls, in order, as an array of uint32_t to release, or NULL. The same
+ * caution holds. */
+GArray *xg_edge_sites(const xg_profile *profile, const xg_edge *edge);
+/* Makes the array if need be, and keeps it in order and without repeats. */
+void xg_add_sites(GArray **sites, const uint32_t *lines, guint count);
 
 /* The part of the function's self time in which it was blocked. */
 static inline uint64_t xg_blocked_self(const xg_profile *profile, const xg_function *function) {

@@ -202,6 +202,29 @@ size_t xg_program_work(xg_program *program, bool thorough) {
   return events;
 }
 
+/* Returns false when it is time to drain again. */
+static bool look_up_lines(xg_program *program, const xg_member *member, gint64 until) {
+  xg_map *map = member->object->map;
+  for (xg_map_function *each = map->functions; each < map->functions + map->function_count;
+       each++) {
+    if (each->located || !xg_traced_of(&program->functions, member->id_base + each->id)->calls)
+      continue;
+    xg_map_location(map, each);
+    xg_map_calls(map, each);
+    if (g_get_monotonic_time() > until)
+      return false;
+  }
+  return true;
+}
+
+bool xg_program_prepare_names(xg_program *program, gint64 until) {
+  const GArray *members = program->functions.members;
+  bool done = true;
+  for (guint i = 0; i < members->len && done && program->trace.file && !program->ring_bytes; i++)
+    done = look_up_lines(program, &g_array_index(members, xg_member, i), until);
+  return done;
+}
+
 void xg_program_settle(xg_program *program) {
   xg_drain_all(&program->drain);
   XG_EACH_DRAINED(thread, &program->drain) {

@@ -61,6 +61,8 @@ void xg_program_switch_off(xg_program *program);
 
 /* Drains, and keeps to the budget. Returns how many events there were. */
 size_t xg_program_work(xg_program *program, bool thorough);
+/* Uses spare time for what would otherwise delay the end. False if the time ran out. */
+bool xg_program_prepare_names(xg_program *program, gint64 until);
 /* Drains all, and writes what was waiting for a next event. */
 void xg_program_settle(xg_program *program);
 /* Adds the stacks of the threads that the excerpt has nothing of. */

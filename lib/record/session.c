@@ -32,7 +32,7 @@ typedef struct {
   GArray *watched; /* of struct pollfd */
   xg_capture *capture;
   pid_t child;
-  gint64 next_thorough, next_chores;
+  gint64 next_thorough, next_chores, next_naming;
   uint64_t calls, bytes; /* of the programs that have ended */
   xg_error *error;       /* of a trace that could not be written */
 } running;
@@ -184,6 +184,12 @@ static gint64 work(running *run) {
   }
   if (events > EVENTS_WORTH_HURRYING || (run->capture && xg_capture_is_busy(run->capture)))
     return 0;
+  if (now >= run->next_naming && !run->capture) {
+    bool done = true;
+    for (guint i = 0; i < run->host.programs->len && done; i++)
+      done = xg_program_prepare_names(run->host.programs->pdata[i], now + IDLE_NAP);
+    run->next_naming = done ? now + THOROUGH_EVERY : 0;
+  }
   return events ? BUSY_NAP : tracing ? IDLE_NAP : STANDBY_NAP;
 }
 

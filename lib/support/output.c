@@ -9,7 +9,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, COPIED_AT_ONCE = 1 << 30 };
+enum { MOST_LINKS = 40, LARGE_BYTES = 1 << 20, COPIED_AT_ONCE = 1 << 30 };
 
 static bool protecting;
 static xg_index inputs;
@@ -172,7 +172,13 @@ static bool give_name(xg_staged *staged, const char *target) {
     if (linkat(AT_FDCWD, own, AT_FDCWD, staged->temporary, AT_SYMLINK_FOLLOW) != 0)
       return false;
   }
-  return rename(staged->temporary, target) == 0;
+  /* Before it renames over a file, ext4 writes the new one to disk, which for a trace takes long.
+   */
+  struct stat file;
+  const bool large = fstat(fileno(staged->file), &file) == 0 && file.st_size > LARGE_BYTES;
+  return (large &&
+          renameat2(AT_FDCWD, staged->temporary, AT_FDCWD, target, RENAME_EXCHANGE) == 0) ||
+         rename(staged->temporary, target) == 0;
 }
 
 xg_error *xg_staged_commit(xg_staged *staged, const char *path) {

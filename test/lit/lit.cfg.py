@@ -1,6 +1,7 @@
 """Run as: lit --param build=BUILD_FOLDER test/lit. scripts/test does it."""
 
 import os
+import shutil
 import subprocess
 
 import lit.formats
@@ -23,7 +24,7 @@ config.test_exec_root = os.path.join(build, "lit")
 
 # /usr/bin comes early for Debian's python3, which has the modules that tests import.
 config.environment["PATH"] = os.pathsep.join(
-    [os.path.join(build, "bin"), llvm, "/usr/bin", config.environment["PATH"]]
+    [os.path.join(build, "bin"), os.path.join(here, "Inputs"), llvm, "/usr/bin", config.environment["PATH"]]
 )
 config.environment["PYTHONPATH"] = os.path.join(here, "Inputs")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
@@ -43,10 +44,13 @@ suppressions = os.path.join(here, "Inputs", "leaks.supp")
 config.environment["LSAN_OPTIONS"] = f"suppressions={suppressions}:print_suppressions=0"
 
 xray = "-O1 -g -pthread -fxray-instrument -fxray-instruction-threshold=1"
+gcc = "-O1 -pthread $(xgraph flags gcc) $(xgraph flags gcc --link)"
 inputs = os.path.join(here, "Inputs")
 config.substitutions += [
     ("%xray_cxx", f"clang++ {xray} -I{root}/include"),
     ("%xray_cc", f"clang {xray} -I{root}/include"),
+    ("%gcc_cxx", f"g++ {gcc}"),
+    ("%gcc_cc", f"gcc {gcc}"),
     ("%traces", os.path.join(inputs, "traces")),
     ("%inputs", inputs),
     ("%exits", os.path.join(inputs, "exits")),
@@ -60,3 +64,9 @@ config.substitutions += [
 config.available_features.add(f"llvm-{version}")
 if lit_config.params.get("sanitized"):
     config.available_features.add("sanitized")
+for tool in ("cargo", "firefox-esr"):
+    if shutil.which(tool, path=config.environment["PATH"]):
+        config.available_features.add(tool)
+for name in ("CARGO_HOME", "RUSTUP_HOME", "HOME"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]

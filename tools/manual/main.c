@@ -45,12 +45,12 @@ char *manual_name_pattern(const cli_command *command) {
 }
 
 int main(int argc, char **argv) {
-  static cli_producer *const producers[] = {manual_write_man, manual_write_bash, manual_write_zsh};
+  static xg_producer *const producers[] = {manual_write_man, manual_write_bash, manual_write_zsh};
   xg_error *error = argc == 1 + (int)G_N_ELEMENTS(producers)
                         ? NULL
                         : xg_fail_usage("usage: xgraph-manual MAN_PAGE BASH_FILE ZSH_FILE");
   for (size_t i = 0; !error && i < G_N_ELEMENTS(producers); i++)
-    error = cli_write_file(argv[i + 1], producers[i], NULL);
+    error = xg_output_write(argv[i + 1], producers[i], NULL);
   if (!error)
     return CLI_DONE;
   cli_print_error(error);

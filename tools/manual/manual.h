@@ -4,7 +4,7 @@
 
 #include "commands.h"
 
-cli_producer manual_write_man, manual_write_bash, manual_write_zsh;
+xg_producer manual_write_man, manual_write_bash, manual_write_zsh;
 
 #define FOR_EACH_COMMAND(row) for (const cli_command_row *row = cli_commands; row->command; row++)
 

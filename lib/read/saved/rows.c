@@ -71,19 +71,22 @@ xg_error *xg_saved_flag(const xg_json_token *token, bool *flag) {
 void xg_saved_row_init(xg_saved_row *row) {
   *row = (xg_saved_row){.histogram = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
                         .self_histogram = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-                        .extras = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+                        .extras = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                        .sites = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
 }
 
 void xg_saved_row_clear(xg_saved_row *row) {
   g_array_unref(row->histogram);
   g_array_unref(row->self_histogram);
   g_array_unref(row->extras);
+  g_array_unref(row->sites);
 }
 
 void xg_saved_row_restart(xg_saved_row *row) {
   *row = (xg_saved_row){.histogram = g_array_set_size(row->histogram, 0),
                         .self_histogram = g_array_set_size(row->self_histogram, 0),
-                        .extras = g_array_set_size(row->extras, 0)};
+                        .extras = g_array_set_size(row->extras, 0),
+                        .sites = g_array_set_size(row->sites, 0)};
 }
 
 static xg_error *take_number(xg_saved_row *row, const xg_json_token *token, unsigned field,
@@ -120,6 +123,7 @@ static xg_error *take_member(xg_saved_row *row, const xg_json_token *token, xg_p
   row->open_list = strcmp(key, "histogram") == 0        ? row->histogram
                    : strcmp(key, "self_histogram") == 0 ? row->self_histogram
                    : strcmp(key, "extras") == 0         ? row->extras
+                   : strcmp(key, "sites") == 0          ? row->sites
                                                         : NULL;
   if (row->open_list)
     return xg_saved_expect(token, XG_JSON_ARRAY);
@@ -233,6 +237,11 @@ xg_error *xg_saved_row_add_edge(const xg_saved_row *row, xg_profile *profile) {
   xg_error *error = xg_profile_add_edge(profile, caller, callee, &edge);
   if (!error) {
     edge->guessed = row->guessed;
+    uint32_t *lines = g_new(uint32_t, row->sites->len);
+    for (guint i = 0; i < row->sites->len; i++)
+      lines[i] = (uint32_t)MIN(g_array_index(row->sites, uint64_t, i), UINT32_MAX);
+    xg_add_sites(&edge->sites, lines, row->sites->len);
+    g_free(lines);
     error = read_calls(row, &edge->calls);
   }
   return xg_error_wrap(error, "edge %" PRIu32 " -> %" PRIu32, caller, callee);

@@ -24,8 +24,8 @@ typedef struct {
   unsigned given; /* XG_HAS of each number that the row has */
   const char *name, *symbol, *module, *file;
   bool unnamed, guessed;
-  GArray *histogram, *self_histogram, *extras; /* of uint64_t */
-  GArray *open_list;                           /* which of them is being read, or NULL */
+  GArray *histogram, *self_histogram, *extras, *sites; /* of uint64_t */
+  GArray *open_list;                                   /* which of them is being read, or NULL */
 } xg_saved_row;
 
 /* The tokens of a row's members have this depth. */

@@ -1,86 +1,7 @@
 #include "record/stream/frames.h"
 
 #include "read/xray/fdr_marks.h"
-#include "read/xray/fdr_records.h"
 #include "replay/match/draft.h"
-
-#include <string.h>
-
-enum { SLOW_CALLS_A_SECOND = 20000 };
-
-/* Stacks grow down, and places wrap around. */
-static inline bool is_beneath(uint32_t place, uint32_t other) {
-  return (int32_t)(place - other) > 0;
-}
-
-static inline void time_call(xg_traced *function, int64_t duration, int64_t slow) {
-  function->time += (uint64_t)MAX(duration, 0);
-  function->slow_time += duration > slow ? (uint64_t)duration : 0;
-}
-
-static int64_t slow_ticks(const xg_script *script) {
-  return (int64_t)(script->ticks_per_second / SLOW_CALLS_A_SECOND);
-}
-
-static bool is_plain(const xg_scribe *scribe) {
-  return !scribe->jumping && !scribe->wrote_jump && !scribe->detour_began &&
-         scribe->detour_ended <= scribe->time && !scribe->script->min_ticks &&
-         !scribe->script->max_depth && !memcmp(&scribe->waited, &scribe->told, sizeof scribe->told);
-}
-
-const xg_raw_event *xg_take_plain_events(xg_scribe *scribe, const xg_raw_event *event,
-                                         const xg_raw_event *end) {
-  xg_script *const script = scribe->script;
-  if (!is_plain(scribe))
-    return event;
-  xg_fdr_reserve(&script->out, (size_t)(end - event) * XG_FDR_FUNCTION_BYTES);
-  const xg_raw_event *const first = event;
-  const xg_functions *const functions = script->functions;
-  const uint64_t cost = script->call_cost;
-  const int64_t slow = script->times_calls ? slow_ticks(script) : 0;
-  xg_open_frame *const root = scribe->frames, *const last = root + scribe->capacity - 1;
-  xg_open_frame *top = root + scribe->depth;
-  uint8_t *out = script->out.bytes + script->out.size;
-  uint64_t time = script->out.ticks, not_own = scribe->not_own, calls = 0;
-  for (; event < end; event++) {
-    const xg_raw_event raw = *event;
-    const uint64_t delta = ((raw.stamp | UINT16_MAX) - (time << XG_STAMP_SHIFT)) >> XG_STAMP_SHIFT;
-    const uint32_t id = raw.head >> 4;
-    if (G_UNLIKELY(delta > UINT32_MAX))
-      break;
-    if (!(raw.head & 15)) {
-      xg_traced *function = xg_traced_of(functions, id);
-      if (G_UNLIKELY(!function || function->watched || top == last || !id ||
-                     (!is_beneath(top->place, raw.place) && top != root)))
-        break;
-      function->calls++;
-      calls++;
-      not_own += cost;
-      *++top = (xg_open_frame){time + delta - not_own, id, raw.place, (uint16_t)raw.stamp, 0, 0};
-    } else {
-      if (G_UNLIKELY(raw.head != (top->id << 4 | XG_EXIT << 1) || top->place != raw.place ||
-                     top->flags))
-        break;
-      if (slow)
-        time_call(xg_traced_of(functions, id), (int64_t)(time + delta - not_own - top->own_start),
-                  slow);
-      top--;
-    }
-    time += delta;
-    memcpy(out, &(uint64_t){delta << 32 | raw.head}, XG_FDR_FUNCTION_BYTES);
-    out += XG_FDR_FUNCTION_BYTES;
-  }
-  if (event == first)
-    return event;
-  script->running += time - MIN(time, scribe->time);
-  script->calls += calls;
-  script->kept_calls += calls;
-  script->out.size = (size_t)(out - script->out.bytes);
-  script->out.ticks = scribe->time = time;
-  scribe->not_own = not_own;
-  scribe->written = scribe->depth = (size_t)(top - root);
-  return event;
-}
 
 static void tell_waits(xg_scribe *scribe, const xg_waits *waited) {
   xg_waits untold;
@@ -143,7 +64,7 @@ static void judge_call(xg_scribe *scribe, const xg_open_frame *frame, int64_t du
   xg_script *script = scribe->script;
   xg_traced *function = xg_traced_of(script->functions, frame->id);
   if (script->times_calls)
-    time_call(function, duration, slow_ticks(script));
+    xg_time_call(function, duration, xg_slow_ticks(script));
   if (frame->flags & XG_FRAME_WATCHED) {
     scribe->watched--;
     script->triggers += function->watched && duration > (int64_t)script->watch_ticks;
@@ -217,24 +138,13 @@ static size_t find_place(const xg_scribe *scribe, uint32_t place) {
   for (size_t depth = scribe->depth; depth > 0; depth--) {
     if (scribe->frames[depth].place == place)
       return depth;
-    if (!is_beneath(scribe->frames[depth].place, place))
+    if (!xg_is_beneath(scribe->frames[depth].place, place))
       continue;
     if (!has_foreign || depth < scribe->foreign)
       break;
     depth = scribe->foreign;
   }
   return 0;
-}
-
-/* The same place and return address mean a jump, or the same call once more. */
-static bool is_target(const xg_scribe *scribe, const xg_raw_event *entry) {
-  const xg_open_frame *top = &scribe->frames[scribe->depth];
-  if (top->place != entry->place ||
-      (top->return_bits != (uint16_t)entry->stamp && !(top->flags & XG_FRAME_INHERITED)))
-    return false;
-  xg_jump_kind jump = xg_functions_jump(scribe->script->functions, top->id, entry->head >> 4);
-  return jump == XG_DIRECT_JUMP ||
-         (jump == XG_POSSIBLE_JUMP && (top - top->chain)->id != entry->head >> 4);
 }
 
 /* So long a chain is a loop, which must not grow the stack. */
@@ -248,7 +158,8 @@ static void take_entry(xg_scribe *scribe, const xg_raw_event *event, uint64_t ti
                        xg_traced *function) {
   xg_script *script = scribe->script;
   const uint32_t id = event->head >> 4, kind = event->head >> 1 & 7;
-  const bool target = scribe->jumping && is_target(scribe, event);
+  const bool target =
+      scribe->jumping && xg_is_target(script->functions, &scribe->frames[scribe->depth], event);
   if (!target)
     xg_end_jump(scribe);
   scribe->jumping = false;
@@ -260,7 +171,7 @@ static void take_entry(xg_scribe *scribe, const xg_raw_event *event, uint64_t ti
   xg_open_frame *caller = &scribe->frames[scribe->depth];
   const bool goes_on =
       kind == XG_PART_ENTRY && caller->id == id && !(caller->flags & XG_FRAME_PART);
-  const bool foreign = !target && scribe->depth && !is_beneath(caller->place, event->place);
+  const bool foreign = !target && scribe->depth && !xg_is_beneath(caller->place, event->place);
   const bool hidden = goes_on || (script->max_depth && scribe->depth >= script->max_depth);
   const uint16_t chain = target ? caller->chain + 1 : 0;
   function->calls += !goes_on;
@@ -338,9 +249,9 @@ void xg_take_unwinding(xg_scribe *scribe, uint32_t place, uint64_t time) {
   advance(scribe, time);
   size_t kept = scribe->depth;
   if (scribe->foreign <= kept && (scribe->frames[scribe->foreign].flags & XG_FRAME_FOREIGN) &&
-      !is_beneath(scribe->frames[scribe->foreign - 1].place, place))
+      !xg_is_beneath(scribe->frames[scribe->foreign - 1].place, place))
     kept = scribe->foreign - 1;
-  while (kept && !is_beneath(scribe->frames[kept].place, place))
+  while (kept && !xg_is_beneath(scribe->frames[kept].place, place))
     kept--;
   while (scribe->depth > kept)
     end_chain(scribe, RETURNED, time);

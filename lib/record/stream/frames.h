@@ -1,4 +1,5 @@
-/* The inside of a scribe: scribe.c takes what the recorder says, and frames.c the calls. */
+/* The inside of a scribe: scribe.c takes what the recorder says, frames.c the calls, and plain.c
+ * the great majority of those, which need few of its rules. */
 #ifndef XG_RECORD_STREAM_FRAMES_H
 #define XG_RECORD_STREAM_FRAMES_H
 
@@ -62,6 +63,38 @@ struct xg_scribe {
 static inline uint64_t xg_time_near(uint64_t stamp, uint64_t near) {
   return near +
          (uint64_t)((int64_t)((stamp | UINT16_MAX) - (near << XG_STAMP_SHIFT)) >> XG_STAMP_SHIFT);
+}
+
+/* Stacks grow down, and places wrap around. */
+static inline bool xg_is_beneath(uint32_t place, uint32_t other) {
+  return (int32_t)(place - other) > 0;
+}
+
+/* For the entry that follows a frame's tail exit. The same place and return address mean a jump, or
+ * the same call once more. */
+static inline bool xg_is_target(const xg_functions *functions, const xg_open_frame *top,
+                                const xg_raw_event *entry) {
+  if (top->place != entry->place ||
+      (top->return_bits != (uint16_t)entry->stamp && !(top->flags & XG_FRAME_INHERITED)))
+    return false;
+  const uint32_t id = entry->head >> 4;
+  xg_traced *from = xg_traced_of(functions, top->id);
+  if (from->jumped_to != id) {
+    from->jumped_to = id;
+    from->jump = xg_functions_jump(functions, top->id, id);
+  }
+  return from->jump == XG_DIRECT_JUMP ||
+         (from->jump == XG_POSSIBLE_JUMP && (top - top->chain)->id != id);
+}
+
+/* 50 µs, which no interrupt takes. */
+static inline int64_t xg_slow_ticks(const xg_script *script) {
+  return (int64_t)(script->ticks_per_second / 20000);
+}
+
+static inline void xg_time_call(xg_traced *function, int64_t duration, int64_t slow) {
+  function->time += (uint64_t)MAX(duration, 0);
+  function->slow_time += duration > slow ? (uint64_t)duration : 0;
 }
 
 /* Takes events for as long as they are the usual ones, and returns the first that is not. */

@@ -10,6 +10,8 @@ typedef struct {
   uint64_t calls;
   uint64_t time, slow_time; /* of its calls and of the slow ones; kept under a budget alone */
   uint64_t calls_judged;    /* when the budget's window began */
+  uint32_t jumped_to;       /* the last id that was asked about, and its xg_jump_kind */
+  uint8_t jump;
   bool unchosen, left_out;
   bool changed; /* since its sites were last switched */
   bool watched; /* a snapshot waits for a slow call of it */

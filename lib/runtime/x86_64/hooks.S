@@ -57,6 +57,7 @@
   mov 8(%rcx), %esi
   cmp $XG_CHUNK_BYTES, %esi
   jae .Ldetour
+  prefetchw 512(%rcx, %rsi) /* the drain's core had it last */
   rdtsc
   shl $32 + XG_STAMP_SHIFT, %rdx
   shl $XG_STAMP_SHIFT, %rax

@@ -89,6 +89,14 @@ static void write_edge(xg_json *json, const xg_profile *profile, const xg_edge *
   write_calls(json, profile, &edge->calls);
   if (edge->guessed)
     xg_json_bool(json, "guessed", true);
+  GArray *sites = xg_edge_sites(profile, edge);
+  if (sites) {
+    xg_json_open_array(json, "sites");
+    for (guint i = 0; i < sites->len; i++)
+      xg_json_unsigned(json, NULL, g_array_index(sites, uint32_t, i));
+    xg_json_close_array(json);
+    g_array_unref(sites);
+  }
   write_histogram(json, "histogram", edge->calls.histogram);
   xg_json_close_object(json);
 }

@@ -9,11 +9,18 @@
 // RUN: %{cc} -shared -DNAME=untraced -o libuntraced.so
 // RUN: %{cc} -fxray-shared -shared -DNAME=four -o plugin.so
 // RUN: %{cc} -fxray-shared -o prog -lone -ltwo -luntraced -lthree
-// RUN: xgraph record ./prog 2>&1 | grep 'libuntraced.so is instrumented but .* -fxray-shared'
-// RUN: xgraph trace.xray 2>&1 > /dev/null | grep 'no names for shared object 4; add -m 4='
-// RUN: xgraph trace.xray -m 4=plugin.so -f json | %inputs/show-profile count module | FileCheck %s
-// RUN: xgraph record -m 4=plugin.so ./prog && rm prog *.so
-// RUN: xgraph trace.xray -f json | %inputs/show-profile count module | FileCheck %s
+// RUN: xgraph record --mode basic ./prog 2>&1 | grep 'libuntraced.so is instrumented but .*
+// -fxray-shared' RUN: env RELOAD=1 xgraph record -o fast.xray ./prog && rm prog *.so RUN: xgraph
+// trace.xray -f json | %show count module | FileCheck %s RUN: xgraph fast.xray -f json | %show
+// count module | FileCheck %s
+//
+// gcc's, and more objects than an FDR record can number.
+// DEFINE: %{gcc} = %gcc_cc -fPIC -L. -Wl,--no-as-needed -Wl,-rpath,'$ORIGIN' %s
+// RUN: for name in one two three more{1..16}; do %{gcc} -shared -DNAME=$name -o lib$name.so || exit
+// 1; done RUN: %{gcc} -shared -DNAME=four -o plugin.so && %{gcc} -o prog -lone -ltwo -lthree
+// -lmore{1..16} RUN: xgraph record ./prog && xgraph trace.xray -f json | %show count | FileCheck %s
+// --check-prefix=MANY MANY-DAG: {{^}}one: 1 MANY-DAG: {{^}}three: 3 MANY-DAG: {{^}}four: 4
+//
 // CHECK-DAG: {{^}}one: 1 libone.so
 // CHECK-DAG: {{^}}two: 2 libtwo.so
 // CHECK-DAG: {{^}}three: 3 libthree.so
@@ -23,12 +30,18 @@
 void NAME(void) {}
 #else
 #include <dlfcn.h>
+#include <stdlib.h>
 
 int main(void) {
   static const char *const names[] = {"one", "two", "three", "four"};
-  dlopen("./plugin.so", RTLD_NOW | RTLD_GLOBAL);
-  for (int i = 0; i < 4; i++)
-    for (int call = 0; call <= i; call++)
+  for (int i = 0; i < 4; i++) {
+    for (int call = 0; call <= i; call++) {
+      static void *plugin;
+      if (plugin && getenv("RELOAD"))
+        dlclose(plugin);
+      plugin = dlopen("./plugin.so", RTLD_NOW | RTLD_GLOBAL);
       ((void (*)(void))dlsym(RTLD_DEFAULT, names[i]))();
+    }
+  }
 }
 #endif
