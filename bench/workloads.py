@@ -1,4 +1,4 @@
-"""Builds the programs and records the traces that bench/run measures. Each is made once and kept."""
+"""Builds the programs and records the traces that the benchmarks use. Each is made once and kept."""
 
 import subprocess
 import sys
@@ -15,11 +15,14 @@ XRAY = ["-fxray-instrument", "-fxray-instruction-threshold=1"]
 SQLITE_COPIES = 32  # in the large binary
 
 
-def make(target: Path, command: Sequence[object], *, redirect: bool = False) -> Path:
+def make(
+    target: Path, command: Sequence[object], *, redirect: bool = False, quiet: bool = False
+) -> Path:
     """Runs a command that writes the target, unless that exists."""
     if target.exists():
         return target
-    print(f"making {target.name}", file=sys.stderr)
+    if not quiet:
+        print(f"making {target.name}", file=sys.stderr)
     run = subprocess.run(
         ["sh", "-c", '"$@" > "$0"' if redirect else '"$@"', target, *map(str, command)],
         stdout=subprocess.DEVNULL,
@@ -36,6 +39,13 @@ def make(target: Path, command: Sequence[object], *, redirect: bool = False) -> 
 class Workloads:
     folder: Path
     xgraph: Path
+
+    def released(self) -> Path:
+        """The tool of release 1.0."""
+        source = self.folder / "released"
+        steps = 'git -C "$0" archive 6d24676 | tar -x && cmake -B build && cmake --build build -j2'
+        source.mkdir(exist_ok=True)
+        return make(source / "build/bin/xgraph", ["env", "-C", source, "sh", "-c", steps, ROOT])
 
     def helper(self, name: str) -> Path:
         target = self.folder / name

@@ -135,7 +135,7 @@ static xg_error *run(const cli_args *args, int *status) {
                         .context = &session};
   xg_error *error = parse_settings(args, &session.settings);
   if (!error && !session.settings.standby)
-    error = cli_trace_output(args, &output);
+    error = cli_trace_output(args, "trace.xray", &output);
   if (!error) {
     session.output = output ? output : "a snapshot";
     session.signals = xg_hold_signals(&mask);

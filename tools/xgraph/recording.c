@@ -13,8 +13,8 @@ xg_error *cli_function_choice(const cli_args *args, xg_choice *choice) {
   return error;
 }
 
-xg_error *cli_trace_output(const cli_args *args, char **output) {
-  const char *path = cli_given(args, OPT_OUTPUT) ? cli_text(args, OPT_OUTPUT) : "trace.xray";
+xg_error *cli_trace_output(const cli_args *args, const char *usual, char **output) {
+  const char *path = cli_given(args, OPT_OUTPUT) ? cli_text(args, OPT_OUTPUT) : usual;
   if (!*path || g_str_has_suffix(path, "/") || xg_output_is_stream(path))
     return xg_fail_usage("-o %s: a trace can only be recorded into a file; name one", path);
   *output = xg_output_target(path);

@@ -8,6 +8,6 @@
 /* Clear the choice even after an error. */
 xg_error *cli_function_choice(const cli_args *args, xg_choice *choice);
 /* The file that -o names, behind any links. Free it with g_free. */
-xg_error *cli_trace_output(const cli_args *args, char **output);
+xg_error *cli_trace_output(const cli_args *args, const char *usual, char **output);
 
 #endif

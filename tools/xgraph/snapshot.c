@@ -77,7 +77,7 @@ static xg_error *run(const cli_args *args, int *status) {
   char *output = NULL;
   xg_error *error = parse_request(args, &request);
   if (!error)
-    error = cli_trace_output(args, &output);
+    error = cli_trace_output(args, "snapshot.xray", &output);
   if (!error && *request.function)
     cli_status("waiting for a slow call of %s", request.function);
   if (!error)

@@ -19,8 +19,8 @@ static void write_record(xg_scribe *scribe, unsigned kind, uint32_t id, uint64_t
                          const xg_waits *waited) {
   xg_fdr_writer *out = &scribe->script->out;
   tell_waits(scribe, waited);
-  xg_fdr_function(out, kind, id, MAX(time, out->ticks + scribe->wrote_jump));
-  scribe->wrote_jump = false;
+  xg_fdr_function(out, kind, id, MAX(time, out->ticks + scribe->needs_tick));
+  scribe->needs_tick = false;
 }
 
 static void write_entries(xg_scribe *scribe, size_t depth) {
@@ -91,7 +91,7 @@ static bool pop(xg_scribe *scribe, ending how, uint64_t time) {
     restate_stack(scribe);
   else if (how != WENT_UNSEEN && !(frame.flags & XG_FRAME_JUMPED))
     write_record(scribe, how == RETURNED ? XG_EXIT : XG_TAIL_EXIT, frame.id, time, &scribe->waited);
-  scribe->wrote_jump |= in_log && how == JUMPED_AWAY;
+  scribe->needs_tick |= in_log && how == JUMPED_AWAY;
   return in_log;
 }
 
@@ -259,7 +259,7 @@ void xg_take_unwinding(xg_scribe *scribe, uint32_t place, uint64_t time) {
 
 void xg_inherit_frames(xg_scribe *scribe, const GArray *frames, uint64_t time) {
   scribe->depth = scribe->watched = 0;
-  scribe->jumping = scribe->wrote_jump = false;
+  scribe->jumping = false;
   scribe->gap = (xg_waits){0};
   scribe->told = scribe->waited;
   scribe->time = time;

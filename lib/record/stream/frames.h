@@ -50,7 +50,7 @@ struct xg_scribe {
   xg_waits waited, told; /* sums: of all waits, and of those in the log */
   xg_waits gap;          /* since `time` */
   bool jumping;          /* the top frame has made a tail call, to we know not where */
-  bool wrote_jump;       /* the last record is one that went to untraced code */
+  bool needs_tick;       /* the next record must be later than the last */
 
   GByteArray *payload;
   uint64_t argument;

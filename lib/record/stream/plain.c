@@ -137,7 +137,7 @@ STEP const xg_raw_event *run_course(course *run, const xg_raw_event *event,
 }
 
 static bool is_plain(const xg_scribe *scribe) {
-  return !scribe->jumping && !scribe->wrote_jump && !scribe->detour_began &&
+  return !scribe->jumping && !scribe->needs_tick && !scribe->detour_began &&
          scribe->detour_ended <= scribe->time && !scribe->script->min_ticks &&
          !scribe->script->max_depth && !memcmp(&scribe->waited, &scribe->told, sizeof scribe->told);
 }

@@ -81,6 +81,7 @@ static void begin_buffer(xg_scribe *scribe) {
     prepare_head(scribe);
   xg_fdr_begin(&script->out, scribe->head);
   scribe->writing = true;
+  scribe->needs_tick = true; /* llvm-xray puts buffers in order by their records' times alone */
 }
 
 void xg_scribe_pause(xg_scribe *scribe) {

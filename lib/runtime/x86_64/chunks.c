@@ -2,6 +2,7 @@
 #include "runtime/x86_64/thread.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -222,8 +223,11 @@ bool xg_begin_thread(void) {
   return take_chunk(&slot->first, &(bool){false});
 }
 
-void xg_end_thread(void *unused) {
-  (void)unused;
+void xg_end_thread(void *slot) {
+  /* The program's own destructors have their turn first. */
+  if (++xg_own.ending_rounds < PTHREAD_DESTRUCTOR_ITERATIONS &&
+      !pthread_setspecific(xg_thread_end, slot))
+    return;
   uint64_t mask = xg_hold_signals();
   if (xg_own.process == xg_process.number && xg_own.chunk != &xg_full_chunk)
     xg_own.chunk->next = XG_LAST_CHUNK;

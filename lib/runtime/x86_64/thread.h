@@ -14,7 +14,7 @@
 typedef struct {
   xg_chunk *chunk; /* one that is always full, while it has none */
   uint32_t slot;   /* counted from 1 */
-  uint32_t process, generation, chunks_taken, fork;
+  uint32_t process, generation, chunks_taken, fork, ending_rounds;
   bool untraceable, in_trial;
   struct rseq own_rseq; /* for a C library that registers none */
 } xg_thread_state;
@@ -46,7 +46,7 @@ uint64_t xg_hold_signals(void);
 void xg_release_signals(uint64_t mask);
 /* Gives the thread a slot and a chunk. False if it cannot be traced. */
 bool xg_begin_thread(void);
-void xg_end_thread(void *unused);
+void xg_end_thread(void *slot);
 /* Each is false once nobody drains. */
 bool xg_add_mark(xg_mark mark, uint32_t place, uint64_t time);
 bool xg_add_payload(const void *bytes, size_t size);

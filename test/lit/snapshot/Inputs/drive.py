@@ -70,7 +70,7 @@ def running(*options):
 
 
 def ask(*words):
-    return json.loads(subprocess.check_output(["xgraph", *words, "trace.xray", "-f", "json"]))
+    return json.loads(subprocess.check_output(["xgraph", *words, "snapshot.xray", "-f", "json"]))
 
 
 def edges():
@@ -112,7 +112,7 @@ def ring():
         time.sleep(0.5)
         server.take()
         check_callers()
-        assert os.path.getsize("trace.xray") < 300_000
+        assert os.path.getsize("snapshot.xray") < 300_000
         # The slow call is many times the size of the ring.
         server.take("--when", "floods>1us", wish="f")
         assert edges()["floods", "parse"]["count"] >= 1_000_000
@@ -122,8 +122,8 @@ def ring():
         server.wish("h")
         time.sleep(0.3)
         server.take()
-        words = ["xgraph", "tail", "trace.xray", "--function", "handle"]
-        assert "had not ended" in subprocess.check_output(words, text=True)
+        words = ["xgraph", "tail", "snapshot.xray", "--function", "handle"]
+        assert "Still open" in subprocess.check_output(words, text=True)
 
 
 def refusals():

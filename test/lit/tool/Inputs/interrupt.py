@@ -1,4 +1,4 @@
-"""Usage: interrupt.py FOLDER COMMAND...   Presses Ctrl-C once COMMAND has begun a file in FOLDER."""
+"""Usage: interrupt.py FOLDER COMMAND...   Kills it once COMMAND has begun a file in FOLDER."""
 
 import os
 import signal
@@ -6,10 +6,18 @@ import subprocess
 import sys
 
 folder, *command = sys.argv[1:]
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on SIG_IGN
-before = os.listdir(folder)
+
+
+def has_begun(pid):
+    try:
+        files = [os.readlink(f"/proc/{pid}/fd/{fd}") for fd in os.listdir(f"/proc/{pid}/fd")]
+    except FileNotFoundError:
+        return False
+    return any(file.startswith(os.path.realpath(folder) + "/") for file in files)
+
+
 with subprocess.Popen(command) as process:
-    while os.listdir(folder) == before:
+    while not has_begun(process.pid):
         assert process.poll() is None, "it ended before it could be interrupted"
-    process.send_signal(signal.SIGINT)
-assert process.returncode == -signal.SIGINT, process.returncode
+    process.kill()
+assert process.returncode == -signal.SIGKILL, process.returncode

@@ -1,0 +1,79 @@
+"""Real programs, from their own sources, built with the flags that `xgraph flags` prints."""
+
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from common import CORES, Command, output_of
+from debian import source_package
+from sqlite import amalgamation
+from workloads import LLVM, ROOT, Workloads, make
+
+COMPILERS = {"clang": (f"clang-{LLVM}", f"clang++-{LLVM}"), "gcc": ("gcc", "g++")}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    root: Path
+    sources: Sequence[Path]
+    flags: Sequence[str]
+    arguments: Sequence[object]  # for a run of about a second
+
+
+def recipe(work: Workloads, name: str, root: Path | None = None) -> Recipe:
+    """`root` is a changed copy of the program's source."""
+    bench = ROOT / "bench"
+    if name == "SQLite":
+        root = root or amalgamation(work.folder)
+        flags = [f"-I{root}", f"-I{ROOT}/include", "-DSQLITE_DEFAULT_MEMSTATUS=0"]
+        return Recipe(root, [root / "sqlite3.c", bench / "sqlite_workload.c"], flags, [1, 64])
+    if name == "Lua":
+        root = root or source_package(work.folder, "lua5.4")
+        sources = [path for path in sorted(root.glob("src/*.c")) if path.name != "luac.c"]
+        return Recipe(root, sources, ["-DLUA_USE_POSIX"], [bench / "lua_workload.lua", 60])
+    root = root or source_package(work.folder, "yaml-cpp")
+    sources = [*sorted(root.glob("src/*.cpp")), bench / "yaml_workload.cpp"]
+    return Recipe(root, sources, [f"-I{root}/include", "-std=c++11"], [40])
+
+
+def flags_of(work: Workloads, compiler: str, *options: str) -> list[str]:
+    return output_of(work.xgraph, "flags", compiler, *options).split()
+
+
+def compile_program(work: Workloads, plan: Recipe, folder: Path, compiler: str, *extra: str) -> Path:
+    """Objects that are in the folder already are kept."""
+    driver = COMPILERS[compiler][any(path.suffix == ".cpp" for path in plan.sources)]
+    flags = ["-O2", "-w", *flags_of(work, compiler), *plan.flags, *extra]
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def compile_one(source: Path) -> Path:
+        target = folder / f"{source.stem}.o"
+        return make(target, [driver, *flags, "-c", source, "-o", target], quiet=True)
+
+    with ThreadPoolExecutor(CORES) as pool:
+        objects = list(pool.map(compile_one, plan.sources))
+    link = [*flags_of(work, compiler, "--link"), "-pthread", "-lm"]
+    return make(folder / "program", [driver, *objects, *link, "-o", folder / "program"], quiet=True)
+
+
+def built(work: Workloads, name: str, compiler: str = "clang", *extra: str) -> Command:
+    """The command that runs the program's workload."""
+    plan = recipe(work, name)
+    folder = work.folder / "".join([name, "-", compiler, *extra])
+    return [compile_program(work, plan, folder, compiler, *extra), *plan.arguments]
+
+
+def redis(work: Workloads) -> Path:
+    """The folder of a whole build, as its own Makefile makes it."""
+    folder = work.folder / "redis"
+    if not folder.exists():
+        shutil.copytree(source_package(work.folder, "redis"), folder, symlinks=True)
+    settings = [
+        f"CC={COMPILERS['clang'][0]}",
+        f"REDIS_CFLAGS={' '.join(flags_of(work, 'clang'))}",
+        f"REDIS_LDFLAGS={' '.join(flags_of(work, 'clang', '--link'))}",
+    ]
+    make(folder / "src/redis-benchmark", ["make", "-C", folder, f"-j{CORES}", "MALLOC=libc", *settings])
+    return folder
