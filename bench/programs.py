@@ -31,8 +31,9 @@ def recipe(work: Workloads, name: str, root: Path | None = None) -> Recipe:
         return Recipe(root, [root / "sqlite3.c", bench / "sqlite_workload.c"], flags, [1, 64])
     if name == "Lua":
         root = root or source_package(work.folder, "lua5.4")
+        (work.folder / "lua5.4-deb-multiarch.h").write_text('#define DEB_HOST_MULTIARCH "any"\n')
         sources = [path for path in sorted(root.glob("src/*.c")) if path.name != "luac.c"]
-        return Recipe(root, sources, ["-DLUA_USE_POSIX"], [bench / "lua_workload.lua", 60])
+        return Recipe(root, sources, ["-DLUA_USE_POSIX", f"-I{work.folder}"], [bench / "lua_workload.lua", 60])
     root = root or source_package(work.folder, "yaml-cpp")
     sources = [*sorted(root.glob("src/*.cpp")), bench / "yaml_workload.cpp"]
     return Recipe(root, sources, [f"-I{root}/include", "-std=c++11"], [40])

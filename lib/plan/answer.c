@@ -3,6 +3,7 @@
 #include "analyze/lookup.h"
 #include "plan/groups.h"
 #include "plan/passes.h"
+#include "profile/hide.h"
 #include "profile/merge.h"
 
 enum { OVERVIEW_TAILS = 8 };
@@ -11,6 +12,22 @@ static void add_percentiles(xg_profile *profile, const xg_stat *stats, size_t co
   for (size_t i = 0; i < count; i++)
     if (xg_stat_is_approximate(profile, stats[i]))
       profile->percentiles[profile->percentile_count++] = stats[i].percentile;
+}
+
+static xg_error *filter_edges(const xg_filter *filter, const xg_source *source,
+                              xg_profile *profile) {
+  if (filter->focus || filter->ignore || filter->depth ||
+      !(profile->stats & XG_HAS(XG_STAT_SELF)) || !profile->edge_count)
+    return xg_fail(
+        "a filter such as --focus needs a trace or call stacks, and this %s input has neither",
+        source->reader->name);
+  bool *hidden = g_new0(bool, profile->function_count);
+  for (size_t i = 1; i < profile->function_count; i++)
+    hidden[i] = g_regex_match(filter->hide, profile->functions[i].name, 0, NULL);
+  profile->filtered = true;
+  xg_error *error = xg_profile_hide(profile, hidden, NULL);
+  g_free(hidden);
+  return error;
 }
 
 static xg_error *read_group(const xg_dataset *dataset, const xg_input_group *group, unsigned needs,
@@ -27,10 +44,8 @@ static xg_error *read_group(const xg_dataset *dataset, const xg_input_group *gro
   if (!error && source->reader->xray_ids)
     error = xg_group_name_functions(group, profile);
   if (!error && xg_filter_is_active(filter))
-    error = profile->stacks ? xg_filter_stacks(filter, profile)
-                            : xg_fail("a filter such as --focus needs a trace or call stacks, and "
-                                      "this %s input has neither",
-                                      source->reader->name);
+    error =
+        profile->stacks ? xg_filter_stacks(filter, profile) : filter_edges(filter, source, profile);
   return xg_error_wrap(error, "%s", source->input->name);
 }
 

@@ -123,6 +123,7 @@ static xg_error *add_function(merger *state, size_t at) {
   add(state, &sum->blocked, convert(state, function->blocked));
   add(state, &sum->preempted, convert(state, function->preempted));
   sum->guessed |= function->guessed;
+  sum->lumped |= function->lumped;
   sum->self_med = state->alone ? convert(state, function->self_med) : 0;
   if (merged->has_self_med)
     add_histogram(state, &sum->self_histogram, function->self_histogram);
@@ -186,6 +187,7 @@ static void add_totals(merger *state) {
   merged->signs.first_deep_turn = MAX(merged->signs.first_deep_turn, signs->first_deep_turn);
   xg_recording recording = state->part->recording;
   recording.overhead_per_call = (double)convert(state, (uint64_t)recording.overhead_per_call);
+  recording.estimated_overhead = (double)convert(state, (uint64_t)recording.estimated_overhead);
   xg_recording_merge(&merged->recording, &recording);
   merged->filtered |= state->part->filtered;
   merged->deepest = MAX(merged->deepest, state->part->deepest);

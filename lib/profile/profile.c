@@ -220,3 +220,14 @@ bool xg_is_julia_profile(const xg_profile *profile) {
   return profile->extra_columns->len &&
          g_str_equal(profile->extra_columns->pdata[0], XG_FIRST_JULIA_COLUMN);
 }
+
+bool xg_is_library_file(const char *path) {
+  static const char *const starts[] = {
+      "/usr/include/", "/usr/local/include/", "/usr/lib/", "/usr/lib64/", "/rustc/", "/rust/deps/"};
+  static const char *const parts[] = {"/include/c++/", "/lib/gcc/",         "/lib/clang/",
+                                      "/sysroot/usr/", "/.cargo/registry/", "/lib/rustlib/"};
+  for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+    if (g_str_has_prefix(path, starts[i]) || strstr(path, parts[i]))
+      return true;
+  return false;
+}

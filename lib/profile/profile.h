@@ -50,6 +50,7 @@ typedef struct {
   xg_location location; /* read it through xg_function_location */
   bool unnamed;         /* `name` is made up from the id */
   bool guessed;         /* when some of its calls ended is not known */
+  bool lumped;          /* its self time holds hidden callees', but its single calls' do not */
   xg_calls calls;
   uint64_t self_med;            /* with has_self_med */
   xg_histogram *self_histogram; /* owned; of each call's self time */
@@ -133,6 +134,7 @@ typedef struct {
 
   xg_locator locator;
   GStringChunk *strings;
+  const char *common_folder; /* of its source files, once it was needed */
   size_t function_capacity, edge_capacity;
 } xg_profile;
 
@@ -165,6 +167,8 @@ const xg_edge *xg_profile_find_edge(const xg_profile *profile, uint32_t caller, 
 /* May read debug information, so ask only about the functions that are shown. */
 xg_location xg_function_location(const xg_profile *profile, const xg_function *function);
 
+/* Whether a source file is of the system, or of a language's or a package's library. */
+bool xg_is_library_file(const char *path);
 /* The lines of its direct calls, in order, as an array of uint32_t to release, or NULL. The same
  * caution holds. */
 GArray *xg_edge_sites(const xg_profile *profile, const xg_edge *edge);

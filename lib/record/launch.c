@@ -62,6 +62,17 @@ static xg_error *add_given(xg_forecast *forecast, const char *argument) {
   return error;
 }
 
+static void blame_first_word(xg_forecast *forecast, const char *script) {
+  char *word = g_strndup(script, strcspn(script, " \t\n;&|"));
+  xg_object *object = NULL;
+  if (strchr(word, '/') && g_file_test(word, G_FILE_TEST_IS_REGULAR)) {
+    xg_error_free(forecast->problem);
+    forecast->problem = xg_object_open(word, &object);
+  }
+  xg_object_unref(object);
+  g_free(word);
+}
+
 xg_error *xg_forecast_make(const char *const *command, const char *const *maps,
                            xg_forecast *forecast) {
   *forecast =
@@ -73,6 +84,9 @@ xg_error *xg_forecast_make(const char *const *command, const char *const *maps,
   xg_object *own = NULL;
   if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR))
     forecast->problem = xg_object_open(path, &own);
+  /* What a shell was told to run is more to the point than the shell. */
+  if (!own && g_str_has_suffix(command[0], "sh") && !g_strcmp0(command[1], "-c") && command[2])
+    blame_first_word(forecast, command[2]);
   g_free(path);
   if (own)
     g_ptr_array_add(forecast->programs, own);
@@ -116,6 +130,9 @@ char *xg_forecast_obstacle(const xg_forecast *forecast) {
         (*setting)[name_size + 1])
       obstacle = g_strdup_printf("%.*s is set", name_size, *setting);
   }
+  struct rlimit size;
+  if (!obstacle && getrlimit(RLIMIT_FSIZE, &size) == 0 && size.rlim_cur < sizeof(xg_arena))
+    obstacle = g_strdup("the limit on a file's size is too low for shared memory");
   if (!obstacle && (syscall(SYS_rseq, NULL, 0, 0, 0) == 0 || errno != EINVAL))
     obstacle = g_strdup("this system has no restartable sequences (rseq)");
   if (!obstacle && !xg_patch_is_possible())
@@ -147,10 +164,12 @@ static bool must_forward(const struct signalfd_siginfo *info, pid_t child) {
   return info->ssi_signo != SIGCHLD && (pid_t)info->ssi_pid != child;
 }
 
-void xg_forward_signals(int signals, pid_t child) {
-  for (struct signalfd_siginfo info; read(signals, &info, sizeof info) == sizeof info;)
+void xg_forward_signals(int signals, pid_t child, int *stopping) {
+  for (struct signalfd_siginfo info; read(signals, &info, sizeof info) == sizeof info;) {
     if (must_forward(&info, child))
       kill(child, (int)info.ssi_signo);
+    *stopping = info.ssi_signo == SIGCHLD ? *stopping : (int)info.ssi_signo;
+  }
 }
 
 static char **extend(char **environment, const char *variable, const char *before,

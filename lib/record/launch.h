@@ -27,8 +27,8 @@ void xg_forecast_clear(xg_forecast *forecast);
 /* Holds back the signals that would end us before the traces are safe. Returns a descriptor that
  * reads them, and gives the mask to go back to. */
 int xg_hold_signals(sigset_t *mask);
-/* Passes on those that have come. */
-void xg_forward_signals(int signals, pid_t child);
+/* Passes on those that have come, and notes any that would have ended us. */
+void xg_forward_signals(int signals, pid_t child, int *stopping);
 
 /* Our environment, changed so that programs greet the socket `name`. Free it with g_strfreev. */
 char **xg_recorder_environment(const char *name, const char *secret, int *library_fd);

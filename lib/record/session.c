@@ -206,7 +206,7 @@ static xg_error *serve(running *run) {
     hear_guests(run);
     if (!watched_at(run, SIGNALS)->revents)
       continue;
-    xg_forward_signals(session->signals, run->child);
+    xg_forward_signals(session->signals, run->child, &session->stopping_signal);
     pid_t ended = waitpid(run->child, &session->wait_status, WNOHANG);
     if (ended)
       return ended < 0 ? xg_fail_errno("cannot wait for the program") : NULL;
@@ -272,6 +272,8 @@ static xg_error *fail_without_calls(running *run) {
             "instrument small functions too, compile with " XG_INSTRUMENT_FLAGS;
   xg_error *error = !instrumented && run->forecast.problem ? g_steal_pointer(&run->forecast.problem)
                                                            : xg_fail("%s", cause);
+  if (run->session->command_output >= 0)
+    return xg_error_wrap(error, "no calls were recorded");
   return xg_error_wrap(error, "no calls were recorded, so %s was not written",
                        run->session->output);
 }

@@ -20,7 +20,7 @@ typedef struct {
   void (*report)(void *context, uint64_t calls, uint64_t bytes);
   void *context;
 
-  int wait_status;
+  int wait_status, stopping_signal;
   GArray *takes; /* for the caller to release, even after an error */
 } xg_session;
 

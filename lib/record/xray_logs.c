@@ -4,6 +4,7 @@
 #include "read/xray/header.h"
 #include "record/channel.h"
 #include "record/clock.h"
+#include "support/scratch.h"
 #include "symbols/discover.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Basic mode's depth count never sheds the frames that an exception leaves, but it starts again at
@@ -79,21 +81,9 @@ xg_error *xg_xray_logs_open(xg_xray_logs *logs, const xg_record_settings *settin
   return NULL;
 }
 
-static GPtrArray *list_files(const char *folder) {
-  GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-  GDir *listing = g_dir_open(folder, 0, NULL);
-  for (const char *name; listing && (name = g_dir_read_name(listing));)
-    g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-  g_clear_pointer(&listing, g_dir_close);
-  return paths;
-}
-
 void xg_xray_logs_close(xg_xray_logs *logs) {
   if (logs->folder) {
-    GPtrArray *paths = list_files(logs->folder);
-    for (guint i = 0; i < paths->len; i++)
-      unlink(paths->pdata[i]);
-    g_ptr_array_unref(paths);
+    xg_empty_folder(logs->folder);
     rmdir(logs->folder);
     xg_close(&logs->fd);
   }
@@ -202,7 +192,9 @@ static xg_error *check_room(const xg_xray_logs *logs, const char *output) {
 
 xg_error *xg_xray_logs_collect(xg_xray_logs *logs, const xg_host *host, const xg_forecast *forecast,
                                GArray *takes) {
-  GPtrArray *paths = list_files(logs->folder);
+  GPtrArray *paths = xg_list_folder(logs->folder);
+  struct rlimit largest = {RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_FSIZE, &largest);
   xg_error *error = check_room(logs, host->output);
   for (guint i = 0; i < paths->len && !error; i++) {
     struct stat file;
@@ -210,7 +202,10 @@ xg_error *xg_xray_logs_collect(xg_xray_logs *logs, const xg_host *host, const xg
     if (take.program && lstat(paths->pdata[i], &file) == 0 && S_ISREG(file.st_mode) &&
         file.st_nlink == 1 && file.st_size > XG_XRAY_HEADER_BYTES) {
       take.size = (uint64_t)file.st_size;
-      error = add_take(paths->pdata[i], host, forecast, &take);
+      error =
+          take.size < largest.rlim_cur
+              ? add_take(paths->pdata[i], host, forecast, &take)
+              : xg_fail("%s: cannot write it: it reached the limit on a file's size", host->output);
       g_array_append_val(takes, take);
     } else {
       logs->empty++;

@@ -88,3 +88,19 @@ void xg_spool_clear(xg_spool *spool) {
   g_clear_pointer(&spool->pending, g_byte_array_unref);
   spool->flushed = 0;
 }
+
+GPtrArray *xg_list_folder(const char *folder) {
+  GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+  GDir *listing = g_dir_open(folder, 0, NULL);
+  for (const char *name; listing && (name = g_dir_read_name(listing));)
+    g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+  g_clear_pointer(&listing, g_dir_close);
+  return paths;
+}
+
+void xg_empty_folder(const char *folder) {
+  GPtrArray *paths = xg_list_folder(folder);
+  for (guint i = 0; i < paths->len; i++)
+    unlink(paths->pdata[i]);
+  g_ptr_array_unref(paths);
+}

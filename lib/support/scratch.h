@@ -25,6 +25,10 @@ xg_error *xg_spool_visit(const xg_spool *spool, size_t record_size,
                          void *context);
 void xg_spool_clear(xg_spool *spool);
 
+/* For a temporary folder of our own, without folders in it. The paths are owned. */
+GPtrArray *xg_list_folder(const char *folder);
+void xg_empty_folder(const char *folder);
+
 /* Reads exactly `size` bytes of any seekable file. */
 xg_error *xg_read_at(int fd, uint64_t offset, void *bytes, size_t size);
 

@@ -20,6 +20,9 @@ char *xg_escape_markdown(const char *text) {
     bool inert = *at == '_' && at > printable && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
     if (*at == '<' || *at == '>' || *at == '&')
       g_string_append(escaped, *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;");
+    else if (strchr("#@!", *at) &&
+             g_ascii_isalnum(at[1])) /* code hosts link these even if escaped */
+      g_string_append_printf(escaped, "\\%c&#8288;", *at);
     else if (!inert && strchr("\\`*_[]|~#!$@", *at))
       g_string_append_printf(escaped, "\\%c", *at);
     else

@@ -3,7 +3,7 @@
 #define XG_VIEW_LOOK_H
 
 #include "analyze/graph/prune.h"
-#include "profile/stat.h"
+#include "view/place.h"
 
 typedef enum { XG_STYLE_XGRAPH, XG_STYLE_LLVM } xg_style;
 
@@ -18,6 +18,8 @@ typedef struct xg_look {
   xg_prune_limits limits;
   double node_share, edge_share; /* hide what takes less than this fraction of the whole */
   xg_style style;
+  xg_source_options source;
+  bool quotes_source;    /* a report holds the functions' lines */
   uint32_t name_columns; /* a diff shortens longer names; 0 for no limit */
   const char *filters; /* the filters in force, as typed, for the legend; NULL if there are none */
 } xg_look;

@@ -110,6 +110,7 @@ void xg_picture_add_node(xg_picture *picture, const xg_picture_node *node) {
   xg_picture_node copy = *node;
   copy.id = keep(picture, node->id);
   keep_name(picture, node->name, &copy);
+  copy.url = keep(picture, node->url);
   copy.detail = keep(picture, node->detail);
   copy.tooltip = keep(picture, node->tooltip);
   g_array_append_val(picture->nodes, copy);

@@ -16,6 +16,7 @@ typedef struct {
   const char *name;    /* long ones are wrapped */
   const char *detail;  /* lines under the name, or NULL */
   const char *tooltip; /* lines, or NULL */
+  const char *url;     /* of its source, or NULL */
   xg_colour colour;    /* of the border; the fill is a tint of it */
   double emphasis;     /* 0 to 1: larger type and a stronger fill */
   bool dashed;

@@ -7,12 +7,14 @@ enum { GAP = 2, NARROWEST_TEXT = 24, WIDEST_PADDING = 100 };
 
 struct xg_grid {
   GByteArray *kinds;
-  GPtrArray *cells; /* row by row, titles first */
+  GPtrArray *cells;  /* row by row, titles first */
+  GHashTable *links; /* by cell */
 };
 
 xg_grid *xg_grid_create(void) {
   xg_grid *grid = g_new(xg_grid, 1);
-  *grid = (xg_grid){g_byte_array_new(), g_ptr_array_new_with_free_func(g_free)};
+  *grid = (xg_grid){g_byte_array_new(), g_ptr_array_new_with_free_func(g_free),
+                    g_hash_table_new_full(NULL, NULL, NULL, g_free)};
   return grid;
 }
 
@@ -21,6 +23,7 @@ void xg_grid_free(xg_grid *grid) {
     return;
   g_byte_array_unref(grid->kinds);
   g_ptr_array_unref(grid->cells);
+  g_hash_table_unref(grid->links);
   g_free(grid);
 }
 
@@ -32,6 +35,31 @@ void xg_grid_column(xg_grid *grid, const char *title, xg_column_kind kind) {
 
 void xg_grid_cell(xg_grid *grid, const char *text) {
   g_ptr_array_add(grid->cells, xg_printable(text));
+}
+
+void xg_grid_link(xg_grid *grid, const char *text, const char *url) {
+  if (url)
+    g_hash_table_insert(grid->links, GUINT_TO_POINTER(grid->cells->len), g_strdup(url));
+  xg_grid_cell(grid, text);
+}
+
+void xg_grid_drop_last_column_if_empty(xg_grid *grid) {
+  const guint count = grid->kinds->len;
+  for (guint i = 2 * count - 1; i < grid->cells->len; i += count)
+    if (*(const char *)grid->cells->pdata[i])
+      return;
+  GPtrArray *kept = g_ptr_array_new_with_free_func(g_free);
+  GHashTable *links = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  for (guint i = 0; i < grid->cells->len; i++) {
+    const char *url = g_hash_table_lookup(grid->links, GUINT_TO_POINTER(i));
+    if (url)
+      g_hash_table_insert(links, GUINT_TO_POINTER(kept->len), g_strdup(url));
+    if ((i + 1) % count)
+      g_ptr_array_add(kept, g_steal_pointer(&grid->cells->pdata[i]));
+  }
+  g_ptr_array_unref(grid->cells);
+  g_hash_table_unref(grid->links);
+  *grid = (xg_grid){g_byte_array_set_size(grid->kinds, count - 1), kept, links};
 }
 
 void xg_grid_cellf(xg_grid *grid, const char *format, ...) {
@@ -92,7 +120,9 @@ void xg_grid_write_text(const xg_grid *grid, unsigned columns, FILE *out) {
 void xg_grid_write_markdown(const xg_grid *grid, FILE *out) {
   for (guint i = 0; i < grid->cells->len; i++) {
     char *text = xg_escape_markdown(grid->cells->pdata[i]);
-    fprintf(out, "| %s %s", text, ends_row(grid, i) ? "|\n" : "");
+    const char *url = g_hash_table_lookup(grid->links, GUINT_TO_POINTER(i));
+    fprintf(out, url ? "| [%s](%s) " : "| %s ", text, url);
+    fputs(ends_row(grid, i) ? "|\n" : "", out);
     g_free(text);
     for (guint j = 0; i + 1 == grid->kinds->len && j <= i; j++)
       fprintf(out, "|%s%s", is_number(grid, j) ? "--:" : "---", ends_row(grid, j) ? "|\n" : "");

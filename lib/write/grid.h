@@ -16,7 +16,11 @@ void xg_grid_free(xg_grid *grid);
 /* Add every column first, then the cells row by row. */
 void xg_grid_column(xg_grid *grid, const char *title, xg_column_kind kind);
 void xg_grid_cell(xg_grid *grid, const char *text);
+/* Markdown links it, unless `url` is NULL. The URL must be escaped as one. */
+void xg_grid_link(xg_grid *grid, const char *text, const char *url);
 G_GNUC_PRINTF(2, 3) void xg_grid_cellf(xg_grid *grid, const char *format, ...);
+
+void xg_grid_drop_last_column_if_empty(xg_grid *grid);
 
 /* With `columns` above 0, the widest text column is shortened to make the rows fit. */
 void xg_grid_write_text(const xg_grid *grid, unsigned columns, FILE *out);

@@ -70,3 +70,5 @@ for tool in ("cargo", "firefox-esr"):
 for name in ("CARGO_HOME", "RUSTUP_HOME", "HOME"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
+if subprocess.run(["unshare", "-m", "true"], capture_output=True, check=False).returncode == 0:
+    config.available_features.add("mounts")

@@ -1,10 +1,4 @@
-#include "command.h"
-#include "look.h"
-
-#include "analyze/diff/diff.h"
-#include "support/limits.h"
-
-#include <string.h>
+#include "verdict.h"
 
 static xg_error *count_runs(const cli_args *args, size_t counts[XG_SIDES]) {
   bool split = cli_given(args, OPT_VS);
@@ -17,21 +11,6 @@ static xg_error *count_runs(const cli_args *args, size_t counts[XG_SIDES]) {
   if (!split && counts[XG_HEAD] > 1)
     return xg_fail_usage("with more than two inputs, put --vs between the base's and the head's");
   return NULL;
-}
-
-static xg_error *parse_options(const cli_args *args, xg_diff_options *options) {
-  *options = (xg_diff_options){.threshold = XG_USUAL_THRESHOLD,
-                               .threshold_given = cli_given(args, OPT_THRESHOLD)};
-  xg_error *error = cli_percent(args, OPT_THRESHOLD, &options->threshold);
-  return error ? error : cli_stat(args, OPT_STAT, &options->stat);
-}
-
-/* The statistic to go by takes the place of one that is only drawn. */
-static xg_request request_for(const xg_look *look, const xg_diff_options *options) {
-  xg_request request = cli_look_request(look, XG_NEEDS_HISTOGRAMS);
-  if (options->stat.kind != XG_STAT_NONE)
-    request.stats[G_N_ELEMENTS(request.stats) - 1] = options->stat;
-  return request;
 }
 
 /* Each input is a run of its own, and only its profile is kept. */
@@ -49,79 +28,17 @@ static xg_error *load_runs(const cli_args *args, size_t base_count, const xg_req
   return error;
 }
 
-static xg_error *compare(const cli_args *args, const xg_look *look, xg_diff **diff) {
-  size_t counts[XG_SIDES];
-  xg_diff_options options;
-  xg_error *error = count_runs(args, counts);
-  if (!error)
-    error = parse_options(args, &options);
-  if (error)
-    return error;
-  xg_request request = request_for(look, &options);
-  GPtrArray *runs = g_ptr_array_new_with_free_func((GDestroyNotify)xg_profile_free);
-  error = load_runs(args, counts[XG_BASE], &request, runs);
-  if (!error)
-    error = xg_diff_create((const xg_profile *const *)runs->pdata, counts, &options, diff);
-  g_ptr_array_unref(runs);
-  if (!error && cli_switch(args, OPT_CHECK) &&
-      (*diff)->added.count + (*diff)->removed.count == (*diff)->both->function_count - 1)
-    error = xg_fail("no function is on both sides, so there is nothing to check; are the inputs, "
-                    "--m1 and --m2 right?");
-  return error;
-}
-
-static void warn_of_idle_check(void) {
-  xg_notes *notes = xg_notes_create();
-  xg_note(notes, "--check passes, since with one run a side noise cannot be told from change; "
-                 "give several runs a side, or a --threshold");
-  cli_print_notes(notes);
-  g_ptr_array_unref(notes);
-}
-
-/* Whoever asks for labels or colours wants a picture, unless -f or -o says otherwise. */
-static xg_error *choose_writer(const cli_args *args, const xg_look *look, bool draws,
-                               const xg_writer **writer) {
-  xg_error *error = cli_writer(args, XG_WRITES_DIFF, writer);
-  const char *path = cli_text(args, OPT_OUTPUT);
-  draws |= look->edge_label.given || look->edge_colour.given || look->vertex_label.given ||
-           look->vertex_colour.given;
-  if (error || !draws || cli_given(args, OPT_FORMAT) || (*writer)->format != XG_AS_TEXT ||
-      (path && g_str_has_suffix(path, ".txt")))
-    return error;
-  return xg_writer_find(XG_WRITES_DIFF, "dot", NULL, writer);
-}
-
-static xg_error *run(const cli_args *args, bool draws, int *status) {
-  xg_look look;
-  const xg_writer *writer = NULL;
-  xg_diff *diff = NULL;
-  uint64_t name_columns = 0;
-  xg_error *error = cli_look(args, &look);
-  if (!error)
-    error = cli_integer(args, OPT_NAME_COLUMNS, 0, XG_MAX_NAME_BYTES, &name_columns);
-  look.name_columns = (uint32_t)name_columns;
-  if (!error)
-    error = choose_writer(args, &look, draws, &writer);
-  if (!error)
-    error = compare(args, &look, &diff);
-  if (!error)
-    error = cli_write(args, writer, &(xg_document){.diff = diff, .look = &look});
-  if (!error && cli_switch(args, OPT_CHECK)) {
-    if (!diff->knows_noise && !diff->options.threshold_given)
-      warn_of_idle_check();
-    *status = xg_diff_regressed(diff) ? CLI_REGRESSED : CLI_DONE;
-  }
-  xg_diff_free(diff);
-  cli_look_clear(&look);
-  return error;
+static xg_error *gather(const cli_args *args, const xg_request *request, cli_runs *runs) {
+  xg_error *error = count_runs(args, runs->counts);
+  return error ? error : load_runs(args, runs->counts[XG_BASE], request, runs->profiles);
 }
 
 static xg_error *run_diff(const cli_args *args, int *status) {
-  return run(args, false, status);
+  return cli_judge(args, gather, false, status);
 }
 
 static xg_error *run_graph_diff(const cli_args *args, int *status) {
-  return run(args, true, status);
+  return cli_judge(args, gather, true, status);
 }
 
 const cli_command cli_diff = {

@@ -2,6 +2,8 @@
 
 #include "support/limits.h"
 
+#include <string.h>
+
 static xg_error *parse_choice(const cli_args *args, cli_option_id option, xg_stat_choice *choice) {
   choice->given = cli_given(args, option);
   return cli_stat(args, option, &choice->stat);
@@ -41,6 +43,12 @@ xg_error *cli_look(const cli_args *args, xg_look *look) {
     error = cli_choice(args, OPT_STYLE, (const char *[]){"xgraph", "llvm", NULL}, &style);
   look->limits.nodes = (uint32_t)nodes;
   look->style = style;
+  look->source =
+      (xg_source_options){cli_text(args, OPT_SOURCE_ROOT), cli_text(args, OPT_SOURCE_URL)};
+  look->quotes_source = cli_switch(args, OPT_SOURCE);
+  if (!error && look->source.url && !strstr(look->source.url, "{file}"))
+    error = xg_fail_usage(
+        "--source-url: it needs {file}, as in https://example.org/blob/main/{file}#L{line}");
   return error;
 }
 

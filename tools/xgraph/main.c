@@ -58,7 +58,7 @@ static xg_error *run(choice *chosen, char **words, int *status) {
       error = xg_output_write(NULL, write_help, chosen);
     else if (cli_switch(&args, OPT_VERSION))
       error = xg_output_write(NULL, write_version, NULL);
-    else if (!args.input_count)
+    else if (!args.input_count && chosen->row->bit != CLI_COMPARE)
       error = xg_fail_usage("nothing to work on; usage: xgraph %s %s (see xgraph --help)", name,
                             chosen->row->command->usage);
     else

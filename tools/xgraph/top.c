@@ -1,4 +1,5 @@
 #include "command.h"
+#include "look.h"
 
 #include "analyze/top/ranking.h"
 
@@ -47,6 +48,9 @@ static xg_error *run(const cli_args *args, int *status) {
   cli_loaded loaded = {0};
   xg_ranking *ranking = NULL;
   xg_error *error = cli_writer(args, XG_WRITES_TOP, &writer);
+  xg_look look = {0};
+  if (!error)
+    error = cli_look(args, &look);
   if (!error)
     error = parse_options(args, &options);
   xg_request request = {.needs = xg_rank_needs_stacks(&options) ? XG_NEEDS_STACKS : 0,
@@ -56,7 +60,9 @@ static xg_error *run(const cli_args *args, int *status) {
   if (!error)
     error = rank(args, &loaded, &options, &ranking);
   if (!error)
-    error = cli_write(args, writer, &(xg_document){.profile = loaded.profile, .ranking = ranking});
+    error = cli_write(args, writer,
+                      &(xg_document){.profile = loaded.profile, .ranking = ranking, .look = &look});
+  cli_look_clear(&look);
   xg_ranking_free(ranking);
   xg_categories_free(options.categories);
   g_clear_pointer(&options.exclude, g_regex_unref);

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* What XRay's probes can add to a call that is no longer inlined. */
+/* What a tracer of unknown cost can add to a call that is no longer inlined. */
 static const double probe_seconds = 200e-9;
 
 static double edge_value(const xg_diff *diff, xg_side side, const xg_edge *edge, xg_stat stat) {
@@ -226,7 +226,9 @@ static void blame_one_sided(const xg_runs *table, uint32_t index, const xg_chang
   const xg_change *keeper = &with_lent[table->keepers[index]];
   double self = xg_runs_mean(table, index, side, XG_STAT(SELF));
   double calls = xg_runs_mean(table, index, side, XG_STAT(COUNT));
-  double probes = isfinite(xg_runs_ticks(table, 1)) ? xg_runs_ticks(table, probe_seconds) : 0;
+  double probes = xg_doubtful_cost(table);
+  if (!table->diff->both->recording.ours && isfinite(xg_runs_ticks(table, 1)))
+    probes = MAX(probes, xg_runs_ticks(table, probe_seconds));
   row->cause = XG_MEASURE_MEAN;
   xg_change *change = &row->changes[XG_MEASURE_MEAN];
   *change = (xg_change){.change = NAN, .low = NAN, .high = NAN, .effect = direction * self};
@@ -247,7 +249,10 @@ static void blame_whole(const xg_runs *table) {
   xg_change *speed = &whole->changes[XG_MEASURE_TYPICAL];
   whole->cause = speed->direction && speed->direction != time->direction ? XG_MEASURE_TYPICAL
                                                                          : XG_MEASURE_MEAN;
-  double unexplained = time->effect;
+  const xg_change *calls = &whole->changes[XG_MEASURE_CALLS];
+  diff->tracer_effect = (calls->values[XG_HEAD] - calls->values[XG_BASE]) * xg_doubtful_cost(table);
+  double unexplained =
+      time->effect - (diff->tracer_effect * time->effect > 0 ? diff->tracer_effect : 0);
   for (size_t row = 1; row < table->row_count; row++)
     if (diff->rows[row].direction == time->direction)
       unexplained -= xg_diff_cause(&diff->rows[row])->effect;
@@ -283,5 +288,7 @@ void xg_diff_blame(const xg_runs *table, const xg_change *with_lent) {
     if (row->follows && chosen == XG_STAT_NONE)
       row->cause = XG_MEASURE_CALLS;
   }
+  xg_diff_excuse(table);
   blame_whole(table);
+  xg_diff_heed_timing(table);
 }

@@ -1,9 +1,11 @@
 #include "analyze/diff/runs.h"
 
+#include "analyze/diff/level.h"
 #include "profile/merge.h"
 #include "support/containers/array.h"
 
 #include <math.h>
+#include <string.h>
 
 static xg_error *merge_side(const xg_profile *const *runs, size_t count, xg_matching matching,
                             size_t first, const xg_common_ground *ground, xg_profile **out) {
@@ -11,8 +13,9 @@ static xg_error *merge_side(const xg_profile *const *runs, size_t count, xg_matc
   xg_error *error = xg_profile_merge_matched(runs + first, count, &matching, ground, out);
   if (error)
     return error;
-  char *title = count == 1 ? g_strdup(runs[first]->title)
-                           : g_strdup_printf("%s and %zu more", runs[first]->title, count - 1);
+  char *title = strcmp(runs[first]->title, runs[first + count - 1]->title) == 0
+                    ? g_strdup(runs[first]->title)
+                    : g_strdup_printf("%s and %zu more", runs[first]->title, count - 1);
   (*out)->title = xg_profile_text(*out, title);
   g_free(title);
   return NULL;
@@ -112,9 +115,10 @@ static xg_error *check_comparable(const xg_profile *const *runs, size_t count) {
   return NULL;
 }
 
-xg_error *xg_diff_create(const xg_profile *const *runs, const size_t run_counts[XG_SIDES],
-                         const xg_diff_options *options, xg_diff **out) {
-  size_t count = run_counts[XG_BASE] + run_counts[XG_HEAD];
+static xg_error *create(const xg_levelled *levelled, const size_t run_counts[XG_SIDES],
+                        const xg_diff_options *options, xg_diff **out) {
+  const xg_profile *const *runs = levelled->runs;
+  const size_t count = levelled->count;
   xg_common_ground ground;
   xg_error *error = check_comparable(runs, count);
   if (!error)
@@ -124,7 +128,9 @@ xg_error *xg_diff_create(const xg_profile *const *runs, const size_t run_counts[
   xg_diff *diff = g_new(xg_diff, 1);
   *diff = (xg_diff){.run_counts = {run_counts[XG_BASE], run_counts[XG_HEAD]},
                     .options = *options,
-                    .knows_noise = count > XG_SIDES};
+                    .knows_noise = count > XG_SIDES,
+                    .timing = options->timing ? *options->timing : (xg_timing){0}};
+  diff->options.timing = NULL;
   for (size_t i = 0; i < count; i++) {
     diff->unevenly_filtered |= runs[i]->filtered != runs[0]->filtered;
     diff->approximate |= xg_stat_is_approximate(runs[i], options->stat);
@@ -135,9 +141,22 @@ xg_error *xg_diff_create(const xg_profile *const *runs, const size_t run_counts[
     xg_diff_free(diff);
   } else {
     compare(diff, runs, &matching);
+    xg_list_beneath(levelled, &matching, diff);
     *out = diff;
   }
   xg_matching_clear(&matching);
+  return error;
+}
+
+/* Whoever names a statistic wants to see it for every function. */
+xg_error *xg_diff_create(const xg_profile *const *runs, const size_t run_counts[XG_SIDES],
+                         const xg_diff_options *options, xg_diff **out) {
+  xg_levelled levelled;
+  xg_error *error = xg_level_runs(runs, run_counts[XG_BASE] + run_counts[XG_HEAD],
+                                  options->stat.kind == XG_STAT_NONE, &levelled);
+  if (!error)
+    error = create(&levelled, run_counts, options, out);
+  xg_levelled_clear(&levelled);
   return error;
 }
 
@@ -157,7 +176,26 @@ void xg_diff_free(xg_diff *diff) {
 }
 
 bool xg_diff_regressed(const xg_diff *diff) {
-  return diff->regressions.count && (diff->knows_noise || diff->options.threshold_given);
+  return diff->regressions.count &&
+         (diff->knows_noise || diff->options.threshold_given || diff->timing.pairs);
+}
+
+const char *xg_diff_outcome(const xg_diff *diff) {
+  const xg_timing *timing = &diff->timing;
+  if (xg_diff_regressed(diff))
+    return "fail";
+  if (timing->pairs && diff->options.stat.kind == XG_STAT_NONE)
+    return timing->verdict == XG_UNCLEAR ||
+                   (timing->verdict == XG_CLEARLY_SLOWER && timing->high >= diff->options.threshold)
+               ? "unclear"
+               : "pass";
+  return diff->knows_noise || diff->options.threshold_given ? "pass" : "unknown";
+}
+
+const xg_function *xg_diff_latest(const xg_diff *diff, uint32_t row, const xg_profile **side) {
+  const xg_side latest = diff->rows[row].sides[XG_HEAD] ? XG_HEAD : XG_BASE;
+  *side = diff->sides[latest];
+  return diff->rows[row].sides[latest];
 }
 
 const xg_calls *xg_diff_edge(const xg_diff *diff, xg_side side, uint32_t caller, uint32_t callee) {

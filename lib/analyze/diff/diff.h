@@ -2,6 +2,7 @@
 #ifndef XG_ANALYZE_DIFF_DIFF_H
 #define XG_ANALYZE_DIFF_DIFF_H
 
+#include "analyze/diff/timing.h"
 #include "profile/profile.h"
 
 typedef enum { XG_BASE, XG_HEAD, XG_SIDES } xg_side;
@@ -28,8 +29,17 @@ typedef struct {
   xg_direction direction;  /* unchanged unless it is large enough and stands out from the noise */
 } xg_change;
 
+/* Library code that is charged to a row. */
 typedef struct {
-  const xg_function *sides[XG_SIDES]; /* in xg_diff.sides; NULL where it was never called */
+  const char *name; /* NULL if there is no more */
+  double effect;
+} xg_diff_part;
+
+enum { XG_DIFF_PARTS = 3 };
+
+typedef struct {
+  xg_diff_part beneath[XG_DIFF_PARTS]; /* largest first */
+  const xg_function *sides[XG_SIDES];  /* in xg_diff.sides; NULL where it was never called */
   xg_change changes[XG_MEASURE_COUNT_];
   xg_direction direction; /* unchanged unless the function is to blame */
   xg_measure cause;       /* the change that tells most about it */
@@ -43,9 +53,10 @@ typedef struct {
 } xg_diff_list;
 
 typedef struct {
-  double threshold;     /* the smallest change that counts: 0.1 for 10% */
-  bool threshold_given; /* only then can a single run a side fail a check */
-  xg_stat stat;         /* none: go by typical, calls, mean and tail */
+  double threshold;        /* the smallest change that counts: 0.1 for 10% */
+  bool threshold_given;    /* only then can a single run a side fail a check */
+  xg_stat stat;            /* none: go by typical, calls, mean and tail */
+  const xg_timing *timing; /* of untraced runs, or NULL */
 } xg_diff_options;
 
 #define XG_USUAL_THRESHOLD 0.1
@@ -61,6 +72,10 @@ typedef struct xg_diff {
   bool approximate;       /* the chosen statistic is read off histograms */
   bool adjusted;          /* the machine's drift is taken out of the functions' changes */
 
+  xg_timing timing;     /* without pairs unless there were untraced runs */
+  size_t unconfirmed;   /* rows that were slower in the traces alone */
+  size_t by_tracer;     /* rows whose change the cost of tracing could explain */
+  double tracer_effect; /* what that cost could add to a run */
   /* As many as both->function_count. The root's stands for the whole program: its typical is the
    * speed of a typical function, and its mean is all self time together. It is listed only if the
    * listed functions do not explain its change. */
@@ -78,6 +93,11 @@ void xg_diff_free(xg_diff *diff);
 
 /* Whether a check should fail. */
 bool xg_diff_regressed(const xg_diff *diff);
+
+/* "pass", "fail", "unclear" if untraced runs could not tell, or "unknown" for one run a side. */
+const char *xg_diff_outcome(const xg_diff *diff);
+/* A row's function on the head, or else on the base, and that side. NULL for the root. */
+const xg_function *xg_diff_latest(const xg_diff *diff, uint32_t row, const xg_profile **side);
 
 /* The calls between two rows on one side, or NULL. */
 const xg_calls *xg_diff_edge(const xg_diff *diff, xg_side side, uint32_t caller, uint32_t callee);

@@ -126,6 +126,9 @@ static bool is_notable(const xg_runs *table, uint32_t row, xg_measure measure, d
 static steadiness steadiness_of(const xg_runs *table, uint32_t row, xg_measure measure) {
   xg_stat stat = stat_of(table, measure);
   bool central = stat.kind == XG_STAT_PERCENTILE && stat.percentile <= XG_P90;
+  const xg_profile *both = table->diff->both;
+  central |=
+      measure == XG_MEASURE_MEAN && both->functions[row].lumped && both->recording.knows_waits;
   return measure != XG_MEASURE_CALLS && central && fewest_calls(table, row) >= XG_FEW_CALLS ? STEADY
                                                                                             : JUMPY;
 }

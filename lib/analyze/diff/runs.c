@@ -56,6 +56,9 @@ bool xg_run_value(const xg_runs *table, const xg_run *run, uint32_t row, xg_meas
   const xg_function *function = &run->profile->functions[run->functions[row]];
   const xg_diff *diff = table->diff;
   const xg_function *in_all = &diff->both->functions[row];
+  if (in_all->lumped &&
+      (measure == XG_MEASURE_TYPICAL || measure == XG_MEASURE_MEDIAN || measure == XG_MEASURE_TAIL))
+    return false;
   if (measure == XG_MEASURE_TYPICAL &&
       (!in_all->self_histogram || in_all->calls.count < XG_FEW_CALLS * table->run_count))
     measure = XG_MEASURE_MEDIAN;

@@ -58,7 +58,7 @@ static inline bool xg_row_is_shared(const xg_diff_row *row) {
   return row->sides[XG_BASE] && row->sides[XG_HEAD];
 }
 
-/* diff_change.c */
+/* change.c */
 
 /* Fits table->readings, whose values are not yet logarithms, and sets the change's values. */
 bool xg_fit_change(xg_runs *table, size_t count, xg_change *change, xg_shift *fit);
@@ -69,12 +69,23 @@ xg_direction xg_direction_beyond(double shift, double threshold);
 
 /* The steps, in order. */
 
-/* diff_whole.c: fills in the root's changes. */
+/* whole.c: fills in the root's changes. */
 void xg_diff_measure_whole(xg_runs *table);
-/* diff_measure.c: fills in the other rows'. The result has for each row the change of its mean
+/* measure.c: fills in the other rows'. The result has for each row the change of its mean
  * self time with what it lent; free it with g_free. */
 xg_change *xg_diff_measure(xg_runs *table);
-/* diff_blame.c: gives each row its direction and cause. */
+/* blame.c: gives each row its direction and cause. */
 void xg_diff_blame(const xg_runs *table, const xg_change *with_lent);
+/* excuse.c, which blame.c calls before it judges the whole program. */
+void xg_diff_excuse(const xg_runs *table);
+/* locate.c */
+void xg_diff_heed_timing(const xg_runs *table);
+
+/* The ticks by which tracing a call may still show in the numbers. */
+double xg_doubtful_cost(const xg_runs *table);
+/* These give a value for each row; free them with g_free. */
+double *xg_self_gains(const xg_runs *table);
+double *xg_tracer_gains(const xg_runs *table);
+void xg_acquit(xg_diff_row *row);
 
 #endif

@@ -52,7 +52,7 @@ static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
     for (const xg_call *call = strand->calls, *end = call + strand->count; call < end; call++) {
       if (G_LIKELY(call->duration < kept[call->function].duration) || (call->flags & XG_NO_SAMPLE))
         continue;
-      xg_call_place place = xg_place_of(longest->input, strand, call);
+      xg_call_place place = xg_locate_call(longest->input, strand, call);
       keep_if_longer(&kept[call->function], &place);
     }
   }

@@ -12,8 +12,8 @@ typedef struct {
   uint32_t input, process, thread, depth;
 } xg_call_place;
 
-static inline xg_call_place xg_place_of(size_t input, const xg_strand *strand,
-                                        const xg_call *call) {
+static inline xg_call_place xg_locate_call(size_t input, const xg_strand *strand,
+                                           const xg_call *call) {
   return (xg_call_place){call->start,     call->end,      call->duration, (uint32_t)input,
                          strand->process, strand->thread, call->depth};
 }

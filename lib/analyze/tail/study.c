@@ -92,7 +92,7 @@ typedef struct {
 
 static xg_slow_call describe(const job *at, const xg_strand *strand, const xg_call *call) {
   const uint64_t *argument = xg_argument(at->batch, call);
-  return (xg_slow_call){.place = xg_place_of(at->study->input, strand, call),
+  return (xg_slow_call){.place = xg_locate_call(at->study->input, strand, call),
                         .start = call->start - MIN(at->study->origin, call->start),
                         .argument = argument ? *argument : 0,
                         .has_argument = argument};

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MICROSECONDS = 1000000, FDR_LOG = 1, STEADY_COUNTER = 3, NOMINAL_BUFFER_BYTES = 1 << 16 };
+enum { FDR_LOG = 1, STEADY_COUNTER = 3, NOMINAL_BUFFER_BYTES = 1 << 16 };
 
 void xg_fdr_reserve(xg_fdr_writer *out, size_t size) {
   if (out->size + size > out->capacity)
@@ -36,8 +36,8 @@ void xg_fdr_begin(xg_fdr_writer *out, xg_buffer_head head) {
   out->ticks = head.ticks;
   put_metadata(out, XG_FDR_EXTENTS, 0, 0, 0);
   put_metadata(out, XG_FDR_NEW_BUFFER, head.tid, sizeof head.tid, 0);
-  put_metadata(out, XG_FDR_CLOCK, head.microseconds / MICROSECONDS, sizeof(uint64_t),
-               head.microseconds % MICROSECONDS);
+  /* llvm-xray puts buffers in order only if their seconds and their fractions both rise. */
+  put_metadata(out, XG_FDR_CLOCK, head.order, sizeof(uint64_t), MIN(head.order, UINT32_MAX));
   put_metadata(out, XG_FDR_PROCESS, head.pid, sizeof head.pid, 0);
   put_metadata(out, XG_FDR_CPU, 0, sizeof(uint16_t), head.ticks);
 }
@@ -73,6 +73,12 @@ void xg_fdr_typed_event(xg_fdr_writer *out, uint16_t type, const void *payload, 
   put(out, payload, size);
 }
 
+/* llvm-xray refuses a log with an empty event, so no frames are one byte. */
+void xg_fdr_stack(xg_fdr_writer *out, const uint32_t *ids, size_t count) {
+  xg_fdr_typed_event(out, XG_STACK_MARK, count ? (const void *)ids : "",
+                     MAX(count * sizeof *ids, 1));
+}
+
 void xg_fdr_end(xg_fdr_writer *out) {
   memcpy(out->bytes + 1, &(uint64_t){out->size - XG_FDR_METADATA_BYTES}, sizeof(uint64_t));
 }
@@ -85,14 +91,10 @@ void xg_fdr_write_header(FILE *log) {
   fseek(log, 0, SEEK_END);
 }
 
-static void write_mark(FILE *log, xg_buffer_head head, uint16_t type, const void *payload,
-                       size_t size) {
-  xg_fdr_writer out = {0};
-  xg_fdr_begin(&out, head);
-  xg_fdr_typed_event(&out, type, payload, size);
-  xg_fdr_end(&out);
-  fwrite(out.bytes, out.size, 1, log);
-  g_free(out.bytes);
+static void write_buffer(xg_fdr_writer *out, FILE *log) {
+  xg_fdr_end(out);
+  fwrite(out->bytes, out->size, 1, log);
+  g_free(out->bytes);
 }
 
 void xg_fdr_write_recording(FILE *log, const xg_recording *recording) {
@@ -105,11 +107,16 @@ void xg_fdr_write_recording(FILE *log, const xg_recording *recording) {
   xg_recording_write(recording, NULL, json);
   xg_json_end(json);
   fclose(memory);
-  write_mark(log, (xg_buffer_head){0, 0, (uint64_t)g_get_monotonic_time(), xg_ticks()},
-             XG_RECORDING_MARK, text, size);
+  xg_fdr_writer out = {0};
+  xg_fdr_begin(&out, (xg_buffer_head){.ticks = xg_ticks()});
+  xg_fdr_typed_event(&out, XG_RECORDING_MARK, text, size);
+  write_buffer(&out, log);
   free(text);
 }
 
 void xg_fdr_write_stack(FILE *log, xg_buffer_head head, const uint32_t *ids, size_t count) {
-  write_mark(log, head, XG_STACK_MARK, ids, count * sizeof *ids);
+  xg_fdr_writer out = {0};
+  xg_fdr_begin(&out, head);
+  xg_fdr_stack(&out, ids, count);
+  write_buffer(&out, log);
 }

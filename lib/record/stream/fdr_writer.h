@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
   uint32_t pid, tid;
-  uint64_t microseconds; /* buffers are put in order by it */
+  uint64_t order; /* stands in the place of the wall-clock time */
   uint64_t ticks;
 } xg_buffer_head;
 
@@ -33,6 +33,7 @@ void xg_fdr_function(xg_fdr_writer *out, unsigned kind, uint32_t id, uint64_t ti
 void xg_fdr_argument(xg_fdr_writer *out, uint64_t argument);
 void xg_fdr_custom_event(xg_fdr_writer *out, const GByteArray *payload);
 void xg_fdr_typed_event(xg_fdr_writer *out, uint16_t type, const void *payload, size_t size);
+void xg_fdr_stack(xg_fdr_writer *out, const uint32_t *ids, size_t count);
 /* Sets the buffer's size. */
 void xg_fdr_end(xg_fdr_writer *out);
 

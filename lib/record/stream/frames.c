@@ -56,7 +56,7 @@ static void restate_stack(xg_scribe *scribe) {
   GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   xg_list_frames(scribe, ids);
   tell_waits(scribe, &scribe->waited);
-  xg_fdr_typed_event(&scribe->script->out, XG_STACK_MARK, ids->data, ids->len * sizeof(uint32_t));
+  xg_fdr_stack(&scribe->script->out, (const uint32_t *)ids->data, ids->len);
   g_array_unref(ids);
 }
 

@@ -50,7 +50,7 @@ static bool admit(xg_excerpt *excerpt, const xg_buffer *buffer) {
   if (latest ? buffer->sequence != latest + 1 : buffer->depth > 0) {
     xg_buffer stack = *buffer;
     stack.size = 0;
-    stack.head.microseconds--;
+    stack.head.order--;
     xg_ring_add(&excerpt->waiting, &stack);
   }
   g_hash_table_insert(excerpt->latest, key, GSIZE_TO_POINTER(buffer->sequence));

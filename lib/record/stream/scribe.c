@@ -57,9 +57,9 @@ static xg_buffer describe_buffer(const xg_scribe *scribe) {
                      0};
 }
 
-/* A microsecond is left free before each buffer, for one that restates the stack. */
+/* A number is left free before each buffer, for one that restates the stack. */
 static void prepare_head(xg_scribe *scribe) {
-  scribe->head.microseconds = MAX((uint64_t)g_get_monotonic_time(), scribe->head.microseconds + 2);
+  scribe->head.order = scribe->script->order += 2;
   scribe->head.ticks = scribe->written_time;
 }
 

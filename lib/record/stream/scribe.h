@@ -43,7 +43,7 @@ typedef struct {
   uint64_t call_cost;
   uint32_t trials[XG_KEPT_TRIALS];
   uint64_t trial_count, threads;
-  uint64_t now;
+  uint64_t now, order;
   uint64_t stop_time; /* when xgraph_fdr_stop was called, or 0 */
   GHashTable *forks;  /* arrays of xg_inherited, by number */
   xg_fdr_writer out;

@@ -126,12 +126,15 @@ static void add_named_pair(GString *lines, const xg_diff *diff, value_pair pair)
   append_pair(lines, diff, pair, ' ');
 }
 
-static char *tooltip_of(const xg_diff *diff, const char *heading,
+static char *tooltip_of(const xg_diff *diff, const char *heading, const char *place,
                         const xg_calls *const calls[XG_SIDES]) {
   const xg_stat stats[] = {XG_STAT(COUNT),        XG_STAT(TOTAL),        XG_STAT(SELF),
                            XG_PERCENTILE(XG_P50), XG_PERCENTILE(XG_P99), XG_STAT(MAX)};
   char *shortened = xg_text_shorten(heading, TOOLTIP_NAME_COLUMNS);
+  char *printable = xg_printable(place ? place : "");
   GString *lines = g_string_new(shortened);
+  g_string_append_printf(lines, "%s%s", place ? "\n" : "", printable);
+  g_free(printable);
   for (size_t i = 0; i < G_N_ELEMENTS(stats); i++)
     add_named_pair(lines, diff, read_pair(diff, calls, stats[i]));
   g_free(shortened);
@@ -164,7 +167,8 @@ static void add_function(const drawing *state, size_t place) {
     calls[side] = row->sides[side] ? &row->sides[side]->calls : NULL;
 
   char *id = g_strdup_printf("F%" PRIu32, index);
-  char *tooltip = tooltip_of(diff, xg_diff_name(diff, index), calls);
+  xg_place source = xg_diff_place(diff, &look->source, index);
+  char *tooltip = tooltip_of(diff, xg_diff_name(diff, index), source.text, calls);
   GString *detail = g_string_new(NULL);
   if (!look->vertex_label.given || is_one_sided(row))
     describe_row(detail, diff, index);
@@ -178,12 +182,14 @@ static void add_function(const drawing *state, size_t place) {
           .name = state->names[place],
           .detail = detail->str,
           .tooltip = tooltip,
+          .url = source.url,
           .colour = look->vertex_colour.given
                         ? colour_of(change_of(read_pair(diff, calls, look->vertex_colour.stat)))
                         : colour_of_row(row),
           .emphasis = row->direction ? 0.3 + 0.7 * weight : 0.5 * weight,
           .dashed = is_one_sided(row),
       });
+  xg_place_clear(&source);
   g_string_free(detail, TRUE);
   g_free(tooltip);
   g_free(id);
@@ -211,7 +217,9 @@ static void add_link(const drawing *state, const xg_link *link) {
 
   char *heading = g_strconcat(state->names[link->caller], link->skipped ? " → … → " : " → ",
                               state->names[link->callee], NULL);
-  char *tooltip = tooltip_of(diff, heading, calls);
+  char *sites = xg_diff_sites(diff, &state->look->source, edge->caller, edge->callee);
+  char *tooltip = tooltip_of(diff, heading, sites, calls);
+  g_free(sites);
   GString *label = g_string_new(NULL);
   label_link(label, state, callee, calls);
   xg_stat_choice colouring = state->look->edge_colour;

@@ -3,6 +3,7 @@
 #include "analyze/lookup.h"
 
 #include <math.h>
+#include <string.h>
 
 char *xg_diff_title(const xg_diff *diff) {
   return g_strdup_printf("%s vs %s", diff->sides[XG_BASE]->title, diff->sides[XG_HEAD]->title);
@@ -11,7 +12,9 @@ char *xg_diff_title(const xg_diff *diff) {
 char *xg_diff_verdict(const xg_diff *diff) {
   size_t slower = diff->regressions.count, faster = diff->improvements.count;
   GString *text = g_string_new(NULL);
-  if (!diff->knows_noise && !diff->options.threshold_given)
+  if (strcmp(xg_diff_outcome(diff), "unclear") == 0)
+    g_string_append(text, "Unclear: the runs vary too much to tell");
+  else if (strcmp(xg_diff_outcome(diff), "unknown") == 0)
     g_string_printf(text, "No verdict: %zu slower and %zu faster, in one run a side", slower,
                     faster);
   else if (!faster)
@@ -29,16 +32,95 @@ static void append_change(GString *text, const xg_change *change) {
     g_string_append_printf(text, " (%s)", xg_human_interval(change).text);
 }
 
+xg_place xg_diff_place(const xg_diff *diff, const xg_source_options *source, uint32_t row) {
+  const xg_profile *side;
+  const xg_function *function = xg_diff_latest(diff, row, &side);
+  return function ? xg_place_of(source, side, function) : (xg_place){0};
+}
+
+char *xg_diff_sites(const xg_diff *diff, const xg_source_options *source, uint32_t caller,
+                    uint32_t callee) {
+  const xg_profile *head = diff->sides[XG_HEAD];
+  const xg_function *from = diff->rows[caller].sides[XG_HEAD],
+                    *to = diff->rows[callee].sides[XG_HEAD];
+  const xg_edge *edge = from && to ? xg_profile_find_edge(head, (uint32_t)(from - head->functions),
+                                                          (uint32_t)(to - head->functions))
+                                   : NULL;
+  return edge ? xg_sites_text(source, head, edge) : NULL;
+}
+
+static void append_chief(GString *text, const xg_diff *diff, const xg_source_options *source,
+                         uint32_t index) {
+  const xg_change *change = xg_diff_cause(&diff->rows[index]);
+  char **name = xg_diff_short_names(diff, &index, 1);
+  xg_place place = xg_diff_place(diff, source, index);
+  g_string_append(text, index == XG_ROOT ? "the whole program" : *name);
+  if (place.text)
+    g_string_append_printf(text, " (%s)", place.text);
+  if (change->measured)
+    g_string_append_printf(text, ", %s %s",
+                           xg_diff_measure_name(diff, index, diff->rows[index].cause).text,
+                           xg_human_change(change->change).text);
+  else
+    g_string_append_printf(text, ", %s, %s per run", xg_diff_status(&diff->rows[index]),
+                           xg_diff_effect(diff, change->effect).text);
+  xg_place_clear(&place);
+  g_strfreev(name);
+}
+
+char *xg_diff_sentence(const xg_diff *diff, const xg_source_options *source) {
+  char *verdict = xg_diff_verdict(diff);
+  GString *text = g_string_new(verdict);
+  g_free(verdict);
+  const char *outcome = xg_diff_outcome(diff);
+  const xg_diff_list list = diff->regressions.count ? diff->regressions : diff->improvements;
+  if (strcmp(outcome, "unknown") == 0)
+    g_string_append(text, ", which may be noise");
+  else if (list.count)
+    append_chief(g_string_append(text, list.count > 1 ? ": chiefly " : ": "), diff, source,
+                 list.rows[0]);
+  else if (strcmp(outcome, "pass") == 0 && diff->options.stat.kind == XG_STAT_NONE)
+    g_string_append(text, ": no function changed beyond noise");
+  else if (strcmp(outcome, "pass") == 0)
+    g_string_append_printf(text, ": no function's %s changed beyond noise",
+                           xg_stat_name(diff->options.stat).text);
+  return g_string_free(g_string_append_c(text, '.'), FALSE);
+}
+
+static char *describe_tracer(const xg_diff *diff) {
+  const double whole = (double)diff->sides[XG_BASE]->whole / (double)diff->sides[XG_BASE]->runs;
+  if (diff->both->recording.ours ||
+      (!diff->by_tracer && fabs(diff->tracer_effect) < 0.02 * whole) || diff->tracer_effect == 0)
+    return NULL;
+  return g_strdup_printf("The head makes %s traced calls, and their cost in XRay's runtime could "
+                         "explain %s per run, which is not blamed; `xgraph record` takes it out.",
+                         diff->tracer_effect > 0 ? "more" : "fewer",
+                         xg_diff_effect(diff, diff->tracer_effect).text);
+}
+
+static char *describe_timing(const xg_diff *diff) {
+  if (strcmp(xg_diff_outcome(diff), "unclear") == 0)
+    return g_strdup("Raise --time-limit, or compare when the machine is quieter.");
+  return diff->unconfirmed
+             ? g_strdup_printf(
+                   "%s seemed slower in the traces, but untraced runs show no cost to the program.",
+                   xg_human_counted(diff->unconfirmed, "function").text)
+             : NULL;
+}
+
 static char *describe_whole(const xg_diff *diff) {
   const xg_change *changes = diff->rows[XG_ROOT].changes;
   xg_measure measure = changes[XG_MEASURE_MEAN].measured ? XG_MEASURE_MEAN : XG_MEASURE_CALLS;
   if (!changes[measure].measured)
     return NULL;
   GString *text = g_string_new(NULL);
-  g_string_printf(text, "Whole program: %s → %s%s, ",
-                  xg_diff_human(diff, XG_ROOT, measure, XG_BASE).text,
-                  xg_diff_human(diff, XG_ROOT, measure, XG_HEAD).text,
-                  measure == XG_MEASURE_CALLS ? " calls" : "");
+  g_string_append(text, "Whole program");
+  if (diff->timing.pairs && diff->options.stat.kind == XG_STAT_NONE)
+    g_string_append_printf(text, ", untraced, %s a side",
+                           xg_human_counted(diff->timing.pairs, "run").text);
+  g_string_append_printf(text, ": %s → %s%s, ", xg_diff_human(diff, XG_ROOT, measure, XG_BASE).text,
+                         xg_diff_human(diff, XG_ROOT, measure, XG_HEAD).text,
+                         measure == XG_MEASURE_CALLS ? " calls" : "");
   append_change(text, &changes[measure]);
   if (changes[XG_MEASURE_TYPICAL].measured)
     append_change(g_string_append(text, "; a typical function "), &changes[XG_MEASURE_TYPICAL]);
@@ -47,7 +129,8 @@ static char *describe_whole(const xg_diff *diff) {
 
 static char *describe_doubt(const xg_diff *diff) {
   const xg_change *time = &diff->rows[XG_ROOT].changes[XG_MEASURE_MEAN];
-  if (!diff->knows_noise || diff->regressions.count || time->change < diff->options.threshold)
+  if (!diff->knows_noise || diff->timing.pairs || diff->regressions.count ||
+      time->change < diff->options.threshold)
     return NULL;
   return g_strdup("The whole program may be slower, but the runs vary too much to tell; add more.");
 }
@@ -63,11 +146,13 @@ static char *describe_runs(const xg_diff *diff) {
 }
 
 static char *describe_noise(const xg_diff *diff) {
+  if (diff->timing.pairs && diff->options.stat.kind == XG_STAT_NONE)
+    return NULL;
   if (!diff->knows_noise)
     return g_strdup_printf("With one run a side, noise cannot be told from change. Give several, "
                            "as in BASE... --vs HEAD...%s",
                            diff->options.threshold_given ? "" : ", or gate on a --threshold.");
-  if (MIN(diff->run_counts[XG_BASE], diff->run_counts[XG_HEAD]) < 3)
+  if (MIN(diff->run_counts[XG_BASE], diff->run_counts[XG_HEAD]) < 4)
     return g_strdup("With so few runs only large changes stand out; 5 a side are advised.");
   return diff->adjusted ? g_strdup("Changes in time are net of the machine's drift between runs.")
                         : NULL;
@@ -117,7 +202,8 @@ char **xg_diff_short_names(const xg_diff *diff, const uint32_t *rows, size_t cou
 char **xg_diff_remarks(const xg_diff *diff) {
   char *remarks[] = {describe_whole(diff),  describe_doubt(diff),     describe_runs(diff),
                      describe_noise(diff),  describe_followers(diff), describe_unnamed(diff),
-                     describe_merged(diff), describe_filters(diff)};
+                     describe_merged(diff), describe_filters(diff),   describe_tracer(diff),
+                     describe_timing(diff)};
   char **list = g_new0(char *, G_N_ELEMENTS(remarks) + 1), **next = list;
   for (size_t i = 0; i < G_N_ELEMENTS(remarks); i++)
     if (remarks[i])
@@ -153,7 +239,7 @@ xg_human xg_diff_measure_name(const xg_diff *diff, uint32_t row, xg_measure meas
   case XG_MEASURE_CALLS:
     return say("calls");
   case XG_MEASURE_MEAN:
-    return say(per_call ? "mean self" : "self");
+    return say(per_call ? "mean self" : row == XG_ROOT && diff->timing.pairs ? "time" : "self");
   case XG_MEASURE_TAIL:
     return say("p99 self");
   default:

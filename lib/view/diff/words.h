@@ -3,11 +3,19 @@
 #define XG_VIEW_DIFF_WORDS_H
 
 #include "analyze/diff/diff.h"
+#include "view/place.h"
 
 /* "base.1.xray and 4 more vs head.1.xray and 4 more". Free it with g_free. */
 char *xg_diff_title(const xg_diff *diff);
 /* "2 regressions, 1 improvement". Free it with g_free. */
 char *xg_diff_verdict(const xg_diff *diff);
+/* The verdict as one plain sentence, with its chief cause. Free it with g_free. */
+char *xg_diff_sentence(const xg_diff *diff, const xg_source_options *source);
+/* On the head, where it has the function. */
+xg_place xg_diff_place(const xg_diff *diff, const xg_source_options *source, uint32_t row);
+/* As xg_sites_text. */
+char *xg_diff_sites(const xg_diff *diff, const xg_source_options *source, uint32_t caller,
+                    uint32_t callee);
 /* Sentences on the runs, the whole program and how far to trust it all. Free with g_strfreev. */
 char **xg_diff_remarks(const xg_diff *diff);
 

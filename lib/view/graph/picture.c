@@ -58,14 +58,12 @@ static void add_all_values(GString *lines, const xg_profile *profile, const xg_c
   add_open(lines, calls);
 }
 
-static char *function_tooltip(const xg_profile *profile, const xg_function *function) {
+static char *function_tooltip(const xg_profile *profile, const xg_function *function,
+                              const char *place) {
   GString *lines = g_string_new(NULL);
   append_user_text(lines, function->name);
-  xg_location location = xg_function_location(profile, function);
-  if (location.file)
-    append_user_text(new_line(lines), location.file);
-  if (location.file && location.line)
-    g_string_append_printf(lines, ":%" PRIu32, location.line);
+  if (place)
+    append_user_text(new_line(lines), place);
   add_all_values(lines, profile, &function->calls);
   if (function->blocked)
     g_string_append_printf(lines, "\nblocked %s",
@@ -135,17 +133,20 @@ static void add_function(const xg_graph_view *view, uint32_t index, const char *
   const xg_function *function = &view->profile->functions[index];
   char *id = g_strdup_printf("F%" PRIu32, function->id);
   char *detail = function_detail(view, function);
-  char *tooltip = function_tooltip(view->profile, function);
+  xg_place place = xg_place_of(&view->look->source, view->profile, function);
+  char *tooltip = function_tooltip(view->profile, function, place.text);
   double self = (double)running_self(view->profile, function);
   xg_picture_add_node(picture, &(xg_picture_node){
                                    .id = id,
                                    .name = name,
                                    .detail = detail,
                                    .tooltip = tooltip,
+                                   .url = place.url,
                                    .colour = function_colour(view, index),
                                    .emphasis = largest_self ? sqrt(self / largest_self) : 0,
                                    .dashed = function->calls.open > 0,
                                });
+  xg_place_clear(&place);
   g_free(tooltip);
   g_free(detail);
   g_free(id);
@@ -205,6 +206,10 @@ static char *edge_tooltip(const xg_graph_view *view, const xg_link *link, char *
     append_user_text(lines, last);
     g_free(last);
   }
+  char *sites = xg_sites_text(&view->look->source, view->profile, edge);
+  if (sites)
+    append_user_text(g_string_append(lines, "\ncalled at "), sites);
+  g_free(sites);
   add_all_values(lines, view->profile, &edge->calls);
   if (edge->guessed)
     g_string_append(lines, "\nThe caller or the end of some of these calls is a guess.");

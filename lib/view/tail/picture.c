@@ -19,6 +19,7 @@ typedef struct {
   const xg_explanation *explanation;
   const xg_cause **causes; /* by function */
   xg_picture *picture;
+  const xg_source_options *source;
 } drawing;
 
 /* The square root keeps a cause with a tenth of the gap visibly warm. */
@@ -74,7 +75,10 @@ static void add_node(const drawing *job, const xg_cause *cause, const char *name
   g_string_printf(detail, "%s %s (%s)", xg_tail_excess(job->tail, cause->excess).text,
                   state ? state : "self", xg_human_share(share).text);
   char *full = xg_printable(cause->function == XG_ROOT ? name : function->name);
-  char *tooltip = g_strdup_printf("%s\n%s\n%s\n%s", full, detail->str, reason, spread);
+  xg_place place = xg_place_of(job->source, job->tail->profile, function);
+  char *where = xg_printable(place.text ? place.text : "");
+  char *tooltip = g_strdup_printf("%s\n%s%s%s\n%s\n%s", full, where, *where ? "\n" : "",
+                                  detail->str, reason, spread);
   if (share >= major_share)
     g_string_append_printf(detail, "\n%s\nslow calls: %s", reason, spread);
   char id[16];
@@ -84,9 +88,12 @@ static void add_node(const drawing *job, const xg_cause *cause, const char *name
                                          .name = name,
                                          .detail = fabs(share) >= least_share ? detail->str : NULL,
                                          .tooltip = tooltip,
+                                         .url = place.url,
                                          .colour = colour_of(share),
                                          .emphasis = level_of(fabs(share))});
   g_free(tooltip);
+  g_free(where);
+  xg_place_clear(&place);
   g_free(full);
   g_string_free(detail, TRUE);
   g_free(spread);
@@ -172,7 +179,10 @@ xg_picture *xg_tail_picture(const xg_tail *tail, const xg_look *look) {
   const xg_explanation *explanation = tail->explanations;
   char *name = xg_short_name(&tail->profile->functions[explanation->function]);
   char *title = g_strdup_printf("The tail of %s in %s", name, tail->profile->title);
-  drawing job = {.tail = tail, .explanation = explanation, .picture = xg_picture_create(title)};
+  drawing job = {.tail = tail,
+                 .explanation = explanation,
+                 .picture = xg_picture_create(title),
+                 .source = &look->source};
   if (explanation->wall_preempted_share > 0.5)
     xg_picture_caption(job.picture,
                        "By the wall clock, slow calls are slow mostly from preemption (%s)",

@@ -1,6 +1,7 @@
 /* A comparison as JSON. docs/comparing-builds.md lists the fields. */
-#include "syntax/json.h"
 #include "view/diff/words.h"
+#include "view/look.h"
+#include "write/place.h"
 #include "write/writer.h"
 
 #include <math.h>
@@ -34,18 +35,27 @@ static void write_change(xg_json *json, const xg_diff *diff, uint32_t row, xg_me
   write_estimate(json, "high", change->high, 1e6);
 }
 
-static void write_row(xg_json *json, const char *key, const xg_diff *diff, uint32_t index) {
+static void write_row(xg_json *json, const char *key, const xg_document *document, uint32_t index) {
+  const xg_diff *diff = document->diff;
   const xg_diff_row *row = &diff->rows[index];
   const char *const *keys = index == XG_ROOT ? whole_keys : measure_keys;
   xg_json_open_object(json, key);
   xg_json_string(json, "name", xg_diff_name(diff, index));
-  const char *file = diff->both->functions[index].location.file;
-  if (file)
-    xg_json_string(json, "file", file);
+  xg_write_place_json(json, xg_diff_place(diff, &document->look->source, index));
   xg_json_string(json, "status", xg_diff_status(row));
   xg_json_string(json, "measure", keys[row->cause]);
   write_change(json, diff, index, row->cause);
   write_estimate(json, "effect", xg_diff_cause(row)->effect, 1e3);
+  if (row->beneath->name) {
+    xg_json_open_array(json, "beneath");
+    for (size_t i = 0; i < XG_DIFF_PARTS && row->beneath[i].name; i++) {
+      xg_json_open_object(json, NULL);
+      xg_json_string(json, "name", row->beneath[i].name);
+      write_estimate(json, "effect", row->beneath[i].effect, 1e3);
+      xg_json_close_object(json);
+    }
+    xg_json_close_array(json);
+  }
   xg_json_open_object(json, "measures");
   for (xg_measure measure = 0; measure < XG_MEASURE_COUNT_; measure++) {
     if (!row->changes[measure].measured)
@@ -58,11 +68,23 @@ static void write_row(xg_json *json, const char *key, const xg_diff *diff, uint3
   xg_json_close_object(json);
 }
 
-static void write_list(xg_json *json, const char *key, const xg_diff *diff, xg_diff_list list) {
+static void write_list(xg_json *json, const char *key, const xg_document *document,
+                       xg_diff_list list) {
   xg_json_open_array(json, key);
   for (size_t i = 0; i < list.count; i++)
-    write_row(json, NULL, diff, list.rows[i]);
+    write_row(json, NULL, document, list.rows[i]);
   xg_json_close_array(json);
+}
+
+static void write_timing(xg_json *json, const xg_timing *timing) {
+  xg_json_open_object(json, "untraced");
+  xg_json_unsigned(json, "runs", timing->pairs);
+  for (xg_side side = 0; side < XG_SIDES; side++)
+    write_estimate(json, side_keys[side], timing->seconds[side], 1e6);
+  write_estimate(json, "change", timing->change, 1e6);
+  write_estimate(json, "low", timing->low, 1e6);
+  write_estimate(json, "high", timing->high, 1e6);
+  xg_json_close_object(json);
 }
 
 xg_error *xg_write_diff_json(const xg_document *document, FILE *out) {
@@ -71,8 +93,9 @@ xg_error *xg_write_diff_json(const xg_document *document, FILE *out) {
   xg_json_open_object(json, NULL);
   xg_json_string(json, "format", "xgraph-diff");
   xg_json_unsigned(json, "version", 1);
-  bool decides = diff->knows_noise || diff->options.threshold_given;
-  xg_json_string(json, "verdict", !decides ? "unknown" : xg_diff_regressed(diff) ? "fail" : "pass");
+  xg_json_string(json, "verdict", xg_diff_outcome(diff));
+  if (diff->timing.pairs)
+    write_timing(json, &diff->timing);
   xg_json_unsigned(json, "base_runs", diff->run_counts[XG_BASE]);
   xg_json_unsigned(json, "head_runs", diff->run_counts[XG_HEAD]);
   xg_json_double(json, "threshold", diff->options.threshold);
@@ -83,12 +106,12 @@ xg_error *xg_write_diff_json(const xg_document *document, FILE *out) {
   xg_json_unsigned(json, "ticks_per_second", diff->both->ticks_per_second);
   if (diff->both->unit)
     xg_json_string(json, "unit", diff->both->unit);
-  write_row(json, "whole", diff, XG_ROOT);
-  write_list(json, "regressions", diff, diff->regressions);
-  write_list(json, "improvements", diff, diff->improvements);
-  write_list(json, "added", diff, diff->added);
-  write_list(json, "removed", diff, diff->removed);
-  write_list(json, "others", diff, diff->others);
+  write_row(json, "whole", document, XG_ROOT);
+  write_list(json, "regressions", document, diff->regressions);
+  write_list(json, "improvements", document, diff->improvements);
+  write_list(json, "added", document, diff->added);
+  write_list(json, "removed", document, diff->removed);
+  write_list(json, "others", document, diff->others);
   xg_json_close_object(json);
   xg_json_end(json);
   return NULL;

@@ -1,17 +1,20 @@
 /* A comparison as a ranked table, for the terminal or for a pull request. */
 #include "support/text/text.h"
+#include "symbols/names/short_names.h"
 #include "syntax/escape.h"
 #include "view/diff/picture.h"
 #include "view/diff/words.h"
-#include "write/grid.h"
 #include "write/picture/picture.h"
+#include "write/place.h"
 #include "write/writer.h"
 
-#include <math.h>
+#include <stdlib.h>
 
 xg_write_function xg_write_diff_text, xg_write_diff_markdown;
 
-enum { CHANGED_ROWS = 20, ONE_SIDED_ROWS = 10, MARKDOWN_NODES = 15 };
+enum { CHANGED_ROWS = 20, ONE_SIDED_ROWS = 10, MARKDOWN_NODES = 15, NAME_COLUMNS = 120 };
+/* GitHub takes 65,536 characters in a comment, and GitLab more. */
+enum { COMMENT_BYTES = 60000, MOST_COMMENT_ROWS = 256 };
 
 typedef struct {
   GArray *rows;
@@ -30,14 +33,15 @@ static void select_rows(selection *shown, const xg_diff *diff, xg_diff_list list
                            count - limit, kind);
 }
 
-static selection select_all(const xg_diff *diff, bool all) {
+/* With `all`, no list has more than `most` rows. */
+static selection select_all(const xg_diff *diff, bool all, size_t most) {
   selection shown = {g_array_new(FALSE, FALSE, sizeof(uint32_t)), g_string_new(NULL)};
-  select_rows(&shown, diff, diff->regressions, all ? SIZE_MAX : CHANGED_ROWS, "slower");
-  select_rows(&shown, diff, diff->improvements, all ? SIZE_MAX : CHANGED_ROWS, "faster");
-  select_rows(&shown, diff, diff->added, all ? SIZE_MAX : ONE_SIDED_ROWS, "added");
-  select_rows(&shown, diff, diff->removed, all ? SIZE_MAX : ONE_SIDED_ROWS, "removed");
+  select_rows(&shown, diff, diff->regressions, all ? most : MIN(most, CHANGED_ROWS), "slower");
+  select_rows(&shown, diff, diff->improvements, all ? most : MIN(most, CHANGED_ROWS), "faster");
+  select_rows(&shown, diff, diff->added, all ? most : MIN(most, ONE_SIDED_ROWS), "added");
+  select_rows(&shown, diff, diff->removed, all ? most : MIN(most, ONE_SIDED_ROWS), "removed");
   if (all)
-    select_rows(&shown, diff, diff->others, SIZE_MAX, "unchanged");
+    select_rows(&shown, diff, diff->others, most, "unchanged");
   return shown;
 }
 
@@ -69,7 +73,26 @@ static void add_row(xg_grid *grid, const xg_diff *diff, uint32_t index, const ch
   xg_grid_cell(grid, xg_diff_effect(diff, change->effect).text);
 }
 
-static xg_grid *create_grid(const xg_diff *diff, const GArray *rows) {
+static void add_beneath(xg_grid *grid, const xg_diff *diff, const xg_diff_row *row,
+                        bool has_further) {
+  for (const xg_diff_part *part = row->beneath; part < row->beneath + XG_DIFF_PARTS && part->name;
+       part++) {
+    char *name = xg_short_name(&(xg_function){.name = part->name}),
+         *fitted = xg_text_shorten(name, NAME_COLUMNS);
+    xg_grid_cell(grid, "");
+    xg_grid_cellf(grid, "└ %s", fitted);
+    for (int i = 0; i < 4 + diff->knows_noise; i++)
+      xg_grid_cell(grid, "");
+    xg_grid_cell(grid, xg_diff_effect(diff, part->effect).text);
+    for (int i = 0; i < 1 + has_further; i++)
+      xg_grid_cell(grid, "");
+    g_free(fitted);
+    g_free(name);
+  }
+}
+
+static xg_grid *create_grid(const xg_document *document, const GArray *rows) {
+  const xg_diff *diff = document->diff;
   const uint32_t *indexes = (const uint32_t *)(void *)rows->data;
   char **names = xg_diff_short_names(diff, indexes, rows->len);
   GPtrArray *further = g_ptr_array_new_with_free_func(g_free);
@@ -91,20 +114,27 @@ static xg_grid *create_grid(const xg_diff *diff, const GArray *rows) {
   xg_grid_column(grid, "per run", XG_NUMBER_COLUMN);
   if (has_further)
     xg_grid_column(grid, "also", XG_TEXT_COLUMN);
+  xg_grid_column(grid, "source", XG_TEXT_COLUMN);
   for (guint i = 0; i < rows->len; i++) {
-    add_row(grid, diff, indexes[i], names[i]);
+    char *name =
+        xg_text_shorten(names[i], document->format == XG_AS_MARKDOWN ? NAME_COLUMNS : SIZE_MAX);
+    add_row(grid, diff, indexes[i], name);
+    g_free(name);
     if (has_further)
       xg_grid_cell(grid, further->pdata[i]);
+    xg_grid_place(grid, xg_diff_place(diff, &document->look->source, indexes[i]));
+    add_beneath(grid, diff, &diff->rows[indexes[i]], has_further);
   }
+  xg_grid_drop_last_column_if_empty(grid);
   g_ptr_array_unref(further);
   g_strfreev(names);
   return grid;
 }
 
-static void write_table(const xg_document *document, bool markdown, FILE *out) {
-  selection shown = select_all(document->diff, document->look->limits.all);
+static void write_table(const xg_document *document, bool markdown, size_t most, FILE *out) {
+  selection shown = select_all(document->diff, document->look->limits.all, most);
   if (shown.rows->len) {
-    xg_grid *grid = create_grid(document->diff, shown.rows);
+    xg_grid *grid = create_grid(document, shown.rows);
     if (markdown)
       xg_grid_write_markdown(grid, out);
     else
@@ -113,7 +143,8 @@ static void write_table(const xg_document *document, bool markdown, FILE *out) {
     fputc('\n', out);
   }
   if (shown.left_out->len)
-    fprintf(out, "Not listed without --all: %s.\n%s", shown.left_out->str, markdown ? "\n" : "");
+    fprintf(out, "Not listed%s: %s.\n%s", document->look->limits.all ? "" : " without --all",
+            shown.left_out->str, markdown ? "\n" : "");
   g_string_free(shown.left_out, TRUE);
   g_array_unref(shown.rows);
 }
@@ -132,7 +163,7 @@ xg_error *xg_write_diff_text(const xg_document *document, FILE *out) {
   const char *style = xg_diff_regressed(diff) ? "\033[1;31m" : "\033[1m";
   fprintf(out, "%s\n%s%s%s\n\n", printable, document->colour ? style : "", verdict,
           document->colour ? "\033[0m" : "");
-  write_table(document, false, out);
+  write_table(document, false, SIZE_MAX, out);
   write_remarks(diff, out);
   g_free(printable);
   g_free(title);
@@ -140,14 +171,15 @@ xg_error *xg_write_diff_text(const xg_document *document, FILE *out) {
   return NULL;
 }
 
-xg_error *xg_write_diff_markdown(const xg_document *document, FILE *out) {
+static void write_comment(const xg_document *document, size_t most, FILE *out) {
   const xg_diff *diff = document->diff;
   char *verdict = xg_diff_verdict(diff), *title = xg_diff_title(diff);
   char *escaped = xg_escape_markdown(title);
   fprintf(out, "### %s\n\n%s\n\n", verdict, escaped);
-  write_table(document, true, out);
+  write_table(document, true, most, out);
   write_remarks(diff, out);
-  if (diff->both->edge_count && (diff->regressions.count || diff->improvements.count)) {
+  if (most == MOST_COMMENT_ROWS && diff->both->edge_count &&
+      (diff->regressions.count || diff->improvements.count)) {
     xg_look look = *document->look;
     look.limits =
         (xg_prune_limits){.nodes = look.limits.nodes ? look.limits.nodes : MARKDOWN_NODES};
@@ -160,5 +192,22 @@ xg_error *xg_write_diff_markdown(const xg_document *document, FILE *out) {
   g_free(escaped);
   g_free(title);
   g_free(verdict);
-  return NULL;
+}
+
+/* What does not fit in a comment loses its picture, and then rows. */
+xg_error *xg_write_diff_markdown(const xg_document *document, FILE *out) {
+  for (size_t most = MOST_COMMENT_ROWS;; most /= 2) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *draft = open_memstream(&text, &size);
+    if (!draft)
+      return xg_fail_memory();
+    write_comment(document, most, draft);
+    fclose(draft);
+    const bool fits = size <= COMMENT_BYTES || !most;
+    fwrite(text, 1, fits ? size : 0, out);
+    free(text);
+    if (fits)
+      return NULL;
+  }
 }

@@ -71,6 +71,8 @@ static void write_function(xg_json *json, const xg_profile *profile, const xg_fu
   }
   if (function->guessed)
     xg_json_bool(json, "guessed", true);
+  if (function->lumped)
+    xg_json_bool(json, "lumped", true);
   if (function->extras) {
     xg_json_open_array(json, "extras");
     for (guint i = 0; i < profile->extra_columns->len; i++)

@@ -92,6 +92,7 @@ static Agnode_t *add_node(Agraph_t *graph, const xg_picture_node *node) {
   set_html_label(added, html);
   set(added, "id", node->id);
   set_lines(added, "tooltip", node->tooltip, XG_DOT_TOOLTIP);
+  set_lines(added, "href", node->url, XG_DOT_LABEL);
   set_colour(added, "color", node->colour);
   set_colour(added, "fillcolor", xg_picture_fill(node));
   set_number(added, "penwidth", 1.5 + 1.5 * node->emphasis);

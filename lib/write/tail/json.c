@@ -1,6 +1,8 @@
 /* The explanation of a tail, for programs. docs/tail-latency.md lists the fields. */
 #include "syntax/json.h"
+#include "view/look.h"
 #include "view/tail/words.h"
+#include "write/place.h"
 #include "write/writer.h"
 
 xg_write_function xg_write_tail_json;
@@ -36,9 +38,12 @@ static void write_culprit(xg_json *json, const xg_tail *tail, uint32_t function,
     xg_json_string(json, "state", xg_tail_state(tail, state));
 }
 
-static void write_cause(xg_json *json, const xg_tail *tail, const xg_cause *cause) {
+static void write_cause(xg_json *json, const xg_document *document, const xg_cause *cause) {
+  const xg_tail *tail = document->tail;
   xg_json_open_object(json, NULL);
   write_culprit(json, tail, cause->function, cause->state);
+  xg_write_place_json(json, xg_place_of(&document->look->source, tail->profile,
+                                        &tail->profile->functions[cause->function]));
   xg_json_double(json, "excess", cause->excess);
   write_usage(json, "typical", cause->typical);
   write_usage(json, "slow", cause->slow);
@@ -140,10 +145,12 @@ static void write_summary(xg_json *json, const xg_profile *profile,
   }
 }
 
-static void write_lists(xg_json *json, const xg_tail *tail, const xg_explanation *explanation) {
+static void write_lists(xg_json *json, const xg_document *document,
+                        const xg_explanation *explanation) {
+  const xg_tail *tail = document->tail;
   xg_json_open_array(json, "causes");
   for (size_t i = 0; i < explanation->cause_count; i++)
-    write_cause(json, tail, &explanation->causes[i]);
+    write_cause(json, document, &explanation->causes[i]);
   xg_json_close_array(json);
   xg_json_open_array(json, "slowest");
   for (size_t i = 0; i < explanation->slowest_count; i++)
@@ -179,7 +186,7 @@ xg_error *xg_write_tail_json(const xg_document *document, FILE *out) {
   xg_json_unsigned(json, "ticks_per_second", tail->profile->ticks_per_second);
   if (tail->explanation_count)
     write_summary(json, tail->profile, tail->explanations);
-  write_lists(json, tail, tail->explanation_count ? tail->explanations : &(xg_explanation){0});
+  write_lists(json, document, tail->explanation_count ? tail->explanations : &(xg_explanation){0});
   if (tail->ranking)
     write_ranking(json, tail);
   xg_json_close_object(json);

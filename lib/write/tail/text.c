@@ -1,8 +1,9 @@
 /* The explanation of a tail, for reading in a terminal. */
 #include "support/text/text.h"
 #include "analyze/lookup.h"
+#include "view/look.h"
 #include "view/tail/words.h"
-#include "write/grid.h"
+#include "write/place.h"
 #include "write/writer.h"
 
 #include <inttypes.h>
@@ -110,6 +111,7 @@ static void write_causes(const page *own, const xg_explanation *explanation) {
   add_state_column(own, grid);
   xg_grid_column(grid, "slow calls", XG_TEXT_COLUMN);
   xg_grid_column(grid, "why", XG_TEXT_COLUMN);
+  xg_grid_column(grid, "source", XG_TEXT_COLUMN);
   double rest;
   size_t shown = xg_tail_shown_causes(own->tail, explanation, &rest);
   for (const xg_cause *cause = explanation->causes; cause < explanation->causes + shown; cause++) {
@@ -118,6 +120,8 @@ static void write_causes(const page *own, const xg_explanation *explanation) {
     add_state(own, grid, xg_tail_state(own->tail, cause->state));
     take_cell(grid, xg_tail_spread(explanation, cause));
     take_cell(grid, xg_tail_reason(own->tail, explanation, cause));
+    xg_grid_place(grid, xg_place_of(&own->document->look->source, own->tail->profile,
+                                    &own->tail->profile->functions[cause->function]));
   }
   if (shown < explanation->cause_count) {
     add_excess(own, grid, rest, explanation->gap);
@@ -125,7 +129,9 @@ static void write_causes(const page *own, const xg_explanation *explanation) {
     add_state(own, grid, "");
     xg_grid_cell(grid, "");
     xg_grid_cell(grid, "");
+    xg_grid_cell(grid, "");
   }
+  xg_grid_drop_last_column_if_empty(grid);
   end_table(own, grid);
   if (explanation->missed_calls) {
     char *name = cause_name(own, explanation, explanation->missed_cause);

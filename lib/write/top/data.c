@@ -1,7 +1,7 @@
 /* A ranking for programs, as CSV or JSON: every row, with full names and unrounded values. */
 #include "analyze/top/ranking.h"
-#include "syntax/json.h"
-#include "write/grid.h"
+#include "view/look.h"
+#include "write/place.h"
 #include "write/writer.h"
 
 #include <inttypes.h>
@@ -85,12 +85,16 @@ xg_error *xg_write_ranking_csv(const xg_document *document, FILE *out) {
   return NULL;
 }
 
-static void open_json_row(xg_json *json, const xg_ranking *ranking, const xg_rank_row *row) {
+static void open_json_row(xg_json *json, const xg_document *document, const xg_rank_row *row) {
+  const xg_ranking *ranking = document->ranking;
   xg_json_open_object(json, NULL);
   xg_json_string(json, "name", row->name);
   xg_json_number(json, "value", spell_value(ranking, row).text);
   if (!isnan(row->share))
     xg_json_double(json, "share", row->share);
+  if (row->function)
+    xg_write_place_json(json,
+                        xg_place_of(&document->look->source, ranking->profile, row->function));
   const uint64_t *extras = extras_of(row);
   const GPtrArray *titles = ranking->profile->extra_columns;
   if (!extras || !titles->len)
@@ -101,10 +105,10 @@ static void open_json_row(xg_json *json, const xg_ranking *ranking, const xg_ran
   xg_json_close_object(json);
 }
 
-static void put_json_members(xg_json *json, const xg_ranking *ranking, const xg_rank_row *group) {
+static void put_json_members(xg_json *json, const xg_document *document, const xg_rank_row *group) {
   xg_json_open_array(json, "members");
   for (size_t i = 0; i < group->member_count; i++) {
-    open_json_row(json, ranking, &group->members[i]);
+    open_json_row(json, document, &group->members[i]);
     xg_json_close_object(json);
   }
   xg_json_close_array(json);
@@ -125,9 +129,9 @@ xg_error *xg_write_ranking_json(const xg_document *document, FILE *out) {
     xg_json_number(json, "whole", spell_value(ranking, &whole).text);
   xg_json_open_array(json, "rows");
   for (const xg_rank_row *row = ranking->rows; row < ranking->rows + ranking->row_count; row++) {
-    open_json_row(json, ranking, row);
+    open_json_row(json, document, row);
     if (!row->function)
-      put_json_members(json, ranking, row);
+      put_json_members(json, document, row);
     xg_json_close_object(json);
   }
   xg_json_close_array(json);

@@ -3,7 +3,8 @@
 #include "support/containers/array.h"
 #include "syntax/escape.h"
 #include "view/bar_chart.h"
-#include "write/grid.h"
+#include "view/look.h"
+#include "write/place.h"
 #include "write/writer.h"
 
 #include <inttypes.h>
@@ -100,7 +101,25 @@ static void put_numbers(const layout *page, const char *style, const char *value
     put_number(page, FAINT, details->pdata[i], page->details[i]);
 }
 
-static void put_bar(const layout *page, const xg_bar *bar) {
+/* Other profilers' lines are not those of a function's start, so only a trace's are shown. */
+static xg_place place_of(const xg_document *document, const xg_bar *bar) {
+  const xg_profile *profile = document->ranking->profile;
+  return bar->row && bar->row->function && (profile->stats & XG_HAS(XG_STAT_MAX))
+             ? xg_place_of(&document->look->source, profile, bar->row->function)
+             : (xg_place){0};
+}
+
+static void put_place(const layout *page, xg_place place, size_t room) {
+  char *text = place.text ? xg_printable(place.text) : NULL;
+  if (text && GAP + xg_text_width(text) <= room) {
+    fprintf(page->out, "%*s", GAP, "");
+    put_styled(page, FAINT, text);
+  }
+  g_free(text);
+  xg_place_clear(&place);
+}
+
+static void put_bar(const layout *page, const xg_bar *bar, xg_place place) {
   const char *style = !bar->row ? FAINT : !bar->row->function ? BOLD : NULL;
   put_numbers(page, style, bar->value.text, bar->share.text, bar->details);
   char *blocks = draw_bar(bar, page->bar);
@@ -109,6 +128,7 @@ static void put_bar(const layout *page, const xg_bar *bar) {
   fprintf(page->out, "%*s", (int)(page->bar - xg_text_width(blocks) + GAP + indent), "");
   char *label = xg_bar_fit_label(bar, page->label - indent);
   put_styled(page, style, label);
+  put_place(page, place, page->label - indent - MIN(page->label - indent, xg_text_width(label)));
   fputc('\n', page->out);
   g_free(label);
   g_free(blocks);
@@ -124,7 +144,7 @@ static void write_bars(const xg_document *document, FILE *out) {
   fprintf(out, "%*s", (int)(page.bar + GAP), "");
   put_fitted(&page, FAINT, chart->noun, page.label);
   for (size_t i = 0; i < chart->bar_count; i++)
-    put_bar(&page, &chart->bars[i]);
+    put_bar(&page, &chart->bars[i], place_of(document, &chart->bars[i]));
   g_free(page.details);
   xg_bar_chart_free(chart);
 }
@@ -212,8 +232,12 @@ xg_error *xg_write_ranking_markdown(const xg_document *document, FILE *out) {
   for (guint i = 0; i < chart->detail_titles->len; i++)
     xg_grid_column(grid, chart->detail_titles->pdata[i], XG_NUMBER_COLUMN);
   xg_grid_column(grid, "", XG_TEXT_COLUMN);
-  for (size_t i = 0; i < chart->bar_count; i++)
+  xg_grid_column(grid, "source", XG_TEXT_COLUMN);
+  for (size_t i = 0; i < chart->bar_count; i++) {
     add_markdown_row(grid, &chart->bars[i], options);
+    xg_grid_place(grid, place_of(document, &chart->bars[i]));
+  }
+  xg_grid_drop_last_column_if_empty(grid);
   xg_grid_write_markdown(grid, out);
   xg_grid_free(grid);
   xg_bar_chart_free(chart);

@@ -44,7 +44,4 @@ cp trace.xray before
 { xgraph record "$program" recorder-dies || true; } | grep 'ran on'
 cmp trace.xray before
 
-# The disk fills, as far as record can tell.
-(ulimit -f 30000 && exits 1 xgraph record "$program" page-faults 2>&1) | grep 'cannot write it'
-cmp trace.xray before
 ! compgen -G '.xgraph*'

@@ -1,0 +1,26 @@
+/* A place in the source, in the syntaxes that several writers share. */
+#ifndef XG_WRITE_PLACE_H
+#define XG_WRITE_PLACE_H
+
+#include "syntax/json.h"
+#include "view/place.h"
+#include "write/grid.h"
+
+/* Both clear the place. */
+
+static inline void xg_write_place_json(xg_json *json, xg_place place) {
+  if (place.file)
+    xg_json_string(json, "file", place.file);
+  if (place.line)
+    xg_json_unsigned(json, "line", place.line);
+  if (place.url)
+    xg_json_string(json, "url", place.url);
+  xg_place_clear(&place);
+}
+
+static inline void xg_grid_place(xg_grid *grid, xg_place place) {
+  xg_grid_link(grid, place.text ? place.text : "", place.url);
+  xg_place_clear(&place);
+}
+
+#endif

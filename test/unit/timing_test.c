@@ -1,0 +1,50 @@
+#include "analyze/diff/timing.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+enum { CONTESTS = 1000, MOST_TURNS = 60 };
+
+/* Noise of a few percent, a slow spell now and then that hits both sides, and stalls that hit one.
+ */
+static xg_timing_verdict play(GRand *random, double true_change) {
+  double turns[MOST_TURNS][2];
+  xg_timing timing = {0};
+  for (size_t count = 1; count <= MOST_TURNS && timing.verdict == XG_UNCLEAR; count++) {
+    const double spell = g_rand_double_range(random, 1, 1.5);
+    for (int side = 0; side < 2; side++)
+      turns[count - 1][side] = spell * (1 + side * true_change) *
+                               g_rand_double_range(random, 0.92, 1.08) *
+                               (g_rand_int_range(random, 0, 20) ? 1 : 2);
+    xg_timing_judge(&timing, (const void *)turns, count, 0.1, count == MOST_TURNS);
+  }
+  return timing.verdict;
+}
+
+static int count_slower(double true_change) {
+  GRand *random = g_rand_new_with_seed(17);
+  int count = 0;
+  for (int i = 0; i < CONTESTS; i++)
+    count += play(random, true_change) == XG_CLEARLY_SLOWER;
+  g_rand_free(random);
+  return count;
+}
+
+static void looking_often_raises_no_alarms(void **state) {
+  (void)state;
+  assert_in_range(count_slower(0), 0, CONTESTS / 100);
+}
+
+static void a_change_past_the_threshold_is_caught(void **state) {
+  (void)state;
+  assert_in_range(count_slower(0.11), CONTESTS * 95 / 100, CONTESTS);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(looking_often_raises_no_alarms),
+                                     cmocka_unit_test(a_change_past_the_threshold_is_caught)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
