@@ -28,7 +28,7 @@ IN_HEADER = (
         "src/stream.h",
         "  operator bool() const;",
         "  operator bool() const {\n"
-        "    return m_input.good() || (!m_readahead.empty() && m_readahead[0] != eof());\n  }",
+        + "    return m_input.good() || (!m_readahead.empty() && m_readahead[0] != eof());\n  }",
     ),
 )
 
@@ -75,7 +75,7 @@ CHANGES = (
                 "src/lvm.c",
                 "void luaV_execute (lua_State *L, CallInfo *ci) {",
                 '__attribute__((section(".text.startup")))\n'
-                "void luaV_execute (lua_State *L, CallInfo *ci) {",
+                + "void luaV_execute (lua_State *L, CallInfo *ci) {",
             ),
         ),
     ),

@@ -22,8 +22,10 @@ static void *run(void *calls) {
   for (long i = 0; i < count; i++) {
     if (calls)
       nothing();
-    else
-      sum += __builtin_ia32_rdtsc() ^ __builtin_ia32_rdtsc();
+    else {
+      sum -= __builtin_ia32_rdtsc();
+      sum += __builtin_ia32_rdtsc();
+    }
   }
   sink = sum;
   return NULL;

@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
   glib-2.0>=2.74 libarchive libelf libdw libgvc yaml-0.1 yajl expat libprotobuf-c zlib
-  libzstd tinfo) # tinfo for LLVM's archives
+  libzstd liblzma tinfo) # tinfo for LLVM's archives
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(XLSX_LIBRARY xlsxwriter REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
@@ -31,6 +31,8 @@ ask_llvm_config(LLVM_INCLUDE_DIR --includedir)
 ask_llvm_config(LLVM_ARCHIVES --link-static --libfiles xray demangle)
 
 add_library(xgraph_dependencies INTERFACE)
+string(REGEX MATCH "^[0-9]+" graphviz_major "${PACKAGES_libgvc_VERSION}")
+target_compile_definitions(xgraph_dependencies INTERFACE "XG_GRAPHVIZ_MAJOR=${graphviz_major}")
 target_include_directories(xgraph_dependencies SYSTEM INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${LLVM_INCLUDE_DIR}>")
 target_link_libraries(xgraph_dependencies INTERFACE

@@ -4,10 +4,14 @@ include(CMakePackageConfigHelpers)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/xgraph")
 install(TARGETS xgraph)
 install(TARGETS libxgraph EXPORT xgraph INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(EXPORT xgraph NAMESPACE xgraph:: FILE xgraphConfig.cmake DESTINATION "${package_folder}")
+install(EXPORT xgraph NAMESPACE xgraph:: FILE xgraphTargets.cmake DESTINATION "${package_folder}")
+file(RELATIVE_PATH tool_from_package "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/xgraph"
+     "${CMAKE_INSTALL_FULL_BINDIR}/xgraph")
+configure_file(cmake/xgraphConfig.cmake.in "${generated}/xgraphConfig.cmake" @ONLY)
 write_basic_package_version_file("${generated}/xgraphConfigVersion.cmake"
                                  COMPATIBILITY SameMajorVersion)
-install(FILES "${generated}/xgraphConfigVersion.cmake" DESTINATION "${package_folder}")
+install(FILES "${generated}/xgraphConfig.cmake" "${generated}/xgraphConfigVersion.cmake"
+        DESTINATION "${package_folder}")
 install(DIRECTORY include/ TYPE INCLUDE)
 
 # Relative, so that the package works under whichever prefix it ends up.

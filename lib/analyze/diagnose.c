@@ -116,16 +116,25 @@ static void diagnose_recording(xg_profile *profile) {
     diagnose_depth_limit(profile);
 }
 
+void xg_note_anomalies(const xg_profile *profile, xg_notes *notes) {
+  char *anomalies = list_anomalies(&profile->anomalies, profile);
+  if (anomalies)
+    xg_note(notes, "%s: %s", profile->title, anomalies);
+  g_free(anomalies);
+}
+
 xg_error *xg_diagnose(xg_profile *profile, bool strict) {
   char *anomalies = list_anomalies(&profile->anomalies, profile);
   xg_error *error = NULL;
   if (anomalies && strict)
     error = xg_fail("%s: %s; without --strict, xgraph recovers", profile->title, anomalies);
-  else if (anomalies)
-    xg_note(profile->notes, "%s: %s", profile->title, anomalies);
+  else
+    xg_note_anomalies(profile, profile->notes);
   g_free(anomalies);
   if (!error && strict && profile->recording.lost)
     error = xg_fail("%s: calls were lost: %s", profile->title, profile->recording.lost);
+  if (!error && strict && profile->skipped_input)
+    error = xg_fail("%s: lines were skipped; without --strict, xgraph recovers", profile->title);
   if (!profile->filtered)
     diagnose_recording(profile);
   if (is_format(profile, "xray-basic") || is_format(profile, "xray-fdr"))

@@ -9,5 +9,6 @@ char *xg_anomalies_summary(const xg_anomalies *anomalies);
 
 /* Adds a few lines to the profile's notes. With `strict`, an anomaly is an error. */
 xg_error *xg_diagnose(xg_profile *profile, bool strict);
+void xg_note_anomalies(const xg_profile *profile, xg_notes *notes);
 
 #endif

@@ -6,7 +6,7 @@
 #include "profile/hide.h"
 #include "profile/merge.h"
 
-enum { OVERVIEW_TAILS = 8 };
+enum { OVERVIEW_TAILS = 8, MERGED_AT_ONCE = 8 };
 
 static void add_percentiles(xg_profile *profile, const xg_stat *stats, size_t count) {
   for (size_t i = 0; i < count; i++)
@@ -38,7 +38,7 @@ static xg_error *read_group(const xg_dataset *dataset, const xg_input_group *gro
     return xg_fail_without_calls(source, filter->threads ? "--thread" : "--time");
   if (needs & XG_NEEDS_RECURSIVE_ONLY)
     return xg_fail_without_calls(source, "--recursive-calls-only");
-  xg_error *error = source->reader->read_profile(source->input, &dataset->options.read, profile);
+  xg_error *error = xg_source_read_profile(source, &dataset->options.read, profile);
   if (!error)
     error = xg_profile_finish(profile);
   if (!error && source->reader->xray_ids)
@@ -77,7 +77,20 @@ static xg_error *profile_group(const xg_dataset *dataset, guint index, const xg_
   }
   passes->replay = xg_group_replay(dataset, group);
   xg_error *error = xg_first_pass(passes, needs, 0, profile);
+  profile->filtered |= (needs & XG_NEEDS_RECURSIVE_ONLY) != 0;
   return error ? error : xg_group_name_functions(group, profile);
+}
+
+/* Leaves one part, which stands for the first `inputs` inputs. */
+static xg_error *merge_parts(const xg_dataset *dataset, guint inputs, GPtrArray *parts) {
+  xg_profile *merged = NULL;
+  xg_error *error = xg_profile_merge((const xg_profile *const *)parts->pdata, parts->len, &merged);
+  if (error)
+    return error;
+  merged->title = title_for(merged, dataset->sources->pdata[0], inputs);
+  g_ptr_array_set_size(parts, 0);
+  g_ptr_array_add(parts, merged);
+  return NULL;
 }
 
 static xg_error *merge_groups(const xg_dataset *dataset, const xg_question *question,
@@ -93,11 +106,12 @@ static xg_error *merge_groups(const xg_dataset *dataset, const xg_question *ques
     error = profile_group(dataset, i, question, needs, &passes, &part);
     g_ptr_array_add(parts, part);
     xg_passes_clear(&passes);
+    bool last = i + 1 == dataset->groups->len;
+    if (!error && (last || parts->len == MERGED_AT_ONCE))
+      error = merge_parts(dataset, last ? dataset->sources->len : i + 1, parts);
   }
   if (!error)
-    error = xg_profile_merge((const xg_profile *const *)parts->pdata, parts->len, out);
-  if (!error)
-    (*out)->title = title_for(*out, dataset->sources->pdata[0], dataset->sources->len);
+    *out = g_ptr_array_steal_index(parts, 0);
   g_ptr_array_unref(parts);
   return error;
 }

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* Further inputs are parked. */
+enum { OPEN_INPUTS = 32 };
+
 static void close_source(void *pointer) {
   xg_source *source = pointer;
   if (source->trace) {
@@ -72,6 +75,10 @@ xg_error *xg_sources_add_input(GPtrArray *sources, xg_input *input,
     error = xg_fail("this holds metrics of whole runs, and no functions; use xgraph table");
   if (!error && source->reader->open_trace)
     error = open_trace(source, options);
+  if (!error && sources->len > OPEN_INPUTS) {
+    source->shelf = ((const xg_source *)sources->pdata[sources->len - 2])->shelf;
+    error = xg_input_park(input, &source->shelf);
+  }
   return xg_error_wrap(error, "%s", source->input->name);
 }
 
@@ -89,6 +96,18 @@ xg_error *xg_sources_add_path(GPtrArray *sources, const char *path,
       error = xg_sources_add_input(sources, input, options);
   }
   g_ptr_array_unref(files);
+  return error;
+}
+
+xg_error *xg_source_read_profile(const xg_source *source, const xg_read_options *options,
+                                 xg_profile *profile) {
+  xg_input *input = source->input;
+  const bool parked = !input->head;
+  xg_error *error = parked ? xg_input_read_head(input) : NULL;
+  if (!error)
+    error = source->reader->read_profile(input, options, profile);
+  if (parked)
+    g_clear_pointer(&input->head, g_free);
   return error;
 }
 

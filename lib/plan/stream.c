@@ -15,6 +15,7 @@ static xg_error *visit_records(xg_stream *stream, bool by_time, xg_record_visito
   xg_replay replay = xg_group_replay(stream->source, xg_group_at(stream->source, 0));
   stream->has_own_names = false;
   xg_error *error = xg_list_records(&replay, by_time, visit, context);
+  stream->dropped = replay.traces[0]->dropped;
   GHashTable *names = replay.traces[0]->names;
   stream->has_own_names = names && g_hash_table_size(names);
   return error;

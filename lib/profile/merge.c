@@ -189,6 +189,7 @@ static void add_totals(merger *state) {
   recording.overhead_per_call = (double)convert(state, (uint64_t)recording.overhead_per_call);
   recording.estimated_overhead = (double)convert(state, (uint64_t)recording.estimated_overhead);
   xg_recording_merge(&merged->recording, &recording);
+  merged->skipped_input |= state->part->skipped_input;
   merged->filtered |= state->part->filtered;
   merged->deepest = MAX(merged->deepest, state->part->deepest);
   xg_notes_append(merged->notes, state->part->notes);

@@ -49,6 +49,7 @@ typedef struct {
   const char *module;   /* the binary or shared object, or NULL */
   xg_location location; /* read it through xg_function_location */
   bool unnamed;         /* `name` is made up from the id */
+  uint64_t address;     /* if a map gives one */
   bool guessed;         /* when some of its calls ended is not known */
   bool lumped;          /* its self time holds hidden callees', but its single calls' do not */
   xg_calls calls;
@@ -127,6 +128,7 @@ typedef struct {
   uint64_t duration;   /* from the first record to the last, summed over inputs; 0 if unknown */
   uint32_t deepest;    /* the most frames that a stack held; 0 if unknown */
   bool filtered;       /* the user's filter chose the calls */
+  bool skipped_input;  /* a reader passed over text, as its note says */
   xg_anomalies anomalies;
   xg_recording_signs signs;
   xg_recording recording;

@@ -1,6 +1,7 @@
 /* Folded stacks, as flame graph tools write them: "main;parse;read 12" on each line. */
 #include "profile/stacks.h"
 #include "read/reader.h"
+#include "support/text/units.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,7 +15,7 @@ typedef struct {
   xg_profile *profile;
   xg_stack_tree tree;
   GHashTable *functions; /* indexes by name */
-  size_t lines, lines_with_two_weights;
+  size_t lines, lines_with_two_weights, stray_lines, first_stray;
   double weight, rounded_off;
 } folding;
 
@@ -61,7 +62,7 @@ static bool claims(const xg_input *input) {
   g_strfreev(lines);
   /* Without a semicolon, "key: 1" or a table of tabs is the likelier reading. */
   bool flat = fitting && !others && !strpbrk(input->head, "\t=") && !strstr(input->head, ": ");
-  return nested ? fitting >= others : flat;
+  return nested ? 2 * fitting >= others : flat;
 }
 
 static xg_error *read_weight(folding *state, const char *text, uint64_t *weight) {
@@ -110,10 +111,21 @@ static xg_error *read_line(folding *state, char *line) {
   return g_uint64_checked_add(self, *self, weight) ? NULL : xg_fail_overflow();
 }
 
-static xg_error *check_weights(const folding *state) {
-  if (state->lines > 1 && state->lines_with_two_weights == state->lines)
+/* Such as a collapser's warning. With frames, it is a stack whose weight is wrong. */
+static bool is_stray(char *line) {
+  return !find_weight(line) && (*line == '#' || !strchr(line, ';'));
+}
+
+static void report_strays(const folding *state, const char *name) {
+  xg_note(state->profile->notes, "%s: skipped %s without a weight, first line %zu", name,
+          xg_human_counted(state->stray_lines, "line").text, state->first_stray);
+  state->profile->skipped_input = true;
+}
+
+static xg_error *check_weights(const folding *state, bool one_weight) {
+  if (!one_weight && state->lines > 1 && state->lines_with_two_weights == state->lines)
     return xg_fail("every line has two weights, as difffolded.pl writes; give xgraph diff the two "
-                   "files that it was made from");
+                   "files that it was made from, or --one-weight if the names end in numbers");
   if (state->rounded_off > tolerated_rounding * state->weight)
     return xg_fail("the weights are too small to round to whole numbers; multiply them by 1000 or "
                    "more");
@@ -124,16 +136,22 @@ static xg_error *check_weights(const folding *state) {
 
 static xg_error *read_profile(xg_input *input, const xg_read_options *options,
                               xg_profile *profile) {
-  (void)options;
   char *text = NULL;
   xg_error *error = xg_input_read_text(input, &text);
   folding state = {.profile = profile, .functions = g_hash_table_new(g_str_hash, g_str_equal)};
   size_t number = 1;
-  for (char *rest = text, *line; !error && (line = strsep(&rest, "\n")); number++)
-    if (!is_skipped(g_strstrip(line)))
+  for (char *rest = text, *line; !error && (line = strsep(&rest, "\n")); number++) {
+    if (is_skipped(g_strstrip(line)))
+      continue;
+    if (!is_stray(line))
       error = xg_error_wrap(read_line(&state, line), "line %zu", number);
+    else if (!state.stray_lines++)
+      state.first_stray = number;
+  }
+  if (state.stray_lines)
+    report_strays(&state, input->name);
   if (!error)
-    error = check_weights(&state);
+    error = check_weights(&state, options->one_weight);
   xg_stack_tree_hand_over(&state.tree, profile);
   g_hash_table_unref(state.functions);
   g_free(text);

@@ -10,6 +10,7 @@ struct xg_metrics;
 /* Settings that only some formats use. */
 typedef struct {
   const char *names_file;  /* Julia: the file that gives each symbol its signature */
+  bool one_weight;         /* folded stacks: only the last number of a line is a weight */
   bool drop_openmp_waits;  /* VTune */
   GRegex *exclude_file;    /* formats that add up rows of one name: leave out rows of these files */
   bool keep_origins_apart; /* VTune: add up rows of one name only within a file and module */

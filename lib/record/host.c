@@ -220,7 +220,7 @@ void xg_host_answer(xg_host *host, int connection, const xg_greeting *greeting, 
     call.mappings = xg_mappings_read(call.process ? call.process->maps : call.guest.maps);
   if (greeting->kind == XG_SAYS_LOADED && (call.program || !greeting->program))
     take_load(&call);
-  else if (call.program)
+  else if (call.process)
     take_news(&call);
   g_clear_pointer(&call.mappings, g_array_unref);
   xg_close(&call.guest.maps);

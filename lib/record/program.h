@@ -43,7 +43,7 @@ typedef struct {
  * the process, or -1. */
 xg_error *xg_program_create(const xg_record_settings *settings, uint32_t number, const char *name,
                             const char *output, xg_program **out, int *shared);
-void xg_program_free(void *program);
+void xg_program_free(void *item);
 
 /* Takes over the descriptors. The result moves when a process is added or removed. */
 xg_process *xg_program_meet(xg_program *program, xg_process process, uint32_t own_pid);

@@ -18,7 +18,7 @@ typedef struct {
   char gap[XG_CACHE_LINE];
 } gate;
 
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): it keeps writers apart
   xg_trace *trace;
   const xg_progress *progress;
   const xg_stage *stages;

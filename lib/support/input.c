@@ -3,8 +3,8 @@
 #include "support/limits.h"
 #include "support/output.h"
 #include "support/scratch.h"
+#include "support/unpacker.h"
 
-#include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -18,15 +18,15 @@ __attribute__((returns_nonnull)) static xg_error *fail_too_large(uint64_t limit)
   return xg_fail("larger than %" PRIu64 " MiB, the limit for this kind of file", limit >> 20);
 }
 
-static xg_error *fail_unpack(struct archive *unpacker) {
-  const char *cause = archive_error_string(unpacker);
-  return xg_fail("cannot unpack it, so it is cut short or damaged (%s)",
-                 cause ? cause : "no detail");
+static void close_fd(int *fd) {
+  if (*fd >= 0)
+    close(*fd);
+  *fd = -1;
 }
 
 static void finish_unpacking(xg_input *input) {
-  archive_read_free(input->unpacker);
-  input->unpacker = NULL;
+  g_clear_pointer(&input->unpacker, xg_unpacker_free);
+  close_fd(&input->packed_fd);
 }
 
 /* Unpacks until the input ends or `wanted` bytes are there. */
@@ -34,14 +34,13 @@ static xg_error *unpack(xg_input *input, uint64_t wanted) {
   char *block = g_malloc(UNPACK_BYTES);
   xg_error *error = NULL;
   while (!error && input->unpacker && input->size < wanted) {
-    la_ssize_t count = archive_read_data(input->unpacker, block, UNPACK_BYTES);
-    if (count > 0) {
-      error = xg_scratch_write(input->fd, input->base + input->size, block, (size_t)count);
-      input->size += (uint64_t)count;
-    } else if (count < 0 && input->size == 0) {
-      error = fail_unpack(input->unpacker);
-    } else {
-      input->cut = count < 0;
+    size_t count;
+    error = xg_unpacker_read(input->unpacker, block, UNPACK_BYTES, &count);
+    if (!error && count) {
+      error = xg_scratch_write(input->fd, input->base + input->size, block, count);
+      input->size += count;
+    } else if (!error) {
+      input->cut = xg_unpacker_was_cut(input->unpacker);
       finish_unpacking(input);
     }
   }
@@ -58,34 +57,28 @@ static xg_error *start_reading(xg_input *input) {
   xg_remember_input(&status);
   off_t start = S_ISREG(status.st_mode) ? lseek(input->packed_fd, 0, SEEK_CUR) : -1;
 
-  struct archive *unpacker = input->unpacker = archive_read_new();
-  struct archive_entry *entry;
-  archive_read_support_filter_gzip(unpacker);
-  archive_read_support_filter_xz(unpacker);
-  archive_read_support_filter_zstd(unpacker);
-  archive_read_support_format_raw(unpacker);
-  archive_read_support_format_empty(unpacker);
-  if (archive_read_open_fd(unpacker, input->packed_fd, UNPACK_BYTES) != ARCHIVE_OK)
-    return fail_unpack(unpacker);
-  int found = archive_read_next_header(unpacker, &entry);
-  if (found == ARCHIVE_EOF)
-    return xg_fail("the file is empty; whatever should have written it stopped before it did");
-  if (found != ARCHIVE_OK)
-    return fail_unpack(unpacker);
-
-  if (start >= 0 && archive_filter_code(unpacker, 0) == ARCHIVE_FILTER_NONE) {
-    finish_unpacking(input);
+  xg_error *error = xg_unpacker_open(input->packed_fd, &input->unpacker);
+  if (!error && start >= 0 && xg_unpacker_is_plain(input->unpacker)) {
     input->fd = input->packed_fd;
     input->packed_fd = -1;
+    finish_unpacking(input);
     input->base = (uint64_t)start;
     input->size = status.st_size > start ? (uint64_t)(status.st_size - start) : 0;
-    return NULL;
+    input->inode = input->path ? status.st_ino : 0;
+  } else if (!error) {
+    error = xg_scratch_open(&input->fd);
+    if (!error)
+      error = unpack(input, 2 * XG_HEAD_BYTES);
   }
-  xg_error *error = xg_scratch_open(&input->fd);
-  return error ? error : unpack(input, 2 * XG_HEAD_BYTES);
+  if (error || input->size)
+    return error;
+  return input->cut
+             ? xg_fail("cannot unpack it, as it is cut short; copy the file again")
+             : xg_fail("the file is empty; whatever should have written it stopped before it did");
 }
 
-static xg_error *read_head(xg_input *input) {
+xg_error *xg_input_read_head(xg_input *input) {
+  input->head = g_realloc(input->head, XG_HEAD_BYTES + 1);
   input->head_size = MIN(input->size, XG_HEAD_BYTES);
   input->head[input->head_size] = '\0';
   return xg_input_read_at(input, 0, input->head, input->head_size);
@@ -104,6 +97,7 @@ static xg_error *convert_utf16(xg_input *input) {
   if (!text)
     return xg_error_wrap(xg_fail_glib(cause), "reading it as UTF-16");
   close(input->fd);
+  input->inode = 0;
   input->base = 0;
   input->size = size;
   error = xg_scratch_open(&input->fd);
@@ -124,7 +118,7 @@ static xg_error *drop_byte_order_mark(xg_input *input) {
   } else {
     return NULL;
   }
-  return error ? error : read_head(input);
+  return error ? error : xg_input_read_head(input);
 }
 
 /* Takes over `fd`, which is -1 if opening failed. */
@@ -138,7 +132,7 @@ static xg_error *open_input(int fd, const char *name, const char *path, xg_input
   errno = cause;
   xg_error *error = input->packed_fd < 0 ? xg_fail_errno("cannot open it") : start_reading(input);
   if (!error)
-    error = read_head(input);
+    error = xg_input_read_head(input);
   if (!error)
     error = drop_byte_order_mark(input);
   if (error) {
@@ -165,10 +159,8 @@ void xg_input_close(xg_input *input) {
   if (!input)
     return;
   finish_unpacking(input);
-  if (input->fd >= 0)
-    close(input->fd);
-  if (input->packed_fd >= 0)
-    close(input->packed_fd);
+  close_fd(&input->fd);
+  g_free(input->head);
   g_free(input->name);
   g_free(input->path);
   g_free(input);
@@ -179,8 +171,46 @@ xg_error *xg_input_complete(xg_input *input, uint64_t limit) {
   return error || input->size <= limit ? error : fail_too_large(limit);
 }
 
+static xg_error *move_to_shelf(xg_input *input, xg_input *shelf) {
+  const uint64_t start = shelf->base + shelf->size + shelf->shelved;
+  char *block = g_malloc(UNPACK_BYTES);
+  xg_error *error = NULL;
+  size_t size;
+  for (uint64_t offset = 0; !error && offset < input->size;) {
+    error = xg_input_read_next(input, &offset, block, UNPACK_BYTES, &size);
+    if (!error)
+      error = xg_scratch_write(shelf->fd, start + offset - size, block, size);
+  }
+  g_free(block);
+  shelf->shelved += input->size;
+  input->shelf = shelf;
+  input->base = start;
+  return error;
+}
+
+xg_error *xg_input_park(xg_input *input, xg_input **shelf) {
+  g_clear_pointer(&input->head, g_free);
+  xg_error *error = xg_input_complete(input, XG_MAX_TRACE_BYTES);
+  if (!input->inode && !*shelf)
+    *shelf = input;
+  if (error || input == *shelf || input->fd < 0)
+    return error;
+  error = input->inode ? NULL : move_to_shelf(input, *shelf);
+  close_fd(&input->fd);
+  return error;
+}
+
 xg_error *xg_input_read_at(const xg_input *input, uint64_t offset, void *bytes, size_t size) {
-  return xg_read_at(input->fd, input->base + offset, bytes, size);
+  if (input->fd >= 0 || input->shelf)
+    return xg_read_at((input->shelf ? input->shelf : input)->fd, input->base + offset, bytes, size);
+  int fd = open(input->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  struct stat status;
+  xg_error *error = fd < 0 || fstat(fd, &status) != 0 ? xg_fail_errno("cannot open it again")
+                    : status.st_ino != input->inode
+                        ? xg_fail("it was replaced while it was being read")
+                        : xg_read_at(fd, input->base + offset, bytes, size);
+  close_fd(&fd);
+  return error;
 }
 
 xg_error *xg_input_read_next(const xg_input *input, uint64_t *offset, void *bytes, size_t capacity,

@@ -11,11 +11,11 @@
 
 enum { XG_HEAD_BYTES = 16384 };
 
-typedef struct {
+typedef struct xg_input {
   char *name; /* for messages: the path as given, or "standard input" */
   char *path; /* NULL for standard input */
-  /* The first bytes, followed by a NUL, for telling formats apart. */
-  char head[XG_HEAD_BYTES + 1];
+  /* The first bytes, followed by a NUL, for telling formats apart. NULL while parked. */
+  char *head;
   size_t head_size;
   uint64_t size; /* known after xg_input_complete */
   bool cut;      /* the compressed stream ended early; what it gave is there */
@@ -23,7 +23,10 @@ typedef struct {
   int fd;
   uint64_t base; /* where the content starts in fd */
   int packed_fd;
-  struct archive *unpacker; /* set until everything is unpacked */
+  struct xg_unpacker *unpacker; /* set until everything is unpacked */
+  uint64_t inode;               /* if the content can be had again from `path` */
+  const struct xg_input *shelf; /* whose scratch file holds the content, once parked */
+  uint64_t shelved;             /* of a shelf: the bytes of others behind its own */
 } xg_input;
 
 /* `path` may be "-". Reads only the head. An empty file is an error. */
@@ -31,6 +34,11 @@ xg_error *xg_input_open(const char *path, xg_input **out);
 /* The same for an open file, from its start. The caller keeps `fd`, whose offset moves. */
 xg_error *xg_input_open_fd(int fd, const char *name, xg_input **out);
 void xg_input_close(xg_input *input);
+
+/* Gives up the descriptor and the head, so that thousands can be at hand. Reading still works.
+ * What was unpacked moves into the scratch file of `*shelf`, which the first such input becomes. */
+xg_error *xg_input_park(xg_input *input, xg_input **shelf);
+xg_error *xg_input_read_head(xg_input *input);
 
 /* Makes all of the input readable and sets its size, unless that is above `limit`. */
 xg_error *xg_input_complete(xg_input *input, uint64_t limit);

@@ -140,7 +140,8 @@ xg_error *xg_staged_adopt(const char *written, const char *path, xg_staged *stag
       fresh.st_uid == old.st_uid) {
     xg_staged_close(staged);
     fchmod(fd, fresh.st_mode & ACCESSPERMS);
-    *staged = (xg_staged){fdopen(fd, "r+"), temporary_beside(path)};
+    staged->file = fdopen(fd, "r+");
+    staged->temporary = temporary_beside(path);
     return rename(written, staged->temporary) == 0 ? NULL
                                                    : xg_fail_errno("%s: cannot move it", written);
   }

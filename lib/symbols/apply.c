@@ -59,6 +59,8 @@ static void name_id(naming *job, xg_function *function) {
     xg_map *map;
     xg_map_function *found =
         xg_symbols_find(job->symbols, function->id + (higher << XG_OBJECT_SHIFT), &map);
+    if (found && !candidates)
+      function->address = found->address;
     if (found && !candidates++)
       name_function(job, function, map, found);
     else if (found && xg_map_name(map, found))

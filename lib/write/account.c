@@ -1,6 +1,8 @@
 /* The latencies of each function: a table for people, and llvm-xray's CSV. */
 #include "analyze/account.h"
+#include "support/text/text.h"
 #include "syntax/escape.h"
+#include "write/graph/llvm_style.h"
 #include "write/grid.h"
 #include "write/writer.h"
 
@@ -95,7 +97,43 @@ static xg_grid *tabulate(const xg_profile *profile, const xg_account *account) {
   return grid;
 }
 
+static void write_llvm_row(const xg_profile *profile, const xg_function *function, FILE *out) {
+  fprintf(out, "%9" PRIu32 " %10" PRIu64 " [", function->id, function->calls.count);
+  static const char *const separators[CSV_STATS] = {", ", ", ", ", ", ", ", "] ", "  "};
+  for (size_t i = 0; i < CSV_STATS; i++) {
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    double value = 0;
+    xg_calls_value(profile, &function->calls, time_stats[i], &value);
+    g_ascii_formatd(digits, sizeof digits, "%.6f", xg_profile_seconds(profile, value));
+    fprintf(out, "%9s%s", digits, separators[i]);
+  }
+  char *place = file_and_line(profile, function), *name = xg_llvm_name(function);
+  char *printable = xg_printable(place ? place : "<invalid>:0");
+  if (function->unnamed && !function->address)
+    fprintf(out, "(unknown): %s\n", name);
+  else
+    fprintf(out, "%s:0: %s\n", printable, name);
+  g_free(printable);
+  g_free(name);
+  g_free(place);
+}
+
+static xg_error *write_llvm_table(const xg_document *document, FILE *out) {
+  xg_error *error = xg_profile_require(document->profile, XG_PERCENTILE(XG_P50));
+  if (error)
+    return error;
+  fprintf(out, "Functions with latencies: %zu\n%9s %10s [%9s, %9s, %9s, %9s, %9s] %9s  %-12s\n",
+          document->account->measured, "funcid", "count", "min", "med", "90p", "99p", "max", "sum",
+          "function");
+  for (size_t i = 0; i < document->account->count; i++)
+    if (document->account->rows[i]->calls.count)
+      write_llvm_row(document->profile, document->account->rows[i], out);
+  return NULL;
+}
+
 xg_error *xg_write_account_text(const xg_document *document, FILE *out) {
+  if (document->look && document->look->style == XG_STYLE_LLVM)
+    return write_llvm_table(document, out);
   const char *unit = document->profile->unit;
   fprintf(out, "Functions with %s: %zu\n", unit ? unit : "latencies", document->account->measured);
   xg_grid *grid = tabulate(document->profile, document->account);

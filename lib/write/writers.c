@@ -1,6 +1,7 @@
 #include "write/writer.h"
 
 #include "support/text/text.h"
+#include "view/look.h"
 
 #include <string.h>
 
@@ -91,9 +92,19 @@ xg_error *xg_writer_find(xg_subject subject, const char *format, const char *pat
   return error;
 }
 
+/* Graphviz's time grows steeply with the arrows that cross. DOT is left whole. */
+enum { MOST_ARROWS_LAID_OUT = 200 };
+
 xg_error *xg_writer_run(const xg_writer *writer, xg_document *document, FILE *out) {
-  document->format = writer->format;
-  return writer->write(document, out);
+  xg_document bounded = *document;
+  bounded.format = writer->format;
+  xg_look look;
+  if (document->look && writer->format != XG_AS_DOT) {
+    look = *document->look;
+    look.limits.links = MOST_ARROWS_LAID_OUT;
+    bounded.look = &look;
+  }
+  return writer->write(&bounded, out);
 }
 
 bool xg_writer_is_binary(const xg_writer *writer) {

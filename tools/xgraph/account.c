@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include "analyze/account.h"
+#include "view/look.h"
 
 static xg_error *parse_order(const cli_args *args, xg_account_order *order) {
   const char *key = cli_given(args, OPT_ACCOUNT_SORT) ? cli_text(args, OPT_ACCOUNT_SORT) : "funcid";
@@ -28,13 +29,19 @@ static xg_error *run(const cli_args *args, int *status) {
   xg_error *error = parse_order(args, &order);
   if (!error)
     error = cli_writer(args, XG_WRITES_ACCOUNT, &writer);
+  unsigned style = XG_STYLE_XGRAPH;
+  if (!error)
+    error = cli_choice(args, OPT_STYLE, (const char *[]){"xgraph", "llvm", NULL}, &style);
   xg_request request = {recursive_only ? XG_NEEDS_RECURSIVE_ONLY : 0, {order.stat}};
   if (!error)
     error = cli_load(args, &request, &loaded);
   if (!error) {
     xg_account account;
     xg_account_create(loaded.profile, &order, &account);
-    error = cli_write(args, writer, &(xg_document){.profile = loaded.profile, .account = &account});
+    error = cli_write(args, writer,
+                      &(xg_document){.profile = loaded.profile,
+                                     .account = &account,
+                                     .look = &(xg_look){.style = style}});
     xg_account_clear(&account);
   }
   cli_unload(&loaded);

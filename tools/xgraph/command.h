@@ -61,6 +61,9 @@ void cli_set_quiet(bool quiet);
 void cli_print_error(const xg_error *error);
 /* The same for each note that this run has not printed yet, unless --quiet. */
 void cli_print_notes(const xg_notes *notes);
+/* Between these, notes wait; those that many inputs share are then printed once. */
+void cli_hold_notes(void);
+void cli_release_notes(void);
 /* One line that the next replaces, if standard error is a terminal. */
 G_GNUC_PRINTF(1, 2) void cli_status(const char *format, ...);
 void cli_clear_status(void);

@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include "analyze/diagnose.h"
 #include "plan/stream.h"
 #include "write/trace/conversion.h"
 
@@ -27,6 +28,16 @@ static xg_conversion choose_conversion(const cli_args *args, bool names_by_defau
   };
 }
 
+static void report_dropped(const xg_stream *stream) {
+  xg_profile *empty = xg_profile_create();
+  empty->title = stream->title;
+  empty->format = stream->fdr ? "xray-fdr" : "";
+  empty->anomalies = stream->dropped;
+  xg_note_anomalies(empty, empty->notes);
+  cli_print_notes(empty->notes);
+  xg_profile_free(empty);
+}
+
 static xg_error *run(const cli_args *args, int *status) {
   (void)status;
   if (args->input_count > 1)
@@ -46,6 +57,8 @@ static xg_error *run(const cli_args *args, int *status) {
     xg_document document = {
         .profile = loaded.profile, .stream = &stream, .conversion = &conversion};
     error = cli_write(args, writer, &document);
+    if (!error && !loaded.profile)
+      report_dropped(&stream);
   }
   cli_unload(&loaded);
   return error;

@@ -17,6 +17,7 @@ static xg_error *count_runs(const cli_args *args, size_t counts[XG_SIDES]) {
 static xg_error *load_runs(const cli_args *args, size_t base_count, const xg_request *request,
                            GPtrArray *runs) {
   xg_error *error = NULL;
+  cli_hold_notes();
   for (size_t i = 0; i < args->input_count && !error; i++) {
     cli_loaded loaded;
     error =
@@ -25,6 +26,7 @@ static xg_error *load_runs(const cli_args *args, size_t base_count, const xg_req
     g_ptr_array_add(runs, g_steal_pointer(&loaded.findings.profile));
     cli_unload(&loaded);
   }
+  cli_release_notes();
   return error;
 }
 

@@ -21,11 +21,6 @@ static xg_error *gcc_flags(bool link, char **flags) {
                 : xg_fail("this xgraph has no support for gcc, which needs x86-64; use clang");
 }
 
-/* Any clang will do, to link XRay's runtime for the sleds of events. */
-static char *rust_flags(void) {
-  return g_strdup("-g -Z instrument-xray=always");
-}
-
 static xg_error *run(const cli_args *args, int *status) {
   (void)status;
   const char *compiler = args->input_count == 1 ? args->inputs[0] : "";
@@ -37,7 +32,7 @@ static xg_error *run(const cli_args *args, int *status) {
   else if (g_str_has_prefix(compiler, "gcc") || g_str_has_prefix(compiler, "g++"))
     error = gcc_flags(link, &flags);
   else if (strcmp(compiler, "rustc") == 0)
-    flags = rust_flags();
+    flags = g_strdup("-g -C strip=none -Z instrument-xray=always"); /* cargo strips releases */
   else
     error = xg_fail_usage("name one compiler: clang, gcc or rustc");
   if (!error)

@@ -63,6 +63,7 @@ xg_error *cli_load_options(const cli_args *args, xg_load_options *options) {
       .maps = cli_list(args, OPT_MAP),
       .read = {.names_file = cli_text(args, OPT_NAMES),
                .keep_origins_apart = cli_given(args, OPT_GROUP_BY),
+               .one_weight = cli_switch(args, OPT_ONE_WEIGHT),
                .drop_openmp_waits = cli_switch(args, OPT_NO_OMP_WAITS)},
       .progress = cli_progress(),
   };
@@ -75,7 +76,9 @@ xg_error *cli_load_options(const cli_args *args, xg_load_options *options) {
     error = cli_regex(args, OPT_EXCLUDE_FILE, &options->read.exclude_file);
   if (!error)
     error = cli_choice(args, OPT_CLOCK, xg_clock_names, &clock);
-  options->raw = cli_switch(args, OPT_RAW) || g_strcmp0(cli_text(args, OPT_STYLE), "llvm") == 0;
+  options->raw =
+      cli_switch(args, OPT_RAW) ||
+      (cli_given(args, OPT_STYLE) && g_ascii_strcasecmp(cli_text(args, OPT_STYLE), "llvm") == 0);
   if (!error && options->raw && cli_given(args, OPT_CLOCK) && clock != XG_CLOCK_WALL)
     error = xg_fail_usage("--raw and --style=llvm go by the wall clock; leave them or --clock out");
   options->clock = clock;

@@ -75,7 +75,7 @@ static void survive(int signal_number) {
   (void)signal_number;
 }
 
-/* Inputs stay open, and a fleet's traces can be thousands. */
+/* The binary of each build stays open for its names, and a fleet can have thousands. */
 static void allow_many_files(void) {
   struct rlimit files;
   if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

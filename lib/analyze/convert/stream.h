@@ -20,7 +20,8 @@ typedef struct xg_stream xg_stream;
 struct xg_stream {
   const char *title;
   bool fdr, constant_tsc, nonstop_tsc;
-  bool has_own_names; /* the trace carries them */
+  bool has_own_names;   /* the trace carries them */
+  xg_anomalies dropped; /* by the reader, in the last pass over the records */
   uint64_t ticks_per_second;
   /* NULL if the id has none. */
   const char *(*name)(const xg_stream *stream, uint32_t id, bool mangled);

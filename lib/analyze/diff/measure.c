@@ -173,8 +173,9 @@ static finding examine(xg_runs *table, const family *tests, uint32_t row, const 
   steadiness kind = steadiness_of(table, row, tests->measure);
   double freedom, variance = blended_variance(tests, kind, fit, &change, &freedom);
   double chance = xg_weigh_change(table, fit, variance, freedom, &change);
-  double step =
-      change.values[XG_BASE] > 0 ? change.values[XG_BASE] * change.change : change.values[XG_HEAD];
+  const double *values = change.values;
+  double step = values[XG_BASE] > 0 && values[XG_HEAD] > 0 ? values[XG_BASE] * change.change
+                                                           : values[XG_HEAD] - values[XG_BASE];
   change.effect = effect_of(table, row, tests->measure, step);
   /* A function that stood still while most others moved has not changed. */
   bool moved = (fit->means[XG_HEAD] - fit->means[XG_BASE]) * fit->shift > 0;

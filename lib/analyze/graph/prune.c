@@ -189,7 +189,7 @@ void xg_prune(const xg_scored_graph *graph, xg_prune_limits limits, xg_pruned *p
   GArray *candidates = list_candidates(&self, anchors);
   keep_one_for_each_pair(candidates);
   size_t most = limits.all ? SIZE_MAX : (size_t)((double)nodes * links_per_node) + SPARE_LINKS;
-  choose_links(&self, candidates, most, pruned);
+  choose_links(&self, candidates, limits.links ? MIN(most, limits.links) : most, pruned);
 
   g_array_unref(candidates);
   g_free(anchors);

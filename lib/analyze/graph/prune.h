@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
   bool all;       /* every function and every arc between them */
   uint32_t nodes; /* the most functions to show; 0 for XG_USUAL_NODES */
+  uint32_t links; /* no link beyond so many, unless it connects a function; 0 for no limit */
 } xg_prune_limits;
 
 typedef struct {

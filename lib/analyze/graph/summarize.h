@@ -19,9 +19,9 @@ typedef struct {
   size_t *starts;
 } xg_summary;
 
-xg_error *xg_summarize(xg_summary *summary, xg_registry *registry, xg_profile *profile);
-xg_error *xg_summary_count_ranges(const xg_summary *summary, uint32_t function,
+xg_error *xg_summarize(xg_summary *kept, xg_registry *registry, xg_profile *profile);
+xg_error *xg_summary_count_ranges(const xg_summary *kept, uint32_t function,
                                   xg_duration_range *ranges, size_t count);
-void xg_summary_clear(xg_summary *summary);
+void xg_summary_clear(xg_summary *kept);
 
 #endif

@@ -229,13 +229,23 @@ static char *property_of(const xg_profile *profile, const xg_function *function,
   }
 }
 
-static bool fits(const rule *test, const xg_profile *profile, const xg_function *function) {
-  if (test->of == BY_ID)
-    return test->first <= function->id && function->id <= test->last;
-  char *text = property_of(profile, function, test->of);
-  bool matches = text && g_regex_match(test->pattern, text, 0, NULL);
+/* The first that fits, or NULL. */
+static const rule *find_rule(const GArray *rules, const xg_profile *profile,
+                             const xg_function *function) {
+  char *text = NULL;
+  const rule *found = NULL;
+  for (guint i = 0; i < rules->len && !found; i++) {
+    const rule *test = &g_array_index(rules, rule, i);
+    if (i == 0 || test[-1].of != test->of) {
+      g_free(text);
+      text = property_of(profile, function, test->of);
+    }
+    if (test->of == BY_ID ? test->first <= function->id && function->id <= test->last
+                          : text && g_regex_match(test->pattern, text, 0, NULL))
+      found = test;
+  }
   g_free(text);
-  return matches;
+  return found;
 }
 
 static const char *remainder_name(const xg_categories *categories) {
@@ -244,11 +254,9 @@ static const char *remainder_name(const xg_categories *categories) {
 
 size_t xg_categorize(xg_categories *categories, const xg_profile *profile,
                      const xg_function *function) {
-  for (guint i = 0; i < categories->rules->len; i++) {
-    const rule *test = &g_array_index(categories->rules, rule, i);
-    if (fits(test, profile, function))
-      return test->category;
-  }
+  const rule *found = find_rule(categories->rules, profile, function);
+  if (found)
+    return found->category;
   char *name = categories->by == BY_NAME ? NULL : property_of(profile, function, categories->by);
   size_t category = number_of(categories, name ? name : remainder_name(categories));
   g_free(name);

@@ -16,7 +16,7 @@ static const char *const field_keys[FIELD_COUNT] = {"ph", "name", "ts", "dur", "
 typedef struct {
   xg_chrome_marks *result;
   unsigned event_depth; /* 0 outside the list of events */
-  bool bare, listed, in_event, in_other_data;
+  bool bare, listed, in_event, in_other_data, in_samples;
   uint64_t mark_count, ignored_count;
 
   /* The event being read. A field that it lacks is empty. */
@@ -31,28 +31,27 @@ typedef struct {
 } parser;
 
 typedef struct {
-  bool bare, claimed;
+  bool bare, claimed, open;
 } sniffing;
 
 static xg_error *sniff(void *context, const xg_json_token *token) {
-  /* The others can fill the head before traceEvents comes. */
-  static const char *const keys[] = {"traceEvents", "displayTimeUnit",   "stackFrames",
-                                     "otherData",   "systemTraceEvents", "deviceProperties",
-                                     NULL};
   sniffing *state = context;
-  if (token->depth == 0)
+  if (token->depth == 0) {
     state->bare = token->kind == XG_JSON_ARRAY;
-  else if (state->bare)
+    state->open = token->kind == XG_JSON_OBJECT;
+  } else if (state->bare) {
     state->claimed = token->depth == 2 && strcmp(token->key, "ph") == 0;
-  else
-    state->claimed = token->depth == 1 && g_strv_contains(keys, token->key);
+  } else {
+    state->claimed = token->depth == 1 && strcmp(token->key, "traceEvents") == 0;
+  }
   return NULL;
 }
 
 bool xg_chrome_claims(const xg_input *input) {
   sniffing state = {0};
   xg_json_visit_head(input, &(xg_json_visitor){sniff, &state, &state.claimed, NULL});
-  return state.claimed;
+  /* Any member may come before traceEvents, so of a long object only reading can tell. */
+  return state.claimed || (state.open && input->head_size == XG_HEAD_BYTES);
 }
 
 static bool parse_id(const char *text, uint32_t *id) {
@@ -102,6 +101,8 @@ static xg_error *find_name(parser *state, const char *name, uint32_t *index) {
     return NULL;
   if (names->len > XG_MAX_FUNCTIONS)
     return fail_functions();
+  if (strlen(name) > XG_MAX_NAME_BYTES)
+    return xg_fail("a name is longer than %d bytes, which is the limit", XG_MAX_NAME_BYTES);
   *index = names->len;
   g_ptr_array_add(names, g_strdup(name));
   g_hash_table_insert(state->name_indexes, names->pdata[*index], GUINT_TO_POINTER(*index));
@@ -213,6 +214,9 @@ static xg_error *visit(void *context, const xg_json_token *token) {
   state->event_depth = list ? token->depth + 1 : 0;
   state->bare |= list && token->depth == 0;
   state->listed |= list;
+  state->ignored_count += token->depth == 2 && state->in_samples;
+  if (token->depth == 1)
+    state->in_samples = strcmp(token->key, "samples") == 0;
   visit_other_data(state, token);
   return NULL;
 }
@@ -223,7 +227,9 @@ static int compare_starts(const void *left, const void *right) {
 
 static xg_error *judge(const parser *state) {
   if (!state->listed)
-    return xg_fail("it has no list called \"traceEvents\", so it is not a whole Chrome trace");
+    return xg_fail(
+        "it has no list called \"traceEvents\", so it is no Chrome trace, nor any other JSON "
+        "that xgraph reads");
   if (!state->mark_count && state->ignored_count)
     return xg_fail("none of its events is a call (phase B, E or X); xgraph does not read samples, "
                    "counters or asynchronous events");

@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef struct {
-  uint32_t number;   /* the report's; functions of one name have several */
+  uint32_t number;   /* the report's, plus 1; functions of one name have several */
   uint32_t function; /* XG_ROOT for <spontaneous> */
   uint64_t self, total;
 } gprof_row;
@@ -41,10 +41,10 @@ static xg_error *parse_row(gprof_reader *reader, const char *name, gprof_row *pa
   const char *number = xg_csv_text(report->row, reader->index_columns[1]);
   if (!*number)
     number = xg_csv_text(report->row, reader->index_columns[0]);
-  parsed->number = *number == '[' ? (uint32_t)g_ascii_strtoull(number + 1, NULL, 10) : 0;
-  if (!parsed->number)
+  if (*number != '[' || !g_ascii_isdigit(number[1]))
     return xg_fail("line %zu: the row has no index such as [12], so it is cut short or damaged",
                    report->row->line);
+  parsed->number = (uint32_t)g_ascii_strtoull(number + 1, NULL, 10) + 1;
   int64_t children = 0;
   xg_error *error = xg_vtune_self_time(report, &parsed->self);
   if (!error)

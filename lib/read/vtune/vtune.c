@@ -20,6 +20,9 @@ static hotspot_columns find_hotspot_columns(const xg_csv_row *header) {
 
 static xg_error *read_hotspot(xg_vtune_report *report, hotspot_columns columns) {
   const xg_csv_row *row = report->row;
+  if (!*xg_csv_text(row, report->time_column))
+    return xg_fail("line %zu: the cell under '%s' is empty; fill it in, or remove the row",
+                   row->line, xg_csv_text(report->header, report->time_column));
   uint64_t time;
   xg_error *error = xg_vtune_self_time(report, &time);
   if (error || xg_vtune_is_total(report, time) ||

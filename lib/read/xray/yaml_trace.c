@@ -67,10 +67,13 @@ static xg_error *read_ending(yaml_trace *log) {
   xg_error *error = xg_yaml_expect(yaml, YAML_MAPPING_END_EVENT);
   if (!error)
     error = xg_yaml_expect(yaml, YAML_DOCUMENT_END_EVENT);
-  if (!error)
-    error = xg_yaml_next(yaml);
-  if (!error && yaml->event.type != YAML_STREAM_END_EVENT)
-    error = xg_fail("a second trace begins; give each its own file");
+  /* A closing "---" begins a document with nothing in it. */
+  while (!error && !(error = xg_yaml_next(yaml)) && yaml->event.type != YAML_STREAM_END_EVENT) {
+    yaml_event_type_t type = yaml->event.type;
+    if (type != YAML_DOCUMENT_START_EVENT && type != YAML_DOCUMENT_END_EVENT &&
+        (type != YAML_SCALAR_EVENT || *xg_yaml_text(yaml)))
+      error = xg_fail("a second trace begins; give each its own file");
+  }
   return error;
 }
 

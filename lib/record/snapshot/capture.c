@@ -145,7 +145,7 @@ xg_capture *xg_capture_begin(const GPtrArray *programs, xg_snapshot_request *req
     error = xg_fail("a snapshot can only be written to a file");
   if (!capture->excerpt.log)
     xg_close(&file);
-  if (!error) {
+  if (!error && program) {
     capture->program = program;
     capture->ring_before = program->ring_bytes;
     error = start(capture, request);

@@ -117,7 +117,7 @@ char *xg_did_you_mean(const char *word, const char *const *candidates, size_t co
 
 xg_error *xg_regex_compile(const char *pattern, GRegex **out) {
   GError *cause = NULL;
-  *out = g_regex_new(pattern, G_REGEX_RAW, 0, &cause);
+  *out = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, &cause);
   if (*out)
     return NULL;
   xg_error *error = xg_fail_usage("%s", cause->message);

@@ -154,7 +154,8 @@ static void list_imports(xg_code *code, const char *section, const xg_keyed *slo
       continue;
     uint32_t row = xg_index_find(&slots->numbers,
                                  relative_target(bytes + at + 2, header.sh_addr + at + JUMP_BYTES));
-    xg_import found = row ? ((const xg_import *)slots->rows)[row - 1] : (xg_import){0};
+    xg_import found =
+        row && slots->rows ? ((const xg_import *)slots->rows)[row - 1] : (xg_import){0};
     found.address = header.sh_addr + start;
     found.jump = header.sh_addr + at;
     if (found.name && xg_index_find_or_add(&code->import_numbers, found.address,

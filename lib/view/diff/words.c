@@ -55,6 +55,7 @@ static void append_chief(GString *text, const xg_diff *diff, const xg_source_opt
   char **name = xg_diff_short_names(diff, &index, 1);
   xg_place place = xg_diff_place(diff, source, index);
   g_string_append(text, index == XG_ROOT ? "the whole program" : *name);
+  g_strfreev(name);
   if (place.text)
     g_string_append_printf(text, " (%s)", place.text);
   if (change->measured)
@@ -65,7 +66,6 @@ static void append_chief(GString *text, const xg_diff *diff, const xg_source_opt
     g_string_append_printf(text, ", %s, %s per run", xg_diff_status(&diff->rows[index]),
                            xg_diff_effect(diff, change->effect).text);
   xg_place_clear(&place);
-  g_strfreev(name);
 }
 
 char *xg_diff_sentence(const xg_diff *diff, const xg_source_options *source) {

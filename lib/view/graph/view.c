@@ -78,7 +78,7 @@ void xg_graph_view_init(xg_graph_view *view, const xg_profile *profile, const xg
   /* --all lifts the limit on numbers, but not a threshold. */
   xg_prune_limits limits = look->limits;
   if (limits.all && (look->node_share > 0 || look->edge_share > 0))
-    limits = (xg_prune_limits){.nodes = UINT32_MAX};
+    limits = (xg_prune_limits){.nodes = UINT32_MAX, .links = limits.links};
   xg_prune(&view->relevance.graph, limits, &view->pruned);
 
   /* One meaning for all colours, unless the user asks for two, makes a path one streak. */

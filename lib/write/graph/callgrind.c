@@ -12,7 +12,7 @@ typedef struct {
   const xg_profile *profile;
   xg_location *places;
   bool *spelled;
-  GHashTable *file_numbers;
+  GHashTable *file_numbers, *namesakes;
   FILE *out;
 } encoder;
 
@@ -34,10 +34,20 @@ static void write_file(encoder *to, const char *key, uint32_t function) {
   write_name(key, number, known ? NULL : file, to->out);
 }
 
+/* Viewers merge namesakes of one file, such as a class's destructors, and then count time twice. */
+static char *spell_apart(encoder *to, uint32_t function) {
+  const char *name = to->profile->functions[function].name, *file = to->places[function].file;
+  char *key = g_strjoin("\n", name, file, NULL);
+  guint number = GPOINTER_TO_UINT(g_hash_table_lookup(to->namesakes, key)) + 1;
+  g_hash_table_insert(to->namesakes, key, GUINT_TO_POINTER(number));
+  return number > 1 ? g_strdup_printf("%s [%u]", name, number) : g_strdup(name);
+}
+
 static void write_function(encoder *to, const char *key, uint32_t function) {
-  const char *name = to->profile->functions[function].name;
-  write_name(key, function + 1, to->spelled[function] ? NULL : name, to->out);
+  char *name = to->spelled[function] ? NULL : spell_apart(to, function);
+  write_name(key, function + 1, name, to->out);
   to->spelled[function] = true;
+  g_free(name);
 }
 
 static void write_call(encoder *to, const xg_edge *edge) {
@@ -89,14 +99,18 @@ xg_error *xg_write_callgrind(const xg_document *document, FILE *out) {
   xg_error *error = xg_profile_require(profile, XG_STAT(SELF));
   if (error)
     return error;
-  encoder to = {profile, g_new(xg_location, profile->function_count),
-                g_new0(bool, profile->function_count), g_hash_table_new(g_str_hash, g_str_equal),
+  encoder to = {profile,
+                g_new(xg_location, profile->function_count),
+                g_new0(bool, profile->function_count),
+                g_hash_table_new(g_str_hash, g_str_equal),
+                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                 out};
   for (size_t i = 0; i < profile->function_count; i++)
     to.places[i] = xg_function_location(profile, &profile->functions[i]);
   write_header(profile, out);
   write_functions(&to);
   g_hash_table_unref(to.file_numbers);
+  g_hash_table_unref(to.namesakes);
   g_free(to.spelled);
   g_free(to.places);
   return NULL;

@@ -85,6 +85,12 @@ static void append_edges(GString *dot, const xg_profile *profile, const xg_look 
   }
 }
 
+char *xg_llvm_name(const xg_function *function) {
+  return function->unnamed && function->address
+             ? g_strdup_printf("@(%" PRIx64 ")", function->address)
+             : xg_printable(function->name);
+}
+
 static void append_vertices(GString *dot, const xg_profile *profile, const xg_look *look) {
   const xg_function *end = profile->functions + profile->function_count;
   bool records = look->vertex_label.stat.kind != XG_STAT_NONE;
@@ -93,7 +99,7 @@ static void append_vertices(GString *dot, const xg_profile *profile, const xg_lo
     largest = fmax(largest, value_of(profile, &function->calls, look->vertex_colour.stat));
   for (const xg_function *function = profile->functions + 1; function < end; function++) {
     g_string_append_printf(dot, "F%" PRIu32 " [label=\"%s", function->id, records ? "{" : "");
-    char *name = xg_printable(function->name);
+    char *name = xg_llvm_name(function);
     xg_dot_escape(dot, name, records ? XG_DOT_FIELD : XG_DOT_QUOTED);
     g_free(name);
     g_string_append(dot, records ? "|" : "");

@@ -9,4 +9,7 @@
 xg_error *xg_write_llvm_style(const xg_profile *profile, const xg_look *look, xg_format format,
                               FILE *out);
 
+/* What llvm-xray calls a function, made printable. Free it with g_free. */
+char *xg_llvm_name(const xg_function *function);
+
 #endif

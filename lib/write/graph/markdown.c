@@ -7,10 +7,14 @@
 #include "write/picture/picture.h"
 #include "write/writer.h"
 
+#include <stdlib.h>
+
 xg_write_function xg_write_graph_markdown;
 
 /* A review's column is narrow, and Mermaid shrinks the graph to fit it. */
 enum { USUAL_NODES = 20, ROWS = 10 };
+/* Mermaid draws nothing past these. */
+enum { MERMAID_BYTES = 50000, MERMAID_ARROWS = 500 };
 
 static void add_column(GArray *stats, const xg_profile *profile, xg_stat stat) {
   for (guint i = 0; i < stats->len; i++) {
@@ -94,6 +98,32 @@ static void write_table(const xg_graph_view *view, FILE *out) {
   g_array_unref(stats);
 }
 
+static bool mermaid_can_draw(const xg_graph_view *view) {
+  char *text = NULL;
+  size_t size = 0;
+  FILE *memory = view->pruned.link_count <= MERMAID_ARROWS ? open_memstream(&text, &size) : NULL;
+  if (!memory)
+    return false;
+  xg_picture *picture = xg_view_picture(view);
+  xg_picture_write_mermaid(picture, memory);
+  xg_picture_free(picture);
+  fclose(memory);
+  free(text);
+  return size <= MERMAID_BYTES;
+}
+
+/* The legend tells how many functions this hides. */
+static void shrink_to_fit(xg_graph_view *view, xg_look *look) {
+  const xg_profile *profile = view->profile;
+  for (size_t nodes = MIN(view->pruned.function_count, MERMAID_ARROWS);
+       nodes > 1 && !mermaid_can_draw(view);) {
+    nodes = nodes * 3 / 4;
+    look->limits = (xg_prune_limits){.nodes = (uint32_t)nodes, .links = look->limits.links};
+    xg_graph_view_clear(view);
+    xg_graph_view_init(view, profile, look);
+  }
+}
+
 xg_error *xg_write_graph_markdown(const xg_document *document, FILE *out) {
   xg_look look = *document->look;
   if (look.style == XG_STYLE_LLVM)
@@ -105,6 +135,7 @@ xg_error *xg_write_graph_markdown(const xg_document *document, FILE *out) {
   char *title = xg_escape_markdown(document->profile->title);
   fprintf(out, "### Call graph of %s\n\n", title);
   write_table(&view, out);
+  shrink_to_fit(&view, &look);
   xg_picture *picture = xg_view_picture(&view);
   xg_picture_write_mermaid(picture, out);
   xg_picture_free(picture);

@@ -41,7 +41,11 @@ static void set_lines(void *object, const char *name, const char *lines, xg_dot_
 static void set_html_label(void *object, GString *html) {
   char *marked = agstrdup_html(agraphof(object), html->str);
   set(object, "label", marked);
+#if XG_GRAPHVIZ_MAJOR >= 13
+  agstrfree(agraphof(object), marked, true);
+#else
   agstrfree(agraphof(object), marked);
+#endif
   g_string_free(html, TRUE);
 }
 
@@ -241,12 +245,24 @@ static void set_defaults(Agraph_t *graph) {
   }
 }
 
+/* Past this, planned rows and dot's full search take minutes. */
+enum { MOST_ARROWS_ARRANGED = 130 };
+
+static void limit_effort(Agraph_t *graph) {
+  set(graph, "mclimit", "0.3");
+  set(graph, "nslimit", "2");
+  set(graph, "nslimit1", "2");
+}
+
 static Agraph_t *build(const xg_picture *picture) {
   Agraph_t *graph = agopen("xgraph", Agdirected, NULL);
   set_defaults(graph);
   add_legend(graph, picture);
-  xg_row_plan plan;
-  plan_rows(graph, picture, &plan);
+  xg_row_plan plan = {0};
+  if (picture->edges->len <= MOST_ARROWS_ARRANGED)
+    plan_rows(graph, picture, &plan);
+  else
+    limit_effort(graph);
   Agnode_t **nodes = g_new0(Agnode_t *, picture->nodes->len);
   for (guint i = 0; i < picture->nodes->len; i++) {
     guint node = plan.order ? plan.order[i] : i;

@@ -9,6 +9,12 @@
 /* Graphviz cannot read a string of more than 16384 bytes. */
 enum { MAX_ESCAPED_BYTES = 15000 };
 
+#if XG_GRAPHVIZ_MAJOR >= 13
+typedef size_t rendered_size;
+#else
+typedef unsigned rendered_size;
+#endif
+
 static GMutex graphviz_mutex;
 
 void xg_graphviz_lock(void) {
@@ -82,7 +88,7 @@ static xg_error *render(const char *dot, const char *format, FILE *out) {
   GVC_t *context = gvContext();
   Agraph_t *graph = agmemread(dot);
   char *bytes = NULL;
-  unsigned size = 0;
+  rendered_size size = 0;
   bool laid_out = graph && gvLayout(context, graph, "dot") == 0;
   bool drawn = laid_out && gvRenderData(context, graph, format, &bytes, &size) == 0 && size;
   xg_error *error = drawn ? NULL : fail_graphviz(format);

@@ -19,7 +19,9 @@ static void write_lines(const char *lines, FILE *out) {
       bool doubled = at[1] == *at || (at > printable && at[-1] == *at);
       bool inert = (*at == '_' && inside_word) || (*at == ':' && doubled) ||
                    (*at == '%' && !doubled) || strchr("(),.+-/=", *at);
-      if (g_ascii_ispunct(*at) && !inert)
+      /* On a line with one of these words, Mermaid takes a character code for a colour. */
+      bool keyword = g_str_has_prefix(at, "style") || g_str_has_prefix(at, "classDef");
+      if (keyword || (g_ascii_ispunct(*at) && !inert))
         fprintf(out, "#%d;", *at);
       else
         fputc(*at, out);

@@ -112,7 +112,7 @@ static xg_error *write_graph(xg_report *report, bool *drawn) {
   xg_look look = *report->document->look;
   if (report->profile->function_count > MOST_NODES &&
       (look.limits.all || look.limits.nodes > MOST_NODES)) {
-    look.limits = (xg_prune_limits){.nodes = MOST_NODES};
+    look.limits = (xg_prune_limits){.nodes = MOST_NODES, .links = look.limits.links};
     xg_note(report->document->notes, "the graph of a report has at most %d functions", MOST_NODES);
   }
   xg_picture *picture = report->diff ? xg_diff_picture(report->diff, &look)

@@ -116,10 +116,7 @@ static size_t write_thread(const printer *print, size_t at) {
 
 xg_error *xg_write_stack_text(const xg_document *document, FILE *out) {
   xg_stack_walk walk;
-  xg_weighing weighing = document->stacks->weighing;
-  xg_error *error = document->stacks->top
-                        ? xg_stack_walk_create(document->profile, weighing, &walk)
-                        : xg_stack_walk_to_list(document->profile, weighing, &walk);
+  xg_error *error = xg_stack_walk_create(document->profile, document->stacks->weighing, &walk);
   printer print = {document, document->profile, &walk, out};
   if (!error && walk.count == 1)
     fputs("Unique Stacks: 0\n", out);
