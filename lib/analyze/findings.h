@@ -12,6 +12,7 @@ typedef enum {
   XG_NEEDS_RECURSIVE_ONLY = 1 << 3, /* sample only the calls that are part of a recursion */
   XG_NEEDS_TAIL = 1 << 4,           /* of one function; an error without single calls */
   XG_NEEDS_OVERVIEW = 1 << 5,       /* a flame graph and the worst tails, where the inputs allow */
+  XG_NEEDS_TIMELINES = 1 << 6,      /* of the calls that tails list; an overview has them anyway */
 } xg_needs;
 
 /* Zeroed is empty. */

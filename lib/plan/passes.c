@@ -2,6 +2,7 @@
 
 #include "analyze/tail/inside.h"
 #include "analyze/tail/study.h"
+#include "analyze/tail/timeline.h"
 
 enum { FLAME_ROOM = 200000 };
 
@@ -120,6 +121,14 @@ xg_error *xg_second_pass(xg_passes *passes, xg_findings *findings) {
   if (!error && passes->stacks)
     error = make_flame(passes, findings);
   g_array_unref(reducers);
+  return error;
+}
+
+xg_error *xg_third_pass(xg_passes *passes, xg_tail *tail) {
+  xg_timelines *timelines = xg_timelines_create(tail, passes->replay.jobs);
+  xg_reducer reducer = xg_timelines_reducer(timelines);
+  xg_error *error = xg_replay_again(&passes->replay, tail->profile, &reducer, 1);
+  xg_timelines_finish(timelines);
   return error;
 }
 

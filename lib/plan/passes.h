@@ -1,7 +1,8 @@
 /* The passes over one group of traces.
  *
  *   first   edges and percentiles; stacks; each function's longest call
- *   second  what needs those percentiles: tails */
+ *   second  what needs those percentiles: tails
+ *   third   what needs the tails: the timelines of their calls */
 #ifndef XG_PLAN_PASSES_H
 #define XG_PLAN_PASSES_H
 
@@ -24,6 +25,7 @@ xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
 /* Explains the functions that the tail has chosen, and finds the flame graph if it was asked for.
  */
 xg_error *xg_second_pass(xg_passes *passes, xg_findings *findings);
+xg_error *xg_third_pass(xg_passes *passes, xg_tail *tail);
 void xg_passes_clear(xg_passes *passes);
 
 extern const xg_tree_limits xg_flame_limits;

@@ -19,6 +19,7 @@ typedef struct xg_look {
   double node_share, edge_share; /* hide what takes less than this fraction of the whole */
   xg_style style;
   xg_source_options source;
+  uint32_t call;         /* which of the slowest calls a timeline shows, from 0 */
   bool quotes_source;    /* a report holds the functions' lines */
   uint32_t name_columns; /* a diff shortens longer names; 0 for no limit */
   const char *filters; /* the filters in force, as typed, for the legend; NULL if there are none */

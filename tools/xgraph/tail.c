@@ -15,6 +15,10 @@ static xg_error *run(const cli_args *args, int *status) {
     error = cli_look(args, &look);
   if (!error)
     error = cli_integer(args, OPT_ROW_LIMIT, 1, UINT32_MAX, &top);
+  uint64_t call = 1;
+  if (!error)
+    error = cli_integer(args, OPT_CALL, 1, XG_SLOWEST_CALLS, &call);
+  look.call = (uint32_t)call - 1;
   if (!error && cli_given(args, OPT_ABOVE))
     error = cli_blame(OPT_ABOVE, xg_tail_cut_parse(cli_text(args, OPT_ABOVE), &question.cut));
   if (!error) {
@@ -40,7 +44,8 @@ const cli_command cli_tail = {
     .summary = "Explain why the slowest calls of a function are slow",
     .examples = "xgraph tail trace.xray\n"
                 "xgraph tail trace.xray --function serve --above 5ms\n"
-                "xgraph tail trace.xray --function serve --above p99.9 -o tail.svg\n",
+                "xgraph tail trace.xray --function serve --above p99.9 -o tail.svg\n"
+                "xgraph tail trace.xray --function serve -f timeline -o slowest.svg\n",
     .has_writers = true,
     .subject = XG_WRITES_TAIL,
     .run = run,

@@ -1,6 +1,7 @@
 /* Which functions' tails to explain. */
 #include "analyze/tail/tail.h"
 
+#include "analyze/tail/timeline.h"
 #include "support/containers/array.h"
 
 #include <stdlib.h>
@@ -52,7 +53,15 @@ xg_error *xg_tail_choose(xg_tail *tail, uint32_t function) {
   return NULL;
 }
 
+static void free_timelines(xg_explanation *explanation) {
+  xg_timeline_free(explanation->typical_call.timeline);
+  for (size_t i = 0; i < explanation->slowest_count; i++)
+    xg_timeline_free(explanation->slowest[i].timeline);
+}
+
 void xg_tail_clear(xg_tail *tail) {
+  for (size_t i = 0; i < tail->explanation_count; i++)
+    free_timelines(&tail->explanations[i]);
   for (size_t i = 0; i < tail->explanation_count; i++) {
     g_free(tail->explanations[i].causes);
     g_free(tail->explanations[i].edges);

@@ -61,6 +61,7 @@ typedef struct {
   uint32_t cause; /* the function with the largest excess in this call */
   double cause_excess;
   xg_cause_state cause_state;
+  struct xg_timeline *timeline; /* or NULL */
 } xg_slow_call;
 
 /* Without slow calls, only the members before `gap` are set. */

@@ -152,3 +152,7 @@ size_t xg_tail_shown_causes(const xg_tail *tail, const xg_explanation *explanati
     *rest += explanation->causes[i].excess;
   return shown;
 }
+
+const char *xg_wait_name(xg_wait_kind kind) {
+  return kind == XG_BLOCKED ? "blocked" : kind == XG_PREEMPTED ? "preempted" : "in the tracer";
+}

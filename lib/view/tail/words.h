@@ -11,6 +11,8 @@ xg_human xg_tail_excess(const xg_tail *tail, double excess);
 const char *xg_tail_state(const xg_tail *tail, xg_cause_state state);
 /* The name of the cause that stands in the place of the root. */
 #define XG_PREEMPTION "(preempted)"
+/* "blocked", "preempted" or "in the tracer" */
+const char *xg_wait_name(xg_wait_kind kind);
 /* A sentence if preemption is what makes calls slow by the wall clock, and else NULL. */
 char *xg_tail_preemption(const xg_tail *tail, const xg_explanation *explanation);
 /* "called 50× as often (4 → 200)" */

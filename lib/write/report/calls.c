@@ -1,6 +1,7 @@
 /* The views of the report that need more than the profile: the flame graph and the tails. */
 #include "write/report/report.h"
 
+#include "analyze/tail/timeline.h"
 #include "view/tail/words.h"
 
 #include <inttypes.h>
@@ -31,19 +32,56 @@ static void write_tree(xg_report *report, const char *key, const xg_call_tree *t
   xg_json_close_object(json);
 }
 
-static void write_groups(const xg_report *report, const xg_tail *tail,
+static void write_lane(xg_report *report, const xg_lane *lane) {
+  xg_json *json = report->json;
+  xg_json_open_object(json, NULL);
+  xg_json_unsigned(json, "thread", lane->thread);
+  xg_json_open_array(json, "intervals");
+  for (guint i = 0; i < lane->intervals->len; i++) {
+    const xg_interval *interval = &g_array_index(lane->intervals, xg_interval, i);
+    xg_json_open_array(json, NULL);
+    if (interval->calls)
+      xg_report_refer(report, NULL, interval->function);
+    else
+      xg_json_string(json, NULL, xg_wait_name(interval->function));
+    xg_json_unsigned(json, NULL, interval->row);
+    xg_json_unsigned(json, NULL, interval->calls);
+    xg_report_value(report, NULL, (double)interval->from);
+    xg_report_value(report, NULL, (double)interval->to);
+    xg_json_close_array(json);
+  }
+  xg_json_close_array(json);
+  xg_json_close_object(json);
+}
+
+static void write_timeline(xg_report *report, const xg_timeline *timeline) {
+  xg_json *json = report->json;
+  xg_json_open_object(json, "timeline");
+  xg_report_value(report, "length", (double)timeline->length);
+  xg_json_unsigned(json, "threadsLeftOut", timeline->threads_left_out);
+  xg_json_open_array(json, "lanes");
+  for (guint i = 0; i < timeline->lanes->len; i++)
+    write_lane(report, &g_array_index(timeline->lanes, xg_lane, i));
+  xg_json_close_array(json);
+  xg_json_close_object(json);
+}
+
+static void write_groups(xg_report *report, const xg_tail *tail,
                          const xg_explanation *explanation) {
   xg_json *json = report->json;
   xg_json_open_object(json, "slow");
   take_string(json, "text", xg_tail_slow_calls(tail, explanation));
   xg_report_value(report, "mean", xg_group_mean(explanation->slow));
   xg_report_value(report, "from", (double)explanation->bounds.slow_from);
+  xg_json_unsigned(json, "count", explanation->slow.count);
   xg_json_close_object(json);
   xg_json_open_object(json, "typical");
   take_string(json, "text", xg_tail_typical_calls(tail, explanation));
   xg_report_value(report, "mean", xg_group_mean(explanation->typical));
   xg_report_value(report, "from", (double)explanation->bounds.typical_from);
   xg_report_value(report, "to", (double)explanation->bounds.typical_to);
+  if (explanation->typical_call.timeline)
+    write_timeline(report, explanation->typical_call.timeline);
   xg_json_close_object(json);
 }
 
@@ -82,6 +120,8 @@ static void write_slowest(xg_report *report, const xg_explanation *explanation) 
       take_string(json, "argument", g_strdup_printf("%" PRIu64, call->argument));
     xg_report_refer(report, "cause", call->cause);
     xg_report_value(report, "excess", call->cause_excess);
+    if (call->timeline)
+      write_timeline(report, call->timeline);
     xg_json_close_object(json);
   }
   xg_json_close_array(json);
@@ -100,6 +140,7 @@ static void write_tails(xg_report *report, const xg_tail *tail) {
     xg_report_refer(report, "fn", explanation->function);
     if (tail->ranking)
       xg_report_value(report, "cost", tail->ranking[i].cost);
+    take_string(report->json, "preemption", xg_tail_preemption(tail, explanation));
     write_groups(report, tail, explanation);
     write_causes(report, tail, explanation);
     write_slowest(report, explanation);

@@ -4,6 +4,7 @@
 #include "support/containers/array.h"
 #include "support/text/text.h"
 #include "view/diff/words.h"
+#include "view/look.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -131,26 +132,18 @@ static void write_names(const xg_report *report, uint32_t index) {
     char id[16];
     g_snprintf(id, sizeof id, "F%u", function->id);
     xg_json_string(report->json, "node", id);
+    write_text(report->json, "drawnAs", report->drawn[index], NAME_WIDTH);
   }
 }
 
-static void write_place(xg_json *json, const xg_profile *profile, const xg_function *function) {
-  xg_location location = xg_function_location(profile, function);
-  char *place = location.file && location.line
-                    ? g_strdup_printf("%s:%u", location.file, location.line)
-                    : g_strdup(location.file ? location.file : function->module);
-  if (place)
-    write_text(json, "place", place, NAME_WIDTH);
-  g_free(place);
-}
-
-static void write_change(const xg_report *report, uint32_t index) {
+void xg_report_write_change(const xg_report *report, const char *key, uint32_t index) {
   const xg_diff *diff = report->diff;
   const xg_diff_row *row = &diff->rows[index];
   const xg_change *change = xg_diff_cause(row);
-  bool compared = change->measured && row->sides[XG_BASE] && row->sides[XG_HEAD];
+  bool compared =
+      change->measured && (index == XG_ROOT || (row->sides[XG_BASE] && row->sides[XG_HEAD]));
   xg_json *json = report->json;
-  xg_json_open_object(json, "change");
+  xg_json_open_object(json, key);
   xg_json_string(json, "status", xg_diff_status(row));
   xg_json_string(json, "measure", xg_diff_measure_name(diff, index, row->cause).text);
   xg_json_string(json, "before", xg_diff_human(diff, index, row->cause, XG_BASE).text);
@@ -158,11 +151,12 @@ static void write_change(const xg_report *report, uint32_t index) {
   xg_json_string(json, "amount", compared ? xg_human_change(change->change).text : "");
   if (compared && isfinite(change->change))
     xg_json_double(json, "fraction", round(change->change * 1e4) / 1e4);
+  xg_json_string(json, "interval", compared ? xg_human_interval(change).text : "");
   xg_report_value(report, "effect", change->effect);
   xg_json_close_object(json);
 }
 
-static void write_function(const xg_report *report, uint32_t index) {
+static void write_function(xg_report *report, uint32_t index) {
   const xg_diff *diff = report->diff;
   const xg_function *base = diff ? diff->rows[index].sides[XG_BASE] : NULL;
   const xg_function *head =
@@ -170,9 +164,11 @@ static void write_function(const xg_report *report, uint32_t index) {
   xg_json_open_object(report->json, NULL);
   write_names(report, index);
   if (head)
-    write_place(report->json, diff ? diff->sides[XG_HEAD] : report->profile, head);
+    xg_report_write_source(report, diff ? diff->sides[XG_HEAD] : report->profile, head);
   else if (base)
-    write_place(report->json, diff->sides[XG_BASE], base);
+    xg_report_write_source(report, diff->sides[XG_BASE], base);
+  if (!diff && head->blocked)
+    xg_report_value(report, "blocked", (double)head->blocked);
   write_stats(report, XG_BASE, base ? &base->calls : NULL, false);
   write_stats(report, XG_HEAD, head ? &head->calls : NULL, false);
   xg_report_write_histogram(report, "histogram", base ? base->calls.histogram : NULL,
@@ -180,7 +176,7 @@ static void write_function(const xg_report *report, uint32_t index) {
   if (diff) {
     xg_report_write_histogram(report, "selfHistogram", base ? base->self_histogram : NULL,
                               head ? head->self_histogram : NULL);
-    write_change(report, index);
+    xg_report_write_change(report, "change", index);
   }
   xg_json_close_object(report->json);
 }
@@ -191,13 +187,36 @@ static const xg_calls *edge_calls(const xg_report *report, xg_side side, const x
   return side == XG_HEAD ? &edge->calls : NULL;
 }
 
+static const xg_edge *in_head(const xg_diff *diff, const xg_edge *edge) {
+  const xg_profile *head = diff->sides[XG_HEAD];
+  const xg_function *from = diff->rows[edge->caller].sides[XG_HEAD],
+                    *to = diff->rows[edge->callee].sides[XG_HEAD];
+  return from && to && edge->caller != XG_ROOT
+             ? xg_profile_find_edge(head, (uint32_t)(from - head->functions),
+                                    (uint32_t)(to - head->functions))
+             : NULL;
+}
+
+static void write_sites(const xg_report *report, const xg_edge *edge) {
+  const xg_diff *diff = report->diff;
+  edge = diff ? in_head(diff, edge) : edge;
+  GArray *sites = edge ? xg_edge_sites(diff ? diff->sides[XG_HEAD] : report->profile, edge) : NULL;
+  if (!sites)
+    return;
+  xg_json_open_array(report->json, "sites");
+  for (guint i = 0; i < sites->len; i++)
+    xg_json_unsigned(report->json, NULL, g_array_index(sites, uint32_t, i));
+  xg_json_close_array(report->json);
+  g_array_unref(sites);
+}
+
 static void write_edges(xg_report *report) {
   const xg_profile *profile = report->profile;
   weighed *order = g_new(weighed, profile->edge_count + 1);
   size_t count = 0;
   for (uint32_t i = 0; i < profile->edge_count; i++) {
     const xg_edge *edge = &profile->edges[i];
-    if (report->places[edge->caller] && report->places[edge->callee])
+    if ((edge->caller == XG_ROOT || report->places[edge->caller]) && report->places[edge->callee])
       order[count++] = (weighed){weight_of(edge_calls(report, XG_BASE, edge)) +
                                      weight_of(edge_calls(report, XG_HEAD, edge)),
                                  i};
@@ -214,6 +233,8 @@ static void write_edges(xg_report *report) {
     xg_report_refer(report, "callee", edge->callee);
     write_stats(report, XG_BASE, edge_calls(report, XG_BASE, edge), true);
     write_stats(report, XG_HEAD, edge_calls(report, XG_HEAD, edge), true);
+    if (report->document->look->quotes_source)
+      write_sites(report, edge);
     xg_json_close_object(report->json);
   }
   xg_json_close_array(report->json);

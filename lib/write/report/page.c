@@ -1,4 +1,4 @@
-/* Puts the files of report/ and the report's data into one page. */
+/* Puts the files of page/ and the report's data into one page. */
 #include "write/report/report.h"
 
 #include "support/embedded.h"
@@ -9,8 +9,9 @@
 static const char *const styles[] = {"page.css", "frame.css", "views.css", NULL};
 /* Each comes after those it imports. */
 static const char *const modules[] = {
-    "data.js",  "format.js", "state.js", "dom.js",   "histogram.js", "viewport.js", "graph.js",
-    "table.js", "flame.js",  "tails.js", "panel.js", "search.js",    "main.js",     NULL};
+    "data.js",   "format.js", "state.js",    "dom.js",   "histogram.js", "viewport.js", "graph.js",
+    "table.js",  "flame.js",  "timeline.js", "tails.js", "source.js",    "overview.js", "panel.js",
+    "search.js", "main.js",   NULL};
 
 static char *join_files(const char *const *names) {
   GString *text = g_string_new(NULL);

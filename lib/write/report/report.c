@@ -83,6 +83,13 @@ static void write_captions(xg_json *json, const GArray *captions) {
   xg_json_close_array(json);
 }
 
+static char *drawn_name(const xg_picture_node *node) {
+  GString *name = g_string_new(node->scope);
+  g_string_append(name, node->name);
+  g_string_replace(name, "\n", "", 0);
+  return g_string_free(name, FALSE);
+}
+
 /* The page sets the legend itself, so that it stays in view. */
 static xg_error *write_picture(xg_report *report, const xg_picture *picture) {
   xg_picture bare = *picture;
@@ -99,11 +106,11 @@ static xg_error *write_picture(xg_report *report, const xg_picture *picture) {
   xg_json_close_object(report->json);
   g_free(svg);
   for (guint i = 0; i < picture->nodes->len; i++) {
-    const char *id = g_array_index(picture->nodes, xg_picture_node, i).id;
+    const xg_picture_node *node = &g_array_index(picture->nodes, xg_picture_node, i);
     const xg_function *function =
-        xg_profile_find_id(report->profile, (uint32_t)g_ascii_strtoull(id + 1, NULL, 10));
+        xg_profile_find_id(report->profile, (uint32_t)g_ascii_strtoull(node->id + 1, NULL, 10));
     if (function)
-      report->drawn[function - report->profile->functions] = true;
+      report->drawn[function - report->profile->functions] = drawn_name(node);
   }
   return NULL;
 }
@@ -128,7 +135,7 @@ static void write_list(xg_report *report, const char *title, xg_diff_list list) 
   xg_json_string(report->json, "title", title);
   xg_json_open_array(report->json, "functions");
   for (size_t i = 0; i < list.count; i++)
-    if (report->places[list.rows[i]])
+    if (list.rows[i] == XG_ROOT || report->places[list.rows[i]])
       xg_report_refer(report, NULL, list.rows[i]);
   xg_json_close_array(report->json);
   xg_json_close_object(report->json);
@@ -138,11 +145,18 @@ static void write_diff(xg_report *report) {
   const xg_diff *diff = report->diff;
   char *verdict = xg_diff_verdict(diff), **remarks = xg_diff_remarks(diff);
   xg_json_open_object(report->json, "diff");
+  char *sentence = xg_diff_sentence(diff, &report->document->look->source);
+  xg_json_string(report->json, "sentence", sentence);
+  g_free(sentence);
   xg_json_string(report->json, "verdict", verdict);
+  xg_json_bool(report->json, "fails", xg_diff_regressed(diff));
+  xg_json_bool(report->json, "knowsNoise", diff->knows_noise);
+  xg_report_write_change(report, "whole", XG_ROOT);
   write_lines(report->json, "remarks", remarks, g_strv_length(remarks));
   xg_json_open_array(report->json, "lists");
-  write_list(report, "Regressions", diff->regressions);
-  write_list(report, "Improvements", diff->improvements);
+  const bool judged = diff->knows_noise || xg_diff_regressed(diff);
+  write_list(report, judged ? "Regressions" : "Slower in this run", diff->regressions);
+  write_list(report, judged ? "Improvements" : "Faster in this run", diff->improvements);
   write_list(report, "Added", diff->added);
   write_list(report, "Removed", diff->removed);
   xg_json_close_array(report->json);
@@ -192,7 +206,7 @@ xg_error *xg_write_report(const xg_document *document, FILE *out) {
                       .names = xg_all_short_names(profile),
                       .listed = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                       .places = g_new0(uint32_t, profile->function_count),
-                      .drawn = g_new0(bool, profile->function_count),
+                      .drawn = g_new0(char *, profile->function_count),
                       .notes = xg_notes_create()};
   xg_notes_append(report.notes, profile->notes);
   xg_error *error = xg_report_write_page(&report, write_data, out);
@@ -200,6 +214,8 @@ xg_error *xg_write_report(const xg_document *document, FILE *out) {
   g_strfreev(report.names);
   g_array_unref(report.listed);
   g_free(report.places);
+  for (size_t i = 0; i < profile->function_count; i++)
+    g_free(report.drawn[i]);
   g_free(report.drawn);
   g_ptr_array_unref(report.notes);
   g_free(report.why_no_flame);

@@ -1,4 +1,4 @@
-/* The parts of the HTML report's data. report/data.js describes the result. */
+/* The parts of the HTML report's data. page/data.js describes the result. */
 #ifndef XG_WRITE_REPORT_REPORT_H
 #define XG_WRITE_REPORT_REPORT_H
 
@@ -15,15 +15,16 @@ typedef struct {
   char **names;     /* by function */
   GArray *listed;   /* the functions that the page has, in its order */
   uint32_t *places; /* by function: 1 + its place in `listed`, or 0 */
-  bool *drawn;      /* by function: whether the graph has it */
+  char **drawn;     /* by function: the name that the graph has for it, or NULL */
+  size_t quoted_functions, quoted_bytes;
   xg_notes *notes;
   char *why_no_flame, *why_no_tails;
 } xg_report;
 
-/* report_page.c. Sets the report's `json` for `write_data`. */
+/* page.c. Sets the report's `json` for `write_data`. */
 xg_error *xg_report_write_page(xg_report *report, xg_error *(*write_data)(xg_report *), FILE *out);
 
-/* report_functions.c */
+/* functions.c */
 
 /* Lists the functions that matter most. */
 void xg_report_choose_functions(xg_report *report);
@@ -32,14 +33,19 @@ void xg_report_choose_functions(xg_report *report);
 void xg_report_refer(xg_report *report, const char *key, uint32_t function);
 /* Comes after everything that refers to functions. */
 void xg_report_write_functions(xg_report *report);
+void xg_report_write_change(const xg_report *report, const char *key, uint32_t index);
 /* Writes ticks in the unit of the page. */
 void xg_report_value(const xg_report *report, const char *key, double ticks);
 
-/* report_histogram.c. Either side may be NULL. */
+/* histogram.c. Either side may be NULL. */
 void xg_report_write_histogram(const xg_report *report, const char *key, const xg_histogram *base,
                                const xg_histogram *head);
 
-/* report_calls.c: the flame graph and the tails, or why there are none. */
+/* calls.c: the flame graph and the tails, or why there are none. */
 void xg_report_write_calls(xg_report *report);
+
+/* source.c: a function's place and link, and its lines if the user asked for them. */
+void xg_report_write_source(xg_report *report, const xg_profile *profile,
+                            const xg_function *function);
 
 #endif

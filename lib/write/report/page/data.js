@@ -1,4 +1,4 @@
-// What lib/write/report*.c put in the page. Values are in the report's unit, and functions are
+// What lib/write/report/*.c put in the page. Values are in the report's unit, and functions are
 // referred to by their place in `functions`.
 
 /**
@@ -17,6 +17,7 @@
  * @property {string} before
  * @property {string} after
  * @property {string} amount
+ * @property {string} interval Its 95% interval, or "".
  * @property {number} [fraction] The amount as a number.
  * @property {number} effect The time that it adds to one run.
  *
@@ -24,6 +25,11 @@
  * @property {string} name Short, and distinct from all others.
  * @property {string} [full]
  * @property {string} [place] "file:line", or else the binary.
+ * @property {string} [url]
+ * @property {number} [line] The number of the first of `lines`.
+ * @property {string[]} [lines]
+ * @property {number} [blocked] The part of its self time in which it did not run.
+ * @property {string} [drawnAs] Its name in the graph, which need differ only from those drawn.
  * @property {string} [node] The id of its group in the graph.
  * @property {Stats} [stats] Missing for a function that a diff removed.
  * @property {Stats} [base]
@@ -31,7 +37,8 @@
  * @property {Histogram} [histogram]
  * @property {Histogram} [selfHistogram] Only in a diff, whose verdicts go by self time.
  *
- * @typedef {{caller: number, callee: number, stats?: Stats, base?: Stats}} Edge
+ * @typedef {{caller: number, callee: number, stats?: Stats, base?: Stats, sites?: number[]}} Edge
+ *   `caller` is -1 for the root.
  * @typedef {{text: string, swatches: {colour: string, label: string}[]}} Caption
  * @typedef {{svg: string, captions: Caption[]}} Graph
  *
@@ -39,19 +46,26 @@
  *   In depth-first order. `fn` is -1 for calls that were lumped together.
  * @typedef {{branches: Branch[], leftOut: number}} CallTree
  *
+ * @typedef {[what: number | string, row: number, calls: number, from: number, to: number]} Interval
+ *   `what` is a function, -1 for short calls of several, or the name of a wait.
+ * @typedef {{thread: number, intervals: Interval[]}} Lane
+ * @typedef {{length: number, threadsLeftOut: number, lanes: Lane[]}} Timeline
+ *
  * @typedef {{fn: number, excess: number, reason: string, spread: string}} Cause
  * @typedef {object} SlowCall
  * @property {number} duration
  * @property {number} thread
  * @property {number} start
  * @property {string} [argument]
+ * @property {Timeline} [timeline]
  * @property {number} cause
  * @property {number} excess
  *
  * @typedef {object} Explanation
  * @property {number} fn
- * @property {{text: string, mean: number, from: number}} slow
- * @property {{text: string, mean: number, from: number, to: number}} typical
+ * @property {{text: string, mean: number, from: number, count: number}} slow
+ * @property {{text: string, mean: number, from: number, to: number, timeline?: Timeline}} typical
+ * @property {string | null} preemption
  * @property {number} [cost]
  * @property {Cause[]} causes
  * @property {number} otherCauses
@@ -60,6 +74,15 @@
  * @property {SlowCall[]} slowest
  * @property {CallTree} worst
  *
+ * @typedef {object} Diff
+ * @property {string} sentence
+ * @property {string} verdict
+ * @property {boolean} fails
+ * @property {boolean} knowsNoise
+ * @property {Change} whole
+ * @property {string[]} remarks
+ * @property {{title: string, functions: number[]}[]} lists -1 is the whole program.
+ *
  * @typedef {object} Report
  * @property {string} title
  * @property {string} unit "ns", "ticks", or what the values count.
@@ -67,7 +90,7 @@
  * @property {boolean} approximate Whether percentiles come from histograms.
  * @property {string[]} facts
  * @property {string[]} notes
- * @property {{verdict: string, remarks: string[], lists: {title: string, functions: number[]}[]}} [diff]
+ * @property {Diff} [diff]
  * @property {Func[]} functions
  * @property {Edge[]} edges
  * @property {Graph} [graph]

@@ -2,10 +2,11 @@
 import { nameOf, report } from "./data.js";
 import { byId, clipped, explainOnHover, html, toolButton } from "./dom.js";
 import { formatCounted, formatShare, formatValue } from "./format.js";
-import { change, matches, state } from "./state.js";
+import { adjust, change, matches, state } from "./state.js";
 
 /**
  * @typedef {object} Frame
+ * @property {number} index Among the branches; -1 for the root.
  * @property {number} fn
  * @property {number} calls
  * @property {number} total
@@ -22,22 +23,41 @@ const narrowestShare = 0.001;
 
 /**
  * @param {import("./data.js").CallTree} tree
- * @returns {Frame}
+ * @returns {Frame[]} The root, and then a frame for each branch.
  */
 function buildFrames(tree) {
   /** @type {Frame} */
-  const root = { fn: -1, calls: 0, total: 0, self: 0, start: 0, parent: undefined, children: [] };
-  const path = [root];
+  const root = {
+    index: -1,
+    fn: -1,
+    calls: 0,
+    total: 0,
+    self: 0,
+    start: 0,
+    parent: undefined,
+    children: [],
+  };
+  const [path, frames] = [[root], [root]];
   for (const [fn, depth, calls, total, self] of tree.branches) {
     const parent = path[depth];
     const before = parent.children.at(-1);
     const start = before ? before.start + before.total : parent.start;
-    path[depth + 1] = { fn, calls, total, self, start, parent, children: [] };
+    path[depth + 1] = {
+      index: frames.length - 1,
+      fn,
+      calls,
+      total,
+      self,
+      start,
+      parent,
+      children: [],
+    };
+    frames.push(path[depth + 1]);
     parent.children.push(path[depth + 1]);
     if (parent === root) root.total += total;
   }
   root.total = Math.max(root.total, report.whole);
-  return root;
+  return frames;
 }
 
 /** @param {Frame} frame */
@@ -64,7 +84,13 @@ function matchingTotal(root) {
  * @returns {import("./state.js").View}
  */
 export function flameView(tree) {
-  const root = buildFrames(tree);
+  const frames = buildFrames(tree);
+  const [root] = frames;
+  const deeper = html(
+    "p",
+    { class: "hint" },
+    "The stacks go deeper. Zoom to a low frame to see on.",
+  );
   const field = html("div", { class: "flame" });
   const summary = html("span", { role: "status" });
   const reset = toolButton("Reset zoom", "Reset zoom (0)", () => zoomTo(root));
@@ -99,14 +125,16 @@ export function flameView(tree) {
     const style = `left: ${100 * left}%; width: ${100 * width}%; top: ${row * rowHeight}px; --warmth: ${warmth}%`;
     const box = html(
       "button",
-      { type: "button", tabindex: -1, style, "aria-label": describe(frame).join(", ") },
+      {
+        type: "button",
+        tabindex: -1,
+        style,
+        "aria-label": describe(frame).join(", "),
+      },
       width * pixels > 40 && clipped(frameName(frame)),
       width * pixels > 220 && html("small", {}, formatValue(frame.total)),
     );
-    box.addEventListener("click", () => {
-      zoomTo(frame);
-      change({ selected: frame.fn });
-    });
+    box.addEventListener("click", () => zoomTo(frame, { selected: frame.fn }));
     explainOnHover(box, () => describe(frame));
     boxes.set(frame, box);
     return box;
@@ -128,18 +156,42 @@ export function flameView(tree) {
     }
     field.replaceChildren(...boxes.values());
     field.style.height = `${row * rowHeight}px`;
+    deeper.hidden = row < mostRows;
     reset.disabled = zoomed === root;
   }
 
-  /** @param {Frame} frame */
-  function zoomTo(frame) {
-    zoomed = cursor = frame;
-    draw();
-    update();
+  /**
+   * @param {Frame} frame
+   * @param {Partial<import("./state.js").State>} more
+   */
+  function zoomTo(frame, more = {}) {
+    change({ frame: frame.index, ...more });
     boxes.get(cursor)?.focus();
   }
 
+  /** Whether a search or a selection is of something that the zoom hides. */
+  function seeksElsewhere() {
+    const sought = (/** @type {Frame} */ { fn }) =>
+      state.query ? fn >= 0 && matches(fn) : fn === state.selected;
+    return (
+      (state.query || state.selected >= 0) && ![...boxes.keys()].some(sought) && frames.find(sought)
+    );
+  }
+
+  let lastSought = "";
   function update() {
+    const wanted = frames[state.frame + 1] ?? root;
+    if (wanted !== zoomed || pixels !== byId("views").clientWidth) {
+      zoomed = cursor = wanted;
+      draw();
+    }
+    const sought = `${state.selected} ${state.query}`;
+    const elsewhere = sought !== lastSought && seeksElsewhere();
+    lastSought = sought;
+    if (elsewhere) {
+      const visible = elsewhere.total >= narrowestShare * root.total && zoomed !== root;
+      return adjust({ frame: visible ? -1 : elsewhere.index });
+    }
     for (const [frame, box] of boxes) {
       box.classList.toggle("selected", frame.fn >= 0 && frame.fn === state.selected);
       box.classList.toggle("dimmed", !matches(frame.fn));
@@ -162,7 +214,12 @@ export function flameView(tree) {
       ArrowRight: siblings[siblings.indexOf(cursor) + 1],
     };
     /** @type {Record<string, Frame | undefined>} */
-    const zooms = { 0: root, "+": cursor, "=": cursor, "-": zoomed.parent ?? root };
+    const zooms = {
+      0: root,
+      "+": cursor,
+      "=": cursor,
+      "-": zoomed.parent ?? root,
+    };
     const [next, target] = [moves[key], zooms[key]];
     if (target) zoomTo(target);
     if (next && boxes.has(next)) {
@@ -186,6 +243,7 @@ export function flameView(tree) {
     { class: "scroller" },
     html("div", { class: "toolbar" }, summary, reset),
     field,
+    deeper,
     omitted,
   );
   return { element, update, press };

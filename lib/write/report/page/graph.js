@@ -95,6 +95,7 @@ export function graphView(graph) {
 
   /** @type {number | undefined} */
   let revealed;
+  let fittedFor = "";
   function update() {
     const chosen = nodes.get(state.selected);
     root?.classList.toggle("dimmed", state.query !== "");
@@ -111,7 +112,11 @@ export function graphView(graph) {
       state.selected >= 0 && !chosen
         ? `${nameOf(state.selected)} is not among the functions drawn.`
         : "";
-    if (revealed === undefined) viewport.fit();
+    const size = `${innerWidth} ${innerHeight}`;
+    if (fittedFor !== size) {
+      viewport.fit();
+      [fittedFor, revealed] = [size, undefined];
+    }
     if (chosen && revealed !== state.selected) viewport.reveal(chosen, readableScale);
     revealed = state.selected;
   }

@@ -5,7 +5,7 @@ import { formatCounted, formatShare, formatValue } from "./format.js";
 /**
  * @typedef {import("./data.js").Histogram} Histogram
  * @typedef {{label: string, value: number | undefined}} Marker
- * @typedef {{markers?: Marker[], toneOf?: (from: number, to: number) => string, height?: number}} Trimmings
+ * @typedef {{markers?: Marker[], toneOf?: (from: number, to: number) => string, slowCalls?: number, height?: number}} Trimmings
  */
 
 const labelRow = 16;
@@ -65,7 +65,13 @@ function drawMarkers(histogram, markers, floor) {
     last = place;
     const x = `${place}%`;
     return [
-      svg("line", { class: "marker", x1: x, x2: x, y1: labelRow - 2, y2: floor }),
+      svg("line", {
+        class: "marker",
+        x1: x,
+        x2: x,
+        y1: labelRow - 2,
+        y2: floor,
+      }),
       label(place, 10, marker.label),
     ];
   });
@@ -75,7 +81,7 @@ function drawMarkers(histogram, markers, floor) {
  * @param {Histogram} histogram
  * @param {Trimmings} trimmings
  */
-export function histogramChart(histogram, { markers = [], toneOf, height = 150 }) {
+export function histogramChart(histogram, { markers = [], toneOf, slowCalls = 0, height = 150 }) {
   const compared = histogram.base !== undefined;
   const series = [
     { name: "base", counts: histogram.base ?? [] },
@@ -117,8 +123,22 @@ export function histogramChart(histogram, { markers = [], toneOf, height = 150 }
           ? { x: `${(100 * bin + 22) / bins}%`, width: `${44 / bins}%` }
           : {};
       column.append(
-        svg("rect", { ...across, ...inset, class: `calls ${tone}`, y: floor - size, height: size }),
+        svg("rect", {
+          ...across,
+          ...inset,
+          class: `calls ${tone}`,
+          y: floor - size,
+          height: size,
+        }),
       );
+    }
+    // The cut falls inside a bin, so only a part of that one is slow.
+    const [{ counts: own, calls: ownCalls }] = series;
+    const slow = Math.min(own[bin], slowCalls - sumOf(own.slice(bin + 1)));
+    if (slow > 0) {
+      const size = Math.max(2, (floor - labelRow - 2) * Math.sqrt(slow / ownCalls / peak));
+      const place = { ...across, y: floor - size, height: size };
+      column.append(svg("rect", { ...place, class: "calls slow", "data-calls": slow }));
     }
     explainOnHover(column, () => [
       `${formatValue(edge(bin))} to ${formatValue(edge(bin + 1))}`,
@@ -133,7 +153,13 @@ export function histogramChart(histogram, { markers = [], toneOf, height = 150 }
   for (const value of axisValues(histogram)) {
     const place = placeOf(histogram, value);
     chart.append(
-      svg("line", { class: "axis", x1: `${place}%`, x2: `${place}%`, y1: floor, y2: floor + 4 }),
+      svg("line", {
+        class: "axis",
+        x1: `${place}%`,
+        x2: `${place}%`,
+        y1: floor,
+        y2: floor + 4,
+      }),
       label(place, height - 2, formatValue(value).replace(/\.0+ /, " ")),
     );
   }

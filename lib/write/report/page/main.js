@@ -5,17 +5,29 @@ import { flameView } from "./flame.js";
 import { graphView } from "./graph.js";
 import { panelUpdater } from "./panel.js";
 import { connectSearch } from "./search.js";
-import { change, followAddress, onChange, state } from "./state.js";
+import { adjust, change, followAddress, onChange, state } from "./state.js";
 import { tableView } from "./table.js";
 import { tailsView } from "./tails.js";
 
 /** @typedef {import("./state.js").View} View */
 
 const tabs = [
-  { name: "graph", title: "Graph", make: () => report.graph && graphView(report.graph) },
+  {
+    name: "graph",
+    title: "Graph",
+    make: () => report.graph && graphView(report.graph),
+  },
   { name: "functions", title: "Functions", make: tableView },
-  { name: "flame", title: "Flame graph", make: () => report.flame && flameView(report.flame) },
-  { name: "tails", title: "Tails", make: () => report.tails && tailsView(report.tails) },
+  {
+    name: "flame",
+    title: "Flame graph",
+    make: () => report.flame && flameView(report.flame),
+  },
+  {
+    name: "tails",
+    title: "Tails",
+    make: () => report.tails && tailsView(report.tails),
+  },
 ].slice(0, report.diff ? 2 : 4);
 
 /** @type {Map<string, View>} Made when first shown. */
@@ -52,6 +64,9 @@ function showView() {
   }
   document.body.dataset.view = state.view;
   byId("tooltip").hidden = true;
+  byId("unknown").textContent = state.unknown;
+  byId("unknown").hidden = !state.unknown;
+  if (searchBox.value.trim() !== state.query) searchBox.value = state.query;
   views.get(state.view)?.update();
 }
 
@@ -66,22 +81,24 @@ function switchTheme() {
 
 function stepBack() {
   const searching = state.query !== "" || document.activeElement === searchBox;
-  searchBox.value = "";
   searchBox.blur();
-  change(searching ? { query: "" } : { selected: -1 });
+  if (searching) adjust({ query: "" });
+  else change({ selected: -1 });
 }
 
 /** @param {KeyboardEvent} event */
 function handleKey(event) {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || helpDialog.open) return;
-  if (target === searchBox && key !== "Escape") return;
+  const walksTable = state.view === "functions" && ["ArrowDown", "ArrowUp", "Enter"].includes(key);
+  if (target === searchBox && key !== "Escape" && !walksTable) return;
   /** @type {Record<string, (() => void) | undefined>} */
   const actions = {
     Escape: stepBack,
     "/": () => searchBox.focus(),
     "?": () => helpDialog.showModal(),
     t: switchTheme,
+    d: () => byId("panel").focus(),
   };
   tabs.forEach(({ name }, i) => (actions[i + 1] = () => change({ view: name })));
   actions[key]?.();
@@ -94,10 +111,30 @@ function handleKey(event) {
 byId("title").textContent = byId("title").title = report.title;
 byId("title").classList.toggle("long", report.title.length > 60);
 byId("facts").append(...report.facts.map((fact) => html("span", {}, fact)));
+if (report.diff) {
+  const { sentence, remarks, fails } = report.diff;
+  const doubts = [...remarks, ...report.notes].map((remark) => html("p", {}, remark));
+  byId("verdict").append(
+    html("b", {}, sentence),
+    html(
+      "details",
+      {},
+      html("summary", {}, `How sure this is (${doubts.length} notes)`),
+      ...doubts,
+    ),
+  );
+  byId("verdict").classList.toggle("fails", fails);
+  byId("verdict").hidden = false;
+}
 for (const { name, title } of tabs) {
   const button = html(
     "button",
-    { id: `tab-${name}`, type: "button", role: "tab", class: report.missing[name] ? "faint" : "" },
+    {
+      id: `tab-${name}`,
+      type: "button",
+      role: "tab",
+      class: report.missing[name] ? "faint" : "",
+    },
     title,
   );
   button.addEventListener("click", () => change({ view: name }));
@@ -110,6 +147,7 @@ prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
 byId("theme").addEventListener("click", switchTheme);
 byId("help-button").addEventListener("click", () => helpDialog.showModal());
 addEventListener("keydown", handleKey);
+addEventListener("resize", showView);
 connectSearch(searchBox, byId("matches"));
 
 // The panel goes first, since it can change how much room the view has.

@@ -1,25 +1,23 @@
 // The side panel: the selected function, or else where to look first.
-import { everyFunction, nameOf, report, statNames, statTitles } from "./data.js";
-import { bar, clipped, functionLink, html, link, section, table, toolButton } from "./dom.js";
+import { nameOf, report, statNames, statTitles } from "./data.js";
+import { functionLink, html, link, section, table, toolButton } from "./dom.js";
 import {
   formatChange,
   formatCount,
   formatCounted,
-  formatExcess,
   formatShare,
   formatStat,
   formatValue,
 } from "./format.js";
 import { chartKey, histogramChart } from "./histogram.js";
 import { addressOf, change, state } from "./state.js";
-import { statusBadge } from "./table.js";
+import { changeSummary, overview, shortList } from "./overview.js";
+import { placeLine, sourceSection } from "./source.js";
 
 /**
  * @typedef {import("./data.js").Func} Func
  * @typedef {import("./data.js").Edge} Edge
  */
-
-const shortList = 8;
 
 /** @param {Func} fn */
 function statTable({ stats, base }) {
@@ -119,7 +117,9 @@ function neighbours(title, edges, other) {
     table(
       columns,
       some.map((edge) => [
-        functionLink(other(edge)),
+        other(edge) < 0
+          ? html("span", { class: "faint" }, "(no traced caller)")
+          : functionLink(other(edge)),
         ...(report.diff
           ? [formatStat("sum", edge.base?.sum), formatStat("sum", edge.stats?.sum)]
           : shown.map((stat) =>
@@ -145,7 +145,7 @@ function tailTeaser(fn) {
   if (!tail) return undefined;
   const [cause] = tail.causes;
   return link(
-    { view: "tails", tail: fn },
+    { view: "tails", tail: fn, call: 0, span: "" },
     { class: "note" },
     "Why its slow calls are slow: ",
     html("b", {}, cause.fn === fn ? "its own code" : nameOf(cause.fn)),
@@ -165,21 +165,6 @@ function copyLinkButton() {
   return button;
 }
 
-/**
- * @param {Func} fn
- * @param {import("./data.js").Change} changed
- */
-function changeSummary(fn, { measure, before, after, amount, effect }) {
-  return html(
-    "p",
-    {},
-    statusBadge(fn),
-    ` ${measure} ${before} → ${after} `,
-    html("b", {}, amount),
-    html("span", { class: "faint" }, ` (${formatExcess(effect)} in one run)`),
-  );
-}
-
 /** @param {number} place */
 function details(place) {
   const fn = report.functions[place];
@@ -193,8 +178,9 @@ function details(place) {
       toolButton("×", "Close (Esc)", () => change({ selected: -1 })),
     ),
     fn.full && html("p", { class: "signature", tabindex: 0 }, fn.full),
-    fn.place && html("p", { class: "place" }, fn.place),
-    fn.change && fn.change.status !== "unchanged" && changeSummary(fn, fn.change),
+    placeLine(fn),
+    fn.change && changeSummary(fn.change),
+    report.diff && sourceSection(place),
     report.diff && overlay("Calls by self time", fn.selfHistogram),
     report.diff && overlay("Calls by duration", fn.histogram),
     statTable(fn),
@@ -205,6 +191,14 @@ function details(place) {
           `Not counted: ${formatCounted(open, "call")} that did not end.`,
         )
       : undefined,
+    fn.blocked
+      ? html(
+          "p",
+          { class: "hint" },
+          `Of its self time, ${formatValue(fn.blocked)} is blocked, not running.`,
+        )
+      : undefined,
+    !report.diff && sourceSection(place),
     !report.diff && latency(fn),
     tailTeaser(place),
     neighbours(
@@ -217,89 +211,6 @@ function details(place) {
       report.edges.filter(({ caller }) => caller === place),
       ({ callee }) => callee,
     ),
-  ];
-}
-
-/**
- * @param {string} title
- * @param {{name: Node, value: number}[]} entries
- * @param {(value: number) => string} format
- * @param {string} tone
- */
-function leaders(title, entries, format, tone) {
-  const first = entries.slice(0, shortList);
-  const largest = Math.max(...first.map(({ value }) => Math.abs(value)));
-  return (
-    first.length > 0 &&
-    section(
-      title,
-      table(
-        [
-          ["", "wide"],
-          ["", "number"],
-        ],
-        first.map(({ name, value }) => [
-          name,
-          html("span", { class: "measured" }, format(value), bar(Math.abs(value) / largest, tone)),
-        ]),
-      ),
-    )
-  );
-}
-
-/** @param {NonNullable<import("./data.js").Report["diff"]>} diff */
-function changesOverview({ verdict, remarks, lists }) {
-  const effectOf = (/** @type {number} */ fn) => report.functions[fn].change?.effect ?? 0;
-  return [
-    html("h2", {}, verdict),
-    ...lists.map(({ title, functions }) =>
-      leaders(
-        `${title} (${functions.length})`,
-        functions.map((fn) => ({ name: functionLink(fn), value: effectOf(fn) })),
-        formatExcess,
-        title === "Regressions" ? "slow" : "plain",
-      ),
-    ),
-    ...remarks.map((remark) => html("p", { class: "hint" }, remark)),
-  ];
-}
-
-function costsOverview() {
-  const selfOf = (/** @type {number} */ fn) => report.functions[fn].stats?.self ?? 0;
-  const busiest = everyFunction
-    .filter(selfOf)
-    .sort((a, b) => selfOf(b) - selfOf(a))
-    .slice(0, shortList);
-  const tails = (report.tails ?? [])
-    .filter(({ cost }) => cost)
-    .map(({ fn, cost }) => ({
-      name: link(
-        { view: "tails", tail: fn },
-        { class: "name", title: nameOf(fn) },
-        clipped(nameOf(fn)),
-      ),
-      value: cost ?? 0,
-    }));
-  return [
-    html("h2", {}, "Where to look"),
-    leaders(
-      ["ns", "ticks"].includes(report.unit)
-        ? "Most self time"
-        : `Most ${report.unit} in their own code`,
-      busiest.map((fn) => ({ name: functionLink(fn), value: selfOf(fn) })),
-      formatValue,
-      "slow",
-    ),
-    leaders("Costliest tails: time above typical", tails, formatValue, "plain"),
-  ];
-}
-
-function overview() {
-  return [
-    ...(report.diff ? changesOverview(report.diff) : costsOverview()),
-    report.notes.length > 0 &&
-      section("Worth knowing", ...report.notes.map((note) => html("p", { class: "note" }, note))),
-    html("p", { class: "hint" }, "Select a function in any view for its details."),
   ];
 }
 

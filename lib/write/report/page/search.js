@@ -2,7 +2,7 @@
 import { everyFunction, nameOf, report } from "./data.js";
 import { clipped, html } from "./dom.js";
 import { formatStat } from "./format.js";
-import { change, matches, state } from "./state.js";
+import { adjust, change, matches, state } from "./state.js";
 
 const listedMatches = 10;
 
@@ -12,6 +12,7 @@ function bestMatches() {
   /** @param {number} fn */
   const rank = (fn) => {
     const name = nameOf(fn).toLowerCase();
+    if (report.functions[fn].drawnAs?.toLowerCase() === query) return -1;
     return name === query ? 0 : name.endsWith(`::${query}`) ? 1 : name.includes(query) ? 2 : 3;
   };
   return everyFunction
@@ -48,7 +49,11 @@ export function connectSearch(input, list) {
       const { stats } = report.functions[fn];
       const option = html(
         "li",
-        { id: `match-${i}`, role: "option", "aria-selected": String(i === active) },
+        {
+          id: `match-${i}`,
+          role: "option",
+          "aria-selected": String(i === active),
+        },
         html("span", { class: "name" }, clipped(nameOf(fn))),
         html("small", {}, formatStat("total", stats?.total ?? stats?.self)),
       );
@@ -67,7 +72,7 @@ export function connectSearch(input, list) {
   }
 
   function search() {
-    change({ query: input.value.trim() });
+    adjust({ query: input.value.trim() });
     found = state.query ? bestMatches() : [];
     active = 0;
     draw();
@@ -78,6 +83,7 @@ export function connectSearch(input, list) {
   input.addEventListener("blur", () => show(false));
   list.addEventListener("mousedown", (event) => event.preventDefault());
   input.addEventListener("keydown", (event) => {
+    if (state.view === "functions") return;
     const count = Math.min(found.length, listedMatches);
     if (event.key === "Enter" && count) choose(found[active]);
     if ((event.key !== "ArrowDown" && event.key !== "ArrowUp") || !count) return;

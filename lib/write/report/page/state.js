@@ -1,4 +1,4 @@
-// What the reader is looking at. All but the search lives in the address, so it can be linked to.
+// What the reader is looking at. It all lives in the address, so it can be linked to.
 import { everyFunction, nameOf, report } from "./data.js";
 
 /**
@@ -6,7 +6,12 @@ import { everyFunction, nameOf, report } from "./data.js";
  * @property {string} view
  * @property {number} selected A function, or -1.
  * @property {number} tail The function whose tail is open, or -1 for the first.
+ * @property {number} call Which of its slowest calls the timeline shows.
+ * @property {string} span The part of the timeline in view, as "FROM-TO", or "" for all.
+ * @property {number} frame The branch that the flame graph is zoomed to, or -1.
+ * @property {string} sort A column's title, after a "-" if descending.
  * @property {string} query
+ * @property {string} unknown What the address names and the report lacks.
  *
  * @typedef {object} View
  * @property {HTMLElement} element
@@ -14,13 +19,27 @@ import { everyFunction, nameOf, report } from "./data.js";
  * @property {(key: string) => boolean} [press] Returns whether the key meant something.
  */
 
+const extras = { call: 0, span: "", frame: -1, sort: "", query: "" };
+
 /** @type {State} */
-export const state = { view: "", selected: -1, tail: -1, query: "" };
+export const state = {
+  view: "",
+  selected: -1,
+  tail: -1,
+  unknown: "",
+  ...extras,
+};
 
 /** @type {(() => void)[]} */
 const listeners = [];
-const byName = new Map(everyFunction.map((fn) => [nameOf(fn), fn]));
-const searchTexts = report.functions.map((fn) => `${fn.name}\n${fn.full ?? ""}`.toLowerCase());
+const byName = new Map(
+  /** @type {const} */ (["full", "drawnAs", "name"]).flatMap((spelling) =>
+    everyFunction.map((fn) => [report.functions[fn][spelling], fn]),
+  ),
+);
+const searchTexts = report.functions.map((fn) =>
+  [fn.name, fn.drawnAs, fn.full].join("\n").toLowerCase(),
+);
 
 /** @param {() => void} listener */
 export function onChange(listener) {
@@ -29,29 +48,62 @@ export function onChange(listener) {
 
 /** @param {Partial<State>} changes */
 export function addressOf(changes) {
-  const { view, selected, tail } = { ...state, ...changes };
+  const wanted = { ...state, ...changes };
+  const { view, selected, tail } = wanted;
   const fields = new URLSearchParams({ view });
   if (selected >= 0) fields.set("function", nameOf(selected));
   if (tail >= 0) fields.set("tail", nameOf(tail));
+  for (const key of /** @type {(keyof typeof extras)[]} */ (Object.keys(extras)))
+    if (wanted[key] !== extras[key]) fields.set(key, String(wanted[key]));
   return `#${fields}`;
 }
 
-/** @param {Partial<State>} changes */
-export function change(changes) {
+/**
+ * @param {Partial<State>} changes
+ * @param {"pushState" | "replaceState"} step
+ */
+export function change(changes, step = "pushState") {
   const moved = addressOf(changes) !== addressOf({});
-  Object.assign(state, changes);
-  if (moved) location.hash = addressOf({});
+  Object.assign(state, changes, { unknown: "" });
+  try {
+    if (moved) history[step](null, "", addressOf({}));
+  } catch {
+    // A sandboxed frame has no history, and browsers refuse a burst of changes.
+  }
   for (const listener of listeners) listener();
+}
+
+/**
+ * A change too small for a step of history.
+ * @param {Partial<State>} changes
+ */
+export function adjust(changes) {
+  change(changes, "replaceState");
+}
+
+/** @param {URLSearchParams} fields */
+function findUnknown(fields) {
+  const [selected, tail] = [fields.get("function"), fields.get("tail")];
+  const quoted = (/** @type {string} */ name) => `'${name.replaceAll("'", "'\\''")}'`;
+  if (tail !== null && !report.tails?.some(({ fn }) => fn === state.tail))
+    return `This report has no tail of ${tail}. To get it: xgraph tail TRACE --function ${quoted(tail)} -o tail.html`;
+  if (selected !== null && state.selected < 0)
+    return `This report has no function ${selected}. To look for it: xgraph account TRACE | grep -F ${quoted(selected)}`;
+  return "";
 }
 
 /** @param {string[]} views The first is the default. */
 export function followAddress(views) {
   const read = () => {
-    if (location.hash === addressOf({}) && state.view) return;
     const fields = new URLSearchParams(location.hash.slice(1));
     state.view = views.find((view) => view === fields.get("view")) ?? views[0];
     state.selected = byName.get(fields.get("function") ?? "\n") ?? -1;
     state.tail = byName.get(fields.get("tail") ?? "\n") ?? -1;
+    state.call = Number(fields.get("call")) || 0;
+    state.frame = Number(fields.get("frame") ?? -1);
+    for (const key of /** @type {const} */ (["span", "sort", "query"]))
+      state[key] = fields.get(key) ?? "";
+    state.unknown = findUnknown(fields);
     for (const listener of listeners) listener();
   };
   addEventListener("hashchange", read);

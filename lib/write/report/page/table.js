@@ -2,7 +2,7 @@
 import { everyFunction, report, statNames, statTitles } from "./data.js";
 import { bar, functionLink, html, toolButton } from "./dom.js";
 import { formatCounted, formatExcess, formatShare, formatStat, formatValue } from "./format.js";
-import { change, matches, state } from "./state.js";
+import { adjust, change, matches, state } from "./state.js";
 
 /**
  * @typedef {import("./data.js").Func} Func
@@ -44,13 +44,20 @@ function statColumn(stat) {
       bar(share, stat === "self" ? "slow" : "plain"),
     );
   }
-  return { title, meaning, style: "number", key: (fn) => fn.stats?.[stat], cell };
+  return {
+    title,
+    meaning,
+    style: "number",
+    key: (fn) => fn.stats?.[stat],
+    cell,
+  };
 }
 
-/** @param {Func} fn */
+/** @param {{change?: import("./data.js").Change}} fn */
 export function statusBadge(fn) {
   const status = fn.change?.status ?? "unchanged";
-  return status !== "unchanged" && html("span", { class: `badge ${status}` }, status);
+  const tone = status === "unchanged" || !report.diff?.knowsNoise ? "faint" : `badge ${status}`;
+  return html("span", { class: tone }, status);
 }
 
 /** @returns {Column[]} */
@@ -86,11 +93,18 @@ function diffColumns() {
       cell: (fn) => `${fn.change?.before} → ${fn.change?.after}`,
     },
     {
-      title: "Change",
-      meaning: "With the machine's drift taken out",
+      title: "Net change",
+      meaning: "With the machine's drift taken out, so it can differ from head over base",
       style: "number",
       key: (fn) => fn.change?.fraction,
       cell: (fn) => fn.change?.amount,
+    },
+    {
+      title: "95% interval",
+      meaning: "Where the true change probably lies",
+      style: "number",
+      key: (fn) => fn.change?.fraction,
+      cell: (fn) => fn.change?.interval,
     },
     {
       title: "Self",
@@ -123,22 +137,25 @@ export function tableView() {
   const columns = [nameColumn, ...(report.diff ? diffColumns() : listed.map(statColumn))];
   const body = html("tbody");
   const footer = html("p", { class: "hint", role: "status" });
-  let sortColumn = report.diff ? undefined : columns.find(({ title }) => title === "Self");
-  let descending = true;
-  let order = sortedBy(sortColumn, descending);
+  function sorting() {
+    const sort = state.sort || (report.diff ? "" : "-Self");
+    const column = columns.find(({ title }) => title === sort.replace(/^-/, ""));
+    return { sortColumn: column, descending: sort.startsWith("-") };
+  }
   let limit = rowsAtOnce;
   /** @type {Map<number, HTMLElement>} */
   let rows = new Map();
   /** @type {string | undefined} */
-  let drawnQuery;
+  let drawnFor;
+  /** @type {number[]} */
+  let found = [];
 
   const headers = columns.map((column) => {
     const button = html("button", { type: "button", title: column.meaning }, column.title);
     button.addEventListener("click", () => {
-      descending = column === sortColumn ? !descending : column !== nameColumn;
-      sortColumn = column;
-      order = sortedBy(column, descending);
-      draw();
+      const { sortColumn, descending } = sorting();
+      const next = column === sortColumn ? !descending : column !== nameColumn;
+      adjust({ sort: `${next ? "-" : ""}${column.title}` });
     });
     return html("th", { class: column.style, scope: "col" }, button);
   });
@@ -159,8 +176,10 @@ export function tableView() {
   }
 
   function draw() {
-    const found = order.filter(matches);
-    drawnQuery = state.query;
+    const { sortColumn, descending } = sorting();
+    found = sortedBy(sortColumn, descending).filter(matches);
+    drawnFor = `${state.sort}\n${state.query}`;
+    while (found.indexOf(state.selected) >= limit) limit *= 4;
     rows = new Map(found.slice(0, limit).map((fn) => [fn, row(fn)]));
     body.replaceChildren(...rows.values());
     headers.forEach((header, i) =>
@@ -178,20 +197,29 @@ export function tableView() {
   function showMore() {
     limit *= 4;
     draw();
+    update();
   }
 
   function update() {
-    if (drawnQuery !== state.query) draw();
-    for (const [fn, line] of rows) line.classList.toggle("selected", fn === state.selected);
+    const unseen = !rows.has(state.selected) && found.includes(state.selected);
+    if (unseen || drawnFor !== `${state.sort}\n${state.query}`) draw();
+    const tabStop = rows.has(state.selected) ? state.selected : found[0];
+    for (const [fn, line] of rows) {
+      line.classList.toggle("selected", fn === state.selected);
+      line.querySelector("a")?.setAttribute("tabindex", fn === tabStop ? "0" : "-1");
+    }
     rows.get(state.selected)?.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {string} key */
   function press(key) {
-    if (key !== "ArrowDown" && key !== "ArrowUp") return false;
-    const shown = [...rows.keys()];
-    const next = shown[shown.indexOf(state.selected) + (key === "ArrowDown" ? 1 : -1)];
-    if (next !== undefined) change({ selected: next });
+    const at = found.indexOf(state.selected);
+    const entersFilter = key === "Enter" && document.activeElement?.id === "search";
+    if (key !== "ArrowDown" && key !== "ArrowUp" && !entersFilter) return false;
+    const next = found[entersFilter ? Math.max(at, 0) : at + (key === "ArrowDown" ? 1 : -1)];
+    if (next !== undefined) (at < 0 ? change : adjust)({ selected: next });
+    if (entersFilter || body.contains(document.activeElement))
+      rows.get(state.selected)?.querySelector("a")?.focus();
     return true;
   }
 
@@ -201,5 +229,9 @@ export function tableView() {
     html("thead", {}, html("tr", {}, ...headers)),
     body,
   );
-  return { element: html("div", { class: "scroller" }, grid, footer), update, press };
+  return {
+    element: html("div", { class: "scroller" }, grid, footer),
+    update,
+    press,
+  };
 }

@@ -11,6 +11,7 @@ import {
 } from "./format.js";
 import { chartKey, histogramChart } from "./histogram.js";
 import { state } from "./state.js";
+import { timelineSection } from "./timeline.js";
 
 /** @typedef {import("./data.js").Explanation} Explanation */
 
@@ -19,6 +20,7 @@ import { state } from "./state.js";
  * @param {number} fn
  */
 function causeName(tail, fn) {
+  if (fn < 0) return html("span", { class: "faint" }, "(preempted)");
   return html(
     "span",
     {},
@@ -31,8 +33,7 @@ function causeName(tail, fn) {
 function distribution({ fn, slow, typical }) {
   const { histogram } = report.functions[fn];
   /** @type {(from: number, to: number) => string} */
-  const toneOf = (from, to) =>
-    from <= typical.to && to > typical.from ? "plain" : to > slow.from ? "slow" : "neither";
+  const toneOf = (from, to) => (from <= typical.to && to > typical.from ? "plain" : "neither");
   const markers = [
     { label: "typical", value: typical.mean },
     { label: "slow from here", value: slow.from },
@@ -40,7 +41,13 @@ function distribution({ fn, slow, typical }) {
   return html(
     "div",
     {},
-    histogram && histogramChart(histogram, { markers, toneOf, height: 130 }),
+    histogram &&
+      histogramChart(histogram, {
+        markers,
+        toneOf,
+        slowCalls: slow.count,
+        height: 130,
+      }),
     html(
       "p",
       { class: "keys" },
@@ -100,8 +107,15 @@ function slowestTable(tail) {
     "The slowest calls",
     table(
       columns,
-      tail.slowest.map((call) => [
-        formatValue(call.duration),
+      tail.slowest.map((call, i) => [
+        link(
+          { tail: tail.fn, call: i, span: "" },
+          {
+            title: "Show its timeline",
+            "aria-current": String(i === state.call),
+          },
+          formatValue(call.duration),
+        ),
         String(call.thread),
         report.unit === "ns" ? `${(call.start / 1e9).toFixed(6)} s` : formatValue(call.start),
         ...(logged ? [call.argument] : []),
@@ -158,9 +172,11 @@ function explanationOf(tail) {
       html("b", {}, formatValue(typical.mean)),
       ".",
     ),
+    tail.preemption ? html("p", { class: "note" }, tail.preemption) : "",
     distribution(tail),
     causeTable(tail),
     slowestTable(tail),
+    timelineSection(tail) ?? "",
     worstTree(tail),
   ];
 }
@@ -172,24 +188,31 @@ function explanationOf(tail) {
 export function tailsView(tails) {
   const choices = tails.map(({ fn, cost }) =>
     link(
-      { view: "tails", tail: fn },
+      { view: "tails", tail: fn, call: 0, span: "" },
       { title: nameOf(fn) },
       html("span", { class: "name" }, clipped(nameOf(fn))),
       cost !== undefined && html("small", {}, `costs ${formatValue(cost)}`),
     ),
   );
   const article = html("article");
-  /** @type {Explanation | undefined} */
-  let shown;
+  let shown = "";
   function update() {
-    const tail = tails.find(({ fn }) => fn === state.tail) ?? tails[0];
-    if (tail === shown) return;
-    shown = tail;
+    const tail =
+      tails.find(({ fn }) => fn === state.tail) ?? (state.unknown ? undefined : tails[0]);
+    const wanted = `${tail?.fn} ${state.call} ${state.span}`;
+    if (wanted === shown) return;
+    const sameTail = shown === "" || shown.startsWith(`${tail?.fn} `);
+    const showsCall = sameTail && (shown !== "" || state.call > 0 || state.span !== "");
+    shown = wanted;
     choices.forEach((choice, i) => choice.setAttribute("aria-current", String(tails[i] === tail)));
-    article.replaceChildren(...explanationOf(tail));
+    article.replaceChildren(...(tail ? explanationOf(tail) : []));
+    if (showsCall) article.querySelector(".timeline .lane")?.scrollIntoView({ block: "nearest" });
   }
   const list =
     tails.length > 1 &&
     html("nav", { class: "choices", "aria-label": "The tails that cost most" }, ...choices);
-  return { element: html("div", { class: "scroller tails-view" }, list, article), update };
+  return {
+    element: html("div", { class: "scroller tails-view" }, list, article),
+    update,
+  };
 }

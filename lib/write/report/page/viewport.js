@@ -22,7 +22,9 @@ export class Viewport {
     /** @type {Map<number, {x: number, y: number}>} */
     this.pointers = new Map();
 
-    frame.addEventListener("wheel", (event) => this.turnWheel(event), { passive: false });
+    frame.addEventListener("wheel", (event) => this.turnWheel(event), {
+      passive: false,
+    });
     frame.addEventListener("pointerdown", (event) => {
       if (event.button === 0) this.pointers.set(event.pointerId, this.pointOf(event));
       this.dragged = this.pointers.size > 1;

@@ -1,0 +1,213 @@
+#include "analyze/tail/timeline.h"
+
+#include "support/containers/array.h"
+
+enum {
+  RESOLUTION = 500, /* a call is drawn alone if it takes one part in so many */
+  DEEPEST = 200,
+  OWN_INTERVALS = 300,
+  OTHER_INTERVALS = 40,
+  OTHER_THREADS = 5,
+};
+
+typedef struct {
+  xg_slow_call *call;
+  bool alone;     /* the other threads are of no interest */
+  GArray **found; /* by worker, of xg_interval, whose rows are still depths */
+} window;
+
+struct xg_timelines {
+  GArray *windows;
+  unsigned workers;
+  size_t input;
+};
+
+static void add_window(xg_timelines *self, xg_slow_call *call, bool alone) {
+  window added = {call, alone, g_new(GArray *, self->workers)};
+  for (unsigned i = 0; i < self->workers; i++)
+    added.found[i] = g_array_new(FALSE, FALSE, sizeof(xg_interval));
+  g_array_append_val(self->windows, added);
+}
+
+xg_timelines *xg_timelines_create(xg_tail *tail, unsigned workers) {
+  xg_timelines *self = g_new(xg_timelines, 1);
+  *self = (xg_timelines){g_array_new(FALSE, FALSE, sizeof(window)), workers, 0};
+  for (size_t i = 0; i < tail->explanation_count; i++) {
+    xg_explanation *explanation = &tail->explanations[i];
+    for (size_t j = 0; j < explanation->slowest_count; j++)
+      add_window(self, &explanation->slowest[j], false);
+    if (explanation->slowest_count)
+      add_window(self, &explanation->typical_call, true);
+  }
+  return self;
+}
+
+static bool extend_run(xg_interval *run, const xg_interval *next, uint64_t least) {
+  if (!run || run->row != next->row || !run->calls != !next->calls ||
+      next->from > run->to + least || (!next->calls && next->function != run->function))
+    return false;
+  run->to = MAX(run->to, next->to);
+  run->calls += next->calls;
+  if (run->function != next->function)
+    run->function = XG_ROOT;
+  return true;
+}
+
+static void take_strand(const window *view, const xg_strand *strand, GArray *found) {
+  const xg_call_place *place = &view->call->place;
+  const bool own = strand->thread == place->thread && strand->process == place->process;
+  const uint32_t top = own ? place->depth : 0;
+  const uint64_t least = (place->end - place->start) / RESOLUTION;
+  uint32_t deepest = top + DEEPEST;
+  bool in_run = false;
+  for (uint32_t i = 1; i < strand->count && (own || !view->alone); i++) {
+    const xg_call *call = &strand->calls[i];
+    if (call->depth > deepest || call->depth < top || (call->flags & (XG_GOES_ON | XG_MUTED)) ||
+        call->end <= MAX(call->start, place->start) || call->start >= place->end)
+      continue;
+    xg_interval next = {MAX(call->start, place->start) - place->start,
+                        MIN(call->end, place->end) - place->start,
+                        strand->process,
+                        strand->thread,
+                        call->depth,
+                        call->function,
+                        !(call->flags & XG_WAIT)};
+    const bool brief = call->end - call->start < least;
+    deepest = brief ? call->depth : top + DEEPEST;
+    xg_interval *run = in_run ? &g_array_index(found, xg_interval, found->len - 1) : NULL;
+    if (!brief || !extend_run(run, &next, least))
+      g_array_append_val(found, next);
+    in_run = brief;
+  }
+}
+
+static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
+  const xg_timelines *self = state;
+  XG_EACH_STRAND(strand, batch) {
+    uint64_t first = UINT64_MAX, last = 0;
+    for (const xg_call *call = strand->calls + 1; call < strand->calls + strand->count; call++) {
+      if (!(call->flags & XG_GOES_ON)) {
+        first = MIN(first, call->start);
+        last = MAX(last, call->end);
+      }
+    }
+    for (guint i = 0; i < self->windows->len; i++) {
+      const window *view = &g_array_index(self->windows, window, i);
+      const xg_call_place *place = &view->call->place;
+      if (place->input == self->input && first < place->end && last > place->start)
+        take_strand(view, strand, view->found[worker]);
+    }
+  }
+  return NULL;
+}
+
+static void begin_input(void *state, size_t input, uint64_t origin) {
+  (void)origin;
+  ((xg_timelines *)state)->input = input;
+}
+
+xg_reducer xg_timelines_reducer(xg_timelines *timelines) {
+  return (xg_reducer){.take = take, .begin_input = begin_input, .state = timelines};
+}
+
+static int compare_intervals(const void *left, const void *right) {
+  const xg_interval *a = left, *b = right;
+  const uint64_t keys[][2] = {
+      {a->process, b->process}, {a->thread, b->thread}, {b->to - b->from, a->to - a->from},
+      {a->row, b->row},         {a->from, b->from},     {a->function, b->function},
+      {a->calls, b->calls}};
+  for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+    if (keys[i][0] != keys[i][1])
+      return XG_COMPARE(keys[i][0], keys[i][1]);
+  return 0;
+}
+
+/* A thread's intervals, the longest first. */
+typedef struct {
+  const xg_interval *first, *end;
+  uint64_t
+      interest; /* the longest call that begins or ends in the window, as a lock's holder does */
+} thread_part;
+
+static thread_part next_part(const xg_interval *first, const xg_interval *limit, uint64_t length) {
+  thread_part part = {first, first, 0};
+  for (;
+       part.end < limit && part.end->thread == first->thread && part.end->process == first->process;
+       part.end++)
+    if (part.end->calls && part.end->to - part.end->from < length)
+      part.interest = MAX(part.interest, part.end->to - part.end->from);
+  return part;
+}
+
+static int most_interesting_first(const void *left, const void *right) {
+  const thread_part *a = left, *b = right;
+  return a->interest != b->interest ? XG_COMPARE(b->interest, a->interest)
+                                    : XG_COMPARE(a->first, b->first);
+}
+
+static void add_lane(xg_timeline *timeline, thread_part part, bool own) {
+  /* Of another thread's calls that last throughout, the innermost few tell enough. */
+  enum { ENCLOSING = 3 };
+  while (!own && part.end - part.first > ENCLOSING && part.first[ENCLOSING].calls &&
+         part.first[ENCLOSING].to - part.first[ENCLOSING].from == timeline->length)
+    part.first++;
+  part.end = part.first + MIN(part.end - part.first, own ? OWN_INTERVALS : OTHER_INTERVALS);
+  uint32_t top = UINT32_MAX;
+  for (const xg_interval *each = part.first; each < part.end; each++)
+    top = MIN(top, each->row);
+  xg_lane lane = {part.first->thread, 0, g_array_new(FALSE, FALSE, sizeof(xg_interval))};
+  for (const xg_interval *each = part.first; each < part.end; each++) {
+    xg_interval kept = *each;
+    kept.row -= top;
+    lane.rows = MAX(lane.rows, kept.row + 1);
+    g_array_append_val(lane.intervals, kept);
+  }
+  g_array_append_val(timeline->lanes, lane);
+}
+
+static xg_timeline *arrange(const xg_call_place *place, GArray *found) {
+  xg_timeline *timeline = g_new(xg_timeline, 1);
+  *timeline = (xg_timeline){MAX(place->end, place->start) - place->start,
+                            g_array_new(FALSE, FALSE, sizeof(xg_lane)), 0};
+  g_array_sort(found, compare_intervals);
+  GArray *others = g_array_new(FALSE, FALSE, sizeof(thread_part));
+  const xg_interval *all = (const void *)found->data;
+  for (size_t at = 0; at < found->len;) {
+    thread_part part = next_part(all + at, all + found->len, timeline->length);
+    at = (size_t)(part.end - all);
+    if (part.first->thread == place->thread && part.first->process == place->process)
+      add_lane(timeline, part, true);
+    else
+      g_array_append_val(others, part);
+  }
+  g_array_sort(others, most_interesting_first);
+  for (guint i = 0; i < MIN(others->len, OTHER_THREADS); i++)
+    add_lane(timeline, g_array_index(others, thread_part, i), false);
+  timeline->threads_left_out = others->len - MIN(others->len, OTHER_THREADS);
+  g_array_unref(others);
+  return timeline;
+}
+
+void xg_timelines_finish(xg_timelines *timelines) {
+  for (guint i = 0; i < timelines->windows->len; i++) {
+    window *view = &g_array_index(timelines->windows, window, i);
+    for (unsigned worker = 1; worker < timelines->workers; worker++) {
+      g_array_append_vals(view->found[0], view->found[worker]->data, view->found[worker]->len);
+      g_array_unref(view->found[worker]);
+    }
+    view->call->timeline = arrange(&view->call->place, view->found[0]);
+    g_array_unref(view->found[0]);
+    g_free(view->found);
+  }
+  g_array_unref(timelines->windows);
+  g_free(timelines);
+}
+
+void xg_timeline_free(xg_timeline *timeline) {
+  if (!timeline)
+    return;
+  for (guint i = 0; i < timeline->lanes->len; i++)
+    g_array_unref(g_array_index(timeline->lanes, xg_lane, i).intervals);
+  g_array_unref(timeline->lanes);
+  g_free(timeline);
+}

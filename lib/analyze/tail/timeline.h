@@ -1,0 +1,37 @@
+/* What all threads did during one call, and the reducer that finds it for a tail's calls. */
+#ifndef XG_ANALYZE_TAIL_TIMELINE_H
+#define XG_ANALYZE_TAIL_TIMELINE_H
+
+#include "analyze/tail/tail.h"
+
+/* A call, a run of calls too short to draw, or a wait. */
+typedef struct {
+  uint64_t from, to; /* on the trace's own clock, since the timeline's start */
+  uint32_t process, thread;
+  uint32_t row;      /* its depth, from the top of its lane */
+  uint32_t function; /* XG_ROOT for a run of several functions; of a wait, its xg_wait_kind */
+  uint32_t calls;    /* 0 for a wait */
+} xg_interval;
+
+typedef struct {
+  uint32_t thread, rows;
+  GArray *intervals; /* of xg_interval, the longest first */
+} xg_lane;
+
+typedef struct xg_timeline {
+  uint64_t length;
+  GArray *lanes; /* of xg_lane: the call's own thread, and then the others most active in it */
+  size_t threads_left_out;
+} xg_timeline;
+
+void xg_timeline_free(xg_timeline *timeline); /* accepts NULL */
+
+typedef struct xg_timelines xg_timelines;
+
+/* For the slowest calls and the typical one of each explanation, which get their timelines from
+ * xg_timelines_finish. That frees the reducer. */
+xg_timelines *xg_timelines_create(xg_tail *tail, unsigned workers);
+xg_reducer xg_timelines_reducer(xg_timelines *timelines);
+void xg_timelines_finish(xg_timelines *timelines);
+
+#endif

@@ -1,0 +1,99 @@
+// A slow call over time, beside a typical one and what the other threads did meanwhile.
+import { nameOf } from "./data.js";
+import { clipped, explainOnHover, html, section, toolButton } from "./dom.js";
+import { formatCounted, formatValue } from "./format.js";
+import { change, state } from "./state.js";
+
+/**
+ * @typedef {import("./data.js").Timeline} Timeline
+ * @typedef {{from: number, to: number}} Span
+ */
+
+const intervalHeight = 20;
+
+/** @param {Timeline} timeline */
+function spanInView({ length }) {
+  const [from, to] = state.span.split("-").map(Number);
+  return from >= 0 && to > from ? { from, to } : { from: 0, to: length || 1 };
+}
+
+/**
+ * @param {import("./data.js").Interval} interval
+ * @param {Span} view
+ */
+function intervalBox([what, row, calls, from, to], view) {
+  const percent = (/** @type {number} */ time) =>
+    100 * Math.min(Math.max((time - view.from) / (view.to - view.from), 0), 1);
+  const name = typeof what === "string" ? what : what < 0 ? "short calls" : nameOf(what);
+  const words = `${name}${calls > 1 ? ` ×${calls}` : ""}`;
+  const width = percent(to) - percent(from);
+  const tone = what === "blocked" ? what : !calls ? "held-up" : calls > 1 ? "run" : "";
+  const box = html(
+    "button",
+    {
+      type: "button",
+      tabindex: row === 0 || width > 10 ? 0 : -1,
+      class: tone,
+      style: `left: ${percent(from)}%; width: ${width}%; top: ${row * intervalHeight}px`,
+      "aria-label": `${words}, ${formatValue(to - from)}`,
+    },
+    width > 4 && clipped(words),
+    width > 30 && html("small", {}, formatValue(to - from)),
+  );
+  explainOnHover(box, () => [words, `${formatValue(to - from)}, from ${formatValue(from)}`]);
+  box.addEventListener("click", () => change({ span: `${Math.floor(from)}-${Math.ceil(to)}` }));
+  return box;
+}
+
+/**
+ * @param {string} role
+ * @param {import("./data.js").Lane | undefined} lane
+ * @param {Span} view
+ * @param {string} tone
+ */
+function laneOf(role, lane, view, tone) {
+  if (!lane) return undefined;
+  const rows = 1 + Math.max(...lane.intervals.map(([, row]) => row));
+  const seen = lane.intervals.filter(([, , , from, to]) => to > view.from && from < view.to);
+  return html(
+    "div",
+    {},
+    html("h4", {}, `${role} thread ${lane.thread}`),
+    html(
+      "div",
+      { class: `lane ${tone}`, style: `height: ${rows * intervalHeight}px` },
+      ...seen.map((interval) => intervalBox(interval, view)),
+    ),
+  );
+}
+
+/** @param {import("./data.js").Explanation} tail */
+export function timelineSection({ slowest, typical }) {
+  const call = slowest[state.call] ?? slowest[0];
+  if (!call?.timeline) return undefined;
+  const view = spanInView(call.timeline);
+  const [own, ...others] = call.timeline.lanes;
+  const ticks = [0, 0.5, 1].map((part) => view.from + part * (view.to - view.from));
+  const reset = toolButton("Reset zoom", "Show the whole call", () => change({ span: "" }));
+  reset.disabled = !state.span;
+  const { threadsLeftOut } = call.timeline;
+  return section(
+    `The call of ${formatValue(call.duration)}, over time`,
+    html(
+      "div",
+      { class: "timeline" },
+      html(
+        "p",
+        { class: "hint" },
+        "By the wall clock, with the tracer's cost. Click a box to zoom. ",
+        reset,
+      ),
+      html("div", { class: "ticks" }, ...ticks.map((time) => html("span", {}, formatValue(time)))),
+      laneOf("The slow call, on", own, view, "own"),
+      laneOf("A typical call, on", typical.timeline?.lanes[0], view, "own"),
+      ...others.map((lane) => laneOf("Meanwhile, on", lane, view, "")),
+      threadsLeftOut > 0 &&
+        html("p", { class: "hint" }, `Left out: ${formatCounted(threadsLeftOut, "other thread")}.`),
+    ),
+  );
+}
