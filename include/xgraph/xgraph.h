@@ -45,6 +45,7 @@ typedef struct {
   const char *const *percentiles;
   uint32_t jobs;        /* threads; by default, one for each core */
   uint32_t keep_stacks; /* nonzero to allow the formats flamegraph, folded and pprof */
+  size_t explain;       /* nonzero to give an "html" report its flame graph, tails and timelines */
 } xgraph_load_options;
 
 /* Reads the inputs, in any format that xgraph knows, and merges them. */
@@ -79,7 +80,9 @@ typedef struct {
   size_t size;
   const char *format; /* as for -f: "svg", "json", "html" */
   const char *edge_label, *edge_colour, *vertex_label, *vertex_colour; /* statistics */
-  size_t nodes; /* the most functions to draw; SIZE_MAX for all */
+  size_t nodes;                                  /* the most functions to draw; SIZE_MAX for all */
+  void (*warn)(void *context, const char *text); /* gets what the tool would warn of */
+  void *warn_context;
 } xgraph_write_options;
 
 /* Writes what `xgraph graph` would, and flushes `out`. */

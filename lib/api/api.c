@@ -5,15 +5,19 @@
 
 #include "analyze/diagnose.h"
 #include "analyze/diff/diff.h"
-#include "plan/dataset.h"
+#include "plan/answer.h"
 #include "support/limits.h"
 #include "view/look.h"
 #include "write/writer.h"
 
 #include <string.h>
 
+static const xg_findings *inner_findings(const xgraph_profile *profile) {
+  return (const xg_findings *)profile;
+}
+
 static const xg_profile *inner_profile(const xgraph_profile *profile) {
-  return (const xg_profile *)profile;
+  return inner_findings(profile)->profile;
 }
 
 static const xg_diff *inner_diff(const xgraph_diff *diff) {
@@ -47,7 +51,8 @@ void xgraph_error_free(xgraph_error *error) {
 }
 
 static xg_error *make_request(const xgraph_load_options *options, xg_request *request) {
-  request->needs = XG_NEEDS_HISTOGRAMS | (options->keep_stacks ? XG_NEEDS_STACKS : 0);
+  request->needs = XG_NEEDS_HISTOGRAMS | (options->keep_stacks ? XG_NEEDS_STACKS : 0) |
+                   (options->explain ? XG_NEEDS_OVERVIEW : 0);
   xg_error *error = NULL;
   for (size_t i = 0; !error && options->percentiles && options->percentiles[i]; i++)
     error = i < G_N_ELEMENTS(request->stats)
@@ -61,7 +66,7 @@ xgraph_error *xgraph_load(const char *const *paths, size_t count,
   xgraph_load_options given = {0};
   xg_request request = {0};
   xg_dataset *dataset = NULL;
-  xg_profile *loaded = NULL;
+  xg_findings *loaded = g_new0(xg_findings, 1);
   xg_error *error = read_options(options, &given, sizeof given);
   if (!error)
     error = make_request(&given, &request);
@@ -69,16 +74,21 @@ xgraph_error *xgraph_load(const char *const *paths, size_t count,
   if (!error)
     error = xg_dataset_open(paths, count, &how, &dataset);
   if (!error)
-    error = xg_dataset_profile(dataset, &request, &loaded);
+    error = xg_dataset_answer(dataset, &(xg_question){.request = request}, loaded);
   xg_dataset_close(dataset);
+  if (!error)
+    error = xg_diagnose(loaded->profile, false);
   if (error)
-    return error;
-  *profile = (xgraph_profile *)loaded;
-  return xg_diagnose(loaded, false);
+    xgraph_profile_free((xgraph_profile *)loaded);
+  else
+    *profile = (xgraph_profile *)loaded;
+  return error;
 }
 
 void xgraph_profile_free(xgraph_profile *profile) {
-  xg_profile_free((xg_profile *)profile);
+  if (profile)
+    xg_findings_clear((xg_findings *)profile);
+  g_free(profile);
 }
 
 const char *xgraph_note(const xgraph_profile *profile, size_t index) {
@@ -168,6 +178,8 @@ static xg_error *write_document(xg_subject subject, xg_document document,
   document.look = &look;
   document.notes = xg_notes_create();
   error = xg_writer_run(writer, &document, out);
+  for (guint i = 0; given.warn && i < document.notes->len; i++)
+    given.warn(given.warn_context, document.notes->pdata[i]);
   g_ptr_array_unref(document.notes);
   return error || (fflush(out) == 0 && !ferror(out)) ? error : xg_fail_errno("cannot write");
 }
@@ -176,8 +188,8 @@ xgraph_error *xgraph_write(const xgraph_profile *profile, const xgraph_write_opt
                            FILE *out) {
   return write_document(
       XG_WRITES_GRAPH,
-      (xg_document){.profile = inner_profile(profile), .findings = &(xg_findings){0}}, options,
-      out);
+      (xg_document){.profile = inner_profile(profile), .findings = inner_findings(profile)},
+      options, out);
 }
 
 xgraph_error *xgraph_compare(xgraph_profile *const *base, size_t base_count,

@@ -136,7 +136,7 @@ await withBrowser(async (open) => {
   assert.match(await textOf(saved, ".absent:visible"), /takes every single call/);
 
   const diff = await open("diff.html");
-  assert.match(await textOf(diff, "#panel"), /Regressions \(1\)\s+parse\s+\+1.00 ms/);
+  assert.match(await textOf(diff, "#panel"), /Slower in this run \(1\)\s+parse[^]*\+1.00 ms/);
   await node(diff, "parse").click();
   assert.match(await textOf(diff, "#panel"), /Median\s+~?1.0\d µs\s+~?2.0\d µs/);
   const leftOf = async (side) =>
