@@ -11,6 +11,7 @@ foreach(source IN LISTS unit_tests)
   target_compile_definitions(${name} PRIVATE XG_TRACES="${CMAKE_CURRENT_SOURCE_DIR}/lit/Inputs/traces")
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/unit")
 endforeach()
+target_sources(api_test PRIVATE "${PROJECT_SOURCE_DIR}/lib/api/api.c")
 
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzzer.c)
 foreach(source IN LISTS fuzzers)
