@@ -96,6 +96,7 @@ static void write_causes(xg_report *report, const xg_tail *tail,
     xg_report_refer(report, "fn", cause->function);
     xg_report_value(report, "excess", cause->excess);
     take_string(json, "reason", xg_tail_reason(tail, explanation, cause));
+    xg_json_string(json, "state", xg_tail_state(tail, cause->state));
     take_string(json, "spread", xg_tail_spread(explanation, cause));
     xg_json_close_object(json);
   }

@@ -51,7 +51,7 @@
  * @typedef {{thread: number, intervals: Interval[]}} Lane
  * @typedef {{length: number, threadsLeftOut: number, lanes: Lane[]}} Timeline
  *
- * @typedef {{fn: number, excess: number, reason: string, spread: string}} Cause
+ * @typedef {{fn: number, excess: number, state: string | null, reason: string, spread: string}} Cause
  * @typedef {object} SlowCall
  * @property {number} duration
  * @property {number} thread

@@ -65,8 +65,13 @@ function causeTable(tail) {
     formatExcess(excess),
     html("span", { class: "measured" }, formatShare(excess / gap), bar(excess / gap, "slow")),
   ];
-  const rows = tail.causes.map(({ fn, excess, reason, spread }) => [
-    html("div", {}, causeName(tail, fn), html("div", { class: "reason" }, reason)),
+  const rows = tail.causes.map(({ fn, excess, state: doing, reason, spread }) => [
+    html(
+      "div",
+      {},
+      causeName(tail, fn),
+      html("div", { class: "reason" }, doing && `${doing}; `, reason),
+    ),
     ...amounts(excess),
     spread,
   ]);
