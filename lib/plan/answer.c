@@ -109,6 +109,8 @@ static xg_error *merge_groups(const xg_dataset *dataset, const xg_question *ques
     bool last = i + 1 == dataset->groups->len;
     if (!error && (last || parts->len == MERGED_AT_ONCE))
       error = merge_parts(dataset, last ? dataset->sources->len : i + 1, parts);
+    xg_report_progress(&dataset->options.progress, "merging",
+                       error ? 1 : (i + 1.0) / dataset->groups->len);
   }
   if (!error)
     *out = g_ptr_array_steal_index(parts, 0);

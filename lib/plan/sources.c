@@ -54,13 +54,16 @@ static xg_error *list_folder(const char *folder, GPtrArray *files) {
 }
 
 static xg_error *open_trace(xg_source *source, const xg_load_options *options) {
+  source->input->progress = options->progress;
   xg_error *error = xg_input_complete(source->input, XG_MAX_TRACE_BYTES);
   if (!error)
     error = options->llvm_loader ? xg_llvm_loader_open(source->input, &source->trace)
                                  : source->reader->open_trace(source->input, &source->trace);
-  if (!error)
+  if (!error) {
     source->trace->name = source->input->name;
-  return error;
+    source->trace->piece_halvings = options->piece_halvings;
+  }
+  return xg_reader_explain(source->reader, source->input, error);
 }
 
 xg_error *xg_sources_add_input(GPtrArray *sources, xg_input *input,
@@ -105,7 +108,8 @@ xg_error *xg_source_read_profile(const xg_source *source, const xg_read_options 
   const bool parked = !input->head;
   xg_error *error = parked ? xg_input_read_head(input) : NULL;
   if (!error)
-    error = source->reader->read_profile(input, options, profile);
+    error = xg_reader_explain(source->reader, input,
+                              source->reader->read_profile(input, options, profile));
   if (parked)
     g_clear_pointer(&input->head, g_free);
   return error;

@@ -163,5 +163,7 @@ static xg_error *read_profile(xg_input *input, const xg_read_options *options,
   return error ? error : xg_stacks_derive_graph(profile);
 }
 
-const xg_reader xg_folded_reader = {
-    .name = "folded", .claims = claims, .read_profile = read_profile};
+const xg_reader xg_folded_reader = {.name = "folded",
+                                    .claims = claims,
+                                    .mark = "^[^\\s;]++(;[^\\s;]++)++( \\d++)?\\r?$",
+                                    .read_profile = read_profile};

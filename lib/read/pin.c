@@ -185,5 +185,8 @@ static xg_error *read_pin(xg_input *input, const xg_read_options *options, xg_pr
   return error;
 }
 
-const xg_reader xg_pin_reader = {
-    .name = "pin", .claims = claims, .read_profile = read_pin, .folder_glob = "*pintool*"};
+const xg_reader xg_pin_reader = {.name = "pin",
+                                 .claims = claims,
+                                 .mark = "BEGIN GStats::report",
+                                 .read_profile = read_pin,
+                                 .folder_glob = "*pintool*"};

@@ -21,6 +21,8 @@ typedef struct {
   const char *name;
   /* Judges by input->head. Once a reader has claimed an input, its errors are final. */
   bool (*claims)(const xg_input *input);
+  /* A pattern of text. If no reader claims an input, one whose mark is anywhere in it may try. */
+  const char *mark;
   /* A format has one of these three. The caller puts the input's name before any error. */
   /* The input is complete, and outlives the trace. */
   xg_error *(*open_trace)(xg_input *input, xg_trace **out);
@@ -33,7 +35,9 @@ typedef struct {
 } xg_reader;
 
 /* The reader for an input, or an error that says what the file seems to be instead. */
-xg_error *xg_reader_find(const xg_input *input, const xg_reader **reader);
+xg_error *xg_reader_find(xg_input *input, const xg_reader **reader);
+/* Adds the format's name to a reader's error, if the input only came near it. Accepts NULL. */
+xg_error *xg_reader_explain(const xg_reader *reader, const xg_input *input, xg_error *error);
 /* The whole table, NULL-terminated, in the order that readers get to claim an input. */
 extern const xg_reader *const xg_readers[];
 

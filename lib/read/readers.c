@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { SEARCHED_BYTES = 16 << 20 };
+
 #define READER(reader) extern const xg_reader reader;
 #include "read/readers.def"
 #undef READER
@@ -32,7 +34,23 @@ static const struct {
     {"---\r\n- { id:", "this is an instrumentation map, not a trace; give it with -m"},
 };
 
-xg_error *xg_reader_find(const xg_input *input, const xg_reader **reader) {
+static xg_error *find_by_mark(xg_input *input, const xg_reader **reader) {
+  char *text;
+  xg_error *error = xg_input_peek(input, SEARCHED_BYTES, &text);
+  for (const xg_reader *const *row = xg_readers; *row && !error && !*reader; row++)
+    if ((*row)->mark &&
+        g_regex_match_simple((*row)->mark, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+      *reader = *row;
+  g_free(text);
+  return error;
+}
+
+xg_error *xg_reader_explain(const xg_reader *reader, const xg_input *input, xg_error *error) {
+  return !error || reader->claims(input) ? error
+                                         : xg_error_wrap(error, "nearly %s input", reader->name);
+}
+
+xg_error *xg_reader_find(xg_input *input, const xg_reader **reader) {
   for (const xg_reader *const *row = xg_readers; *row; row++) {
     if ((*row)->claims(input)) {
       *reader = *row;
@@ -42,17 +60,20 @@ xg_error *xg_reader_find(const xg_input *input, const xg_reader **reader) {
   for (size_t i = 0; i < G_N_ELEMENTS(strangers); i++)
     if (g_str_has_prefix(input->head, strangers[i].start))
       return xg_fail("%s", strangers[i].advice);
+  *reader = NULL;
+  xg_error *error = find_by_mark(input, reader);
+  if (error || *reader)
+    return error;
 
   GString *names = g_string_new(NULL);
   for (const xg_reader *const *row = xg_readers; *row; row++)
     g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*row)->name);
   bool text = strlen(input->head) == input->head_size;
-  xg_error *error =
-      input->head_size < 32
-          ? xg_fail("not an XRay trace, or one cut short: only %zu bytes, and a header has 32",
-                    input->head_size)
-          : xg_fail("not an XRay trace, nor %s in any other format that xgraph reads (%s)",
-                    text ? "text" : "data", names->str);
+  error = input->head_size < 32
+              ? xg_fail("not an XRay trace, or one cut short: only %zu bytes, and a header has 32",
+                        input->head_size)
+              : xg_fail("not an XRay trace, nor %s in any other format that xgraph reads (%s)",
+                        text ? "text" : "data", names->str);
   g_string_free(names, TRUE);
   return error;
 }

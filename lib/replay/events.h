@@ -122,11 +122,16 @@ struct xg_trace {
   xg_anomalies dropped;
   /* Progress, in any unit: `claim` advances the position towards the extent. */
   uint64_t position, extent;
-  xg_recording recording; /* whoever closes the trace clears it */
+  unsigned piece_halvings; /* for fuzzing, so that a small input has many pieces */
+  xg_recording recording;  /* whoever closes the trace clears it */
   /* What the first pass found. */
   bool surveyed;
   xg_span span;
   uint64_t digest;
 };
+
+static inline size_t xg_piece_size(const xg_trace *trace, size_t usual) {
+  return usual >> trace->piece_halvings;
+}
 
 #endif

@@ -5,8 +5,8 @@
 
 #include "replay/events.h"
 #include "replay/match/registry.h"
-#include "replay/progress.h"
 #include "replay/transform/filter.h"
+#include "support/progress.h"
 
 /* NULL for an id without a name. */
 typedef struct {

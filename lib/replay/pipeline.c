@@ -144,9 +144,7 @@ static xg_error *settle(void *context, unsigned worker, xg_piece *piece) {
   pipeline *line = ((settling *)context)->line;
   xg_trace *trace = line->trace;
   line->cut_records += piece->cut_records;
-  if (line->progress->report)
-    line->progress->report(line->progress->context, trace->name,
-                           ((settling *)context)->own->fraction);
+  xg_report_progress(line->progress, trace->name, ((settling *)context)->own->fraction);
   xg_error *error = trace->methods->settle ? trace->methods->settle(trace, piece) : NULL;
   if (!error)
     survey(line, piece);
@@ -227,8 +225,7 @@ xg_error *xg_pipeline_run(xg_trace *trace, unsigned jobs, const xg_progress *pro
     run_workers(&line, jobs);
   if (!line.error)
     line.error = remember_pass(&line);
-  if (progress->report)
-    progress->report(progress->context, trace->name, 1);
+  xg_report_progress(progress, trace->name, 1);
   g_free(line.gates);
   return xg_error_wrap(line.error, "%s", trace->name);
 }

@@ -6,7 +6,7 @@
 #define XG_REPLAY_PIPELINE_H
 
 #include "replay/events.h"
-#include "replay/progress.h"
+#include "support/progress.h"
 
 typedef struct {
   xg_error *(*run)(void *context, unsigned worker, xg_piece *piece);

@@ -84,6 +84,13 @@ xg_error *xg_input_read_head(xg_input *input) {
   return xg_input_read_at(input, 0, input->head, input->head_size);
 }
 
+xg_error *xg_input_peek(xg_input *input, size_t most, char **bytes) {
+  xg_error *error = unpack(input, most);
+  const size_t size = MIN(input->size, most);
+  *bytes = g_malloc0(size + 1);
+  return error ? error : xg_input_read_at(input, 0, *bytes, size);
+}
+
 static xg_error *convert_utf16(xg_input *input) {
   char *wide = NULL;
   size_t wide_size = 0;

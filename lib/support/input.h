@@ -6,6 +6,7 @@
 #define XG_SUPPORT_INPUT_H
 
 #include "support/error.h"
+#include "support/progress.h"
 
 #include <stdint.h>
 
@@ -17,8 +18,9 @@ typedef struct xg_input {
   /* The first bytes, followed by a NUL, for telling formats apart. NULL while parked. */
   char *head;
   size_t head_size;
-  uint64_t size; /* known after xg_input_complete */
-  bool cut;      /* the compressed stream ended early; what it gave is there */
+  uint64_t size;        /* known after xg_input_complete */
+  bool cut;             /* the compressed stream ended early; what it gave is there */
+  xg_progress progress; /* for a reader that parses all of it before the first pass */
 
   int fd;
   uint64_t base; /* where the content starts in fd */
@@ -39,6 +41,8 @@ void xg_input_close(xg_input *input);
  * What was unpacked moves into the scratch file of `*shelf`, which the first such input becomes. */
 xg_error *xg_input_park(xg_input *input, xg_input **shelf);
 xg_error *xg_input_read_head(xg_input *input);
+/* Up to `most` bytes from the start, with a NUL after them. Free them with g_free. */
+xg_error *xg_input_peek(xg_input *input, size_t most, char **bytes);
 
 /* Makes all of the input readable and sets its size, unless that is above `limit`. */
 xg_error *xg_input_complete(xg_input *input, uint64_t limit);

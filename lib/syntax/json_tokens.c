@@ -147,7 +147,9 @@ xg_error *xg_json_visit(xg_input *input, const xg_json_visitor *visitor) {
     error = xg_input_read_next(input, &offset, chunk, CHUNK_BYTES, &size);
     if (!error)
       error = size ? feed(&stream, chunk, size, &line) : finish(&stream);
+    xg_report_progress(&input->progress, input->name, (double)offset / (double)(input->size + 1));
   }
+  xg_report_progress(&input->progress, input->name, 1);
   g_free(chunk);
   close_stream(&stream);
   return xg_error_wrap(error, "line %" PRIu64, line);

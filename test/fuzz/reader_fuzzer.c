@@ -19,32 +19,49 @@ static const xg_reader *chosen_reader(void) {
   abort();
 }
 
-static void write_as(const char *format, const xg_profile *profile) {
+static char *written_as(const char *format, const xg_profile *profile) {
   const xg_writer *writer = NULL;
-  FILE *nowhere = fopen("/dev/null", "we");
-  if (!nowhere || xg_writer_find(XG_WRITES_GRAPH, format, NULL, &writer))
+  char *text = NULL;
+  size_t size;
+  FILE *out = open_memstream(&text, &size);
+  if (!out || xg_writer_find(XG_WRITES_GRAPH, format, NULL, &writer))
     abort();
   xg_error_free(
-      xg_writer_run(writer, &(xg_document){.profile = profile, .notes = profile->notes}, nowhere));
-  fclose(nowhere);
+      xg_writer_run(writer, &(xg_document){.profile = profile, .notes = profile->notes}, out));
+  fclose(out);
+  return text;
 }
 
-/* Takes over `input`. */
-static void read_profile(xg_input *input) {
+/* NULL if the input is refused. */
+static char *json_of(const char *path, unsigned piece_halvings) {
   xg_dataset *dataset = NULL;
   xg_profile *profile = NULL;
-  xg_error *error = xg_dataset_open_input(input, &(xg_load_options){.jobs = 1}, &dataset);
+  char *json = NULL;
+  xg_error *error = xg_dataset_open(
+      &path, 1, &(xg_load_options){.jobs = 1, .piece_halvings = piece_halvings}, &dataset);
   if (!error)
     error = xg_dataset_profile(
         dataset, &(xg_request){.needs = XG_NEEDS_HISTOGRAMS | XG_NEEDS_STACKS}, &profile);
   if (!error) {
     error = xg_diagnose(profile, false);
-    write_as("json", profile);
-    write_as("folded", profile);
+    json = written_as("json", profile);
+    free(written_as("folded", profile));
   }
   xg_error_free(error);
   xg_profile_free(profile);
   xg_dataset_close(dataset);
+  return json;
+}
+
+/* Pieces of a few records reach the joins, and the decoding of large buffers. */
+static void read_profile(const xg_reader *reader, const char *path) {
+  char *whole = json_of(path, 0), *in_pieces = reader->open_trace ? json_of(path, 10) : NULL;
+  if (whole && in_pieces && strcmp(whole, in_pieces) != 0) {
+    fprintf(stderr, "the size of pieces changed the result:\n%s%s", whole, in_pieces);
+    abort();
+  }
+  free(whole);
+  free(in_pieces);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
@@ -58,7 +75,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     xg_error_free(reader->read_metrics(input, metrics));
     xg_metrics_free(metrics);
   } else if (claimed) {
-    read_profile(g_steal_pointer(&input));
+    read_profile(reader, file.path);
   }
   xg_input_close(input);
   close(file.fd);

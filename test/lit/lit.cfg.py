@@ -62,11 +62,12 @@ config.substitutions += [
 ]
 
 config.available_features.add(f"llvm-{version}")
+config.environment["BROWSERS"] = "chromium firefox-esr"
 if lit_config.params.get("sanitized"):
     config.available_features.add("sanitized")
-for tool in ("cargo", "firefox-esr"):
-    if shutil.which(tool, path=config.environment["PATH"]):
-        config.available_features.add(tool)
+    config.environment["BROWSERS"] = "chromium"  # the page is the same in every build
+if shutil.which("cargo", path=config.environment["PATH"]):
+    config.available_features.add("cargo")
 for name in ("CARGO_HOME", "RUSTUP_HOME", "HOME"):
     if name in os.environ:
         config.environment[name] = os.environ[name]

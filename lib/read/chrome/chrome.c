@@ -24,7 +24,7 @@ static xg_error *claim(xg_trace *trace, xg_piece *piece, bool *more) {
   chrome_trace *chrome = (chrome_trace *)trace;
   xg_error *error = NULL;
   const void *next;
-  while (!error && piece->event_count < XG_PIECE_EVENTS &&
+  while (!error && piece->event_count < xg_piece_size(trace, XG_PIECE_EVENTS) &&
          !(error = xg_sorter_next(chrome->steps, &next)) && next) {
     const xg_chrome_step *step = next;
     xg_event event = {.kind = step->exit ? XG_EXIT : XG_ENTER,
@@ -111,5 +111,7 @@ static xg_error *open_trace(xg_input *input, xg_trace **out) {
   return error;
 }
 
-const xg_reader xg_chrome_reader = {
-    .name = "chrome", .claims = xg_chrome_claims, .open_trace = open_trace};
+const xg_reader xg_chrome_reader = {.name = "chrome",
+                                    .claims = xg_chrome_claims,
+                                    .mark = "\"traceEvents\"|\"ph\" *:",
+                                    .open_trace = open_trace};

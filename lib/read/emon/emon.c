@@ -32,7 +32,8 @@ static xg_error *read_text(xg_input *input, xg_metrics *metrics) {
   return error;
 }
 
-const xg_reader xg_emon_reader = {.name = "emon", .claims = claims_text, .read_metrics = read_text};
+const xg_reader xg_emon_reader = {
+    .name = "emon", .claims = claims_text, .mark = "metric_(CP|TMA)", .read_metrics = read_text};
 
 typedef struct {
   xg_metrics *metrics;

@@ -305,5 +305,7 @@ static xg_error *read_profile(xg_input *input, G_GNUC_UNUSED const xg_read_optio
   return error;
 }
 
-const xg_reader xg_saved_reader = {
-    .name = XG_SAVED_READER, .claims = claims, .read_profile = read_profile};
+const xg_reader xg_saved_reader = {.name = XG_SAVED_READER,
+                                   .claims = claims,
+                                   .mark = "\"xgraph-profile\"",
+                                   .read_profile = read_profile};

@@ -176,7 +176,22 @@ xg_error *xg_vtune_time(xg_vtune_report *report, int column, int64_t *nanosecond
   return NULL;
 }
 
+/* VTune leaves all times empty for a function without samples, but never the chief one alone. */
+static bool lacks_its_time(const xg_vtune_report *report) {
+  if (*xg_csv_text(report->row, report->time_column))
+    return false;
+  for (int i = 0; (size_t)i < report->header->count; i++)
+    if (g_ascii_strncasecmp(xg_csv_text(report->header, i), "CPU Time", strlen("CPU Time")) == 0 &&
+        *xg_csv_text(report->row, i))
+      return true;
+  return false;
+}
+
 xg_error *xg_vtune_self_time(xg_vtune_report *report, uint64_t *nanoseconds) {
+  *nanoseconds = 0;
+  if (lacks_its_time(report))
+    return xg_fail("line %zu: the cell under '%s' is empty; fill it in, or remove the row",
+                   report->row->line, xg_csv_text(report->header, report->time_column));
   int64_t time;
   xg_error *error = xg_vtune_time(report, report->time_column, &time);
   *nanoseconds = (uint64_t)time;

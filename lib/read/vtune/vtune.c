@@ -18,20 +18,8 @@ static hotspot_columns find_hotspot_columns(const xg_csv_row *header) {
   return columns;
 }
 
-/* VTune leaves all times empty for a function without samples, but never the chief one alone. */
-static bool lacks_its_time(const xg_vtune_report *report) {
-  bool has_a_part = false;
-  for (int i = 0; *xg_csv_text(report->header, i); i++)
-    has_a_part |= g_ascii_strncasecmp(xg_csv_text(report->header, i), "CPU Time", 8) == 0 &&
-                  *xg_csv_text(report->row, i);
-  return has_a_part && !*xg_csv_text(report->row, report->time_column);
-}
-
 static xg_error *read_hotspot(xg_vtune_report *report, hotspot_columns columns) {
   const xg_csv_row *row = report->row;
-  if (lacks_its_time(report))
-    return xg_fail("line %zu: the cell under '%s' is empty; fill it in, or remove the row",
-                   row->line, xg_csv_text(report->header, report->time_column));
   uint64_t time;
   xg_error *error = xg_vtune_self_time(report, &time);
   if (error || xg_vtune_is_total(report, time) ||
@@ -94,5 +82,7 @@ static xg_error *read_vtune(xg_input *input, const xg_read_options *options, xg_
   return error;
 }
 
-const xg_reader xg_vtune_reader = {
-    .name = "vtune", .claims = xg_vtune_claims, .read_profile = read_vtune};
+const xg_reader xg_vtune_reader = {.name = "vtune",
+                                   .claims = xg_vtune_claims,
+                                   .mark = "CPU Time|Function Stack",
+                                   .read_profile = read_vtune};

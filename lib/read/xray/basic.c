@@ -27,7 +27,7 @@ static xg_error *rewind_log(xg_trace *trace) {
 
 static xg_error *claim_piece(xg_trace *trace, xg_piece *piece, bool *more) {
   /* Pieces end at multiples of their size, so that each is whole pages. */
-  const uint64_t size = PIECE_RECORDS * XG_BASIC_RECORD_BYTES;
+  const uint64_t size = xg_piece_size(trace, PIECE_RECORDS) * XG_BASIC_RECORD_BYTES;
   *more = trace->position < trace->extent;
   piece->input_start = trace->position;
   piece->input_end = trace->position = MIN((trace->position / size + 1) * size, trace->extent);

@@ -4,7 +4,7 @@
 #include "read/xray/fdr_records.h"
 #include "support/containers/index.h"
 
-enum { PIECE_BYTES = 1 << 17, LARGE_BUFFER_BYTES = 1 << 18 };
+enum { PIECE_BYTES = 1 << 17 };
 
 typedef struct {
   xg_trace trace; /* position and extent count buffers */
@@ -48,17 +48,18 @@ static xg_error *claim_buffers(xg_trace *trace, xg_piece *piece, bool *more) {
   fdr_log *log = (fdr_log *)trace;
   const xg_fdr_buffer *buffers = log->index.buffers;
   xg_fdr_cursor *large = &log->large;
+  const size_t piece_bytes = xg_piece_size(trace, PIECE_BYTES), large_bytes = 2 * piece_bytes;
   *more = trace->position < trace->extent || large->offset < large->end;
-  if (*more && large->offset == large->end && buffers[trace->position].size > LARGE_BUFFER_BYTES)
+  if (*more && large->offset == large->end && buffers[trace->position].size > large_bytes)
     *large = cursor_at(log, &buffers[trace->position++]);
   /* Its records depend on those before them, so a large buffer is decoded here, in order. */
   if (large->offset < large->end)
     return decode_part(
-        log, large, MIN(large->end - large->offset, MAX(large->wanted_bytes, PIECE_BYTES)), piece);
+        log, large, MIN(large->end - large->offset, MAX(large->wanted_bytes, piece_bytes)), piece);
 
   piece->input_start = trace->position;
-  for (size_t bytes = 0; trace->position < trace->extent && bytes < PIECE_BYTES &&
-                         buffers[trace->position].size <= LARGE_BUFFER_BYTES;)
+  for (size_t bytes = 0; trace->position < trace->extent && bytes < piece_bytes &&
+                         buffers[trace->position].size <= large_bytes;)
     bytes += buffers[trace->position++].size;
   piece->input_end = trace->position;
   return NULL;

@@ -34,7 +34,8 @@ static xg_error *add_record(xg_piece *piece, const xg_llvm_record *record) {
 static xg_error *claim_records(xg_trace *trace, xg_piece *piece, bool *more) {
   *more = trace->position < trace->extent;
   xg_error *error = NULL;
-  while (!error && trace->position < trace->extent && piece->event_count < XG_PIECE_EVENTS) {
+  while (!error && trace->position < trace->extent &&
+         piece->event_count < xg_piece_size(trace, XG_PIECE_EVENTS)) {
     xg_llvm_record record = xg_llvm_trace_record(((llvm_log *)trace)->records, trace->position++);
     error = add_record(piece, &record);
   }

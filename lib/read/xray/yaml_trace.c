@@ -123,7 +123,7 @@ static xg_error *claim_records(xg_trace *trace, xg_piece *piece, bool *more) {
   xg_yaml *yaml = &log->yaml;
   *more = !log->ended;
   xg_error *error = NULL;
-  while (!error && !log->ended && piece->event_count < XG_PIECE_EVENTS &&
+  while (!error && !log->ended && piece->event_count < xg_piece_size(trace, XG_PIECE_EVENTS) &&
          !(error = xg_yaml_next(yaml)))
     error = yaml->event.type == YAML_SEQUENCE_END_EVENT
                 ? read_ending(log)
@@ -171,4 +171,7 @@ static xg_error *open_trace(xg_input *input, xg_trace **out) {
   return error;
 }
 
-const xg_reader xg_yaml_reader = {.name = "xray-yaml", .claims = claims, .open_trace = open_trace};
+const xg_reader xg_yaml_reader = {.name = "xray-yaml",
+                                  .claims = claims,
+                                  .mark = "(cycle-frequency|func-id) *:",
+                                  .open_trace = open_trace};

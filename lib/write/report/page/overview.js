@@ -69,8 +69,9 @@ function changesOverview({ verdict, lists, whole }) {
         functions.length > 0 &&
         section(
           `${title} (${functions.length})`,
-          ...functions.slice(0, shortList).map(entry),
-          functions.length > shortList &&
+          // The table has no row for the whole program.
+          ...functions.filter((fn, i) => i < shortList || fn < 0).map(entry),
+          functions.slice(shortList).some((fn) => fn >= 0) &&
             html("p", { class: "hint" }, "The others are in the table."),
         ),
     ),

@@ -1,21 +1,32 @@
-// Opens reports in the Chromium on PATH, and fails on any error or request.
+// Opens reports in each browser that $BROWSERS names, and fails on any error or request.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-const executablePath = process.env.PATH.split(path.delimiter)
-  .map((folder) => path.join(folder, "chromium"))
-  .find(existsSync);
+const launchers = {
+  chromium: (executablePath) =>
+    chromium.launch({
+      executablePath,
+      args: [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-sync",
+      ],
+    }),
+  // This channel speaks WebDriver BiDi, and so needs no patched Firefox.
+  "firefox-esr": (executablePath) => firefox.launch({ executablePath, channel: "moz-firefox" }),
+};
 
-/** Runs `steps` with a function that opens a file in a new page. */
-export async function withBrowser(steps) {
-  assert(executablePath, "chromium is not on PATH");
-  const browser = await chromium.launch({
-    executablePath,
-    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"],
-  });
+async function inBrowser(name, steps) {
+  console.error(`in ${name}`);
+  const executablePath = process.env.PATH.split(path.delimiter)
+    .map((folder) => path.join(folder, name))
+    .find(existsSync);
+  assert(executablePath, `${name} is not on PATH`);
+  const browser = await launchers[name](executablePath);
   const problems = [];
   async function open(file, hash = "", options = {}) {
     const address = pathToFileURL(file).href;
@@ -35,4 +46,9 @@ export async function withBrowser(steps) {
     await browser.close();
     assert.deepEqual(problems, []);
   }
+}
+
+/** Runs `steps` with a function that opens a file in a new page. */
+export async function withBrowser(steps) {
+  for (const name of process.env.BROWSERS.split(" ")) await inBrowser(name, steps);
 }

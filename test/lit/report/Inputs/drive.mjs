@@ -42,7 +42,7 @@ async function useGraph(page) {
   await page.locator("#panel").getByRole("link", { name: "lookup" }).click();
   assert.match(page.url(), /#view=graph&function=lookup$/);
   assert.equal(await page.locator("#panel .histogram .calls").count(), 2);
-  await page.goBack();
+  await page.evaluate(() => window.history.back());
   await page.locator("#panel h2", { hasText: "probe" }).waitFor();
 }
 
@@ -110,10 +110,10 @@ async function checkNamesStayText(page) {
 
 async function checkTheme(page) {
   const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-  const dark = await paper();
+  const dark = await page.evaluate(() => window.matchMedia("(prefers-color-scheme: dark)").matches);
+  assert.equal((await paper()) === "rgb(255, 255, 255)", !dark);
   await page.keyboard.press("t");
-  assert.equal(await paper(), "rgb(255, 255, 255)");
-  assert.notEqual(dark, await paper());
+  assert.equal((await paper()) === "rgb(255, 255, 255)", dark);
 }
 
 await withBrowser(async (open) => {

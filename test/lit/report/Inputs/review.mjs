@@ -28,7 +28,7 @@ async function followSlowCall(open) {
   const zoomed = await page.innerText(".ticks");
   await page.reload();
   assert.equal(await page.innerText(".ticks"), zoomed);
-  await page.goBack();
+  await page.evaluate(() => window.history.back());
   await page.waitForFunction((was) => document.querySelector(".ticks").innerText !== was, zoomed);
   const slowCalls = await page
     .locator("article .calls.slow")
