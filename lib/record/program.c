@@ -7,6 +7,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+enum { SETTLING_MICROSECONDS = 50000 };
+
 static void deliver(void *context, const xg_buffer *buffer) {
   xg_program *program = context;
   if (program->ring_bytes)
@@ -40,6 +42,7 @@ xg_error *xg_program_create(const xg_record_settings *settings, uint32_t number,
                           .loads = g_array_new(FALSE, FALSE, sizeof(xg_load)),
                           .pids = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                           .choice = settings->choice,
+                          .unsettled_at = g_get_monotonic_time(),
                           .switched_on = !settings->standby,
                           .ring_bytes = settings->standby ? 0 : settings->ring_bytes};
   g_array_set_clear_func(program->processes, close_process);
@@ -194,6 +197,7 @@ size_t xg_program_work(xg_program *program, bool thorough) {
   if (events && script->times_calls && script->listening &&
       xg_budget_enforce(&program->budget, &program->functions, program->choice.overhead,
                         script->running, script->call_cost)) {
+    program->unsettled_at = g_get_monotonic_time();
     switch_processes(program, judge_changed);
     XG_EACH_TRACED(id, &program->functions) {
       xg_traced_of(&program->functions, id)->changed = false;
@@ -220,6 +224,9 @@ static bool look_up_lines(xg_program *program, const xg_member *member, gint64 u
 bool xg_program_prepare_names(xg_program *program, gint64 until) {
   const GArray *members = program->functions.members;
   bool done = true;
+  /* Loading a large unit's lines cannot be interrupted, and would hold up the budget. */
+  if (program->script.times_calls && until < program->unsettled_at + SETTLING_MICROSECONDS)
+    return true;
   for (guint i = 0; i < members->len && done && program->trace.file && !program->ring_bytes; i++)
     done = look_up_lines(program, &g_array_index(members, xg_member, i), until);
   return done;

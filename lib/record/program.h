@@ -28,6 +28,7 @@ typedef struct {
   xg_drain drain;
   xg_choice choice; /* borrowed */
   xg_budget budget;
+  gint64 unsettled_at; /* when it began, or the budget last left a function out */
   xg_unwinder *unwinder;
   bool switched_on, ever_switched;
 

@@ -116,6 +116,7 @@ static void add_take(running *run, xg_program *program) {
                   .program = g_strdup(program->name),
                   .members = g_array_ref(program->functions.members),
                   .calls = script->kept_calls,
+                  .added_seconds = (cost + (double)script->detours) / script->ticks_per_second,
                   .slowdown = (cost + (double)script->detours) /
                               MAX((double)script->running - cost, cost / 20 + 1)};
   program->trace = (xg_staged){0};

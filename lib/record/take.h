@@ -15,7 +15,8 @@ typedef struct {
   xg_recording recording; /* for a log that does not tell it itself */
   uint64_t calls;         /* 0 if unknown */
   double slowdown;        /* 0.1 for 10% more running time */
-  bool of_command;        /* made by the command's own program */
+  double added_seconds;
+  bool of_command; /* made by the command's own program */
   xg_staged names;
 } xg_take;
 

@@ -77,6 +77,11 @@ static void report(void *context, uint64_t calls, uint64_t bytes) {
 
 static void describe_cost(GString *line, const xg_take *take, const xg_record_settings *settings) {
   g_string_append_printf(line, ": %s; tracing ", xg_human_counted(take->calls, "call").text);
+  /* Of so short a run, most is start-up that no trace shows, so a ratio would mislead. */
+  if (take->added_seconds < 0.02 && take->slowdown >= 0.01) {
+    g_string_append_printf(line, "added about %.0f ms", ceil(1e3 * take->added_seconds));
+    return;
+  }
   if (take->slowdown >= 1)
     g_string_append_printf(line, "made it run about %.1f times as long", 1 + take->slowdown);
   else if (take->slowdown >= 0.01)

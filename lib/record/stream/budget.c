@@ -7,7 +7,7 @@
 enum { CALLS_TO_SEE = 10000, TICKS_FOR_EACH_FUNCTION = 200 };
 
 /* Draining and colder caches cost something too, so the hooks get only a part of the budget. */
-static const double hooks_part = 0.7;
+static const double hooks_part = 0.6;
 static const double shortest_window_seconds = 0.002, longest_window_seconds = 2;
 
 static bool is_sometimes_slow(const xg_traced *function) {

@@ -99,11 +99,11 @@ static bool take_events(xg_drain *drain, xg_drained *thread, size_t *total) {
   return thread->taken == there;
 }
 
-static size_t drain_thread(xg_drain *drain, uint32_t index, bool thorough) {
+static size_t drain_thread(xg_drain *drain, uint32_t index, bool thorough, unsigned most_chunks) {
   xg_drained *thread = &drain->threads[index];
   size_t total = 0;
   int32_t next = XG_NO_CHUNK_YET;
-  for (unsigned turn = 0; turn < (thorough ? XG_CHUNKS : CHUNKS_IN_A_TURN); turn++) {
+  for (unsigned turn = 0; turn < most_chunks; turn++) {
     next =
         atomic_load_explicit(&drain->arena->chunks[thread->chunk - 1].next, memory_order_acquire);
     if ((!next && !thorough) || !take_events(drain, thread, &total))
@@ -130,7 +130,7 @@ static void cover_slots(xg_drain *drain) {
   drain->thread_count = count;
 }
 
-size_t xg_drain_round(xg_drain *drain, bool thorough) {
+static size_t drain_threads(xg_drain *drain, bool thorough, unsigned most_chunks) {
   thorough |= drain->wants_thorough;
   drain->wants_thorough = false;
   cover_slots(drain);
@@ -142,15 +142,20 @@ size_t xg_drain_round(xg_drain *drain, bool thorough) {
     if (is_chunk(first))
       *thread = (xg_drained){xg_scribe_create(drain->script, slot->pid, slot->tid), first, 0, 0};
     if (thread->scribe)
-      total += drain_thread(drain, i, thorough);
+      total += drain_thread(drain, i, thorough, most_chunks);
   }
   wake_waiters(drain->arena);
   return total;
 }
 
+/* A busy thread could keep a round going for ever, and with it the budget and snapshots waiting. */
+size_t xg_drain_round(xg_drain *drain, bool thorough) {
+  return drain_threads(drain, thorough, CHUNKS_IN_A_TURN);
+}
+
 void xg_drain_all(xg_drain *drain) {
   do
-    xg_drain_round(drain, true);
+    drain_threads(drain, true, XG_CHUNKS);
   while (drain->wants_thorough);
 }
 
