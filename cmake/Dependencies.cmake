@@ -32,7 +32,8 @@ ask_llvm_config(LLVM_ARCHIVES --link-static --libfiles xray demangle)
 
 add_library(xgraph_dependencies INTERFACE)
 string(REGEX MATCH "^[0-9]+" graphviz_major "${PACKAGES_libgvc_VERSION}")
-target_compile_definitions(xgraph_dependencies INTERFACE "XG_GRAPHVIZ_MAJOR=${graphviz_major}")
+target_compile_definitions(xgraph_dependencies INTERFACE "XG_GRAPHVIZ_MAJOR=${graphviz_major}"
+  GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74)
 target_include_directories(xgraph_dependencies SYSTEM INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${LLVM_INCLUDE_DIR}>")
 target_link_libraries(xgraph_dependencies INTERFACE
