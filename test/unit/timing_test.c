@@ -43,8 +43,22 @@ static void a_change_past_the_threshold_is_caught(void **state) {
   assert_in_range(count_slower(0.11), CONTESTS * 95 / 100, CONTESTS);
 }
 
+static void a_short_spell_that_favours_one_side_is_outlasted(void **state) {
+  (void)state;
+  double turns[MOST_TURNS][2];
+  xg_timing timing = {0};
+  for (size_t count = 1; count <= MOST_TURNS && timing.verdict == XG_UNCLEAR; count++) {
+    turns[count - 1][0] = 1;
+    turns[count - 1][1] = (count <= 5 ? 1.1 : 1) + 0.005 * (double)(count % 3);
+    xg_timing_judge(&timing, (const void *)turns, count, 0.1, count == MOST_TURNS);
+  }
+  assert_int_equal(timing.verdict, XG_NOT_SLOWER);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(looking_often_raises_no_alarms),
-                                     cmocka_unit_test(a_change_past_the_threshold_is_caught)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(looking_often_raises_no_alarms),
+      cmocka_unit_test(a_short_spell_that_favours_one_side_is_outlasted),
+      cmocka_unit_test(a_change_past_the_threshold_is_caught)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,11 +39,20 @@ static void create_rows(xg_diff *diff) {
   }
 }
 
+/* Each thread that waits for a slow one counts the delay again, and must not outrank its cause. */
+static double weight_of(const xg_diff *diff, uint32_t row) {
+  const xg_function *function = &diff->both->functions[row];
+  const bool waits = xg_blocked_self(diff->both, function) > function->calls.self / 2;
+  const double threads = (double)diff->both->threads / (double)diff->both->runs;
+  return fabs(xg_diff_cause(&diff->rows[row])->effect) / (waits ? MAX(threads, 1) : 1);
+}
+
 static int compare_effects(const void *left, const void *right, void *context) {
-  const xg_diff_row *rows = context;
+  const xg_diff *diff = context;
+  const xg_diff_row *rows = diff->rows;
   uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
   const xg_change *first = xg_diff_cause(&rows[a]), *second = xg_diff_cause(&rows[b]);
-  int order = XG_COMPARE(fabs(second->effect), fabs(first->effect));
+  int order = XG_COMPARE(weight_of(diff, b), weight_of(diff, a));
   if (!order) /* as where calls are all that was measured */
     order = XG_COMPARE(fabs(second->values[XG_HEAD] - second->values[XG_BASE]),
                        fabs(first->values[XG_HEAD] - first->values[XG_BASE]));
@@ -70,7 +79,7 @@ static void fill_lists(xg_diff *diff) {
   }
   for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
     g_qsort_with_data(lists[i]->rows, (gint)lists[i]->count, sizeof(uint32_t), compare_effects,
-                      diff->rows);
+                      diff);
 }
 
 /* An input with neither self times nor counts is compared by what it has. */

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { FIRST_LOOK = 5, FEWEST_TURNS = 3, MOST_FREEDOM = 100 };
+enum { FIRST_LOOK = 5, MANY_TURNS = 15, FEWEST_TURNS = 3, MOST_FREEDOM = 100 };
 
 /* Look k may use 1/(k(k+1)) of this chance of error, and those add up to 1. */
 static const double error_chance = 0.02;
@@ -62,10 +62,12 @@ void xg_timing_judge(xg_timing *timing, const double (*turns)[2], size_t count, 
   const estimate found = estimate_ratio(turns, count);
   const double reach =
       xg_student_bound(error_chance / look / (last ? 1 : look + 1), found.freedom) * found.error;
-  if (found.mean - reach > layout_part * limit)
+  /* A spell of some seconds can favour one side, so a few turns must show the whole threshold. */
+  const double least = last || count >= MANY_TURNS ? layout_part * limit : limit;
+  if (found.mean - reach > least)
     timing->verdict = XG_CLEARLY_SLOWER;
-  else if (found.mean + reach < -layout_part * limit)
+  else if (found.mean + reach < -least)
     timing->verdict = XG_CLEARLY_FASTER;
-  else if (found.mean + reach < limit)
+  else if (found.mean + reach < limit && fabs(found.mean) - reach <= layout_part * limit)
     timing->verdict = XG_NOT_SLOWER;
 }
