@@ -101,7 +101,7 @@ CHANGES = (
     Change(
         "a worse hash",
         "Lua",
-        (("src/lstring.c", "  for (; l > 0; l--)\n    h ^=", "  for (l = l > 4 ? 4 : l; l > 0; l--)\n    h ^="),),
+        (("src/lstring.c", "  for (; l > 0; l--)\n    h ^=", "  for (l = l > 1 ? 1 : l; l > 0; l--)\n    h ^="),),
         ("luaS_hash", "internshrstr", "luaS_newlstr"),
     ),
     Change(

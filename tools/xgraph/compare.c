@@ -6,7 +6,7 @@
 #include "record/turns.h"
 #include "view/diff/words.h"
 
-enum { FEWEST_TRACED = 2, MOST_TRACED = 5, TRACED_FOR_A_STATISTIC = 8, FEWEST_UNTRACED = 3 };
+enum { USUAL_TRACED = 2, MOST_TRACED = 5, TRACED_FOR_A_STATISTIC = 8, FEWEST_UNTRACED = 3 };
 
 static const double usual_limit = 55;
 static const char *const side_names[XG_SIDES] = {"base", "head"};
@@ -104,7 +104,9 @@ static xg_error *take_traced_turn(contest *game) {
   return error;
 }
 
-/* The first traced turn is also the warm-up, and shows at once whether the builds can be traced. */
+/* The first traced turn is also the warm-up, and shows at once whether the builds can be traced.
+ * The verdict needs the untraced turns, so further traced ones get only the time that those leave.
+ */
 static xg_error *play(contest *game, const xg_diff_options *options) {
   const bool by_statistic = options->stat.kind != XG_STAT_NONE;
   xg_timing *timing = game->timing;
@@ -113,18 +115,16 @@ static xg_error *play(contest *game, const xg_diff_options *options) {
     const double before = elapsed(game);
     if ((error = take_untraced_turn(game)))
       break;
-    const double needed = 1.5 * (elapsed(game) - before) + (FEWEST_TRACED - 1) * game->traced_turn;
+    const double needed = 1.5 * (elapsed(game) - before);
     last = game->turns->len >= FEWEST_UNTRACED &&
            (by_statistic || elapsed(game) + needed > game->limit);
     xg_timing_judge(timing, (const void *)game->turns->data, game->turns->len, options->threshold,
                     last);
   }
   const bool changed = timing->verdict == XG_CLEARLY_SLOWER || timing->verdict == XG_CLEARLY_FASTER;
-  const guint wanted = by_statistic ? TRACED_FOR_A_STATISTIC
-                       : changed    ? MOST_TRACED
-                                    : FEWEST_TRACED;
+  const guint wanted = by_statistic ? TRACED_FOR_A_STATISTIC : changed ? MOST_TRACED : USUAL_TRACED;
   while (!error && game->profiles[XG_HEAD]->len < wanted &&
-         (game->profiles[XG_HEAD]->len < FEWEST_TRACED ||
+         ((by_statistic && game->profiles[XG_HEAD]->len < USUAL_TRACED) ||
           elapsed(game) + 1.2 * game->traced_turn < game->limit))
     error = take_traced_turn(game);
   return error;

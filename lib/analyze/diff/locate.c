@@ -70,7 +70,7 @@ static void rank_by_gain(const xg_runs *table, xg_direction direction) {
     const double gain = row->direction == direction && row->cause == XG_MEASURE_CALLS
                             ? xg_diff_cause(row)->effect
                             : gains[index];
-    const double least = row->direction == direction
+    const double least = row->direction == direction && diff->knows_noise
                              ? telling_part * most
                              : MAX(telling_part * expected, most * rival_part);
     if (direction * gain >= least && direction * gain > 0 && !row->follows)

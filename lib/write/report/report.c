@@ -150,11 +150,11 @@ static void write_diff(xg_report *report) {
   g_free(sentence);
   xg_json_string(report->json, "verdict", verdict);
   xg_json_bool(report->json, "fails", xg_diff_regressed(diff));
-  xg_json_bool(report->json, "knowsNoise", diff->knows_noise);
+  xg_json_bool(report->json, "knowsNoise", diff->knows_noise || diff->timing.pairs);
   xg_report_write_change(report, "whole", XG_ROOT);
   write_lines(report->json, "remarks", remarks, g_strv_length(remarks));
   xg_json_open_array(report->json, "lists");
-  const bool judged = diff->knows_noise || xg_diff_regressed(diff);
+  const bool judged = diff->knows_noise || diff->timing.pairs || xg_diff_regressed(diff);
   write_list(report, judged ? "Regressions" : "Slower in this run", diff->regressions);
   write_list(report, judged ? "Improvements" : "Faster in this run", diff->improvements);
   write_list(report, "Added", diff->added);
