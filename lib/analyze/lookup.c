@@ -31,6 +31,13 @@ static closeness match(const xg_function *function, const char *short_name, cons
   return ends_after_qualifier(short_name, name) ? BY_ENDING : NO_MATCH;
 }
 
+bool xg_answers_to(const xg_function *function, const char *name) {
+  char *short_name = xg_short_name(function);
+  const bool fits = match(function, short_name, name) != NO_MATCH;
+  g_free(short_name);
+  return fits;
+}
+
 static xg_error *fail_ambiguous(const xg_profile *profile, const char *name, const GArray *found) {
   GString *choices = g_string_new(NULL);
   char **names = xg_all_short_names(profile);

@@ -82,9 +82,3 @@ size_t xg_channel_receive(int connection, void *message, size_t capacity, int *f
   }
   return size > 0 ? (size_t)size : 0;
 }
-
-void xg_close(int *fd) {
-  if (*fd >= 0)
-    close(*fd);
-  *fd = -1;
-}

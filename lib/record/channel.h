@@ -4,6 +4,7 @@
 #define XG_RECORD_CHANNEL_H
 
 #include "support/error.h"
+#include "support/scratch.h"
 
 #include <sys/socket.h>
 
@@ -18,7 +19,5 @@ struct ucred xg_channel_peer(int connection);
 bool xg_channel_send(int connection, const void *message, size_t size, int file);
 /* Returns the size, which is 0 at the end. `files` may be NULL; those that did not come are -1. */
 size_t xg_channel_receive(int connection, void *message, size_t capacity, int *files);
-/* Accepts -1, and leaves -1. */
-void xg_close(int *fd);
 
 #endif

@@ -113,6 +113,17 @@ static uint64_t make_space(const visit *call, const xg_mapping *near, uint64_t s
   return 0;
 }
 
+/* Workers that are forked alike load a plugin alike. */
+static bool is_known(const GArray *loads, const xg_load *load) {
+  for (guint i = 0; i < loads->len; i++) {
+    const xg_load *known = &g_array_index(loads, xg_load, i);
+    if (known->member.object == load->member.object && known->bias == load->bias &&
+        known->thunks == load->thunks)
+      return true;
+  }
+  return false;
+}
+
 static void install(visit *call, const xg_mapping *mapping, xg_member member) {
   xg_program *program = call->program;
   const int memory = call->process->memory;
@@ -127,11 +138,12 @@ static void install(visit *call, const xg_mapping *mapping, xg_member member) {
       return;
     load.thunks = xg_patch_is_retired(memory, known) ? known->thunks : load.thunks;
   }
-  if (!load.thunks && (load.thunks = make_space(call, mapping, xg_thunks_size(member.object))))
+  if (!load.thunks && (load.thunks = make_space(call, mapping, xg_thunks_size(member.object))) &&
+      !is_known(program->loads, &load))
     g_array_append_val(program->loads, load);
   g_clear_pointer(&program->unwinder, xg_unwinder_free);
   if (program->script.generation && program->script.listening)
-    program->unwinder = xg_unwinder_create(call->process->maps);
+    program->unwinder = xg_unwinder_create(call->process->maps, call->process->pid);
   if (load.thunks &&
       xg_patch_install(memory, &load, call->greeting->hooks, program->ring_bytes > 0))
     xg_program_align_load(program, call->process, &load);

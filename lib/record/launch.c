@@ -146,7 +146,7 @@ void xg_forecast_clear(xg_forecast *forecast) {
   g_clear_pointer(&forecast->problem, xg_error_free);
 }
 
-int xg_hold_signals(sigset_t *mask) {
+int xg_catch_signals(sigset_t *mask) {
   static const int numbers[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
   sigset_t held;
   sigemptyset(&held);

@@ -26,7 +26,7 @@ void xg_forecast_clear(xg_forecast *forecast);
 
 /* Holds back the signals that would end us before the traces are safe. Returns a descriptor that
  * reads them, and gives the mask to go back to. */
-int xg_hold_signals(sigset_t *mask);
+int xg_catch_signals(sigset_t *mask);
 /* Passes on those that have come, and notes any that would have ended us. */
 void xg_forward_signals(int signals, pid_t child, int *stopping);
 

@@ -112,6 +112,13 @@ static bool has_ended(const xg_process *process) {
   return kill(process->pid, 0) != 0 && errno == ESRCH;
 }
 
+/* In another namespace a thread's id means nothing to us. */
+static bool is_thread_gone(const void *context, const xg_slot *slot) {
+  const xg_process *process = xg_program_process(context, (pid_t)slot->pid);
+  return process && process->number == slot->process &&
+         tgkill(process->pid, (pid_t)slot->tid, 0) != 0 && errno == ESRCH;
+}
+
 bool xg_program_is_alive(xg_program *program) {
   GArray *ended = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   for (guint i = program->processes->len; i-- > 0;) {
@@ -125,6 +132,8 @@ bool xg_program_is_alive(xg_program *program) {
   for (guint i = 0; i < ended->len && program->drain.arena; i++)
     xg_drain_forget(&program->drain, g_array_index(ended, uint32_t, i));
   g_array_unref(ended);
+  if (program->drain.arena)
+    xg_drain_sweep(&program->drain, is_thread_gone, program);
   return !program->drain.arena || xg_drain_is_used(&program->drain);
 }
 
@@ -170,7 +179,8 @@ static void switch_processes(xg_program *program, xg_switch_judge *judge) {
 void xg_program_switch_on(xg_program *program, xg_choice choice) {
   program->choice = choice;
   for (guint i = 0; i < program->processes->len && !program->unwinder; i++)
-    program->unwinder = xg_unwinder_create(process_at(program, i)->maps);
+    program->unwinder =
+        xg_unwinder_create(process_at(program, i)->maps, process_at(program, i)->pid);
   program->switched_on = program->ever_switched = true;
   switch_processes(program, judge_all);
   xg_script *script = &program->script;
@@ -246,9 +256,14 @@ void xg_program_add_silent(xg_program *program, xg_excerpt *excerpt) {
   }
 }
 
-static char *describe_loss(const xg_arena *arena) {
+static char *describe_loss(const xg_program *program) {
+  const xg_arena *arena = program->drain.arena;
+  for (guint i = 0; i < program->processes->len && program->settings->standby; i++)
+    if (process_at(program, i)->memory < 0)
+      return g_strdup_printf("process %d was not traced, as it forbids access to its memory",
+                             process_at(program, i)->pid);
   if (arena->closed)
-    return g_strdup("record stood still for 20 s, so the program went on without it");
+    return g_strdup("record stood still for too long, so the program went on without it");
   if (!arena->lost_threads)
     return NULL;
   return g_strdup_printf(
@@ -269,7 +284,7 @@ void xg_program_describe(xg_program *program, FILE *log, bool partial) {
       .max_depth = program->settings->max_depth,
       .only = pattern_of(program->choice.only),
       .skip = pattern_of(program->choice.skip),
-      .lost = describe_loss(program->drain.arena),
+      .lost = describe_loss(program),
       .partial = partial,
       .ended = partial && program->processes->len && !program->script.stop_time ? xg_ticks() : 0};
   xg_fdr_write_header(log);

@@ -49,18 +49,25 @@ static void end_capture(running *run) {
   g_clear_pointer(&run->capture, xg_capture_free);
 }
 
+/* Its new code is running by now, and so cannot be prepared safely. */
+static bool gave_up(const xg_greeting *greeting, short events) {
+  return greeting->kind == XG_SAYS_LOADED && (events & POLLHUP);
+}
+
 /* Returns false while it has not spoken. */
 static bool hear_guest(running *run, int connection) {
   xg_snapshot_request message;
   int files[XG_CHANNEL_FILES];
-  if (poll(&(struct pollfd){connection, POLLIN, 0}, 1, 0) != 1)
+  struct pollfd guest = {connection, POLLIN, 0};
+  if (poll(&guest, 1, 0) != 1)
     return false;
   size_t size = xg_channel_receive(connection, &message, sizeof message, files);
   if (size == sizeof message && message.greeting.kind == XG_SAYS_SNAPSHOT) {
     xg_capture *capture = xg_capture_begin(run->host.programs, &message, g_steal_fd(&connection),
                                            g_steal_fd(files), run->capture != NULL);
     run->capture = capture ? capture : run->capture;
-  } else if (size == sizeof message.greeting && message.greeting.kind < XG_SAYS_SNAPSHOT &&
+  } else if (size == sizeof message.greeting && !gave_up(&message.greeting, guest.revents) &&
+             message.greeting.kind < XG_SAYS_SNAPSHOT &&
              memcmp(message.greeting.secret, run->secret, XG_SECRET_BYTES) == 0) {
     xg_host_answer(&run->host, connection, &message.greeting, files);
     files[0] = files[1] = -1;
@@ -208,7 +215,11 @@ static xg_error *serve(running *run) {
     if (!watched_at(run, SIGNALS)->revents)
       continue;
     xg_forward_signals(session->signals, run->child, &session->stopping_signal);
-    pid_t ended = waitpid(run->child, &session->wait_status, WNOHANG);
+    /* As a container's first process, we inherit every orphan. */
+    pid_t ended;
+    do
+      ended = waitpid(-1, &session->wait_status, WNOHANG);
+    while (ended > 0 && ended != run->child);
     if (ended)
       return ended < 0 ? xg_fail_errno("cannot wait for the program") : NULL;
   }

@@ -12,7 +12,7 @@ typedef struct {
   const char *const *maps;     /* for programs that cannot tell us what they are; may be NULL */
   xg_record_settings settings; /* the mode changes if our recorder cannot serve */
   const char *output;          /* where the traces will be kept */
-  int signals;                 /* from xg_hold_signals */
+  int signals;                 /* from xg_catch_signals */
   const sigset_t *mask;
   int command_output; /* as for xg_spawn */
   xg_notes *notes;

@@ -123,9 +123,9 @@ static bool exists(const char *path) {
 xg_error *xg_takes_check(const char *output) {
   char *names = names_of(output);
   xg_input *old = NULL;
-  xg_error *error = xg_output_check(output);
+  xg_error *error = xg_staged_check(output);
   if (!error)
-    error = xg_output_check(names);
+    error = xg_staged_check(names);
   const bool protecting = xg_protect_inputs(false);
   if (!error && exists(names))
     xg_error_free(xg_input_open(names, &old));
@@ -186,6 +186,7 @@ static xg_error *set_aside(const char *trace, xg_notes *notes) {
 
 static xg_error *commit(xg_take *take, const char *path, xg_notes *notes) {
   char *names = names_of(path);
+  take->trace.hurried = true;
   xg_error *error = xg_staged_commit(&take->trace, path);
   if (!error && take->names.file) {
     error = xg_staged_commit(&take->names, names);

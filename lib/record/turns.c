@@ -15,7 +15,7 @@ enum { QUOTED_BYTES = 300 };
 xg_error *xg_runner_open(xg_runner *runner) {
   const char *parent = g_getenv("TMPDIR");
   runner->output = -1;
-  runner->signals = xg_hold_signals(&runner->mask);
+  runner->signals = xg_catch_signals(&runner->mask);
   runner->folder = g_build_filename(parent && *parent ? parent : "/var/tmp", "xgraph-XXXXXX", NULL);
   if (!g_mkdtemp(runner->folder))
     return xg_fail_errno("%s: cannot make a folder for the traces; set TMPDIR", runner->folder);

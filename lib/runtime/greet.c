@@ -14,6 +14,8 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+enum { PATIENCE_SECONDS = 60 };
+
 struct sockaddr_un xg_recorder_address;
 socklen_t xg_recorder_address_size;
 
@@ -98,6 +100,10 @@ static void greet(xg_greeting_kind kind, const void *object) {
   bool waits = kind != XG_SAYS_FORKED;
   int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | (waits ? 0 : SOCK_NONBLOCK), 0);
   if (connection >= 0) {
+    /* A record that stands still must not hold up dlopen for ever. */
+    const struct timeval patience = {PATIENCE_SECONDS, 0};
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     const struct sockaddr *address = (const struct sockaddr *)&xg_recorder_address;
     if (TEMP_FAILURE_RETRY(connect(connection, address, xg_recorder_address_size)) == 0 &&
         send_greeting(connection, kind, object))

@@ -53,7 +53,7 @@ typedef struct {
 /* As a trampoline pushes them. The function's own return address follows. */
 typedef struct {
   uint64_t r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rdi, flags, rsi, rcx, rdx, rax;
-  uint64_t in_sled;
+  uint64_t own_r10, in_sled;
 } xg_registers;
 
 typedef struct {
@@ -79,6 +79,7 @@ typedef struct {
 /* The memory that a program and its forks share with `record`. Most of it is never touched. */
 typedef struct {
   uint64_t long_gap;           /* ticks between two events after which the thread may have waited */
+  int32_t recorder;            /* its pid */
   _Atomic uint32_t closed;     /* nobody drains any more */
   _Atomic uint32_t generation; /* when it changes, each thread sends its stack */
   _Atomic uint32_t lost_threads;

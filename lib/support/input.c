@@ -18,15 +18,9 @@ __attribute__((returns_nonnull)) static xg_error *fail_too_large(uint64_t limit)
   return xg_fail("larger than %" PRIu64 " MiB, the limit for this kind of file", limit >> 20);
 }
 
-static void close_fd(int *fd) {
-  if (*fd >= 0)
-    close(*fd);
-  *fd = -1;
-}
-
 static void finish_unpacking(xg_input *input) {
   g_clear_pointer(&input->unpacker, xg_unpacker_free);
-  close_fd(&input->packed_fd);
+  xg_close(&input->packed_fd);
 }
 
 /* Unpacks until the input ends or `wanted` bytes are there. */
@@ -166,7 +160,7 @@ void xg_input_close(xg_input *input) {
   if (!input)
     return;
   finish_unpacking(input);
-  close_fd(&input->fd);
+  xg_close(&input->fd);
   g_free(input->head);
   g_free(input->name);
   g_free(input->path);
@@ -203,7 +197,7 @@ xg_error *xg_input_park(xg_input *input, xg_input **shelf) {
   if (error || input == *shelf || input->fd < 0)
     return error;
   error = input->inode ? NULL : move_to_shelf(input, *shelf);
-  close_fd(&input->fd);
+  xg_close(&input->fd);
   return error;
 }
 
@@ -216,7 +210,7 @@ xg_error *xg_input_read_at(const xg_input *input, uint64_t offset, void *bytes, 
                     : status.st_ino != input->inode
                         ? xg_fail("it was replaced while it was being read")
                         : xg_read_at(fd, input->base + offset, bytes, size);
-  close_fd(&fd);
+  xg_close(&fd);
   return error;
 }
 

@@ -9,7 +9,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, LARGE_BYTES = 1 << 20, COPIED_AT_ONCE = 1 << 30 };
+enum { MOST_LINKS = 40, COPIED_AT_ONCE = 1 << 30 };
 
 static bool protecting;
 static xg_index inputs;
@@ -57,12 +57,12 @@ char *xg_output_target(const char *path) {
   return target;
 }
 
-static bool is_standard_output(const char *path) {
+static bool is_dash(const char *path) {
   return !path || strcmp(path, "-") == 0;
 }
 
 bool xg_output_is_stream(const char *path) {
-  if (is_standard_output(path))
+  if (is_dash(path))
     return true;
   char *target = xg_output_target(path);
   struct stat file;
@@ -101,6 +101,12 @@ xg_error *xg_output_check(const char *path) {
     error = xg_fail_errno("%s: cannot create a file there", path);
   g_free(folder);
   return error;
+}
+
+xg_error *xg_staged_check(const char *path) {
+  return xg_output_is_stream(path)
+             ? xg_fail("%s: it is no plain file; move it, or give -o another name", path)
+             : xg_output_check(path);
 }
 
 static char *temporary_beside(const char *path) {
@@ -173,11 +179,7 @@ static bool give_name(xg_staged *staged, const char *target) {
     if (linkat(AT_FDCWD, own, AT_FDCWD, staged->temporary, AT_SYMLINK_FOLLOW) != 0)
       return false;
   }
-  /* Before it renames over a file, ext4 writes the new one to disk, which for a trace takes long.
-   */
-  struct stat file;
-  const bool large = fstat(fileno(staged->file), &file) == 0 && file.st_size > LARGE_BYTES;
-  return (large &&
+  return (staged->hurried &&
           renameat2(AT_FDCWD, staged->temporary, AT_FDCWD, target, RENAME_EXCHANGE) == 0) ||
          rename(staged->temporary, target) == 0;
 }
@@ -185,7 +187,7 @@ static bool give_name(xg_staged *staged, const char *target) {
 xg_error *xg_staged_commit(xg_staged *staged, const char *path) {
   xg_error *error = xg_staged_finish(staged, path);
   if (!error)
-    error = xg_output_check(path);
+    error = xg_staged_check(path);
   if (error)
     return error;
   struct stat old;
@@ -222,7 +224,7 @@ static xg_error *write_through(const char *path, xg_producer *produce, void *con
 }
 
 xg_error *xg_output_write(const char *path, xg_producer *produce, void *context) {
-  if (is_standard_output(path)) {
+  if (is_dash(path)) {
     xg_error *error = produce(context, stdout);
     return error ? error : flush(stdout, "standard output");
   }

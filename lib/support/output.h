@@ -20,7 +20,13 @@ char *xg_output_target(const char *path);
 typedef struct {
   FILE *file;
   char *temporary; /* its name, on a file system that cannot do without */
+  /* Before it renames over a file, ext4 writes the new one to disk, which for a trace takes long.
+   * This goes without, at the risk that a power cut leaves neither. */
+  bool hurried;
 } xg_staged;
+
+/* Like xg_output_check, but only a plain file will do. */
+xg_error *xg_staged_check(const char *path);
 
 /* `path` tells the folder. */
 xg_error *xg_staged_open(const char *path, xg_staged *staged);

@@ -104,3 +104,9 @@ void xg_empty_folder(const char *folder) {
     unlink(paths->pdata[i]);
   g_ptr_array_unref(paths);
 }
+
+void xg_close(int *fd) {
+  if (*fd >= 0)
+    close(*fd);
+  *fd = -1;
+}

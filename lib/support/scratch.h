@@ -29,6 +29,8 @@ void xg_spool_clear(xg_spool *spool);
 GPtrArray *xg_list_folder(const char *folder);
 void xg_empty_folder(const char *folder);
 
+/* Leaves -1, and accepts it. */
+void xg_close(int *fd);
 /* Reads exactly `size` bytes of any seekable file. */
 xg_error *xg_read_at(int fd, uint64_t offset, void *bytes, size_t size);
 

@@ -66,6 +66,8 @@ config.environment["BROWSERS"] = "chromium firefox-esr"
 if lit_config.params.get("sanitized"):
     config.available_features.add("sanitized")
     config.environment["BROWSERS"] = "chromium"  # the page is the same in every build
+if os.geteuid() == 0:
+    config.available_features.add("root")
 if shutil.which("cargo", path=config.environment["PATH"]):
     config.available_features.add("cargo")
 for name in ("CARGO_HOME", "RUSTUP_HOME", "HOME"):

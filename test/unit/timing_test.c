@@ -55,9 +55,23 @@ static void a_short_spell_that_favours_one_side_is_outlasted(void **state) {
   assert_int_equal(timing.verdict, XG_NOT_SLOWER);
 }
 
+static void turns_go_on_while_the_threshold_is_in_doubt(void **state) {
+  (void)state;
+  double turns[MOST_TURNS][2];
+  xg_timing timing = {0};
+  for (size_t count = 1; count <= 20; count++) {
+    turns[count - 1][0] = 1;
+    turns[count - 1][1] = 1.06 + 0.03 * (double)(count % 3);
+    xg_timing_judge(&timing, (const void *)turns, count, 0.1, false);
+  }
+  assert_true(timing.low > 0.05 && timing.change < 0.1 && timing.high > 0.1);
+  assert_int_equal(timing.verdict, XG_UNCLEAR);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(looking_often_raises_no_alarms),
+      cmocka_unit_test(turns_go_on_while_the_threshold_is_in_doubt),
       cmocka_unit_test(a_short_spell_that_favours_one_side_is_outlasted),
       cmocka_unit_test(a_change_past_the_threshold_is_caught)};
   return cmocka_run_group_tests(tests, NULL, NULL);

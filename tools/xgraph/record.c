@@ -143,7 +143,7 @@ static xg_error *run(const cli_args *args, int *status) {
     error = cli_trace_output(args, "trace.xray", &output);
   if (!error) {
     session.output = output ? output : "a snapshot";
-    session.signals = xg_hold_signals(&mask);
+    session.signals = xg_catch_signals(&mask);
     error = xg_session_run(&session);
     if (!error && session.takes->len)
       error = keep(&session);

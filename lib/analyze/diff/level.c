@@ -17,21 +17,24 @@ static bool is_library(const xg_profile *profile, const xg_function *function) {
          g_str_has_prefix(symbol, "_ZNKSt") || g_str_has_prefix(symbol, "_ZN9__gnu_cxx");
 }
 
+static bool is_folded(const xg_profile *run, size_t index, GHashTable *left_out,
+                      bool folds_libraries) {
+  return g_hash_table_contains(left_out, run->functions[index].name) ||
+         (folds_libraries && is_library(run, &run->functions[index]));
+}
+
 static xg_error *level_run(xg_levelled *levelled, size_t index, GHashTable *left_out,
                            bool folds_libraries) {
   const xg_profile *run = levelled->runs[index];
   bool *hidden = g_new0(bool, run->function_count), any = false;
   for (size_t i = 1;
        i < run->function_count && run->edge_count && (run->stats & XG_HAS(XG_STAT_MAX)); i++)
-    any |= hidden[i] = g_hash_table_contains(left_out, run->functions[i].name) ||
-                       (folds_libraries && is_library(run, &run->functions[i]));
+    any |= is_folded(run, i, left_out, folds_libraries);
   xg_profile *copy = NULL;
   xg_error *error = any ? xg_profile_merge(&run, 1, &copy) : NULL;
   if (copy) {
-    for (size_t i = 1; i < copy->function_count;
-         i++) /* which a merge may have put in another order */
-      hidden[i] = g_hash_table_contains(left_out, copy->functions[i].name) ||
-                  (folds_libraries && is_library(copy, &copy->functions[i]));
+    for (size_t i = 1; i < copy->function_count; i++)
+      hidden[i] = is_folded(copy, i, left_out, folds_libraries);
     copy->title = xg_profile_text(copy, run->title);
     g_clear_pointer(&copy->stacks, g_free);
     copy->stack_count = 0;

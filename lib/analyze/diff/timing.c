@@ -64,7 +64,8 @@ void xg_timing_judge(xg_timing *timing, const double (*turns)[2], size_t count, 
       xg_student_bound(error_chance / look / (last ? 1 : look + 1), found.freedom) * found.error;
   /* A spell of some seconds can favour one side, so a few turns must show the whole threshold. */
   const double least = last || count >= MANY_TURNS ? layout_part * limit : limit;
-  if (found.mean - reach > least)
+  const bool straddles = !last && timing->change < threshold && threshold <= timing->high;
+  if (found.mean - reach > least && !straddles)
     timing->verdict = XG_CLEARLY_SLOWER;
   else if (found.mean + reach < -least)
     timing->verdict = XG_CLEARLY_FASTER;

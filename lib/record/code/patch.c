@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { JUMP = 0xEB, COMPARE = 0x3D, RETURN = 0xC3, NOP = 0x90, SLED_JUMP = 9, SKIP_HOOK = 12 };
+enum { JUMP = 0xEB, COMPARE = 0x3D, RETURN = 0xC3, NOP = 0x90, SLED_JUMP = 9, SKIP_HOOK = 5 };
 enum { PAGE_BYTES = 4096, WINDOW_BYTES = 1 << 16, LONGEST_SLED = 32 };
 
 /* Offsets among the thunks. Each detour has a function that the object imports. */
@@ -53,14 +53,18 @@ static void put_target(assembly *out, uint64_t target) {
   put_number(out, (uint32_t)(target - (out->origin + out->at + sizeof(uint32_t))));
 }
 
-static void put_head(assembly *out, uint32_t head) {
-  PUT(out, "\x41\xBA"); /* mov $head, %r10d */
-  put_number(out, head);
+/* Callers of a preserve_most function count on r10. The hook pops it. */
+#define PUSH_R10 "\x41\x52"
+
+static void put_hook(assembly *out, xg_hook_kind hook) {
+  PUT(out, "\xFF\x25"); /* jmp */
+  put_target(out, out->origin + HOOKS_AT + hook * sizeof(uint64_t));
 }
 
-static void put_hook(assembly *out, bool call, xg_hook_kind hook) {
-  put_bytes(out, call ? "\xFF\x15" : "\xFF\x25", 2);
-  put_target(out, out->origin + HOOKS_AT + hook * sizeof(uint64_t));
+static void put_thunk(assembly *out, uint32_t head, xg_hook_kind hook) {
+  PUT(out, PUSH_R10 "\x41\xBA"); /* mov $head, %r10d */
+  put_number(out, head);
+  put_hook(out, hook);
 }
 
 static uint32_t head_of(uint32_t id, unsigned kind) {
@@ -70,16 +74,13 @@ static uint32_t head_of(uint32_t id, unsigned kind) {
 static void put_xray_thunk(assembly *out, uint32_t id_base, xg_sled_kind kind) {
   out->at = KINDS_AT + kind * THUNK_BYTES;
   if (kind >= XG_SLED_CUSTOM_EVENT) {
-    PUT(out, "\x41\x52"); /* push %r10 */
-    put_head(out, kind == XG_SLED_CUSTOM_EVENT ? XG_MARK_CUSTOM : XG_MARK_TYPED);
-    put_hook(out, true, XG_HOOK_SLOW);
-    PUT(out, "\x41\x5A\xC3"); /* pop %r10; ret */
+    put_thunk(out, kind == XG_SLED_CUSTOM_EVENT ? XG_MARK_CUSTOM : XG_MARK_TYPED, XG_HOOK_SLOW);
     return;
   }
-  /* mov (%rsp), %r10; mov -8(%r10), %r10d; shl $4, %r10d; add $number, %r10d */
-  PUT(out, "\x4C\x8B\x14\x24\x45\x8B\x52\xF8\x41\xC1\xE2\x04\x41\x81\xC2");
+  /* mov 8(%rsp), %r10; mov -8(%r10), %r10d; shl $4, %r10d; add $number, %r10d */
+  PUT(out, PUSH_R10 "\x4C\x8B\x54\x24\x08\x45\x8B\x52\xF8\x41\xC1\xE2\x04\x41\x81\xC2");
   put_number(out, head_of(id_base, kind) - ((uint32_t)XG_CALL_OPCODE << 28));
-  put_hook(out, false, kind == XG_SLED_ENTRY_WITH_ARGUMENT ? XG_HOOK_SLOW : XG_HOOK_PLAIN);
+  put_hook(out, kind == XG_SLED_ENTRY_WITH_ARGUMENT ? XG_HOOK_SLOW : XG_HOOK_PLAIN);
 }
 
 static bool write_at(int memory, uint64_t address, const void *bytes, size_t size) {
@@ -109,10 +110,9 @@ static void put_detour(assembly *out, const xg_load *load, size_t index) {
   const xg_import *import = find_import(load->member.object, detours[index]);
   out->at = DETOURS_AT + index * THUNK_BYTES;
   put_bytes(out, (uint8_t[]){JUMP, SKIP_HOOK}, 2);
-  put_head(out, XG_MARK_UNWOUND);
-  put_hook(out, true, index ? XG_HOOK_LONGJMP : XG_HOOK_PLAIN);
-  PUT(out, "\xFF\x25");
+  PUT(out, "\xE8\x06\0\0\0\xFF\x25"); /* call the thunk behind this jmp */
   put_target(out, import ? load->bias + import->slot : out->origin);
+  put_thunk(out, XG_MARK_UNWOUND, index ? XG_HOOK_LONGJMP : XG_HOOK_PLAIN);
 }
 
 uint64_t xg_thunks_size(xg_object *object) {
@@ -133,16 +133,15 @@ static bool write_thunks(int memory, const xg_load *load, const uint64_t hooks[X
   for (xg_sled_kind kind = 0; kind < XG_SLED_KINDS; kind++)
     put_xray_thunk(&out, load->member.id_base, kind);
   out.at = STOP_AT;
-  put_head(&out, XG_MARK_FDR_STOP);
-  put_hook(&out, false, XG_HOOK_PLAIN);
+  put_thunk(&out, XG_MARK_FDR_STOP, XG_HOOK_PLAIN);
   for (size_t i = 0; i < G_N_ELEMENTS(detours); i++)
     put_detour(&out, load, i);
   for (size_t i = 0; map->of_gcc && i < map->sled_count; i++) {
     const xg_sled *sled = &map->sleds[i];
     out.at = GCC_AT + i * GCC_THUNK_BYTES;
-    put_head(&out,
-             head_of(load->member.id_base + sled->id, sled->of_part ? XG_PART_ENTRY : sled->kind));
-    put_hook(&out, false, XG_HOOK_PLAIN);
+    put_thunk(&out,
+              head_of(load->member.id_base + sled->id, sled->of_part ? XG_PART_ENTRY : sled->kind),
+              XG_HOOK_PLAIN);
   }
   bool written = write_at(memory, load->thunks, out.bytes, size);
   g_free(out.bytes);

@@ -62,7 +62,8 @@ static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name
   return -1;
 }
 
-xg_unwinder *xg_unwinder_create(int maps_fd) {
+/* A file that was replaced on disk is read from the memory of `pid`. */
+xg_unwinder *xg_unwinder_create(int maps_fd, pid_t pid) {
   static const Dwfl_Callbacks files = {dwfl_linux_proc_find_elf, find_no_debug_file, NULL, NULL};
   static const Dwfl_Thread_Callbacks state = {
       .next_thread = next_thread, .memory_read = read_word, .set_initial_registers = set_registers};
@@ -72,7 +73,7 @@ xg_unwinder *xg_unwinder_create(int maps_fd) {
       lseek(maps_fd, 0, SEEK_SET) == 0 ? fdopen(fcntl(maps_fd, F_DUPFD_CLOEXEC, 0), "r") : NULL;
   if (!maps || !unwinder->modules || dwfl_linux_proc_maps_report(unwinder->modules, maps) != 0 ||
       dwfl_report_end(unwinder->modules, NULL, NULL) != 0 ||
-      !dwfl_attach_state(unwinder->modules, NULL, SOME_THREAD, &state, unwinder))
+      !dwfl_attach_state(unwinder->modules, NULL, pid, &state, unwinder))
     g_clear_pointer(&unwinder, xg_unwinder_free);
   if (maps)
     fclose(maps);

@@ -13,7 +13,7 @@ typedef struct {
 } xg_inherited;
 
 /* For a process with those maps, and its forks. NULL if they cannot be read. */
-xg_unwinder *xg_unwinder_create(int maps_fd);
+xg_unwinder *xg_unwinder_create(int maps_fd, pid_t pid);
 void xg_unwinder_free(xg_unwinder *unwinder);
 /* From the payload of an XG_MARK_STACK: an array of xg_inherited, outermost first. `loads` are
  * xg_load. Without an unwinder it finds only the function that made the event. */

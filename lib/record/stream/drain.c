@@ -12,7 +12,12 @@
 #include <unistd.h>
 
 /* Reading a thread's clocks takes about a microsecond, so shorter gaps would cost too much. */
-enum { LONG_GAPS_A_SECOND = 50000, CHUNKS_IN_A_TURN = 128, ROUNDS_TO_WAIT = 4 };
+enum {
+  LONG_GAPS_A_SECOND = 50000,
+  CHUNKS_IN_A_TURN = 128,
+  ROUNDS_TO_WAIT = 4,
+  WORTH_SWEEPING = 64
+};
 
 /* A mapping keeps its open file, and so that file's lock, until the last process lets go of it. */
 static int share(int fd) {
@@ -38,6 +43,7 @@ xg_error *xg_drain_open(xg_drain *drain, xg_script *script, int *shared) {
   if (mmap(arena, first_part, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_POPULATE,
            drain->fd, 0) != arena)
     return xg_fail_memory();
+  drain->arena->recorder = getpid();
   drain->arena->long_gap = (uint64_t)(script->ticks_per_second / LONG_GAPS_A_SECOND);
   return NULL;
 }
@@ -164,4 +170,28 @@ void xg_drain_forget(xg_drain *drain, uint32_t process) {
   for (uint32_t i = 0; i < drain->thread_count; i++)
     if (drain->arena->slots[i].process == process)
       release_slot(drain, i);
+}
+
+/* A thread that makes a call after its last destructor, as to an instrumented free, takes a slot
+ * that it cannot give back. */
+void xg_drain_sweep(xg_drain *drain, bool (*is_gone)(const void *context, const xg_slot *slot),
+                    const void *context) {
+  uint32_t occupied = 0;
+  XG_EACH_DRAINED(thread, drain) {
+    occupied++;
+  }
+  drain->fewest_occupied = MIN(drain->fewest_occupied, occupied);
+  if (occupied < 2 * drain->fewest_occupied + WORTH_SWEEPING)
+    return;
+  const uint32_t count = drain->thread_count;
+  uint32_t *gone = g_new0(uint32_t, count);
+  for (uint32_t i = 0; i < count; i++)
+    if (drain->threads[i].scribe && is_gone(context, &drain->arena->slots[i]))
+      gone[i] = drain->arena->slots[i].tid;
+  xg_drain_all(drain);
+  for (uint32_t i = 0; i < count; i++)
+    if (gone[i] && drain->threads[i].scribe && drain->arena->slots[i].tid == gone[i])
+      release_slot(drain, i);
+  g_free(gone);
+  drain->fewest_occupied = occupied;
 }

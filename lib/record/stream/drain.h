@@ -17,6 +17,7 @@ typedef struct {
   xg_script *script;
   xg_drained *threads; /* by slot */
   uint32_t thread_count;
+  uint32_t fewest_occupied; /* slots, since the last sweep */
   bool wants_thorough;
 } xg_drain;
 
@@ -30,6 +31,9 @@ size_t xg_drain_round(xg_drain *drain, bool thorough);
 void xg_drain_all(xg_drain *drain);
 /* After that, for a process that had gone before it. */
 void xg_drain_forget(xg_drain *drain, uint32_t process);
+/* Frees the slots of threads that ended without a word, once there may be many. */
+void xg_drain_sweep(xg_drain *drain, bool (*is_gone)(const void *context, const xg_slot *slot),
+                    const void *context);
 /* Whether any process still has the memory. */
 bool xg_drain_is_used(const xg_drain *drain);
 

@@ -244,14 +244,21 @@ void xg_take_function_event(xg_scribe *scribe, const xg_raw_event *event, uint64
     take_entry(scribe, event, time, function);
 }
 
+static uint32_t distance(uint32_t place, uint32_t other) {
+  return MIN(place - other, other - place);
+}
+
 void xg_take_unwinding(xg_scribe *scribe, uint32_t place, uint64_t time) {
   xg_end_jump(scribe);
   advance(scribe, time);
-  size_t kept = scribe->depth;
-  if (scribe->foreign <= kept && (scribe->frames[scribe->foreign].flags & XG_FRAME_FOREIGN) &&
-      !xg_is_beneath(scribe->frames[scribe->foreign - 1].place, place))
-    kept = scribe->foreign - 1;
-  while (kept && !xg_is_beneath(scribe->frames[kept].place, place))
+  size_t kept = scribe->depth, lowest = 0;
+  const xg_open_frame *foreign = &scribe->frames[MIN(scribe->foreign, kept)];
+  if (scribe->foreign <= kept && (foreign->flags & XG_FRAME_FOREIGN)) {
+    /* Of two stacks, the place is on the nearer. */
+    const bool leaves = distance(foreign[-1].place, place) < distance(foreign->place, place);
+    *(leaves ? &kept : &lowest) = scribe->foreign - 1;
+  }
+  while (kept > lowest && !xg_is_beneath(scribe->frames[kept].place, place))
     kept--;
   while (scribe->depth > kept)
     end_chain(scribe, RETURNED, time);

@@ -1,5 +1,6 @@
 #include "record/stream/functions.h"
 
+#include "analyze/lookup.h"
 #include "support/text/text.h"
 
 #include <string.h>
@@ -47,12 +48,11 @@ void xg_functions_choose(xg_functions *functions, const xg_choice *choice) {
     choose_in(functions, member_at(functions, i), choice);
 }
 
-static bool is_called(const char *name, const char *wanted) {
-  const size_t size = strlen(wanted), before_parameters = strcspn(name, "(");
-  for (const char *at = name; (at = strstr(at, wanted)) && at <= name + before_parameters; at++)
-    if ((at == name || at[-1] == ':' || at[-1] == ' ') && (!at[size] || strchr("(<[", at[size])))
-      return true;
-  return false;
+/* Shortening every name of a large program would hold up the drain. */
+static bool is_called(const xg_map_function *function, const char *wanted) {
+  const char *last_part = strrchr(wanted, ':') ? strrchr(wanted, ':') + 1 : wanted;
+  return (strstr(function->name, last_part) || strcmp(function->symbol, wanted) == 0) &&
+         xg_answers_to(&(xg_function){.name = function->name, .symbol = function->symbol}, wanted);
 }
 
 xg_error *xg_functions_watch(xg_functions *functions, const char *name) {
@@ -66,7 +66,7 @@ xg_error *xg_functions_watch(xg_functions *functions, const char *name) {
       if (!xg_map_name(map, each))
         continue;
       g_ptr_array_add(names, (void *)each->name);
-      function->watched = is_called(each->name, name) || strcmp(each->symbol, name) == 0;
+      function->watched = is_called(each, name);
       found |= function->watched;
       traced |= function->watched && xg_is_traced(function);
     }

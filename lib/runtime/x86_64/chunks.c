@@ -17,6 +17,7 @@ enum {
   CHUNKS_BETWEEN_TRIALS = 128,
   CHUNKS_OF_A_BRIEF_CHILD = 4,
   NAP_NANOSECONDS = 100000000,
+  NAPS_FOR_A_ZOMBIE = 30,
   MOST_IDLE_NAPS = 200,
   KEYS_WITHOUT_MALLOC = 32,
 };
@@ -31,7 +32,11 @@ void xg_release_signals(uint64_t mask) {
   xg_system_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0, 0);
 }
 
-static bool recorder_is_gone(void) {
+/* Either sign alone may only mean that we are in another namespace. */
+static bool recorder_is_gone(unsigned idle_naps) {
+  if (idle_naps < NAPS_FOR_A_ZOMBIE &&
+      xg_system_call(SYS_kill, xg_shared->recorder, 0, 0, 0, 0, 0) != -ESRCH)
+    return false;
   long probe = xg_system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0,
                               0, 0, 0);
   if (probe < 0)
@@ -69,7 +74,7 @@ static xg_chunk *await_free_chunk(bool *waited) {
                    (long)&(struct timespec){0, NAP_NANOSECONDS}, 0, 0);
     xg_shared->waiters--;
     idle_naps = drains == xg_shared->drains ? idle_naps + 1 : 0;
-    if (idle_naps == MOST_IDLE_NAPS || (idle_naps && recorder_is_gone()))
+    if (idle_naps == MOST_IDLE_NAPS || (idle_naps && recorder_is_gone(idle_naps)))
       xg_shared->closed = true;
   }
   return NULL;

@@ -1,12 +1,12 @@
-/* The trampolines. A patched sled calls a thunk near its object, which puts the event's head in r10d
- * and jumps here. Nothing else changes but the flags, which are dead where functions begin and end.
+/* The trampolines. A patched sled calls a thunk near its object, which pushes r10, puts the event's
+ * head in r10d and jumps here. Nothing changes but the flags, which are dead where functions begin and end.
  *
  * An event is stored in a restartable sequence: if a signal or the scheduler interrupts it before its
  * last instruction, the kernel starts it again. So a handler may record, or never return. */
 #include "runtime/protocol.h"
 
 #define RSEQ_SIGNATURE 0x53053053
-#define SAVED 32 /* bytes that `save` pushes */
+#define SAVED 40 /* bytes that the thunk and `save` push */
 
 .macro function name
   .globl \name
@@ -37,12 +37,13 @@
 .endm
 
 .macro save
+  .cfi_adjust_cfa_offset 8
   keep rax, rdx, rcx, rsi
 .endm
 
 .macro return
   .cfi_remember_state
-  restore rsi, rcx, rdx, rax
+  restore rsi, rcx, rdx, rax, r10
   ret
   .cfi_restore_state
 .endm
@@ -154,6 +155,7 @@ function xg_trial_calls
   jnz 1b
   ret
 .Ltrial_thunk:
+  push %r10
   xor %r10d, %r10d
   jmp xg_plain_hook
 end xg_trial_calls

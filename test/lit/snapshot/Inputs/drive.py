@@ -126,6 +126,13 @@ def ring():
         assert "Still open" in subprocess.check_output(words, text=True)
 
 
+def replaced():
+    with running("--standby") as server:
+        os.unlink(sys.argv[2])
+        server.take("--for", "100ms")
+        check_callers()
+
+
 def refusals():
     with running("--standby") as server:
         assert "does not run under" in server.refusal("--for", "1s", pid=os.getpid())
@@ -174,4 +181,4 @@ def many():
         check_callers()
 
 
-{"triggers": triggers, "ring": ring, "refusals": refusals, "many": many}[sys.argv[1]]()
+{scene.__name__: scene for scene in (triggers, ring, replaced, refusals, many)}[sys.argv[1]]()
