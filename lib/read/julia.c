@@ -317,5 +317,7 @@ static xg_error *read_julia(xg_input *input, const xg_read_options *options, xg_
   return error;
 }
 
-const xg_reader xg_julia_reader = {
-    .name = "julia", .claims = claims, .mark = "^[ -]*time_ns:", .read_profile = read_julia};
+const xg_reader xg_julia_reader = {.name = "julia",
+                                   .claims = claims,
+                                   .mark = "^[ -]*time_ns:|^\\d+\\ttime_ns\\t",
+                                   .read_profile = read_julia};

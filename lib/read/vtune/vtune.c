@@ -26,8 +26,9 @@ static xg_error *read_hotspot(xg_vtune_report *report, hotspot_columns columns) 
       xg_vtune_drops(report, xg_csv_text(row, columns.function), time))
     return error;
   const char *line = xg_csv_text(row, columns.line);
-  char *name = columns.line < 0 ? g_strdup(xg_csv_text(row, columns.name))
-                                : g_strconcat(xg_csv_text(row, columns.file), "_L", line, NULL);
+  char *name = columns.line < 0 || !*xg_csv_text(row, columns.file)
+                   ? g_strdup(xg_csv_text(row, columns.name))
+                   : g_strconcat(xg_csv_text(row, columns.file), "_L", line, NULL);
   uint32_t index;
   error = xg_vtune_function(report, name, &index);
   g_free(name);
