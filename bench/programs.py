@@ -43,10 +43,10 @@ def flags_of(work: Workloads, compiler: str, *options: str) -> list[str]:
     return output_of(work.xgraph, "flags", compiler, *options).split()
 
 
-def compile_program(work: Workloads, plan: Recipe, folder: Path, compiler: str, *extra: str) -> Path:
-    """Objects that are in the folder already are kept."""
+def compile_program(work: Workloads, plan: Recipe, folder: Path, compiler: str, *extra: str, bare: bool = False) -> Path:
+    """Objects that are in the folder already are kept. A `bare` program is not instrumented."""
     driver = COMPILERS[compiler][any(path.suffix == ".cpp" for path in plan.sources)]
-    flags = ["-O2", "-w", *flags_of(work, compiler), *plan.flags, *extra]
+    flags = ["-O2", "-w", *([] if bare else flags_of(work, compiler)), *plan.flags, *extra]
     folder.mkdir(parents=True, exist_ok=True)
 
     def compile_one(source: Path) -> Path:
@@ -55,7 +55,7 @@ def compile_program(work: Workloads, plan: Recipe, folder: Path, compiler: str, 
 
     with ThreadPoolExecutor(CORES) as pool:
         objects = list(pool.map(compile_one, plan.sources))
-    link = [*flags_of(work, compiler, "--link"), "-pthread", "-lm"]
+    link = [*([] if bare else flags_of(work, compiler, "--link")), "-pthread", "-lm"]
     return make(folder / "program", [driver, *objects, *link, "-o", folder / "program"], quiet=True)
 
 

@@ -71,8 +71,6 @@ static xg_colour colour_of(double change) {
 }
 
 static xg_colour colour_of_row(const xg_diff_row *row) {
-  if (is_one_sided(row))
-    return xg_change_colour(row->sides[XG_HEAD] ? 1 : -1);
   return row->direction ? xg_change_colour(row->direction) : XG_GREY;
 }
 
@@ -257,8 +255,8 @@ static void add_legend(const drawing *state) {
     xg_picture_caption(picture, "Filtered: %s", look->filters);
   if (!look->vertex_colour.given) {
     xg_picture_caption(picture, "Box colour:");
-    xg_picture_swatch(picture, xg_change_colour(1), "slower or added");
-    xg_picture_swatch(picture, xg_change_colour(-1), "faster or removed");
+    xg_picture_swatch(picture, xg_change_colour(1), "slower");
+    xg_picture_swatch(picture, xg_change_colour(-1), "faster");
     xg_picture_swatch(picture, XG_GREY, "not to blame");
   }
   add_key(picture, "Box", look->vertex_colour);

@@ -52,7 +52,7 @@ export function changeSummary(changed) {
 }
 
 /** @param {import("./data.js").Diff} diff */
-function changesOverview({ verdict, lists, whole }) {
+function changesOverview({ verdict, remarks, lists, whole }) {
   /** @param {number} fn */
   const entry = (fn) =>
     html(
@@ -64,6 +64,7 @@ function changesOverview({ verdict, lists, whole }) {
     );
   return [
     html("h2", {}, verdict),
+    html("p", {}, remarks[0] ?? ""),
     ...lists.map(
       ({ title, functions }) =>
         functions.length > 0 &&

@@ -8,6 +8,7 @@ await withBrowser(async (open) => {
   const one = await open("one.html", "", { viewport: { width: 390, height: 800 } });
   assert.match(await one.innerText("#verdict b"), /hash/);
   assert.match(await one.textContent("#panel .entry"), /^hash.*95% interval \+\d+/);
+  assert.match(await one.innerText("#panel"), /Whole program: .*%/);
   await one.keyboard.press("2");
   await one.locator(".functions").getByRole("link", { name: "hash" }).click();
   const verdict = await one.locator("#verdict b").boundingBox();
