@@ -14,7 +14,7 @@
 #include <time.h>
 
 /* The functions are small, and would otherwise vanish into their callers. */
-#define TRACED static __attribute__((noinline, disable_tail_calls))
+#define TRACED static __attribute__((noinline))
 #define UNTRACED static inline __attribute__((always_inline))
 
 enum {
@@ -145,8 +145,7 @@ TRACED void *worker(void *argument) {
   return NULL;
 }
 
-/* Not traced, since all it does is wait for the workers. */
-__attribute__((xray_never_instrument)) int main(void) {
+int main(void) {
   static shard shards[WORKERS];
   pthread_t threads[WORKERS];
   for (unsigned i = 0; i < WORKERS; i++) {

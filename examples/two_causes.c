@@ -8,7 +8,7 @@
 #include <time.h>
 
 /* The functions are small, and would otherwise vanish into their callers. */
-#define TRACED static __attribute__((noinline, disable_tail_calls))
+#define TRACED static __attribute__((noinline))
 
 enum { REQUESTS = 5000, USUAL_PROBES = 4, ROUNDS = 2000 };
 

@@ -110,12 +110,13 @@ void xg_diff_heed_timing(const xg_runs *table) {
                          ? xg_direction_beyond(log1p(timing->change), diff->options.threshold)
                          : XG_UNCHANGED;
   whole->changes[XG_MEASURE_TYPICAL] = (xg_change){0};
-  whole->changes[XG_MEASURE_MEAN] =
-      (xg_change){true,
-                  {ticks * timing->seconds[XG_BASE], ticks * timing->seconds[XG_HEAD]},
-                  timing->change,
-                  timing->low,
-                  timing->high,
-                  ticks * timing->seconds[XG_BASE] * timing->change,
-                  whole->direction};
+  whole->changes[XG_MEASURE_MEAN] = (xg_change){
+      true,
+      /* The head's own median could contradict the change, which is of pairs. */
+      {ticks * timing->seconds[XG_BASE], ticks * timing->seconds[XG_BASE] * (1 + timing->change)},
+      timing->change,
+      timing->low,
+      timing->high,
+      ticks * timing->seconds[XG_BASE] * timing->change,
+      whole->direction};
 }
