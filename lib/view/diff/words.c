@@ -52,10 +52,10 @@ char *xg_diff_sites(const xg_diff *diff, const xg_source_options *source, uint32
 static void append_chief(GString *text, const xg_diff *diff, const xg_source_options *source,
                          uint32_t index) {
   const xg_change *change = xg_diff_cause(&diff->rows[index]);
-  char **name = xg_diff_short_names(diff, &index, 1);
+  char **names = xg_all_short_names(diff->both);
   xg_place place = xg_diff_place(diff, source, index);
-  g_string_append(text, index == XG_ROOT ? "the whole program" : *name);
-  g_strfreev(name);
+  g_string_append(text, index == XG_ROOT ? "the whole program" : names[index]);
+  g_strfreev(names);
   if (place.text)
     g_string_append_printf(text, " (%s)", place.text);
   if (change->measured)

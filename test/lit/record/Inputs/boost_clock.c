@@ -1,9 +1,7 @@
 /* Preloaded, it gives XRay's runtime a highest clock rate of 9 GHz, which no counter has. */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,6 +13,6 @@ int open(const char *path, int flags, ...) {
   va_end(rest);
   if (!strstr(path, "cpuinfo_max_freq") && !strstr(path, "tsc_freq_khz"))
     return (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
-  const int fd = memfd_create("rate", 0);
+  const int fd = (int)syscall(SYS_memfd_create, "rate", 0);
   return pwrite(fd, "9000000\n", 8, 0) == 8 ? fd : -1;
 }
