@@ -61,7 +61,7 @@ add_library(xgraph_core STATIC ${library_sources} "${generated}/embedded.c")
 target_include_directories(xgraph_core PUBLIC include lib)
 target_include_directories(xgraph_core SYSTEM PRIVATE "${generated}")
 target_compile_definitions(xgraph_core PUBLIC
-  XG_VERSION="${PROJECT_VERSION}" XG_LLVM_VERSION="${LLVM_VERSION}"
+  XG_VERSION="${PROJECT_VERSION}"
   XG_RUNTIME_FROM_TOOL="${runtime_from_tool}")
 target_link_libraries(xgraph_core PUBLIC xgraph_dependencies)
 
@@ -81,6 +81,7 @@ add_library(xgraph_tool OBJECT ${tool_sources})
 target_link_libraries(xgraph_tool PUBLIC xgraph_core)
 add_executable(xgraph tools/xgraph/main.c)
 target_link_libraries(xgraph PRIVATE xgraph_tool)
+target_compile_definitions(xgraph PRIVATE XG_LLVM_VERSION="${LLVM_VERSION}")
 add_dependencies(xgraph xgraph_runtime)
 
 include(cmake/Manual.cmake OPTIONAL)
