@@ -2,7 +2,7 @@
 import { nameOf, report } from "./data.js";
 import { addressOf, change } from "./state.js";
 
-/** @typedef {Node | string | false | undefined} Child */
+/** @typedef {Node | string | false | null | undefined} Child */
 
 /**
  * @template {Element} E
