@@ -12,19 +12,11 @@ static const char *name_in_group(void *group, uint32_t id) {
   return xg_group_function_name(group, id);
 }
 
-static xg_reach reach(const void *jumps, uint32_t from, uint32_t to) {
-  if (xg_index_find(jumps, xg_pair(from, to)))
-    return XG_REACHES;
-  return xg_index_find(jumps, xg_pair(from, 0)) ? XG_MAY_REACH : XG_CANNOT_REACH;
-}
-
-static xg_jump_oracle find_jumps(const xg_input_group *group) {
+static const xg_index *find_jumps(const xg_input_group *group) {
   bool all_ours = true;
   for (guint i = 0; i < group->traces->len; i++)
     all_ours &= ((const xg_trace *)group->traces->pdata[i])->recording.ours;
-  const xg_index *jumps =
-      all_ours || !group->first->symbols ? NULL : xg_symbols_jumps(group->first->symbols);
-  return (xg_jump_oracle){jumps ? reach : NULL, jumps};
+  return all_ours || !group->first->symbols ? NULL : xg_symbols_jumps(group->first->symbols);
 }
 
 xg_replay xg_group_replay(const xg_dataset *dataset, xg_input_group *group) {
@@ -38,7 +30,7 @@ xg_replay xg_group_replay(const xg_dataset *dataset, xg_input_group *group) {
       .namer = {name_in_group, group},
       .progress = options->progress,
       .raw = options->raw,
-      .jumps = options->raw ? (xg_jump_oracle){0} : find_jumps(group),
+      .jumps = options->raw ? NULL : find_jumps(group),
       .clock = options->clock};
 }
 

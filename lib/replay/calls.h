@@ -57,6 +57,7 @@ typedef struct {
   /* The functions of the base and of the frames beneath it, each once. */
   const uint32_t *beneath;
   uint32_t beneath_count;
+  bool plain; /* no call of it is XG_RECURSIVE or XG_OPEN */
 } xg_strand;
 
 typedef struct {

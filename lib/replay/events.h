@@ -73,15 +73,6 @@ uint32_t xg_piece_add_payload(xg_piece *piece, const void *bytes, size_t size);
 void xg_piece_reset(xg_piece *piece);
 void xg_piece_clear(xg_piece *piece);
 
-/* Whether a function's tail call can go to another: for certain, or through a pointer. */
-typedef enum { XG_CANNOT_REACH, XG_MAY_REACH, XG_REACHES } xg_reach;
-
-/* Zeroed knows nothing. Safe from several threads. */
-typedef struct {
-  xg_reach (*reach)(const void *context, uint32_t from_id, uint32_t to_id);
-  const void *context;
-} xg_jump_oracle;
-
 typedef struct {
   uint64_t first, last;
 } xg_span;

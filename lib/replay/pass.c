@@ -2,8 +2,8 @@
 
 #include "replay/match/join.h"
 #include "replay/pipeline.h"
-#include "replay/transform/ancestry.h"
 #include "replay/transform/correct.h"
+#include "replay/transform/recursion.h"
 
 #include <math.h>
 
@@ -18,7 +18,7 @@ struct xg_pass {
   xg_draft *drafts; /* by worker */
   xg_corrector *corrector;
   xg_filtering *filtering;
-  xg_ancestry *ancestry;
+  xg_recursion *recursion;
   size_t known_functions; /* those of an earlier pass, or 0 */
   uint64_t duration;
 };
@@ -57,7 +57,7 @@ xg_error *xg_pass_create(const xg_replay *replay, const xg_profile *earlier, xg_
   *pass = (xg_pass){.replay = replay,
                     .registry = xg_registry_create(),
                     .drafts = g_new0(xg_draft, replay->jobs),
-                    .ancestry = xg_ancestry_create(replay->jobs)};
+                    .recursion = xg_recursion_create(replay->jobs)};
   pass->joiner = (xg_joiner){.registry = pass->registry, .insight = &pass->insight};
   xg_error *error = learn_recording(pass);
   if (pass->recording.knows_waits)
@@ -77,7 +77,7 @@ void xg_pass_free(xg_pass *pass) {
   for (unsigned i = 0; i < pass->replay->jobs; i++)
     xg_draft_clear(&pass->drafts[i]);
   g_free(pass->drafts);
-  xg_ancestry_free(pass->ancestry);
+  xg_recursion_free(pass->recursion);
   xg_filtering_free(pass->filtering);
   xg_corrector_free(pass->corrector);
   xg_threads_clear(&pass->joiner.threads);
@@ -157,7 +157,7 @@ static route plan_route(xg_pass *pass, const xg_reducer *reducers, size_t count)
     transforms[used++] = xg_corrector_steps(pass->corrector);
   if (pass->filtering)
     transforms[used++] = xg_filtering_steps(pass->filtering);
-  transforms[used++] = xg_ancestry_steps(pass->ancestry);
+  transforms[used++] = xg_recursion_steps(pass->recursion);
   if (pass->known_functions)
     transforms[used++] = (xg_reducer){.take = check_functions, .state = pass};
   g_array_append_vals(way.reducers, transforms, used);
@@ -189,7 +189,7 @@ static xg_error *begin_input(xg_pass *pass, const route *way, size_t input) {
   if (replay->filter->timed && !trace->surveyed)
     error = xg_pipeline_run(trace, replay->jobs, &replay->progress, NULL, 0);
   pass->insight.marked = !replay->raw && trace->recording.knows_waits;
-  pass->insight.jumps = replay->raw ? (xg_jump_oracle){0} : replay->jumps;
+  pass->insight.jumps = replay->raw ? NULL : replay->jumps;
   pass->insight.call_cost = (uint64_t)round(trace->recording.overhead_per_call);
   if (pass->corrector)
     xg_corrector_set_cost(pass->corrector, pass->insight.call_cost);

@@ -24,7 +24,7 @@ typedef struct {
   xg_progress progress;
   bool raw; /* take nothing out, and repair nothing */
   xg_clock clock;
-  xg_jump_oracle jumps;
+  const xg_index *jumps; /* see xg_insight */
 } xg_replay;
 
 typedef struct xg_pass xg_pass;

@@ -2,7 +2,7 @@
  *
  *   pair      in parallel  pairs the entries and exits that plainly belong together (pair.c)
  *   join      in order     applies the rest to the threads' stacks, by all the rules (join.c)
- *   assemble  in parallel  puts the two together (assemble.c) */
+ *   assemble  in parallel  puts the two together, and finds callers (assemble.c) */
 #ifndef XG_REPLAY_MATCH_DRAFT_H
 #define XG_REPLAY_MATCH_DRAFT_H
 
@@ -16,24 +16,30 @@ enum { XG_LONGEST_CHAIN = 256 };
 
 /* What is known beyond the records. Zeroed gives the trace as it was recorded. */
 typedef struct {
-  bool marked;          /* by our recorder, with waits, stacks and the targets of jumps */
-  xg_jump_oracle jumps; /* for other traces, from the binary */
-  xg_index left_out;    /* the ids whose records count as the tracer's cost */
+  bool marked; /* by our recorder, with waits, stacks and the targets of jumps */
+  /* For other traces, from the binary: the pairs of ids of its tail calls. One through a pointer
+   * has 0 as its target. */
+  const xg_index *jumps;
+  xg_index left_out; /* the ids whose records count as the tracer's cost */
   uint64_t call_cost;
 } xg_insight;
 
 static inline bool xg_follows_jumps(const xg_insight *insight) {
-  return insight->marked || insight->jumps.reach;
+  return insight->marked || insight->jumps;
 }
+
+typedef enum { XG_CANNOT_REACH, XG_MAY_REACH, XG_REACHES } xg_reach;
 
 /* Whether the entry that follows a tail exit is the jump's target. */
 static inline xg_reach xg_jump_reaches(const xg_insight *insight, const xg_event *tail_exit,
                                        const xg_event *entry) {
   if (insight->marked)
     return entry->time == tail_exit->time ? XG_REACHES : XG_CANNOT_REACH;
-  return entry->time < tail_exit->time
-             ? XG_CANNOT_REACH
-             : insight->jumps.reach(insight->jumps.context, tail_exit->id, entry->id);
+  if (entry->time < tail_exit->time)
+    return XG_CANNOT_REACH;
+  if (xg_index_find(insight->jumps, xg_pair(tail_exit->id, entry->id)))
+    return XG_REACHES;
+  return xg_index_find(insight->jumps, xg_pair(tail_exit->id, 0)) ? XG_MAY_REACH : XG_CANNOT_REACH;
 }
 
 static inline bool xg_event_makes_call(const xg_event *event) {
@@ -49,6 +55,7 @@ static inline xg_call xg_wait_of(const xg_event *event, uint64_t start, uint32_t
 typedef struct {
   xg_call *call;
   uint64_t children; /* the durations of its direct callees */
+  uint64_t awaited;  /* the head of the one event that would simply end it */
   uint32_t id;
   uint32_t chain; /* how many frames beneath it end with it, having jumped */
 } xg_draft_frame;
@@ -57,11 +64,11 @@ typedef struct {
 typedef struct {
   uint32_t first_call, end_call; /* their depths count from 1; a loose event may take the next */
   uint32_t height;
+  uint32_t base_depth;               /* from the join */
   uint32_t first_frame, frame_count; /* those that have not ended */
   uint64_t ended;                    /* the durations of the outermost ones that have */
   const xg_event *loose;             /* NULL at the end of a stretch */
   const xg_event *last_timed;        /* among its events, or NULL */
-  uint32_t base_depth;               /* from the join */
 } xg_group;
 
 /* Where a strand's parts are, since the arrays may still move. */
@@ -84,6 +91,8 @@ typedef struct {
   XG_LIST(xg_draft_frame) frames;
   XG_LIST(uint32_t) going_on, beneath;
   XG_LIST(uint64_t) arguments;
+  uint32_t *path, *levels; /* the functions by level, and each one's latest outermost level */
+  size_t path_capacity, level_capacity;
   xg_known_functions known;
   char gap[128];
 } xg_draft;

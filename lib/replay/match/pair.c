@@ -2,6 +2,8 @@
  * or a rule for recovering, is left loose for the join, and pairing begins afresh after it. */
 #include "replay/match/draft.h"
 
+#include <string.h>
+
 /* Enough places before a strand for the frames that usually end in it. */
 enum { USUAL_EARLIER = 48 };
 
@@ -18,62 +20,134 @@ typedef struct {
   bool after_loose_jump; /* may be, so the next event is for the join to judge */
 } pairing;
 
+/* All of an event but its time, so that one comparison tells whether it is the one expected. */
+static inline uint64_t head_of(const xg_event *event) {
+  uint64_t head;
+  memcpy(&head, event, sizeof head);
+  return head;
+}
+
+#define KIND_STEP head_of(&(xg_event){.kind = 1})
+#define ALL_KIND_BITS head_of(&(xg_event){.kind = UINT8_MAX})
+#define NOTHING ALL_KIND_BITS /* no event has this head */
+
 static inline void push(xg_draft_frame *frame, xg_call *call, const xg_event *entry,
-                        uint32_t function, uint32_t depth, uint32_t flags) {
+                        uint32_t function, uint32_t depth, uint32_t flags, uint32_t chain) {
   call->start = entry->time;
   call->function = function;
   call->depth = depth;
   call->flags = flags;
-  *frame = (xg_draft_frame){call, 0, entry->id, 0};
+  frame->call = call;
+  frame->awaited = chain ? NOTHING : (head_of(entry) & ~ALL_KIND_BITS) + KIND_STEP;
+  frame->id = entry->id;
+  frame->chain = chain;
 }
 
-static inline void pop(xg_draft_frame *frame, uint64_t time) {
-  xg_call *call = frame->call;
-  uint64_t duration = time - call->start;
+/* Returns its duration. */
+static inline uint64_t end_call(xg_call *call, uint64_t time, uint64_t children) {
+  const uint64_t duration = time - call->start;
   call->end = time;
   call->duration = duration;
-  call->self = duration > frame->children ? duration - frame->children : 0;
-  frame[-1].children += duration;
+  call->self = duration - MIN(duration, children);
+  return duration;
 }
 
-/* The hot loop. It stops at the first event that needs more than a push or a pop, or at `last`, and
- * returns it. */
+/* What the hot loop keeps in registers. The top frame's `children` are here, and not in it. */
+typedef struct {
+  xg_draft_frame *top;
+  xg_call *next;
+  uint64_t children;
+  uint32_t depth;
+} cursor;
+
+static inline void enter_frame(cursor *at, const xg_event *entry, uint32_t function, uint32_t flags,
+                               uint32_t chain) {
+  at->top->children = at->children;
+  at->children = 0;
+  push(++at->top, at->next++, entry, function, ++at->depth, flags, chain);
+}
+
+static inline void leave_frame(cursor *at, uint64_t time) {
+  const uint64_t duration = end_call(at->top->call, time, at->children);
+  at->children = (--at->top)->children + duration;
+  at->depth--;
+}
+
+/* Each of these returns how many events it took: none, if the first is for the join. */
+
+static inline size_t end_chain(cursor *at, const xg_event *exit) {
+  for (const xg_draft_frame *frame = at->top - at->top->chain; frame <= at->top; frame++)
+    if (exit->time < frame->call->start)
+      return 0;
+  for (uint32_t count = at->top->chain + 1; count > 0; count--)
+    leave_frame(at, exit->time);
+  return 1;
+}
+
+static inline size_t take_jump(pairing *job, cursor *at, const xg_event *exit) {
+  const xg_event *next = exit + 1;
+  if (next->kind > XG_TAIL_EXIT || at->top->chain == XG_LONGEST_CHAIN)
+    return 0;
+  const xg_reach reach =
+      next->kind == XG_ENTER ? xg_jump_reaches(job->insight, exit, next) : XG_CANNOT_REACH;
+  if (reach == XG_CANNOT_REACH)
+    return end_chain(at, exit);
+  const uint32_t function = xg_known_number(&job->draft->known, next->id);
+  if (!function)
+    return 0;
+  enter_frame(at, next, function, job->flags | (reach == XG_MAY_REACH ? XG_GUESSED_CALLER : 0),
+              at->top->chain + 1);
+  job->highest = MAX(job->highest, at->top);
+  return 2;
+}
+
+static inline size_t take_exit(pairing *job, cursor *at, const xg_event *event) {
+  if ((event->kind != XG_EXIT && event->kind != XG_TAIL_EXIT) || event->id != at->top->id)
+    return 0;
+  return event->kind == XG_TAIL_EXIT && job->jumps ? take_jump(job, at, event)
+                                                   : end_chain(at, event);
+}
+
+/* The hot loop. It takes plain entries and exits, and returns the first other event, or `last`. */
 G_GNUC_NO_INLINE static const xg_event *pair_ordinary(pairing *job, const xg_event *event,
                                                       const xg_event *last) {
-  const xg_known_functions *known = &job->draft->known;
-  const unsigned plain_exits = job->jumps ? 1 : 2;
+  const uint32_t *const numbers = job->draft->known.by_small_id;
+  const size_t small_ids = job->draft->known.small_ids;
   const uint32_t flags = job->flags;
-  const uint32_t height = (uint32_t)(job->highest - job->floor);
-  xg_draft_frame *top = job->top;
-  uint32_t depth = (uint32_t)(top - job->floor);
-  xg_call *call = job->next;
+  cursor at = {job->top, job->next, job->top->children, (uint32_t)(job->top - job->floor)};
   while (event < last) {
-    if (event->kind == XG_ENTER) {
-      uint32_t function = xg_known_number(known, event->id);
-      if (G_UNLIKELY(!function || depth == height))
+    const uint64_t head = head_of(event), time = event->time;
+    if (!(head & ALL_KIND_BITS)) {
+      const uint32_t function = G_LIKELY(event->id < small_ids)
+                                    ? numbers[event->id]
+                                    : xg_known_number(&job->draft->known, event->id);
+      if (G_UNLIKELY(!function || at.top == job->highest))
         break;
-      const xg_event *next = event + 1;
       /* Half of all calls call nothing, and need no frame. */
-      if (next->kind == XG_EXIT && G_LIKELY(next->id == event->id && next->time >= event->time)) {
-        uint64_t duration = next->time - event->time;
-        *call++ =
-            (xg_call){event->time, next->time, duration, duration, function, 0, depth + 1, flags};
-        top->children += duration;
-        event++;
+      if (head_of(event + 1) == head + KIND_STEP && G_LIKELY(event[1].time >= time)) {
+        xg_call *call = at.next++;
+        call->start = time;
+        call->function = function;
+        call->depth = at.depth + 1;
+        call->flags = flags;
+        at.children += end_call(call, event[1].time, 0);
+        event += 2;
       } else {
-        push(++top, call++, event, function, ++depth, flags);
+        enter_frame(&at, event++, function, flags, 0);
       }
+    } else if (G_LIKELY(head == at.top->awaited && time >= at.top->call->start)) {
+      leave_frame(&at, time);
+      event++;
     } else {
-      if (G_UNLIKELY((unsigned)(event->kind - XG_EXIT) >= plain_exits || top->id != event->id ||
-                     event->time < top->call->start || top->chain))
+      const size_t taken = take_exit(job, &at, event);
+      if (!taken)
         break;
-      pop(top--, event->time);
-      depth--;
+      event += taken;
     }
-    event++;
   }
-  job->top = top;
-  job->next = call;
+  at.top->children = at.children;
+  job->top = at.top;
+  job->next = at.next;
   return event;
 }
 
@@ -100,7 +174,7 @@ static xg_error *end_group(pairing *job, const xg_event *at, bool loose) {
   /* Frames that have not ended stay where they are, for the join. */
   job->floor += job->top > job->floor ? job->top + 1 - job->floor : 0;
   job->top = job->highest = job->floor;
-  *job->floor = (xg_draft_frame){0};
+  *job->floor = (xg_draft_frame){.awaited = NOTHING};
   return NULL;
 }
 
@@ -110,51 +184,7 @@ static xg_error *leave_loose(pairing *job, const xg_event *event) {
   return end_group(job, event, true);
 }
 
-static xg_error *enter(pairing *job, const xg_event *event) {
-  uint32_t function;
-  xg_error *error = xg_learn_function(&job->draft->known, job->registry, event->id, &function);
-  if (error)
-    return error;
-  job->top++;
-  job->highest = MAX(job->highest, job->top);
-  push(job->top, job->next++, event, function, (uint32_t)(job->top - job->floor), job->flags);
-  return NULL;
-}
-
-static bool ends_chain_plainly(const pairing *job, const xg_event *exit) {
-  if (job->top->id != exit->id)
-    return false;
-  for (const xg_draft_frame *frame = job->top - job->top->chain; frame <= job->top; frame++)
-    if (exit->time < frame->call->start)
-      return false;
-  return true;
-}
-
 /* Each of these returns the next event, or the same one if it is for the join. */
-
-static const xg_event *take_exit(pairing *job, const xg_event *event, const xg_event *end,
-                                 xg_error **error) {
-  const xg_event *next = event + 1;
-  if (job->jumps && event->kind == XG_TAIL_EXIT) {
-    if (next == end || next->kind > XG_TAIL_EXIT || job->top->id != event->id ||
-        job->top->chain == XG_LONGEST_CHAIN)
-      return event;
-    xg_reach reach =
-        next->kind == XG_ENTER ? xg_jump_reaches(job->insight, event, next) : XG_CANNOT_REACH;
-    if (reach != XG_CANNOT_REACH) {
-      if (!(*error = enter(job, next))) {
-        job->top->chain = job->top[-1].chain + 1;
-        job->top->call->flags |= reach == XG_MAY_REACH ? XG_GUESSED_CALLER : 0;
-      }
-      return next + 1;
-    }
-  }
-  if (!ends_chain_plainly(job, event))
-    return event;
-  for (uint32_t count = job->top->chain + 1; count > 0; count--)
-    pop(job->top--, event->time);
-  return next;
-}
 
 static const xg_event *take_entry(pairing *job, const xg_event *event, const xg_event *end,
                                   xg_error **error) {
@@ -162,8 +192,16 @@ static const xg_event *take_entry(pairing *job, const xg_event *event, const xg_
   bool with_argument = event->kind == XG_ENTER_WITH_ARGUMENT;
   if (with_argument && (next == end || next->kind != XG_ARGUMENT || next->id != event->id))
     return event;
-  if (!(*error = enter(job, event)) && with_argument)
-    job->top->call->flags |= xg_draft_add_argument(job->draft, next->time);
+  uint32_t function;
+  if ((*error = xg_learn_function(&job->draft->known, job->registry, event->id, &function)))
+    return next;
+  cursor at = {job->top, job->next, job->top->children, (uint32_t)(job->top - job->floor)};
+  enter_frame(&at, event, function,
+              job->flags | (with_argument ? xg_draft_add_argument(job->draft, next->time) : 0), 0);
+  job->top = at.top;
+  job->top->children = 0;
+  job->next = at.next;
+  job->highest = MAX(job->highest, job->top);
   return next + with_argument;
 }
 
@@ -192,9 +230,6 @@ static const xg_event *take_event(pairing *job, const xg_event *event, const xg_
   case XG_ENTER:
   case XG_ENTER_WITH_ARGUMENT:
     return take_entry(job, event, end, error);
-  case XG_EXIT:
-  case XG_TAIL_EXIT:
-    return take_exit(job, event, end, error);
   case XG_WAITED:
     return take_wait(job, event);
   default:
@@ -256,7 +291,7 @@ xg_error *xg_pair_events(xg_draft *draft, xg_piece *piece, const xg_insight *ins
   pairing job = {
       .draft = draft, .insight = insight, .registry = registry, .jumps = xg_follows_jumps(insight)};
   job.floor = job.top = job.highest = draft->frames.items;
-  *job.floor = (xg_draft_frame){0};
+  *job.floor = (xg_draft_frame){.awaited = NOTHING};
   xg_error *error = NULL;
   for (size_t i = 0; i < piece->stretch_count && !error; i++) {
     xg_stretch *stretch = &piece->stretches[i];

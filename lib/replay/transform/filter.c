@@ -11,7 +11,7 @@
  * are shown, and whether any counts. */
 enum { KEPT, REMOVED, SHOWN, NEEDED };
 
-/* A call holds its marks in `caller`, which is not set yet. */
+/* A call holds its marks in `caller`, until the calls move together. */
 enum { DROPPED = XG_HIDDEN << 1, DEPTH_SHIFT = 4 };
 
 /* What a frame hands to its callees: its marks, and the depth and function of the nearest frame
@@ -24,7 +24,7 @@ typedef struct {
   xg_fold fold;
   xg_mark_list marks;
   XG_LIST(heritage) bases; /* by strand */
-  uint32_t *path;          /* of marks, by level */
+  uint32_t *path;          /* by level: marks, and later functions */
   size_t path_capacity;
   uint8_t *threads_left; /* by thread */
   size_t thread_capacity;
@@ -154,7 +154,7 @@ static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
   xg_filtering *filtering = state;
   worker_state *own = &filtering->workers[worker];
   if (!xg_fold_begin(&own->fold, batch) ||
-      !XG_RESERVE(own->path, own->path_capacity, batch->levels))
+      !XG_RESERVE(own->path, own->path_capacity, (size_t)batch->levels + 2))
     return xg_fail_memory();
   const window span = filtering->span;
   const uint32_t depth_limit = depth_limit_of(filtering);
@@ -183,10 +183,12 @@ static xg_error *hand_up(void *state, unsigned worker, xg_batch *batch) {
 }
 
 /* Returns whether a call that counts is left. */
-static bool move_together(xg_strand *strand, heritage base) {
+static bool move_together(xg_strand *strand, heritage base, uint32_t *functions) {
   xg_call *const calls = strand->calls, *kept = calls + 1;
   uint32_t earlier = 1, going_on = 0;
+  const uint32_t base_depth = base.marks >> DEPTH_SHIFT;
   bool any = false;
+  functions[0] = functions[1] = base.function; /* the first is for calls that are hidden */
   for (const xg_call *call = calls + 1, *end = calls + strand->count; call < end; call++) {
     uint32_t marks = call->caller, flags = call->flags;
     if (G_UNLIKELY(flags & (XG_GOES_ON | XG_BEGAN_EARLIER))) {
@@ -199,11 +201,14 @@ static bool move_together(xg_strand *strand, heritage base) {
     }
     *kept = *call;
     kept->depth = marks >> DEPTH_SHIFT;
+    const uint32_t level = kept->depth - base_depth;
+    kept->caller = functions[level];
+    functions[level + (marks & DROPPED ? 2 : 1)] = kept->function;
     kept += !(marks & DROPPED);
     any |= !(marks & DROPPED) & !(flags & (XG_GOES_ON | XG_MUTED | XG_WAIT));
   }
   calls->function = base.function;
-  calls->depth = base.marks >> DEPTH_SHIFT;
+  calls->depth = base_depth;
   strand->count = (uint32_t)(kept - calls);
   strand->earlier = earlier;
   strand->going_on_count = going_on;
@@ -216,7 +221,8 @@ static xg_error *finish(void *state, unsigned worker, xg_batch *batch) {
     if (!XG_COVER(own->threads_left, own->thread_capacity, (size_t)strand->thread_index + 1))
       return xg_fail_memory();
     own->threads_left[strand->thread_index] |=
-        move_together(strand, own->bases.items[strand - batch->strands]);
+        move_together(strand, own->bases.items[strand - batch->strands], own->path);
+    strand->plain &= !((xg_filtering *)state)->matches.filter->timed;
   }
   return NULL;
 }

@@ -1,21 +1,14 @@
 /* A function's total counts recursion once, through its outermost call. If that call turns out to
  * be open, the total is that of the ended calls above it. So each recursive call is credited to the
  * nearest frame of its function, unless that is known to end. */
-#include "replay/transform/ancestry.h"
+#include "replay/transform/recursion.h"
 
 #include "support/containers/array.h"
 
 #include <string.h>
 
-/* A frame on the path to the current call. Serial numbers are never used twice. */
 typedef struct {
-  uint32_t serial, function;
-} step;
-
-/* A function's latest outermost call, and its latest call of all if that was recursive. */
-typedef struct {
-  uint32_t serial, level;
-  uint32_t latest;
+  uint32_t latest; /* the serial number of the function's latest call; none is used twice */
   uint32_t credit; /* its place among the credits, if that is still this strand's */
 } sighting;
 
@@ -34,7 +27,7 @@ typedef struct {
 
 typedef struct {
   sighting *sightings;
-  step *path;
+  uint32_t *path;     /* the indexes of the calls that lead to the current one */
   uint32_t *previous; /* by recursive call: the nearest of its function, or 0 if that is beneath */
   size_t sighting_capacity, path_capacity, previous_capacity;
   uint32_t first_serial; /* of the current strand */
@@ -49,20 +42,20 @@ typedef struct {
   uint32_t flags;
 } carried_frame;
 
-struct xg_ancestry {
+struct xg_recursion {
   worker_state *workers;
   unsigned worker_count;
   xg_carry carry;
 };
 
-xg_ancestry *xg_ancestry_create(unsigned workers) {
-  xg_ancestry *ancestry = g_new(xg_ancestry, 1);
-  *ancestry = (xg_ancestry){g_new0(worker_state, workers), workers, {0}};
-  return ancestry;
+xg_recursion *xg_recursion_create(unsigned workers) {
+  xg_recursion *recursion = g_new(xg_recursion, 1);
+  *recursion = (xg_recursion){g_new0(worker_state, workers), workers, {0}};
+  return recursion;
 }
 
-void xg_ancestry_free(xg_ancestry *ancestry) {
-  for (worker_state *own = ancestry->workers; own < ancestry->workers + ancestry->worker_count;
+void xg_recursion_free(xg_recursion *recursion) {
+  for (worker_state *own = recursion->workers; own < recursion->workers + recursion->worker_count;
        own++) {
     g_free(own->sightings);
     g_free(own->path);
@@ -70,17 +63,17 @@ void xg_ancestry_free(xg_ancestry *ancestry) {
     g_free(own->credits.items);
     g_free(own->relays.items);
   }
-  g_free(ancestry->workers);
-  xg_carry_clear(&ancestry->carry);
-  g_free(ancestry);
+  g_free(recursion->workers);
+  xg_carry_clear(&recursion->carry);
+  g_free(recursion);
 }
 
 static uint32_t nearest_of_function(worker_state *own, const xg_strand *strand, uint32_t index) {
   const xg_call *call = &strand->calls[index];
   sighting *seen = &own->sightings[call->function];
-  uint32_t nearest = MAX(seen->serial, seen->latest) - own->first_serial;
+  uint32_t nearest = seen->latest - MIN(seen->latest, own->first_serial);
   while (strand->calls[nearest].depth >= call->depth ||
-         own->path[xg_level(strand, &strand->calls[nearest])].serial != own->first_serial + nearest)
+         own->path[xg_level(strand, &strand->calls[nearest])] != nearest)
     nearest = own->previous[nearest];
   seen->latest = own->first_serial + index;
   return own->previous[index] = nearest;
@@ -103,7 +96,6 @@ static bool credit_beneath(worker_state *own, const xg_strand *strand, uint32_t 
 G_GNUC_NO_INLINE static bool take_recursive(worker_state *own, const xg_strand *strand,
                                             uint32_t index) {
   xg_call *call = &strand->calls[index];
-  call->flags |= XG_RECURSIVE;
   uint32_t nearest = nearest_of_function(own, strand, index);
   uint64_t covered = call->flags & XG_NO_SAMPLE ? 0 : call->duration;
   if (call->flags & XG_OPEN) {
@@ -120,40 +112,27 @@ G_GNUC_NO_INLINE static bool take_recursive(worker_state *own, const xg_strand *
 }
 
 static bool take_strand(worker_state *own, const xg_strand *strand) {
-  step *const path = own->path;
-  sighting *const sightings = own->sightings;
-  xg_call *const calls = strand->calls;
-  const uint32_t first = own->first_serial, base = calls->depth, count = strand->count;
-  path[0] = (step){first, calls->function};
-  for (uint32_t i = 0; i < strand->beneath_count; i++) {
-    sightings[strand->beneath[i]].serial = first;
-    sightings[strand->beneath[i]].level = 0;
-  }
-  for (uint32_t i = 1; i < count; i++) {
-    xg_call *call = &calls[i];
-    const uint32_t level = call->depth - base, function = call->function;
-    call->caller = path[level - 1].function;
-    if (G_UNLIKELY(call->flags & (XG_WAIT | XG_OPEN | XG_GOES_ON))) {
-      if (call->flags & XG_WAIT)
-        continue;
+  for (uint32_t i = 0; i < strand->going_on_count; i++)
+    strand->calls[strand->going_on[i]].self = 0;
+  own->path[0] = 0;
+  for (uint32_t i = 1; i < strand->count && !strand->plain; i++) {
+    xg_call *call = &strand->calls[i];
+    if (G_UNLIKELY(call->flags & XG_WAIT))
+      continue;
+    if (G_UNLIKELY(call->flags & XG_OPEN))
       call->self = 0;
-    }
-    sighting *seen = &sightings[function];
-    bool recursive = (path[seen->level].serial == seen->serial) & (seen->level < level);
-    path[level] = (step){first + i, function};
-    if (G_LIKELY(!recursive)) {
-      seen->serial = first + i;
-      seen->level = level;
-    } else if (!take_recursive(own, strand, i)) {
+    own->path[xg_level(strand, call)] = i;
+    if (!(call->flags & XG_RECURSIVE))
+      own->sightings[call->function].latest = own->first_serial + i;
+    else if (!take_recursive(own, strand, i))
       return false;
-    }
   }
-  own->first_serial += count;
+  own->first_serial += strand->count;
   return true;
 }
 
 static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
-  worker_state *own = &((xg_ancestry *)state)->workers[worker];
+  worker_state *own = &((xg_recursion *)state)->workers[worker];
   if (!XG_COVER(own->sightings, own->sighting_capacity, batch->function_count) ||
       !XG_COVER(own->path, own->path_capacity, batch->levels) ||
       !XG_RESERVE(own->previous, own->previous_capacity, batch->call_count))
@@ -198,11 +177,11 @@ static void carry_strand(const xg_strand *strand, carried_frame *base, const rel
 }
 
 static xg_error *carry(void *state, unsigned worker, xg_batch *batch) {
-  xg_ancestry *ancestry = state;
-  const worker_state *own = &ancestry->workers[worker];
+  xg_recursion *recursion = state;
+  const worker_state *own = &recursion->workers[worker];
   size_t credits = 0, relays = 0;
   XG_EACH_STRAND(strand, batch) {
-    carried_frame *frames = xg_carry_of(&ancestry->carry, strand, sizeof *frames);
+    carried_frame *frames = xg_carry_of(&recursion->carry, strand, sizeof *frames);
     if (!frames)
       return xg_fail_memory();
     carried_frame *base = frames + strand->calls->depth;
@@ -216,6 +195,6 @@ static xg_error *carry(void *state, unsigned worker, xg_batch *batch) {
   return NULL;
 }
 
-xg_reducer xg_ancestry_steps(xg_ancestry *ancestry) {
-  return (xg_reducer){.take = take, .ordered_after = carry, .state = ancestry};
+xg_reducer xg_recursion_steps(xg_recursion *recursion) {
+  return (xg_reducer){.take = take, .ordered_after = carry, .state = recursion};
 }

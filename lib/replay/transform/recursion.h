@@ -1,0 +1,13 @@
+/* The last transform. It tells the outer calls of a recursion what lay above them. */
+#ifndef XG_REPLAY_TRANSFORM_RECURSION_H
+#define XG_REPLAY_TRANSFORM_RECURSION_H
+
+#include "replay/reducer.h"
+
+typedef struct xg_recursion xg_recursion;
+
+xg_recursion *xg_recursion_create(unsigned workers);
+void xg_recursion_free(xg_recursion *recursion);
+xg_reducer xg_recursion_steps(xg_recursion *recursion);
+
+#endif
