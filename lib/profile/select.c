@@ -2,6 +2,8 @@
  * pass splits those buckets, until they are one value wide. */
 #include "profile/select.h"
 
+#include "support/hints.h"
+
 #include <string.h>
 
 enum { FEW_SAMPLES = 40, MANY_SAMPLES = 4096, SMALL_SPLIT_BITS = 6, SPLIT_BITS = 11, BLOCK = 64 };
@@ -101,7 +103,7 @@ static void survey_wide(void *context, const uint64_t *values, size_t count) {
     if ((each)->shift)
 
 static inline void tally(target *aim, uint64_t value, uint64_t weight) {
-  if (G_UNLIKELY((value - aim->low) >> aim->shift == 0))
+  if (XG_UNLIKELY((value - aim->low) >> aim->shift == 0))
     aim->parts[(value - aim->low) >> aim->next_shift] += weight;
 }
 
@@ -116,7 +118,7 @@ static void split_listed(void *context, const uint32_t *values, size_t count, ui
   FOR_EACH_UNSETTLED(aim, (xg_selector *)context) {
     const uint64_t low = aim->low, width = UINT64_C(1) << aim->shift;
     for (size_t i = 0; i < count; i++)
-      if (G_UNLIKELY(values[i] - low < width))
+      if (XG_UNLIKELY(values[i] - low < width))
         tally(aim, values[i], weight);
   }
 }

@@ -8,6 +8,7 @@
 
 #include "support/containers/pool.h"
 #include "support/error.h"
+#include "support/hints.h"
 
 #include <stdint.h>
 
@@ -31,13 +32,13 @@ typedef struct {
 
 /* False if the value needs more than a store. */
 static inline bool xg_series_try_add(xg_series *series, uint64_t value) {
-  if (G_LIKELY(value < series->width)) {
-    if (G_UNLIKELY(series->counts[value] == UINT8_MAX))
+  if (XG_LIKELY(value < series->width)) {
+    if (XG_UNLIKELY(series->counts[value] == UINT8_MAX))
       return false;
     series->counts[value]++;
     return true;
   }
-  if (G_UNLIKELY(series->size == series->capacity || value > UINT32_MAX))
+  if (XG_UNLIKELY(series->size == series->capacity || value > UINT32_MAX))
     return false;
   series->values[series->size++] = (uint32_t)value;
   return true;

@@ -1,6 +1,6 @@
 #include "analyze/graph/edge_table.h"
 
-#include "support/containers/index.h"
+#include "support/hints.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 enum { FIRST_SLOTS = 1 << 10, SPARSE_SLOTS = 1 << 17, SPARSE_FACTOR = 16 };
 
 static size_t free_slot(const xg_edge_table *table, uint64_t key) {
-  size_t slot = xg_hash(key) & table->slot_mask;
+  size_t slot = xg_hash_to_bits(key, table->slot_bits);
   while (table->slots[slot])
     slot = (slot + 1) & table->slot_mask;
   return slot;
@@ -46,6 +46,7 @@ static bool make_room_for_row(xg_edge_table *table) {
   g_free(table->slots);
   table->slots = larger;
   table->slot_mask = slots - 1;
+  table->slot_bits = g_bit_storage(table->slot_mask);
   for (size_t i = 1; i < table->row_count; i++)
     larger[free_slot(table, table->rows[i].key)] = (uint32_t)i;
   return true;
@@ -59,7 +60,7 @@ static bool is_ready(xg_edge_table *table) {
 
 /* NULL if there are `most` already, or after a failure. */
 static xg_edge_row *find_or_add_row(xg_edge_table *table, uint64_t key, size_t most) {
-  size_t slot = xg_hash(key) & table->slot_mask;
+  size_t slot = xg_hash_to_bits(key, table->slot_bits);
   for (; table->slots[slot]; slot = (slot + 1) & table->slot_mask)
     if (table->rows[table->slots[slot]].key == key)
       return &table->rows[table->slots[slot]];
@@ -87,17 +88,18 @@ G_GNUC_NO_INLINE static const xg_call *take_ordinary(const xg_edge_table *table,
   xg_edge_row *const rows = table->rows;
   const uint32_t *const slots = table->slots;
   const size_t mask = table->slot_mask;
-  for (; call < end && G_LIKELY(!(call->flags & stop_flags)); call++) {
+  const unsigned bits = table->slot_bits;
+  for (; call < end && XG_LIKELY(!(call->flags & stop_flags)); call++) {
     const uint64_t key = xg_edge_key(call), duration = call->duration, self = call->self;
-    size_t slot = xg_hash(key) & mask;
+    size_t slot = xg_hash_to_bits(key, bits);
     xg_edge_row *row = &rows[slots[slot]];
-    while (G_UNLIKELY(row->key != key)) {
+    while (XG_UNLIKELY(row->key != key)) {
       if (row == rows)
         return call;
       slot = (slot + 1) & mask;
       row = &rows[slots[slot]];
     }
-    if (G_UNLIKELY(!xg_series_try_add(&row->durations, duration)))
+    if (XG_UNLIKELY(!xg_series_try_add(&row->durations, duration)))
       return call;
     row->self += self;
     row->sum += duration;
@@ -126,15 +128,16 @@ bool xg_edge_table_take_samples(xg_edge_table *table, const xg_sample *samples, 
     return true;
   const uint32_t *slots = table->slots;
   const size_t mask = table->slot_mask;
+  const unsigned bits = table->slot_bits;
   for (size_t i = 0; i < count; i++)
-    __builtin_prefetch(&slots[xg_hash(samples[i].key) & mask]);
+    __builtin_prefetch(&slots[xg_hash_to_bits(samples[i].key, bits)]);
   for (size_t i = 0; i < count; i++) {
-    size_t slot = xg_hash(samples[i].key);
+    size_t slot = xg_hash_to_bits(samples[i].key, bits);
     __builtin_prefetch(&table->rows[slots[slot & mask]], 1);
     __builtin_prefetch(&table->rows[slots[(slot + 1) & mask]]);
   }
   for (size_t i = 0; i < count; i++) {
-    size_t slot = xg_hash(samples[i].key);
+    size_t slot = xg_hash_to_bits(samples[i].key, bits);
     slot += table->rows[slots[slot & mask]].key != samples[i].key;
     const xg_series *series = &table->rows[slots[slot & mask]].durations;
     __builtin_prefetch((const void *)((uintptr_t)series->values + series->size * sizeof(uint32_t)),

@@ -5,12 +5,13 @@
 #include "profile/series.h"
 #include "replay/calls.h"
 #include "support/containers/array.h"
+#include "support/containers/index.h"
 
 /* An edge's calls are kept apart by these flags, which costs the hot loop nothing. */
 enum { XG_KEY_FLAGS = XG_RECURSIVE | XG_GUESSED_CALLER | XG_GUESSED_END, XG_KEY_SHIFT = 29 };
 
 static inline uint64_t xg_edge_key(const xg_call *call) {
-  return (uint64_t)(call->caller | call->flags << XG_KEY_SHIFT) << 32 | call->function;
+  return xg_pair(call->caller, call->function) | (uint64_t)call->flags << (32 + XG_KEY_SHIFT);
 }
 
 static inline uint32_t xg_key_caller(uint64_t key) {
@@ -47,6 +48,7 @@ typedef struct {
   size_t row_count, row_capacity;
   uint32_t *slots; /* a hash table of indexes into `rows` */
   size_t slot_mask;
+  unsigned slot_bits;
   xg_function_row *functions;
   size_t function_capacity;
   XG_LIST(uint64_t) open_keys; /* one for each open call */

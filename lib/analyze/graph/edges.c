@@ -3,6 +3,7 @@
  * more workers do not mean more copies. */
 #include "analyze/graph/summarize.h"
 
+#include "support/hints.h"
 #include "support/limits.h"
 
 #include <pthread.h>
@@ -91,7 +92,7 @@ static void send_to_shard(xg_edges *edges, worker_state *own, const xg_call *cal
   if (!own->parcels)
     own->parcels = g_new0(parcel, SHARDS);
   uint64_t key = xg_edge_key(call);
-  size_t index = xg_hash(key) / (UINT32_MAX / SHARDS + 1); /* slots use the low bits */
+  size_t index = xg_hash(key) / (UINT32_MAX / SHARDS + 1); /* slots use another hash */
   parcel *next = &own->parcels[index];
   next->samples[next->count++] = (xg_sample){key, call->duration, call->self};
   own->sent++;
@@ -118,7 +119,7 @@ static void take_calls(xg_edges *edges, worker_state *own, const xg_call *first,
     take_unusual(edges, own, call);
   }
   for (const xg_call *call = first; edges->options.histograms && call < end; call++)
-    if (G_LIKELY(!(call->flags & XG_NO_SAMPLE)))
+    if (XG_LIKELY(!(call->flags & XG_NO_SAMPLE)))
       xg_series_add(&table->functions[call->function].self_times, &table->store, call->self);
   own->seen += (uint64_t)(end - first);
 }

@@ -1,6 +1,7 @@
 #include "analyze/graph/summarize.h"
 
 #include "profile/select.h"
+#include "support/hints.h"
 #include "support/limits.h"
 #include "support/parallel.h"
 

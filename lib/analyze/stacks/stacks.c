@@ -2,6 +2,7 @@
 #include "analyze/stacks/stacks.h"
 
 #include "support/containers/array.h"
+#include "support/hints.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -88,7 +89,7 @@ static void add_to_tree(xg_stacks *stacks, worker_state *own) {
 
 static inline uint32_t *slot_of(const worker_state *own, uint64_t key) {
   size_t at = xg_hash(key) & (own->slot_count - 1);
-  while (G_UNLIKELY(own->rows.items[own->slots[at]].key != key) && own->slots[at])
+  while (XG_UNLIKELY(own->rows.items[own->slots[at]].key != key) && own->slots[at])
     at = (at + 1) & (own->slot_count - 1);
   return &own->slots[at];
 }
@@ -134,7 +135,7 @@ G_GNUC_NO_INLINE static xg_error *add_row(xg_stacks *stacks, worker_state *own, 
 static inline cached_stack *row_of(xg_stacks *stacks, worker_state *own, uint32_t parent,
                                    uint32_t function, xg_error **error) {
   uint32_t row = *slot_of(own, xg_pair(parent, function));
-  if (G_LIKELY(row))
+  if (XG_LIKELY(row))
     return &own->rows.items[row];
   *error = add_row(stacks, own, parent, function);
   return *error ? NULL : &own->rows.items[own->rows.count - 1];
@@ -152,14 +153,14 @@ static xg_error *take_strand(xg_stacks *stacks, worker_state *own, const xg_stra
   xg_error *error = NULL;
   for (const xg_call *call = strand->calls + 1, *end = strand->calls + strand->count; call < end;
        call++) {
-    if (G_UNLIKELY(call->flags & XG_WAIT))
+    if (XG_UNLIKELY(call->flags & XG_WAIT))
       continue;
     uint32_t level = call->depth - base_depth;
     cached_stack *row = row_of(stacks, own, path[level - 1], call->function, &error);
     if (!row)
       break;
     path[level] = row->stack;
-    if (G_LIKELY(!(call->flags & XG_NO_SAMPLE))) {
+    if (XG_LIKELY(!(call->flags & XG_NO_SAMPLE))) {
       row->count++;
       row->sum += call->duration;
       row->self += call->self;

@@ -6,6 +6,7 @@
 #define XG_ANALYZE_TAIL_LEDGER_H
 
 #include "support/containers/array.h"
+#include "support/hints.h"
 
 #include <glib.h>
 #include <stdint.h>
@@ -50,7 +51,7 @@ void xg_ledger_close(xg_ledger *ledger, bool passed_on);
 
 /* Call this before adding to `tallies`. It keeps the scope from growing with its calls. */
 static inline void xg_ledger_tidy(xg_ledger *ledger, uint32_t *places) {
-  if (G_UNLIKELY(ledger->tallies.count >= xg_ledger_top(ledger)->join_from))
+  if (XG_UNLIKELY(ledger->tallies.count >= xg_ledger_top(ledger)->join_from))
     xg_ledger_join(ledger, places);
 }
 

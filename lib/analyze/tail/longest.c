@@ -1,6 +1,7 @@
 #include "analyze/tail/longest.h"
 
 #include "support/containers/array.h"
+#include "support/hints.h"
 
 typedef struct {
   xg_call_place *calls; /* by function */
@@ -50,7 +51,7 @@ static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
   xg_call_place *const kept = own->calls;
   XG_EACH_STRAND(strand, batch) {
     for (const xg_call *call = strand->calls, *end = call + strand->count; call < end; call++) {
-      if (G_LIKELY(call->duration < kept[call->function].duration) || (call->flags & XG_NO_SAMPLE))
+      if (XG_LIKELY(call->duration < kept[call->function].duration) || (call->flags & XG_NO_SAMPLE))
         continue;
       xg_call_place place = xg_locate_call(longest->input, strand, call);
       keep_if_longer(&kept[call->function], &place);

@@ -4,6 +4,7 @@
 #include "analyze/tail/study.h"
 
 #include "analyze/tail/case.h"
+#include "support/hints.h"
 
 /* What a strand has beneath a frame that spans batches, or beneath none of the explained ones. */
 typedef struct {
@@ -171,16 +172,16 @@ static xg_error *take_strand(const job *at, const xg_strand *strand) {
   xg_error *error = NULL;
   for (uint32_t i = 1; i < strand->count && !error; i++) {
     const xg_call *call = &strand->calls[i];
-    while (G_UNLIKELY(call->depth <= xg_ledger_top(ledger)->depth))
+    while (XG_UNLIKELY(call->depth <= xg_ledger_top(ledger)->depth))
       if ((error = close_scope(at, strand)))
         return error;
     xg_tally *next = ledger->tallies.items + ledger->tallies.count;
-    if (G_UNLIKELY(call->flags & XG_WAIT)) {
+    if (XG_UNLIKELY(call->flags & XG_WAIT)) {
       ledger->tallies.count +=
           ledger->scopes.count > idle_scopes && tally_wait(study, ledger, call, next);
       continue;
     }
-    if (ledger->scopes.count > idle_scopes && G_LIKELY(!(call->flags & XG_NO_SAMPLE))) {
+    if (ledger->scopes.count > idle_scopes && XG_LIKELY(!(call->flags & XG_NO_SAMPLE))) {
       uint32_t number = xg_index_find(&study->edge_numbers, xg_pair(call->caller, call->function));
       if (!number)
         return xg_fail_changed();

@@ -3,6 +3,7 @@
 
 #include "read/xray/fdr_records.h"
 #include "replay/match/draft.h"
+#include "support/hints.h"
 
 #include <string.h>
 
@@ -38,8 +39,9 @@ STEP void put(course *run, uint32_t head, uint64_t delta) {
 /* NULL unless its entry is plain. */
 STEP xg_traced *enterable(const course *run, const xg_raw_event *entry) {
   xg_traced *function = xg_traced_of(run->functions, entry->head >> 4);
-  return G_LIKELY(function && entry->head && !function->watched && run->top != run->last) ? function
-                                                                                          : NULL;
+  return XG_LIKELY(function && entry->head && !function->watched && run->top != run->last)
+             ? function
+             : NULL;
 }
 
 STEP void push(course *run, const xg_raw_event *entry, xg_traced *function, uint16_t chain,
@@ -104,18 +106,18 @@ STEP const xg_raw_event *run_course(course *run, const xg_raw_event *event,
     __builtin_prefetch(event + EVENTS_AHEAD);
     const xg_raw_event raw = *event;
     const uint64_t delta = ticks_until(run, &raw);
-    if (G_UNLIKELY(delta > UINT32_MAX))
+    if (XG_UNLIKELY(delta > UINT32_MAX))
       break;
     if ((raw.head & KIND_BITS) == ENTRY) {
       xg_traced *function = enterable(run, &raw);
-      if (G_UNLIKELY(!function ||
-                     (!xg_is_beneath(run->top->place, raw.place) && run->top != run->root)))
+      if (XG_UNLIKELY(!function ||
+                      (!xg_is_beneath(run->top->place, raw.place) && run->top != run->root)))
         break;
       put(run, raw.head, delta);
       push(run, &raw, function, 0, 0);
       event++;
-    } else if (G_LIKELY(raw.head == (run->top->id << 4 | EXIT) && run->top->place == raw.place &&
-                        !run->top->flags)) {
+    } else if (XG_LIKELY(raw.head == (run->top->id << 4 | EXIT) && run->top->place == raw.place &&
+                         !run->top->flags)) {
       put(run, raw.head, delta);
       pop(run);
       event++;

@@ -1,6 +1,8 @@
 /* Makes a batch of the calls that pairing made and the frames that the join added. */
 #include "replay/match/draft.h"
 
+#include "support/hints.h"
+
 #include <string.h>
 
 void xg_draft_reset(xg_draft *draft) {
@@ -54,12 +56,12 @@ static bool place_calls(path way, xg_call *call, const xg_call *end, uint32_t ad
     const uint32_t below = depth - way.base - 1;
     call->depth = depth;
     call->caller = way.functions[below];
-    if (G_UNLIKELY(call->flags & (XG_WAIT | XG_OPEN))) {
+    if (XG_UNLIKELY(call->flags & (XG_WAIT | XG_OPEN))) {
       if (call->flags & XG_WAIT)
         continue;
       plain = false;
     }
-    if (G_UNLIKELY(way.functions[MIN(way.levels[function], below)] == function)) {
+    if (XG_UNLIKELY(way.functions[MIN(way.levels[function], below)] == function)) {
       call->flags |= XG_RECURSIVE;
       plain = false;
     } else {

@@ -81,6 +81,13 @@ typedef struct {
   uint32_t first_going_on, first_beneath;
 } xg_strand_parts;
 
+enum { XG_KNOWN_JUMP_BITS = 11 };
+
+typedef struct {
+  uint64_t pair;
+  xg_reach reach;
+} xg_known_jump;
+
 /* Zeroed is empty. One worker's, and used again for each piece. */
 typedef struct {
   xg_batch batch;
@@ -94,6 +101,7 @@ typedef struct {
   uint32_t *path, *levels; /* the functions by level, and each one's latest outermost level */
   size_t path_capacity, level_capacity;
   xg_known_functions known;
+  xg_known_jump jumps[1 << XG_KNOWN_JUMP_BITS];
   char gap[128];
 } xg_draft;
 

@@ -2,6 +2,8 @@
  * or a rule for recovering, is left loose for the join, and pairing begins afresh after it. */
 #include "replay/match/draft.h"
 
+#include "support/hints.h"
+
 #include <string.h>
 
 /* Enough places before a strand for the frames that usually end in it. */
@@ -12,11 +14,10 @@ typedef struct {
   const xg_insight *insight;
   xg_registry *registry;
   xg_draft_frame *floor, *top; /* the floor stands for the unknown stack */
-  xg_draft_frame *highest;
   xg_call *first, *next;
   const xg_event *first_event;
-  uint32_t flags;
-  bool jumps;
+  uint32_t height, flags;
+  bool jumps, marked;
   bool after_loose_jump; /* may be, so the next event is for the join to judge */
 } pairing;
 
@@ -28,19 +29,42 @@ static inline uint64_t head_of(const xg_event *event) {
 }
 
 #define KIND_STEP head_of(&(xg_event){.kind = 1})
-#define ALL_KIND_BITS head_of(&(xg_event){.kind = UINT8_MAX})
-#define NOTHING ALL_KIND_BITS /* no event has this head */
+#define KIND_BITS head_of(&(xg_event){.kind = UINT8_MAX})
+/* A frame that has jumped ends with its target, and awaits what no event is. */
+#define JUMPED head_of(&(xg_event){.kind = 1 << 7})
 
-static inline void push(xg_draft_frame *frame, xg_call *call, const xg_event *entry,
-                        uint32_t function, uint32_t depth, uint32_t flags, uint32_t chain) {
-  call->start = entry->time;
+static inline uint32_t chain_beneath(const xg_draft_frame *frame) {
+  return frame[-1].awaited & JUMPED ? frame[-1].chain + 1 : 0;
+}
+
+/* What the hot loop keeps in registers. The top frame's `children` are here, and not in it. */
+typedef struct {
+  xg_draft_frame *top;
+  xg_call *next;
+  uint64_t children;
+  uint32_t depth, height, flags;
+} cursor;
+
+static inline cursor take_cursor(const pairing *job) {
+  return (cursor){job->top,    job->next, job->top->children, (uint32_t)(job->top - job->floor),
+                  job->height, job->flags};
+}
+
+static inline void return_cursor(pairing *job, cursor at) {
+  job->top = at.top;
+  job->top->children = at.children;
+  job->next = at.next;
+  job->height = at.height;
+}
+
+static inline xg_call *begin_call(cursor *at, uint64_t time, uint32_t function) {
+  xg_call *call = at->next++;
+  call->start = time;
   call->function = function;
-  call->depth = depth;
-  call->flags = flags;
-  frame->call = call;
-  frame->awaited = chain ? NOTHING : (head_of(entry) & ~ALL_KIND_BITS) + KIND_STEP;
-  frame->id = entry->id;
-  frame->chain = chain;
+  call->depth = at->depth + 1;
+  call->flags = at->flags;
+  at->height = MAX(at->height, at->depth + 1);
+  return call;
 }
 
 /* Returns its duration. */
@@ -52,60 +76,62 @@ static inline uint64_t end_call(xg_call *call, uint64_t time, uint64_t children)
   return duration;
 }
 
-/* What the hot loop keeps in registers. The top frame's `children` are here, and not in it. */
-typedef struct {
-  xg_draft_frame *top;
-  xg_call *next;
-  uint64_t children;
-  uint32_t depth;
-} cursor;
-
-static inline void enter_frame(cursor *at, const xg_event *entry, uint32_t function, uint32_t flags,
-                               uint32_t chain) {
-  at->top->children = at->children;
+static inline void push(cursor *at, xg_call *call, uint64_t plain_entry) {
+  at->top++->children = at->children;
+  at->top->call = call;
+  at->top->awaited = plain_entry + KIND_STEP;
   at->children = 0;
-  push(++at->top, at->next++, entry, function, ++at->depth, flags, chain);
+  at->depth++;
 }
 
-static inline void leave_frame(cursor *at, uint64_t time) {
+static inline void pop(cursor *at, uint64_t time) {
   const uint64_t duration = end_call(at->top->call, time, at->children);
   at->children = (--at->top)->children + duration;
   at->depth--;
 }
 
-/* Each of these returns how many events it took: none, if the first is for the join. */
-
-static inline size_t end_chain(cursor *at, const xg_event *exit) {
-  for (const xg_draft_frame *frame = at->top - at->top->chain; frame <= at->top; frame++)
-    if (exit->time < frame->call->start)
-      return 0;
-  for (uint32_t count = at->top->chain + 1; count > 0; count--)
-    leave_frame(at, exit->time);
-  return 1;
+G_GNUC_NO_INLINE static xg_reach learn_reach(const pairing *job, const xg_event *tail_exit,
+                                             xg_known_jump *known) {
+  const xg_event *entry = tail_exit + 1;
+  *known = (xg_known_jump){xg_pair(tail_exit->id, entry->id),
+                           xg_jump_reaches(job->insight, tail_exit, entry)};
+  return known->reach;
 }
 
-static inline size_t take_jump(pairing *job, cursor *at, const xg_event *exit) {
-  const xg_event *next = exit + 1;
-  if (next->kind > XG_TAIL_EXIT || at->top->chain == XG_LONGEST_CHAIN)
+/* One call in seven ends in a jump, which is too many to ask the insight each time. */
+static inline xg_reach recall_reach(const pairing *job, const xg_event *tail_exit) {
+  const xg_event *entry = tail_exit + 1;
+  if (job->marked || XG_UNLIKELY(entry->time < tail_exit->time))
+    return entry->time == tail_exit->time ? XG_REACHES : XG_CANNOT_REACH;
+  const uint64_t pair = xg_pair(tail_exit->id, entry->id);
+  xg_known_jump *known = &job->draft->jumps[xg_hash_to_bits(pair, XG_KNOWN_JUMP_BITS)];
+  return XG_LIKELY(known->pair == pair) ? known->reach : learn_reach(job, tail_exit, known);
+}
+
+static inline void pop_chain(cursor *at, uint64_t time) {
+  do
+    pop(at, time);
+  while (XG_UNLIKELY(at->top->awaited & JUMPED));
+}
+
+/* Returns how many events it took: none if the join has to judge. */
+static inline size_t take_tail_exit(const pairing *job, cursor *at, const xg_event *event) {
+  const xg_event *next = event + 1;
+  if (job->jumps && XG_UNLIKELY(next->kind > XG_TAIL_EXIT))
     return 0;
   const xg_reach reach =
-      next->kind == XG_ENTER ? xg_jump_reaches(job->insight, exit, next) : XG_CANNOT_REACH;
-  if (reach == XG_CANNOT_REACH)
-    return end_chain(at, exit);
+      job->jumps && next->kind == XG_ENTER ? recall_reach(job, event) : XG_CANNOT_REACH;
+  if (reach == XG_CANNOT_REACH) {
+    pop_chain(at, event->time);
+    return 1;
+  }
   const uint32_t function = xg_known_number(&job->draft->known, next->id);
-  if (!function)
+  if (XG_UNLIKELY(!function || (at->top->chain = chain_beneath(at->top)) == XG_LONGEST_CHAIN))
     return 0;
-  enter_frame(at, next, function, job->flags | (reach == XG_MAY_REACH ? XG_GUESSED_CALLER : 0),
-              at->top->chain + 1);
-  job->highest = MAX(job->highest, at->top);
+  at->top->awaited |= JUMPED;
+  push(at, begin_call(at, next->time, function), head_of(next));
+  at->top->call->flags |= reach == XG_MAY_REACH ? XG_GUESSED_CALLER : 0;
   return 2;
-}
-
-static inline size_t take_exit(pairing *job, cursor *at, const xg_event *event) {
-  if ((event->kind != XG_EXIT && event->kind != XG_TAIL_EXIT) || event->id != at->top->id)
-    return 0;
-  return event->kind == XG_TAIL_EXIT && job->jumps ? take_jump(job, at, event)
-                                                   : end_chain(at, event);
 }
 
 /* The hot loop. It takes plain entries and exits, and returns the first other event, or `last`. */
@@ -113,55 +139,59 @@ G_GNUC_NO_INLINE static const xg_event *pair_ordinary(pairing *job, const xg_eve
                                                       const xg_event *last) {
   const uint32_t *const numbers = job->draft->known.by_small_id;
   const size_t small_ids = job->draft->known.small_ids;
-  const uint32_t flags = job->flags;
-  cursor at = {job->top, job->next, job->top->children, (uint32_t)(job->top - job->floor)};
+  cursor at = take_cursor(job);
   while (event < last) {
     const uint64_t head = head_of(event), time = event->time;
-    if (!(head & ALL_KIND_BITS)) {
-      const uint32_t function = G_LIKELY(event->id < small_ids)
+    if (!(head & KIND_BITS)) {
+      const uint32_t function = XG_LIKELY(event->id < small_ids)
                                     ? numbers[event->id]
-                                    : xg_known_number(&job->draft->known, event->id);
-      if (G_UNLIKELY(!function || at.top == job->highest))
+                                    : xg_known_large_number(&job->draft->known, event->id);
+      if (XG_UNLIKELY(!function))
         break;
+      xg_call *call = begin_call(&at, time, function);
       /* Half of all calls call nothing, and need no frame. */
-      if (head_of(event + 1) == head + KIND_STEP && G_LIKELY(event[1].time >= time)) {
-        xg_call *call = at.next++;
-        call->start = time;
-        call->function = function;
-        call->depth = at.depth + 1;
-        call->flags = flags;
-        at.children += end_call(call, event[1].time, 0);
-        event += 2;
-      } else {
-        enter_frame(&at, event++, function, flags, 0);
-      }
-    } else if (G_LIKELY(head == at.top->awaited && time >= at.top->call->start)) {
-      leave_frame(&at, time);
+      if (head_of(++event) == head + KIND_STEP && XG_LIKELY(event->time >= time))
+        at.children += end_call(call, event++->time, 0);
+      else
+        push(&at, call, head);
+    } else if (XG_LIKELY(head == at.top->awaited && time >= at.top->call->start)) {
+      pop_chain(&at, time);
       event++;
     } else {
-      const size_t taken = take_exit(job, &at, event);
-      if (!taken)
+      const size_t taken = head == at.top->awaited + KIND_STEP && time >= at.top->call->start
+                               ? take_tail_exit(job, &at, event)
+                               : 0;
+      if (XG_UNLIKELY(!taken))
         break;
       event += taken;
     }
   }
-  at.top->children = at.children;
-  job->top = at.top;
-  job->next = at.next;
+  return_cursor(job, at);
   return event;
+}
+
+/* What the hot loop does not stop to write. */
+static void complete_frames(const pairing *job) {
+  for (xg_draft_frame *frame = job->floor + 1; frame <= job->top; frame++) {
+    xg_event awaited;
+    memcpy(&awaited, &frame->awaited, sizeof frame->awaited);
+    frame->id = awaited.id;
+    frame->chain = chain_beneath(frame);
+  }
 }
 
 static xg_error *end_group(pairing *job, const xg_event *at, bool loose) {
   xg_draft *draft = job->draft;
   if (!XG_ROOM_FOR(draft->groups, 1))
     return xg_fail_memory();
+  complete_frames(job);
   const xg_event *timed = at;
   while (timed > job->first_event && !xg_is_timed(timed - 1))
     timed--;
   draft->groups.items[draft->groups.count++] = (xg_group){
       .first_call = (uint32_t)(job->first - draft->calls.items),
       .end_call = (uint32_t)(job->next - draft->calls.items),
-      .height = (uint32_t)(job->highest - job->floor),
+      .height = job->height,
       .first_frame = (uint32_t)(job->floor + 1 - draft->frames.items),
       .frame_count = (uint32_t)(job->top - job->floor),
       .ended = job->floor->children,
@@ -173,8 +203,9 @@ static xg_error *end_group(pairing *job, const xg_event *at, bool loose) {
   job->first_event = at + loose;
   /* Frames that have not ended stay where they are, for the join. */
   job->floor += job->top > job->floor ? job->top + 1 - job->floor : 0;
-  job->top = job->highest = job->floor;
-  *job->floor = (xg_draft_frame){.awaited = NOTHING};
+  job->top = job->floor;
+  job->height = 0;
+  *job->floor = (xg_draft_frame){0};
   return NULL;
 }
 
@@ -195,13 +226,10 @@ static const xg_event *take_entry(pairing *job, const xg_event *event, const xg_
   uint32_t function;
   if ((*error = xg_learn_function(&job->draft->known, job->registry, event->id, &function)))
     return next;
-  cursor at = {job->top, job->next, job->top->children, (uint32_t)(job->top - job->floor)};
-  enter_frame(&at, event, function,
-              job->flags | (with_argument ? xg_draft_add_argument(job->draft, next->time) : 0), 0);
-  job->top = at.top;
-  job->top->children = 0;
-  job->next = at.next;
-  job->highest = MAX(job->highest, job->top);
+  cursor at = take_cursor(job);
+  at.flags |= with_argument ? xg_draft_add_argument(job->draft, next->time) : 0;
+  push(&at, begin_call(&at, event->time, function), head_of(event) & ~KIND_BITS);
+  return_cursor(job, at);
   return next + with_argument;
 }
 
@@ -222,7 +250,7 @@ static const xg_event *take_event(pairing *job, const xg_event *event, const xg_
                                   xg_error **error) {
   if (event->kind == XG_CUSTOM_EVENT || event->kind == XG_TYPED_EVENT)
     return event + 1;
-  if (!job->insight->marked && event->kind > XG_STACK_BEGINS && event->kind != XG_STACK_ENDS)
+  if (!job->marked && event->kind > XG_STACK_BEGINS && event->kind != XG_STACK_ENDS)
     return event + 1;
   if (job->after_loose_jump)
     return event;
@@ -288,10 +316,13 @@ xg_error *xg_pair_events(xg_draft *draft, xg_piece *piece, const xg_insight *ins
   xg_draft_reset(draft);
   if (!make_room(draft, piece))
     return xg_fail_memory();
-  pairing job = {
-      .draft = draft, .insight = insight, .registry = registry, .jumps = xg_follows_jumps(insight)};
-  job.floor = job.top = job.highest = draft->frames.items;
-  *job.floor = (xg_draft_frame){.awaited = NOTHING};
+  pairing job = {.draft = draft,
+                 .insight = insight,
+                 .registry = registry,
+                 .jumps = xg_follows_jumps(insight),
+                 .marked = insight->marked};
+  job.floor = job.top = draft->frames.items;
+  *job.floor = (xg_draft_frame){0};
   xg_error *error = NULL;
   for (size_t i = 0; i < piece->stretch_count && !error; i++) {
     xg_stretch *stretch = &piece->stretches[i];

@@ -3,6 +3,7 @@
 #include "replay/transform/correct.h"
 
 #include "replay/transform/fold.h"
+#include "support/hints.h"
 
 enum { CALLEES, NOT_OWN };
 
@@ -52,7 +53,7 @@ void xg_corrector_set_cost(xg_corrector *corrector, uint64_t call_cost) {
 static inline void close_call(const void *context, xg_call *call, const xg_sums *own,
                               xg_sums *caller) {
   const costs *cost = context;
-  if (G_UNLIKELY(call->flags & XG_WAIT)) {
+  if (XG_UNLIKELY(call->flags & XG_WAIT)) {
     caller->of[NOT_OWN] += cost->taken_out[call->function] ? call->duration : 0;
     return;
   }

@@ -4,6 +4,7 @@
 
 #include "replay/transform/fold.h"
 #include "replay/transform/matches.h"
+#include "support/hints.h"
 
 #include <math.h>
 
@@ -130,11 +131,11 @@ static inline void close_call(const void *context, xg_call *call, const xg_sums 
   bool counts = (marks & (XG_FOCUSED | XG_IGNORED)) == XG_FOCUSED;
   bool inside =
       counts & (call->start <= span->to) & ((call->end >= span->from) | !!(call->flags & XG_OPEN));
-  if (G_UNLIKELY(call->flags & XG_WAIT)) {
+  if (XG_UNLIKELY(call->flags & XG_WAIT)) {
     call->caller |= inside ? 0 : DROPPED;
     return;
   }
-  uint64_t whole = G_UNLIKELY(call->flags & XG_MUTED) ? 0 : call->duration;
+  uint64_t whole = XG_UNLIKELY(call->flags & XG_MUTED) ? 0 : call->duration;
   uint64_t duration = counts ? whole - MIN(whole, own->of[REMOVED]) : own->of[KEPT];
   bool needed = inside | (own->of[NEEDED] != 0), hidden = marks & XG_HIDDEN;
   bool crosses = (call->start < span->from) | (call->end > span->to);
@@ -166,7 +167,7 @@ static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
     for (xg_call *call = strand->calls + 1, *end = strand->calls + strand->count; call < end;
          call++) {
       uint32_t level = call->depth - base;
-      if (G_UNLIKELY(call->flags & XG_WAIT))
+      if (XG_UNLIKELY(call->flags & XG_WAIT))
         call->caller = path[level - 1] + (1 << DEPTH_SHIFT);
       else
         call->caller = path[level] = inherit(path[level - 1], marks[call->function], depth_limit);
@@ -191,7 +192,7 @@ static bool move_together(xg_strand *strand, heritage base, uint32_t *functions)
   functions[0] = functions[1] = base.function; /* the first is for calls that are hidden */
   for (const xg_call *call = calls + 1, *end = calls + strand->count; call < end; call++) {
     uint32_t marks = call->caller, flags = call->flags;
-    if (G_UNLIKELY(flags & (XG_GOES_ON | XG_BEGAN_EARLIER))) {
+    if (XG_UNLIKELY(flags & (XG_GOES_ON | XG_BEGAN_EARLIER))) {
       if (marks & XG_HIDDEN)
         continue;
       if (flags & XG_GOES_ON)

@@ -6,6 +6,7 @@
 
 #include "replay/reducer.h"
 #include "support/containers/array.h"
+#include "support/hints.h"
 
 enum { XG_SUMS = 4 };
 
@@ -41,7 +42,7 @@ xg_fold_strand(xg_fold *fold, const xg_strand *strand, xg_closer *close, const v
   for (xg_call *call = first + strand->count; call-- > first;) {
     uint32_t level = call->depth - base;
     xg_sums *own = &by_level[level];
-    if (G_LIKELY(!(call->flags & (XG_BEGAN_EARLIER | XG_GOES_ON))))
+    if (XG_LIKELY(!(call->flags & (XG_BEGAN_EARLIER | XG_GOES_ON))))
       close(context, call, own, own - 1);
     else
       *(call->flags & XG_BEGAN_EARLIER ? &earlier[level] : &going_on[level - 1]) = *own;

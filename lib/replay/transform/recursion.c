@@ -4,6 +4,7 @@
 #include "replay/transform/recursion.h"
 
 #include "support/containers/array.h"
+#include "support/hints.h"
 
 #include <string.h>
 
@@ -117,9 +118,9 @@ static bool take_strand(worker_state *own, const xg_strand *strand) {
   own->path[0] = 0;
   for (uint32_t i = 1; i < strand->count && !strand->plain; i++) {
     xg_call *call = &strand->calls[i];
-    if (G_UNLIKELY(call->flags & XG_WAIT))
+    if (XG_UNLIKELY(call->flags & XG_WAIT))
       continue;
-    if (G_UNLIKELY(call->flags & XG_OPEN))
+    if (XG_UNLIKELY(call->flags & XG_OPEN))
       call->self = 0;
     own->path[xg_level(strand, call)] = i;
     if (!(call->flags & XG_RECURSIVE))

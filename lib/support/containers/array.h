@@ -30,9 +30,6 @@ enum { XG_CACHE_LINE = 64, XG_HUGE_PAGE = 1 << 21 };
 /* A hint for an array of several huge pages, which saves most of its page faults and TLB misses. */
 void xg_use_huge_pages(void *items, size_t size);
 
-/* For a function that only prefetches. gcc would find it without effect, and drop its calls. */
-#define XG_PREFETCHER static inline __attribute__((always_inline)) void
-
 /* For qsort: -1, 0 or 1. */
 #define XG_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

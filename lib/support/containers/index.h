@@ -25,6 +25,11 @@ static inline size_t xg_hash(uint64_t key) {
   return (size_t)((key ^ key >> 29) * UINT64_C(0x9E3779B97F4A7C15) >> 32);
 }
 
+/* Cheaper, for a table that knows its size as a power of two. */
+static inline size_t xg_hash_to_bits(uint64_t key, unsigned bits) {
+  return (size_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - bits));
+}
+
 /* 0 if the key is absent. */
 static inline uint32_t xg_index_find(const xg_index *index, uint64_t key) {
   if (!index->slots)

@@ -1,0 +1,12 @@
+/* What hot code tells the compiler. */
+#ifndef XG_SUPPORT_HINTS_H
+#define XG_SUPPORT_HINTS_H
+
+/* gcc 12 loses the hint of GLib's macros, which wrap the condition in an `if`. */
+#define XG_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define XG_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* For a function that only prefetches. gcc would find it without effect, and drop its calls. */
+#define XG_PREFETCHER static inline __attribute__((always_inline)) void
+
+#endif
