@@ -55,6 +55,7 @@ static xg_error *list_folder(const char *folder, GPtrArray *files) {
 
 static xg_error *open_trace(xg_source *source, const xg_load_options *options) {
   source->input->progress = options->progress;
+  source->input->jobs = options->jobs;
   xg_error *error = xg_input_complete(source->input, XG_MAX_TRACE_BYTES);
   if (!error)
     error = options->llvm_loader ? xg_llvm_loader_open(source->input, &source->trace)

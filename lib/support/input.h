@@ -21,6 +21,7 @@ typedef struct xg_input {
   uint64_t size;        /* known after xg_input_complete */
   bool cut;             /* the compressed stream ended early; what it gave is there */
   xg_progress progress; /* for a reader that parses all of it before the first pass */
+  unsigned jobs;        /* likewise; 0 is as good as 1 */
 
   int fd;
   uint64_t base; /* where the content starts in fd */

@@ -22,14 +22,15 @@ static xg_fdr_cursor cursor_at(const fdr_log *log, const xg_fdr_buffer *buffer) 
                              buffer->offset + buffer->muted_bytes - (XG_FDR_FUNCTION_BYTES - 1)};
 }
 
-static xg_error *decode_part(const fdr_log *log, xg_fdr_cursor *cursor, size_t size,
-                             xg_piece *piece) {
-  uint8_t *bytes = xg_piece_room(piece, cursor->offset, size);
-  if (!bytes)
-    return xg_fail_memory();
-  xg_error *error = xg_input_read_at(log->index.input, cursor->offset, bytes, size);
-  if (!error)
-    error = xg_fdr_decode(cursor, bytes, size, piece);
+static xg_error *read_part(const fdr_log *log, uint64_t offset, size_t size, xg_piece *piece,
+                           uint8_t **bytes) {
+  *bytes = xg_piece_room(piece, offset, size);
+  return *bytes ? xg_input_read_at(log->index.input, offset, *bytes, size) : xg_fail_memory();
+}
+
+static xg_error *decode_part(const fdr_log *log, xg_fdr_cursor *cursor, const uint8_t *bytes,
+                             size_t size, xg_piece *piece) {
+  xg_error *error = xg_fdr_decode(cursor, bytes, size, piece);
   bool counted = log->index.cut && cursor->end == log->index.input->size;
   piece->cut_records += cursor->cut && !counted;
   return error;
@@ -53,9 +54,12 @@ static xg_error *claim_buffers(xg_trace *trace, xg_piece *piece, bool *more) {
   if (*more && large->offset == large->end && buffers[trace->position].size > large_bytes)
     *large = cursor_at(log, &buffers[trace->position++]);
   /* Its records depend on those before them, so a large buffer is decoded here, in order. */
-  if (large->offset < large->end)
-    return decode_part(
-        log, large, MIN(large->end - large->offset, MAX(large->wanted_bytes, piece_bytes)), piece);
+  if (large->offset < large->end) {
+    const size_t size = MIN(large->end - large->offset, MAX(large->wanted_bytes, piece_bytes));
+    uint8_t *bytes;
+    xg_error *error = read_part(log, large->offset, size, piece, &bytes);
+    return error ? error : decode_part(log, large, bytes, size, piece);
+  }
 
   piece->input_start = trace->position;
   for (size_t bytes = 0; trace->position < trace->extent && bytes < piece_bytes &&
@@ -65,12 +69,26 @@ static xg_error *claim_buffers(xg_trace *trace, xg_piece *piece, bool *more) {
   return NULL;
 }
 
+static bool is_followed_closely(const xg_fdr_buffer *buffer) {
+  return buffer[1].offset - (buffer->offset + buffer->size) <= XG_FDR_METADATA_BYTES;
+}
+
+/* Neighbours in the file are read together. */
 static xg_error *decode_buffers(const xg_trace *trace, xg_piece *piece) {
   const fdr_log *log = (const fdr_log *)trace;
+  const xg_fdr_buffer *const buffers = log->index.buffers;
   xg_error *error = NULL;
-  for (uint64_t i = piece->input_start; i < piece->input_end && !error; i++) {
-    xg_fdr_cursor cursor = cursor_at(log, &log->index.buffers[i]);
-    error = decode_part(log, &cursor, log->index.buffers[i].size, piece);
+  for (uint64_t next = piece->input_start; next < piece->input_end && !error;) {
+    uint64_t last = next;
+    while (last + 1 < piece->input_end && is_followed_closely(&buffers[last]))
+      last++;
+    const uint64_t start = buffers[next].offset;
+    uint8_t *bytes;
+    error = read_part(log, start, buffers[last].offset + buffers[last].size - start, piece, &bytes);
+    for (; next <= last && !error; next++) {
+      xg_fdr_cursor cursor = cursor_at(log, &buffers[next]);
+      error = decode_part(log, &cursor, bytes + (cursor.offset - start), buffers[next].size, piece);
+    }
   }
   return error;
 }
