@@ -21,6 +21,7 @@ typedef struct {
   size_t line;
   GPtrArray *symbols; /* they point into the input's text, and may repeat */
   uint64_t sizes[SIZES][STAGES], nanoseconds;
+  size_t sizes_given[SIZES][STAGES];
   bool timed, optimised;
 } module;
 
@@ -68,6 +69,11 @@ static xg_error *add_number(const char *key, const char *text, uint64_t *sum) {
     return NULL;
   }
   return xg_fail("%s is '%.40s', which is not a whole number of at most 64 bits", key, text);
+}
+
+static xg_error *add_size(module *into, unsigned size, unsigned stage, const char *text) {
+  into->sizes_given[size][stage]++;
+  return add_number(size_keys[size], text, &into->sizes[size][stage]);
 }
 
 static xg_error *set_time(module *into, const char *text) {
@@ -144,7 +150,7 @@ static xg_error *read_current_line(timings *all, char *line) {
     return NULL;
   unsigned size = size_of_key(key);
   if (size < SIZES)
-    return add_number(key, value, &last_module(all)->sizes[size][all->stage]);
+    return add_size(last_module(all), size, all->stage, value);
   if (!*value)
     g_ptr_array_add(last_module(all)->symbols, unquote(key));
   return NULL;
@@ -169,7 +175,7 @@ static xg_error *read_attribute(timings *all, module *into, char *attribute, cha
   if (stage == AFTER)
     all->has_after = true;
   g_ptr_array_add(into->symbols, attribute);
-  return add_number(key, value, &into->sizes[size][stage]);
+  return add_size(into, size, stage, value);
 }
 
 static xg_error *read_old_line(timings *all, char *line) {
@@ -193,6 +199,19 @@ static xg_error *read_old_line(timings *all, char *line) {
                                 value);
 }
 
+static const char *missing_key(const module *of, bool old_layout) {
+  if (!of->timed)
+    return "time_ns";
+  if (!old_layout && !of->optimised)
+    return "after";
+  for (unsigned stage = 0; stage < STAGES; stage++) {
+    const size_t instructions = of->sizes_given[INSTRUCTIONS][stage];
+    if (instructions != of->sizes_given[BLOCKS][stage])
+      return size_keys[instructions > of->sizes_given[BLOCKS][stage] ? BLOCKS : INSTRUCTIONS];
+  }
+  return NULL;
+}
+
 static xg_error *read_timings(timings *all, char *text, bool old_layout) {
   for (char *line; (line = strsep(&text, "\n"));) {
     all->line++;
@@ -202,10 +221,11 @@ static xg_error *read_timings(timings *all, char *text, bool old_layout) {
   }
   for (guint i = 0; i < all->modules->len; i++) {
     const module *each = &g_array_index(all->modules, module, i);
-    if (!each->timed || (!old_layout && !each->optimised))
-      return xg_fail("line %zu: the module has no '%s', so the file is cut short; remove the "
+    const char *missing = missing_key(each, old_layout);
+    if (missing)
+      return xg_fail("line %zu: the module lacks '%s', so the file is cut short; remove the "
                      "module, or let Julia close the file",
-                     each->line, each->timed ? "after" : "time_ns");
+                     each->line, missing);
   }
   return NULL;
 }
