@@ -68,11 +68,35 @@ static void turns_go_on_while_the_threshold_is_in_doubt(void **state) {
   assert_int_equal(timing.verdict, XG_UNCLEAR);
 }
 
+static xg_timing_verdict play_noisy_gain(size_t most_turns) {
+  static const double heads[] = {0.25, 0.3, 0.4, 0.45, 0.55};
+  double turns[MOST_TURNS][2];
+  xg_timing timing = {0};
+  for (size_t count = 1; count <= most_turns && timing.verdict == XG_UNCLEAR; count++) {
+    turns[count - 1][0] = 1;
+    turns[count - 1][1] = heads[count % G_N_ELEMENTS(heads)];
+    xg_timing_judge(&timing, (const void *)turns, count, 0.5, count == most_turns);
+  }
+  return timing.verdict;
+}
+
+static void a_noisy_gain_is_not_passed_off_as_no_change(void **state) {
+  (void)state;
+  assert_int_equal(play_noisy_gain(MOST_TURNS), XG_CLEARLY_FASTER);
+}
+
+static void a_gain_that_time_cuts_short_still_passes(void **state) {
+  (void)state;
+  assert_int_not_equal(play_noisy_gain(6), XG_UNCLEAR);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(looking_often_raises_no_alarms),
       cmocka_unit_test(turns_go_on_while_the_threshold_is_in_doubt),
       cmocka_unit_test(a_short_spell_that_favours_one_side_is_outlasted),
+      cmocka_unit_test(a_noisy_gain_is_not_passed_off_as_no_change),
+      cmocka_unit_test(a_gain_that_time_cuts_short_still_passes),
       cmocka_unit_test(a_change_past_the_threshold_is_caught)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -65,10 +65,13 @@ void xg_timing_judge(xg_timing *timing, const double (*turns)[2], size_t count, 
   /* A spell of some seconds can favour one side, so a few turns must show the whole threshold. */
   const double least = last || count >= MANY_TURNS ? layout_part * limit : limit;
   const bool straddles = !last && timing->change < threshold && threshold <= timing->high;
+  timing->cleared |= found.mean + reach < limit && fabs(found.mean) - reach <= layout_part * limit;
+  /* Stopping as soon as it is not slower would pass a large gain off as no change. */
+  const bool promising = !last && found.mean < -limit;
   if (found.mean - reach > least && !straddles)
     timing->verdict = XG_CLEARLY_SLOWER;
   else if (found.mean + reach < -least)
     timing->verdict = XG_CLEARLY_FASTER;
-  else if (found.mean + reach < limit && fabs(found.mean) - reach <= layout_part * limit)
+  else if (timing->cleared && !promising)
     timing->verdict = XG_NOT_SLOWER;
 }

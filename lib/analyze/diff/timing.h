@@ -12,6 +12,7 @@ typedef struct {
   double seconds[2];        /* of the base and of the head: the median */
   double change, low, high; /* 0.2 for 20% longer, and its 95% interval */
   xg_timing_verdict verdict;
+  bool cleared; /* some look has shown that it is not slower */
   unsigned looks;
   size_t next_look;
 } xg_timing;
