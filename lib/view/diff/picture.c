@@ -147,7 +147,7 @@ static void describe_row(GString *lines, const xg_diff *diff, uint32_t index) {
   else if (row->direction)
     g_string_append_printf(
         lines, "%s %s\n%s → %s", xg_diff_measure_name(diff, index, row->cause).text,
-        xg_human_change(change->change).text, xg_diff_human(diff, index, row->cause, XG_BASE).text,
+        xg_human_amount(change).text, xg_diff_human(diff, index, row->cause, XG_BASE).text,
         xg_diff_human(diff, index, row->cause, XG_HEAD).text);
   if (lines->len && diff->both->whole && (diff->both->stats & XG_HAS(XG_STAT_COUNT)))
     g_string_append_printf(lines, "\n%s per run", xg_diff_effect(diff, change->effect).text);

@@ -27,9 +27,10 @@ char *xg_diff_verdict(const xg_diff *diff) {
 }
 
 static void append_change(GString *text, const xg_change *change) {
-  g_string_append(text, xg_human_change(change->change).text);
-  if (!isnan(change->low))
-    g_string_append_printf(text, " (%s)", xg_human_interval(change).text);
+  g_string_append(text, xg_human_amount(change).text);
+  const xg_human interval = xg_human_interval(change);
+  if (*interval.text)
+    g_string_append_printf(text, " (%s)", interval.text);
 }
 
 xg_place xg_diff_place(const xg_diff *diff, const xg_source_options *source, uint32_t row) {
@@ -61,7 +62,7 @@ static void append_chief(GString *text, const xg_diff *diff, const xg_source_opt
   if (change->measured)
     g_string_append_printf(text, ", %s %s",
                            xg_diff_measure_name(diff, index, diff->rows[index].cause).text,
-                           xg_human_change(change->change).text);
+                           xg_human_amount(change).text);
   else
     g_string_append_printf(text, ", %s, %s per run", xg_diff_status(&diff->rows[index]),
                            xg_diff_effect(diff, change->effect).text);
@@ -269,9 +270,18 @@ xg_human xg_human_change(double change) {
   return human;
 }
 
+/* The ratio is then only that to the half tick which stands in for 0. */
+static bool rose_from_nothing(const xg_change *change) {
+  return change->measured && change->values[XG_BASE] == 0 && change->values[XG_HEAD] > 0;
+}
+
+xg_human xg_human_amount(const xg_change *change) {
+  return rose_from_nothing(change) ? say("from 0") : xg_human_change(change->change);
+}
+
 xg_human xg_human_interval(const xg_change *change) {
   xg_human human = {""};
-  if (change->measured && !isnan(change->low))
+  if (change->measured && !isnan(change->low) && !rose_from_nothing(change))
     g_snprintf(human.text, sizeof human.text, "%s to %s", xg_human_change(change->low).text,
                xg_human_change(change->high).text);
   return human;

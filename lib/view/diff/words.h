@@ -31,6 +31,8 @@ xg_human xg_diff_measure_name(const xg_diff *diff, uint32_t row, xg_measure meas
 xg_human xg_diff_human(const xg_diff *diff, uint32_t row, xg_measure measure, xg_side side);
 /* "+20.3%" for 0.203, "×12" for 11, "" for NAN */
 xg_human xg_human_change(double change);
+/* The same for a measure, or "from 0" */
+xg_human xg_human_amount(const xg_change *change);
 /* "+18% to +23%", or "" if there is no interval */
 xg_human xg_human_interval(const xg_change *change);
 /* "+1.20 ms" */

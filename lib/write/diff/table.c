@@ -53,7 +53,7 @@ static char *further_changes(const xg_diff *diff, uint32_t index) {
     if (measure != row->cause && measure != XG_MEASURE_MEAN && row->changes[measure].direction)
       g_string_append_printf(text, "%s%s %s", text->len ? ", " : "",
                              xg_diff_measure_name(diff, index, measure).text,
-                             xg_human_change(row->changes[measure].change).text);
+                             xg_human_amount(&row->changes[measure]).text);
   if (row->direction && !row->sides[XG_BASE] != !row->sides[XG_HEAD])
     g_string_append(text, row->direction == XG_SLOWER ? "a regression" : "an improvement");
   return g_string_free(text, FALSE);
@@ -67,7 +67,7 @@ static void add_row(xg_grid *grid, const xg_diff *diff, uint32_t index, const ch
   xg_grid_cell(grid, xg_diff_measure_name(diff, index, row->cause).text);
   for (xg_side side = 0; side < XG_SIDES; side++)
     xg_grid_cell(grid, xg_diff_human(diff, index, row->cause, side).text);
-  xg_grid_cell(grid, change->measured ? xg_human_change(change->change).text : "");
+  xg_grid_cell(grid, change->measured ? xg_human_amount(change).text : "");
   if (diff->knows_noise)
     xg_grid_cell(grid, xg_human_interval(change).text);
   xg_grid_cell(grid, xg_diff_effect(diff, change->effect).text);

@@ -148,7 +148,7 @@ void xg_report_write_change(const xg_report *report, const char *key, uint32_t i
   xg_json_string(json, "measure", xg_diff_measure_name(diff, index, row->cause).text);
   xg_json_string(json, "before", xg_diff_human(diff, index, row->cause, XG_BASE).text);
   xg_json_string(json, "after", xg_diff_human(diff, index, row->cause, XG_HEAD).text);
-  xg_json_string(json, "amount", compared ? xg_human_change(change->change).text : "");
+  xg_json_string(json, "amount", compared ? xg_human_amount(change).text : "");
   if (compared && isfinite(change->change))
     xg_json_double(json, "fraction", round(change->change * 1e4) / 1e4);
   xg_json_string(json, "interval", compared ? xg_human_interval(change).text : "");
