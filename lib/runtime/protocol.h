@@ -83,6 +83,8 @@ typedef struct {
   _Atomic uint32_t closed;     /* nobody drains any more */
   _Atomic uint32_t generation; /* when it changes, each thread sends its stack */
   _Atomic uint32_t lost_threads;
+  _Atomic uint32_t slot_wanted; /* a thread found none free, and asks for a sweep */
+  _Atomic uint32_t crowded;     /* that sweep left none free, so waiting is of no use */
   _Atomic uint32_t processes, forks, slots_used;
   _Atomic uint32_t drains, waiters; /* a futex that counts rounds, and those asleep on it */
   _Alignas(64) _Atomic uint32_t next_to_try;

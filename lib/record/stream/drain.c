@@ -87,6 +87,7 @@ static void release_slot(xg_drain *drain, uint32_t index) {
   *thread = (xg_drained){0};
   drain->arena->slots[index].first = XG_NO_CHUNK_YET;
   drain->arena->slots[index].process = 0;
+  drain->arena->crowded = false;
 }
 
 /* False if the thread waits for the one that forked it, which it does for a few rounds. */
@@ -172,16 +173,26 @@ void xg_drain_forget(xg_drain *drain, uint32_t process) {
       release_slot(drain, i);
 }
 
+static bool has_free_slot(const xg_arena *arena) {
+  for (uint32_t i = 0; i < XG_MOST_LIVE_THREADS; i++)
+    if (!arena->slots[i].process)
+      return true;
+  return false;
+}
+
 /* A thread that makes a call after its last destructor, as to an instrumented free, takes a slot
  * that it cannot give back. */
 void xg_drain_sweep(xg_drain *drain, bool (*is_gone)(const void *context, const xg_slot *slot),
                     const void *context) {
+  const bool wanted = atomic_exchange(&drain->arena->slot_wanted, false);
+  if (wanted)
+    xg_drain_all(drain);
   uint32_t occupied = 0;
   XG_EACH_DRAINED(thread, drain) {
     occupied++;
   }
   drain->fewest_occupied = MIN(drain->fewest_occupied, occupied);
-  if (occupied < 2 * drain->fewest_occupied + WORTH_SWEEPING)
+  if (!wanted && occupied < 2 * drain->fewest_occupied + WORTH_SWEEPING)
     return;
   const uint32_t count = drain->thread_count;
   uint32_t *gone = g_new0(uint32_t, count);
@@ -194,4 +205,5 @@ void xg_drain_sweep(xg_drain *drain, bool (*is_gone)(const void *context, const 
       release_slot(drain, i);
   g_free(gone);
   drain->fewest_occupied = occupied;
+  drain->arena->crowded = !has_free_slot(drain->arena);
 }

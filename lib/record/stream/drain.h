@@ -31,7 +31,7 @@ size_t xg_drain_round(xg_drain *drain, bool thorough);
 void xg_drain_all(xg_drain *drain);
 /* After that, for a process that had gone before it. */
 void xg_drain_forget(xg_drain *drain, uint32_t process);
-/* Frees the slots of threads that ended without a word, once there may be many. */
+/* Frees the slots of threads that ended without a word, if there may be many or one is wanted. */
 void xg_drain_sweep(xg_drain *drain, bool (*is_gone)(const void *context, const xg_slot *slot),
                     const void *context);
 /* Whether any process still has the memory. */

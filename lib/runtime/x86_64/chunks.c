@@ -61,7 +61,18 @@ static xg_chunk *find_free_chunk(void) {
   return NULL;
 }
 
-/* Naps are counted and not timed, so that stopping the whole job for a while does no harm. */
+/* Sleeps until the round after `drains`. Naps are counted and not timed, so that stopping the whole
+ * job for a while does no harm. */
+static void nap(uint32_t drains, unsigned *idle_naps) {
+  xg_shared->waiters++;
+  xg_system_call(SYS_futex, (long)&xg_shared->drains, FUTEX_WAIT, drains,
+                 (long)&(struct timespec){0, NAP_NANOSECONDS}, 0, 0);
+  xg_shared->waiters--;
+  *idle_naps = drains == xg_shared->drains ? *idle_naps + 1 : 0;
+  if (*idle_naps == MOST_IDLE_NAPS || (*idle_naps && recorder_is_gone(*idle_naps)))
+    xg_shared->closed = true;
+}
+
 static xg_chunk *await_free_chunk(bool *waited) {
   for (unsigned idle_naps = 0; !xg_shared->closed;) {
     uint32_t drains = xg_shared->drains;
@@ -69,13 +80,7 @@ static xg_chunk *await_free_chunk(bool *waited) {
     if (chunk)
       return chunk;
     *waited = true;
-    xg_shared->waiters++;
-    xg_system_call(SYS_futex, (long)&xg_shared->drains, FUTEX_WAIT, drains,
-                   (long)&(struct timespec){0, NAP_NANOSECONDS}, 0, 0);
-    xg_shared->waiters--;
-    idle_naps = drains == xg_shared->drains ? idle_naps + 1 : 0;
-    if (idle_naps == MOST_IDLE_NAPS || (idle_naps && recorder_is_gone(idle_naps)))
-      xg_shared->closed = true;
+    nap(drains, &idle_naps);
   }
   return NULL;
 }
@@ -210,11 +215,26 @@ static xg_slot *claim_slot(uint32_t process) {
   return NULL;
 }
 
+/* Threads that have ended hold their slots until `record` has caught up. */
+static xg_slot *await_slot(uint32_t process) {
+  for (unsigned idle_naps = 0; !xg_shared->closed;) {
+    uint32_t drains = xg_shared->drains;
+    xg_slot *slot = claim_slot(process);
+    if (slot)
+      return slot;
+    xg_shared->slot_wanted = true;
+    if (xg_shared->crowded)
+      break;
+    nap(drains, &idle_naps);
+  }
+  return NULL;
+}
+
 bool xg_begin_thread(void) {
   xg_own.chunk = &xg_full_chunk;
   xg_own.process = xg_process_number();
   xg_own.slot = xg_own.generation = xg_own.chunks_taken = 0;
-  xg_slot *slot = has_rseq() ? claim_slot(xg_own.process) : NULL;
+  xg_slot *slot = has_rseq() ? await_slot(xg_own.process) : NULL;
   if (!slot) {
     xg_own.untraceable = true;
     xg_shared->lost_threads++;
