@@ -98,18 +98,28 @@ static char *unquote(char *symbol) {
   return symbol + 1;
 }
 
+static char *trim(char *text) {
+  static const char hard_space[] = "\u00A0";
+  while (g_str_has_prefix(g_strchug(text), hard_space))
+    text += strlen(hard_space);
+  while (g_str_has_suffix(g_strchomp(text), hard_space))
+    text[strlen(text) - strlen(hard_space)] = '\0';
+  return text;
+}
+
 /* Takes the next field off a line. Julia never quotes one, but a spreadsheet that saved it does. */
 static char *next_field(char **line) {
   char *start = strsep(line, "\t");
   if (!start)
     return NULL;
-  char *field = unquote(g_strstrip(start)), *to = field;
+  start = trim(start);
+  char *field = unquote(start), *to = field;
   for (const char *from = field; *from; from++) {
     from += field != start && from[0] == '"' && from[1] == '"';
     *to++ = *from;
   }
   *to = '\0';
-  return field;
+  return trim(field);
 }
 
 static xg_error *read_module_key(timings *all, const char *key, const char *value) {
