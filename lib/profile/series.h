@@ -33,10 +33,11 @@ typedef struct {
 /* False if the value needs more than a store. */
 static inline bool xg_series_try_add(xg_series *series, uint64_t value) {
   if (XG_LIKELY(value < series->width)) {
-    if (XG_UNLIKELY(series->counts[value] == UINT8_MAX))
-      return false;
-    series->counts[value]++;
-    return true;
+    uint8_t *const count = &series->counts[value];
+    if (XG_LIKELY(++*count))
+      return true;
+    *count = UINT8_MAX;
+    return false;
   }
   if (XG_UNLIKELY(series->size == series->capacity || value > UINT32_MAX))
     return false;

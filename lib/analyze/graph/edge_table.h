@@ -11,7 +11,7 @@
 enum { XG_KEY_FLAGS = XG_RECURSIVE | XG_GUESSED_CALLER | XG_GUESSED_END, XG_KEY_SHIFT = 29 };
 
 static inline uint64_t xg_edge_key(const xg_call *call) {
-  return xg_pair(call->caller, call->function) | (uint64_t)call->flags << (32 + XG_KEY_SHIFT);
+  return xg_pair(call->caller, call->function) + ((uint64_t)call->flags << (32 + XG_KEY_SHIFT));
 }
 
 static inline uint32_t xg_key_caller(uint64_t key) {
@@ -25,7 +25,7 @@ static inline unsigned xg_key_flags(uint64_t key) {
 /* One cache line. */
 typedef struct {
   uint64_t key;
-  uint64_t self, sum;
+  uint64_t sum, self; /* in a call's order, so that one instruction adds both */
   xg_series durations;
 } xg_edge_row;
 

@@ -61,7 +61,9 @@ static bool place_calls(path way, xg_call *call, const xg_call *end, uint32_t ad
         continue;
       plain = false;
     }
-    if (XG_UNLIKELY(way.functions[MIN(way.levels[function], below)] == function)) {
+    /* A level above the path is out of date. As a branch, that test would often be mispredicted. */
+    const uint32_t level = way.levels[function];
+    if (XG_UNLIKELY(((way.functions[level] ^ function) | (level > below)) == 0)) {
       call->flags |= XG_RECURSIVE;
       plain = false;
     } else {

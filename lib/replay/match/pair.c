@@ -42,28 +42,30 @@ typedef struct {
   xg_draft_frame *top;
   xg_call *next;
   uint64_t children;
-  uint32_t depth, height, flags;
+  uint64_t place;   /* the next call's flags and depth, as a pair, so that one store writes both */
+  uint64_t highest; /* the greatest that a call has had */
 } cursor;
 
 static inline cursor take_cursor(const pairing *job) {
-  return (cursor){job->top,    job->next, job->top->children, (uint32_t)(job->top - job->floor),
-                  job->height, job->flags};
+  return (cursor){job->top, job->next, job->top->children,
+                  xg_pair(job->flags, (uint32_t)(job->top - job->floor) + 1),
+                  xg_pair(job->flags, job->height)};
 }
 
 static inline void return_cursor(pairing *job, cursor at) {
   job->top = at.top;
   job->top->children = at.children;
   job->next = at.next;
-  job->height = at.height;
+  job->height = (uint32_t)at.highest;
 }
 
 static inline xg_call *begin_call(cursor *at, uint64_t time, uint32_t function) {
   xg_call *call = at->next++;
   call->start = time;
   call->function = function;
-  call->depth = at->depth + 1;
-  call->flags = at->flags;
-  at->height = MAX(at->height, at->depth + 1);
+  call->depth = (uint32_t)at->place;
+  call->flags = (uint32_t)(at->place >> 32);
+  at->highest = MAX(at->highest, at->place);
   return call;
 }
 
@@ -81,13 +83,13 @@ static inline void push(cursor *at, xg_call *call, uint64_t plain_entry) {
   at->top->call = call;
   at->top->awaited = plain_entry + KIND_STEP;
   at->children = 0;
-  at->depth++;
+  at->place++;
 }
 
 static inline void pop(cursor *at, uint64_t time) {
   const uint64_t duration = end_call(at->top->call, time, at->children);
   at->children = (--at->top)->children + duration;
-  at->depth--;
+  at->place--;
 }
 
 G_GNUC_NO_INLINE static xg_reach learn_reach(const pairing *job, const xg_event *tail_exit,
@@ -227,8 +229,8 @@ static const xg_event *take_entry(pairing *job, const xg_event *event, const xg_
   if ((*error = xg_learn_function(&job->draft->known, job->registry, event->id, &function)))
     return next;
   cursor at = take_cursor(job);
-  at.flags |= with_argument ? xg_draft_add_argument(job->draft, next->time) : 0;
   push(&at, begin_call(&at, event->time, function), head_of(event) & ~KIND_BITS);
+  at.top->call->flags |= with_argument ? xg_draft_add_argument(job->draft, next->time) : 0;
   return_cursor(job, at);
   return next + with_argument;
 }
