@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
   glib-2.0>=2.74 libarchive libelf libdw libgvc yaml-0.1 yajl expat libprotobuf-c zlib
-  libzstd liblzma tinfo) # tinfo for LLVM's archives
+  libpcre2-8 libzstd liblzma tinfo) # tinfo for LLVM's archives
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(XLSX_LIBRARY xlsxwriter REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)

@@ -23,7 +23,7 @@ static xg_error *filter_edges(const xg_filter *filter, const xg_source *source,
         source->reader->name);
   bool *hidden = g_new0(bool, profile->function_count);
   for (size_t i = 1; i < profile->function_count; i++)
-    hidden[i] = g_regex_match(filter->hide, profile->functions[i].name, 0, NULL);
+    hidden[i] = xg_pattern_matches(filter->hide, profile->functions[i].name);
   profile->filtered = true;
   xg_error *error = xg_profile_hide(profile, hidden, NULL);
   g_free(hidden);

@@ -4,17 +4,18 @@
 
 #include "replay/events.h"
 #include "support/input.h"
+#include "support/text/pattern.h"
 
 struct xg_metrics;
 
 /* Settings that only some formats use. */
 typedef struct {
-  const char *names_file;  /* Julia: the file that gives each symbol its signature */
-  bool one_weight;         /* folded stacks: only the last number of a line is a weight */
-  bool drop_openmp_waits;  /* VTune */
-  GRegex *exclude_file;    /* formats that add up rows of one name: leave out rows of these files */
-  bool keep_origins_apart; /* VTune: add up rows of one name only within a file and module */
-  bool one_of_many;        /* so an input without data gets a note, and not an error */
+  const char *names_file;   /* Julia: the file that gives each symbol its signature */
+  bool one_weight;          /* folded stacks: only the last number of a line is a weight */
+  bool drop_openmp_waits;   /* VTune */
+  xg_pattern *exclude_file; /* formats that add up rows of one name: leave out these files */
+  bool keep_origins_apart;  /* VTune: add up rows of one name only within a file and module */
+  bool one_of_many;         /* so an input without data gets a note, and not an error */
 } xg_read_options;
 
 typedef struct {

@@ -271,8 +271,8 @@ static char *describe_loss(const xg_program *program) {
       arena->lost_threads, XG_MOST_LIVE_THREADS);
 }
 
-static char *pattern_of(const GRegex *regex) {
-  return regex ? g_strdup(g_regex_get_pattern(regex)) : NULL;
+static char *pattern_of(const xg_pattern *regex) {
+  return regex ? g_strdup(xg_pattern_text(regex)) : NULL;
 }
 
 void xg_program_describe(xg_program *program, FILE *log, bool partial) {

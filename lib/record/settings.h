@@ -2,7 +2,8 @@
 #ifndef XG_RECORD_SETTINGS_H
 #define XG_RECORD_SETTINGS_H
 
-#include <glib.h>
+#include "support/text/pattern.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -12,7 +13,7 @@ enum { XG_XRAY_BUFFER_BYTES = 16384 };
 
 /* Which functions are traced. Zeroed is all. */
 typedef struct {
-  GRegex *only, *skip;
+  xg_pattern *only, *skip;
   double overhead; /* the slowdown to stay within, 0.1 for 10% */
 } xg_choice;
 
@@ -29,8 +30,8 @@ static inline bool xg_chooses(const xg_choice *choice) {
 }
 
 static inline void xg_choice_clear(xg_choice *choice) {
-  g_clear_pointer(&choice->only, g_regex_unref);
-  g_clear_pointer(&choice->skip, g_regex_unref);
+  g_clear_pointer(&choice->only, xg_pattern_unref);
+  g_clear_pointer(&choice->skip, xg_pattern_unref);
   choice->overhead = 0;
 }
 

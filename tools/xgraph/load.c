@@ -88,11 +88,11 @@ xg_error *cli_load_options(const cli_args *args, xg_load_options *options) {
 }
 
 void cli_load_options_clear(xg_load_options *options) {
-  g_clear_pointer(&options->filter.focus, g_regex_unref);
-  g_clear_pointer(&options->filter.ignore, g_regex_unref);
-  g_clear_pointer(&options->filter.hide, g_regex_unref);
+  g_clear_pointer(&options->filter.focus, xg_pattern_unref);
+  g_clear_pointer(&options->filter.ignore, xg_pattern_unref);
+  g_clear_pointer(&options->filter.hide, xg_pattern_unref);
   g_clear_pointer(&options->filter.threads, g_array_unref);
-  g_clear_pointer(&options->read.exclude_file, g_regex_unref);
+  g_clear_pointer(&options->read.exclude_file, xg_pattern_unref);
 }
 
 static xg_error *begin_loading(const cli_args *args, const char *const *maps, cli_loaded *loaded) {

@@ -225,11 +225,11 @@ xg_error *cli_choice(const cli_args *args, cli_option_id option, const char *con
   return cli_blame(option, error);
 }
 
-xg_error *cli_regex(const cli_args *args, cli_option_id option, GRegex **regex) {
+xg_error *cli_regex(const cli_args *args, cli_option_id option, xg_pattern **regex) {
   if (!cli_given(args, option))
     return NULL;
   char *pattern = g_strjoinv("|", (char **)cli_list(args, option));
-  xg_error *error = xg_regex_compile(pattern, regex);
+  xg_error *error = xg_pattern_compile(pattern, regex);
   g_free(pattern);
   return cli_blame(option, error);
 }

@@ -3,6 +3,7 @@
 #define XGRAPH_OPTIONS_H
 
 #include "profile/stat.h"
+#include "support/text/pattern.h"
 
 typedef enum {
   CLI_GRAPH = 1 << 0,
@@ -76,7 +77,7 @@ xg_error *cli_percent(const cli_args *args, cli_option_id option, double *fracti
 /* The value's index in a NULL-terminated list. */
 xg_error *cli_choice(const cli_args *args, cli_option_id option, const char *const *choices,
                      unsigned *index);
-/* A pattern that matches what any use of the option matches. Release it with g_regex_unref. */
-xg_error *cli_regex(const cli_args *args, cli_option_id option, GRegex **regex);
+/* A pattern that matches what any use of the option matches. Release it with xg_pattern_unref. */
+xg_error *cli_regex(const cli_args *args, cli_option_id option, xg_pattern **regex);
 
 #endif

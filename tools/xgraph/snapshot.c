@@ -12,9 +12,8 @@ static xg_error *copy_words(char *to, const char *from, size_t size) {
   return NULL;
 }
 
-static xg_error *copy_pattern(char *to, const GRegex *regex) {
-  return regex ? copy_words(to, g_regex_get_pattern(regex), strlen(g_regex_get_pattern(regex)))
-               : NULL;
+static xg_error *copy_pattern(char *to, const xg_pattern *regex) {
+  return regex ? copy_words(to, xg_pattern_text(regex), strlen(xg_pattern_text(regex))) : NULL;
 }
 
 static xg_error *parse_trigger(const char *text, xg_snapshot_request *request) {

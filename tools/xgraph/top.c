@@ -65,7 +65,7 @@ static xg_error *run(const cli_args *args, int *status) {
   cli_look_clear(&look);
   xg_ranking_free(ranking);
   xg_categories_free(options.categories);
-  g_clear_pointer(&options.exclude, g_regex_unref);
+  g_clear_pointer(&options.exclude, xg_pattern_unref);
   cli_unload(&loaded);
   return error;
 }

@@ -147,7 +147,7 @@ static xg_error *find_functions(void *context, const xg_group_member *member, GP
   if (named)
     g_ptr_array_extend(rows, named, NULL, NULL);
   for (size_t i = 0; member->pattern && i < build->count; i++)
-    if (g_regex_match(member->pattern, build->entries[i].function->name, 0, NULL))
+    if (xg_pattern_matches(member->pattern, build->entries[i].function->name))
       g_ptr_array_add(rows, build->entries[i].row);
   return NULL;
 }

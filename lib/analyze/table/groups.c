@@ -2,7 +2,6 @@
 
 #include "support/embedded.h"
 #include "support/input.h"
-#include "support/text/text.h"
 
 #include <string.h>
 
@@ -11,7 +10,7 @@ enum { MAX_FILE_BYTES = 1 << 20, MAX_GROUPS = 250 };
 static void clear_member(void *data) {
   xg_group_member *member = data;
   g_free(member->name);
-  g_clear_pointer(&member->pattern, g_regex_unref);
+  g_clear_pointer(&member->pattern, xg_pattern_unref);
 }
 
 static void free_plan(void *data) {
@@ -50,9 +49,9 @@ static xg_error *add_group(xg_group_plans *plans, const char *line) {
   return *plan->title ? read_settings(plan, end + 1) : xg_fail("the title between [ ] is empty");
 }
 
-static xg_error *compile_between_slashes(const char *line, GRegex **pattern) {
+static xg_error *compile_between_slashes(const char *line, xg_pattern **pattern) {
   char *inner = g_strndup(line + 1, strlen(line) - 2);
-  xg_error *misuse = xg_regex_compile(inner, pattern);
+  xg_error *misuse = xg_pattern_compile(inner, pattern);
   /* The fault is in a file, and not on the command line. */
   xg_error *error = misuse ? xg_fail("%s", xg_error_message(misuse)) : NULL;
   xg_error_free(misuse);

@@ -3,10 +3,11 @@
 #define XG_ANALYZE_TABLE_GROUPS_H
 
 #include "support/error.h"
+#include "support/text/pattern.h"
 
 typedef struct {
   char *name;
-  GRegex *pattern; /* set if the line was /REGEX/ */
+  xg_pattern *pattern; /* set if the line was /REGEX/ */
 } xg_group_member;
 
 typedef struct {

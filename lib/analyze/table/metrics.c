@@ -64,11 +64,11 @@ static xg_error *append_row(builder *build, const char *name, GPtrArray *rows) {
 }
 
 /* NULL matches every metric. */
-static xg_error *append_matches(builder *build, const GRegex *pattern, GPtrArray *rows) {
+static xg_error *append_matches(builder *build, const xg_pattern *pattern, GPtrArray *rows) {
   xg_error *error = NULL;
   for (guint i = 0; !error && i < build->names->len; i++) {
     const xg_metric_name *name = build->names->pdata[i];
-    if (!pattern || g_regex_match(pattern, name->name, 0, NULL))
+    if (!pattern || xg_pattern_matches(pattern, name->name))
       error = append_row(build, name->name, rows);
   }
   return error;

@@ -2,7 +2,7 @@
 
 #include "support/embedded.h"
 #include "support/input.h"
-#include "support/text/text.h"
+#include "support/text/pattern.h"
 #include "symbols/names/name_parts.h"
 
 #include <string.h>
@@ -26,7 +26,7 @@ static const struct {
 typedef struct {
   size_t category;
   property of;
-  GRegex *pattern;      /* NULL for BY_ID, */
+  xg_pattern *pattern;  /* NULL for BY_ID, */
   uint32_t first, last; /* which has these */
 } rule;
 
@@ -92,7 +92,7 @@ static xg_error *add_rule(xg_categories *categories, size_t category, char *test
   }
   if (next.of == BY_ID)
     return add_id_rules(categories, next, test);
-  xg_error *cause = xg_regex_compile(test, &next.pattern);
+  xg_error *cause = xg_pattern_compile(test, &next.pattern);
   if (!cause) {
     g_array_append_val(categories->rules, next);
     return NULL;
@@ -158,7 +158,7 @@ static xg_error *read_rules(const char *path, char **text) {
 }
 
 static void clear_rule(void *item) {
-  g_clear_pointer(&((rule *)item)->pattern, g_regex_unref);
+  g_clear_pointer(&((rule *)item)->pattern, xg_pattern_unref);
 }
 
 xg_error *xg_categories_load(const char *rules, xg_categories **out) {
@@ -241,7 +241,7 @@ static const rule *find_rule(const GArray *rules, const xg_profile *profile,
       text = property_of(profile, function, test->of);
     }
     if (test->of == BY_ID ? test->first <= function->id && function->id <= test->last
-                          : text && g_regex_match(test->pattern, text, 0, NULL))
+                          : text && xg_pattern_matches(test->pattern, text))
       found = test;
   }
   g_free(text);

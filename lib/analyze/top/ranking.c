@@ -114,10 +114,10 @@ static size_t collect_functions(xg_ranking *ranking, xg_notes *notes) {
       continue;
     xg_calls_value(profile, &function->calls, options->stat, &row.value);
     const char *file = options->exclude_file ? xg_function_location(profile, function).file : NULL;
-    bool excluded = options->exclude && g_regex_match(options->exclude, row.name, 0, NULL);
+    bool excluded = options->exclude && xg_pattern_matches(options->exclude, row.name);
     any_file |= file != NULL;
     any_excluded |= excluded;
-    if (!excluded && !(file && g_regex_match(options->exclude_file, file, 0, NULL)))
+    if (!excluded && !(file && xg_pattern_matches(options->exclude_file, file)))
       ranking->functions[count++] = row;
     else if (xg_rank_adds_up(options->stat))
       ranking->whole -= row.exact;

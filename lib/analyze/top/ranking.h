@@ -3,6 +3,7 @@
 #define XG_ANALYZE_TOP_RANKING_H
 
 #include "analyze/top/categories.h"
+#include "support/text/pattern.h"
 
 /* The least that a row must have. Zeroed lets every row through. */
 typedef struct {
@@ -12,9 +13,9 @@ typedef struct {
 
 typedef struct {
   xg_stat stat;
-  GRegex *exclude, *exclude_file; /* may be NULL */
-  xg_categories *categories;      /* NULL to rank functions; must outlive the ranking */
-  size_t from, to;                /* the places to keep: from 0, and `to` is not among them */
+  xg_pattern *exclude, *exclude_file; /* may be NULL */
+  xg_categories *categories;          /* NULL to rank functions; must outlive the ranking */
+  size_t from, to;                    /* the places to keep: from 0, and `to` is not among them */
   xg_rank_minimum minimum;
   bool all; /* outputs for people show every row, as those for programs do */
 } xg_rank_options;

@@ -265,7 +265,7 @@ bool xg_vtune_drops(xg_vtune_report *report, const char *function, uint64_t time
     report->wait_time += (double)time;
     return true;
   }
-  return file && options->exclude_file && g_regex_match(options->exclude_file, file, 0, NULL);
+  return file && options->exclude_file && xg_pattern_matches(options->exclude_file, file);
 }
 
 xg_error *xg_vtune_add(uint64_t *sum, uint64_t time) {

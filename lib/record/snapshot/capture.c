@@ -2,7 +2,6 @@
 
 #include "record/channel.h"
 #include "record/clock.h"
-#include "support/text/text.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -81,14 +80,14 @@ static xg_error *read_choice(xg_snapshot_request *request, const xg_program *pro
                              xg_choice *choice) {
   const xg_choice *usual = &program->settings->choice;
   *choice = (xg_choice){.overhead = request->overhead > 0 ? request->overhead : 0};
-  xg_error *error = *request->only ? xg_regex_compile(request->only, &choice->only) : NULL;
+  xg_error *error = *request->only ? xg_pattern_compile(request->only, &choice->only) : NULL;
   if (!error && *request->skip)
-    error = xg_regex_compile(request->skip, &choice->skip);
+    error = xg_pattern_compile(request->skip, &choice->skip);
   if (!error && xg_chooses(choice) && !program->settings->standby)
     error = xg_fail("the program is being recorded already, so --overhead, --only and --skip "
                     "belong to record; or use record --standby");
-  choice->only = choice->only || !usual->only ? choice->only : g_regex_ref(usual->only);
-  choice->skip = choice->skip || !usual->skip ? choice->skip : g_regex_ref(usual->skip);
+  choice->only = choice->only ? choice->only : xg_pattern_ref(usual->only);
+  choice->skip = choice->skip ? choice->skip : xg_pattern_ref(usual->skip);
   choice->overhead = choice->overhead ? choice->overhead : usual->overhead;
   return error;
 }

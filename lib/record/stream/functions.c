@@ -11,8 +11,8 @@ static const xg_member *member_at(const xg_functions *functions, guint index) {
   return &g_array_index(functions->members, xg_member, index);
 }
 
-static bool matches(const GRegex *pattern, const char *name) {
-  return name && g_regex_match(pattern, name, 0, NULL);
+static bool matches(const xg_pattern *pattern, const char *name) {
+  return name && xg_pattern_matches(pattern, name);
 }
 
 static void choose_in(xg_functions *functions, const xg_member *member, const xg_choice *choice) {

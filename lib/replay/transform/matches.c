@@ -15,8 +15,8 @@ bool xg_filter_is_active(const xg_filter *filter) {
   return patterns_of(filter) || filter->threads || filter->depth || filter->timed;
 }
 
-static unsigned mark_if(const GRegex *pattern, const char *name, unsigned mark) {
-  return pattern && g_regex_match(pattern, name, 0, NULL) ? mark : 0;
+static unsigned mark_if(const xg_pattern *pattern, const char *name, unsigned mark) {
+  return pattern && xg_pattern_matches(pattern, name) ? mark : 0;
 }
 
 static uint8_t marks_of(const xg_matches *matches, uint32_t function) {
@@ -73,9 +73,9 @@ static void note_threads(const xg_matches *matches, xg_notes *notes) {
   g_string_free(list, TRUE);
 }
 
-static void note_pattern(const char *option, const GRegex *pattern, const GPtrArray *names,
+static void note_pattern(const char *option, const xg_pattern *pattern, const GPtrArray *names,
                          xg_notes *notes) {
-  const char *text = g_regex_get_pattern(pattern);
+  const char *text = xg_pattern_text(pattern);
   char *word = g_strndup(text + (*text == '^'), strcspn(text + (*text == '^'), "$"));
   char *hint = xg_did_you_mean(word, (const char **)names->pdata, names->len);
   xg_note(notes, "%s '%s' matches no function that was called%s", option, text, hint);

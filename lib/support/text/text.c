@@ -114,13 +114,3 @@ char *xg_did_you_mean(const char *word, const char *const *candidates, size_t co
   g_array_unref(near);
   return g_string_free(text, FALSE);
 }
-
-xg_error *xg_regex_compile(const char *pattern, GRegex **out) {
-  GError *cause = NULL;
-  *out = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, &cause);
-  if (*out)
-    return NULL;
-  xg_error *error = xg_fail_usage("%s", cause->message);
-  g_error_free(cause);
-  return error;
-}

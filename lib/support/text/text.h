@@ -17,7 +17,4 @@ char *xg_text_shorten(const char *text, size_t width);
 /* "; did you mean 'a' or 'b'?" for the candidates nearest to `word`, or "" if none is near. */
 char *xg_did_you_mean(const char *word, const char *const *candidates, size_t count);
 
-/* Compiles a user's pattern, which matches bytes, since names need not be UTF-8. */
-xg_error *xg_regex_compile(const char *pattern, GRegex **out);
-
 #endif
