@@ -39,16 +39,19 @@ def run_once(command: Command) -> Cost:
     return Cost(time.perf_counter() - start, int(run.stderr.split()[-1]) / 1024)
 
 
-def seconds_of(command: Command) -> float:
+def seconds_of(command: Command, output: Path | None = None) -> float:
+    """The earlier `output` goes first, or the command would pay for freeing another's gigabyte."""
+    if output:
+        output.unlink(missing_ok=True)
     start = time.perf_counter()
     subprocess.run(words(command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
     return time.perf_counter() - start
 
 
-def measure(*commands: Command, runs: int = 9) -> list[Cost]:
+def measure(*commands: Command, runs: int = 9, output: Path | None = None) -> list[Cost]:
     """The median time of each command, as they take turns. A warm-up run gives its memory."""
     warm_ups = [run_once(command) for command in commands]
-    rounds = [[seconds_of(command) for command in commands] for _ in range(runs)]
+    rounds = [[seconds_of(command, output) for command in commands] for _ in range(runs)]
     return [
         Cost(statistics.median(times), warm_up.mebibytes)
         for warm_up, times in zip(warm_ups, zip(*rounds, strict=True), strict=True)
