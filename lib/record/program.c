@@ -61,7 +61,9 @@ xg_error *xg_program_create(const xg_record_settings *settings, uint32_t number,
                   .keeps_stacks = settings->standby || settings->ring_bytes,
                   .times_calls = settings->choice.overhead > 0,
                   .listening = !settings->standby};
-  xg_error *error = xg_drain_open(&program->drain, &program->script, shared);
+  /* Writing a snapshot keeps the drain away for longer, so a server gets all the buffers. */
+  const bool budgeted = program->script.times_calls && !program->script.keeps_stacks;
+  xg_error *error = xg_drain_open(&program->drain, &program->script, budgeted, shared);
   if (!error && !settings->standby && !(error = xg_staged_open(output, &program->trace)))
     xg_program_describe(program, program->trace.file, false);
   return error;

@@ -9,6 +9,7 @@
 #ifndef __ASSEMBLER__
 
 #include <stdatomic.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Holds the name of record's socket, a colon, and the secret that lets a process use it. */
@@ -16,9 +17,9 @@
 
 enum {
   XG_SECRET_BYTES = 32,
-  XG_SPARE_CHUNKS = 1024, /* each thread brings one more */
+  XG_MOST_SPARE_CHUNKS = 1024,
   XG_MOST_LIVE_THREADS = 16384,
-  XG_CHUNKS = XG_SPARE_CHUNKS + XG_MOST_LIVE_THREADS,
+  XG_CHUNKS = XG_MOST_SPARE_CHUNKS + XG_MOST_LIVE_THREADS,
   XG_LARGEST_PAYLOAD = 1 << 20,
 };
 
@@ -80,6 +81,7 @@ typedef struct {
 typedef struct {
   uint64_t long_gap;           /* ticks between two events after which the thread may have waited */
   int32_t recorder;            /* its pid */
+  uint32_t spare_chunks;       /* each thread brings one more */
   _Atomic uint32_t closed;     /* nobody drains any more */
   _Atomic uint32_t generation; /* when it changes, each thread sends its stack */
   _Atomic uint32_t lost_threads;
@@ -92,6 +94,11 @@ typedef struct {
   xg_slot slots[XG_MOST_LIVE_THREADS];
   _Alignas(4096) xg_chunk chunks[XG_CHUNKS];
 } xg_arena;
+
+/* The part that is filled with pages before the program starts. */
+static inline size_t xg_ready_bytes(uint32_t spare_chunks) {
+  return offsetof(xg_arena, chunks) + spare_chunks * sizeof(xg_chunk);
+}
 
 typedef enum { XG_HOOK_PLAIN, XG_HOOK_SLOW, XG_HOOK_LONGJMP, XG_HOOKS } xg_hook_kind;
 

@@ -29,8 +29,9 @@ static int share(int fd) {
   return shared;
 }
 
-xg_error *xg_drain_open(xg_drain *drain, xg_script *script, int *shared) {
-  const size_t first_part = offsetof(xg_arena, chunks[XG_SPARE_CHUNKS]);
+xg_error *xg_drain_open(xg_drain *drain, xg_script *script, bool budgeted, int *shared) {
+  /* Pages cost a millisecond a MiB to get and to free, and a budget fills few of them. */
+  const uint32_t spare_chunks = XG_MOST_SPARE_CHUNKS / (budgeted ? 4 : 1);
   *drain = (xg_drain){.fd = memfd_create("xgraph-record", MFD_CLOEXEC | MFD_ALLOW_SEALING),
                       .script = script};
   void *arena = MAP_FAILED;
@@ -40,10 +41,11 @@ xg_error *xg_drain_open(xg_drain *drain, xg_script *script, int *shared) {
   if (arena == MAP_FAILED || (*shared = share(drain->fd)) < 0)
     return xg_fail_errno("cannot make memory to share with the program");
   drain->arena = arena;
-  if (mmap(arena, first_part, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_POPULATE,
-           drain->fd, 0) != arena)
+  if (mmap(arena, xg_ready_bytes(spare_chunks), PROT_READ | PROT_WRITE,
+           MAP_SHARED | MAP_FIXED | MAP_POPULATE, drain->fd, 0) != arena)
     return xg_fail_memory();
   drain->arena->recorder = getpid();
+  drain->arena->spare_chunks = spare_chunks;
   drain->arena->long_gap = (uint64_t)(script->ticks_per_second / LONG_GAPS_A_SECOND);
   return NULL;
 }

@@ -22,7 +22,7 @@ typedef struct {
 } xg_drain;
 
 /* *shared is for the program. Close the drain even after an error. */
-xg_error *xg_drain_open(xg_drain *drain, xg_script *script, int *shared);
+xg_error *xg_drain_open(xg_drain *drain, xg_script *script, bool budgeted, int *shared);
 void xg_drain_close(xg_drain *drain);
 
 /* Takes full chunks, and if `thorough` the others too. Returns how many events there were. */

@@ -48,7 +48,7 @@ static bool recorder_is_gone(unsigned idle_naps) {
 }
 
 static xg_chunk *find_free_chunk(void) {
-  const uint32_t count = XG_SPARE_CHUNKS + xg_shared->slots_used;
+  const uint32_t count = xg_shared->spare_chunks + xg_shared->slots_used;
   const uint32_t start = xg_shared->next_to_try;
   for (uint32_t i = 0; i < count; i++) {
     uint32_t index = (start + i) % count, nobody = 0;
@@ -113,7 +113,7 @@ static bool take_chunk(_Atomic int32_t *link, bool *waited) {
     return false;
   if (xg_own.chunks_taken == CHUNKS_OF_A_BRIEF_CHILD &&
       !atomic_exchange(&xg_process.populated, true))
-    populate(xg_shared->chunks, (XG_SPARE_CHUNKS + xg_shared->slots_used) * sizeof *chunk);
+    populate(xg_shared->chunks, (xg_shared->spare_chunks + xg_shared->slots_used) * sizeof *chunk);
   empty(chunk);
   bool tries = xg_own.chunks_taken < CHUNKS_OF_A_BRIEF_CHILD ||
                xg_own.chunks_taken % CHUNKS_BETWEEN_TRIALS == 0;
@@ -207,7 +207,7 @@ static xg_slot *claim_slot(uint32_t process) {
       continue;
     uint32_t used = xg_shared->slots_used;
     if (used <= i)
-      populate(&xg_shared->chunks[XG_SPARE_CHUNKS + i], sizeof(xg_chunk));
+      populate(&xg_shared->chunks[xg_shared->spare_chunks + i], sizeof(xg_chunk));
     while (used <= i && !atomic_compare_exchange_weak(&xg_shared->slots_used, &used, i + 1))
       continue;
     return slot;

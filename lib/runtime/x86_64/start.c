@@ -25,7 +25,7 @@ uint32_t xg_process_number(void) {
 bool xg_start_recording(int arena_fd) {
   xg_arena *arena = mmap(NULL, sizeof *arena, PROT_READ | PROT_WRITE, MAP_SHARED, arena_fd, 0);
   bool mapped = arena != MAP_FAILED &&
-                mmap(arena, offsetof(xg_arena, chunks[XG_SPARE_CHUNKS]), PROT_READ | PROT_WRITE,
+                mmap(arena, xg_ready_bytes(arena->spare_chunks), PROT_READ | PROT_WRITE,
                      MAP_SHARED | MAP_FIXED | MAP_POPULATE, arena_fd, 0) == arena;
   close(arena_fd);
   if (!mapped || madvise(&xg_process, sizeof xg_process, MADV_WIPEONFORK) != 0 ||
