@@ -117,15 +117,12 @@ static void add_take(running *run, xg_program *program) {
   if (!run->error)
     run->error = program->write_errno ? xg_fail_errno("%s: cannot write it", run->host.output)
                                       : xg_staged_finish(&program->trace, run->host.output);
-  const double cost = (double)(script->calls * script->call_cost);
   xg_take take = {.size = (uint64_t)ftello(program->trace.file),
                   .trace = program->trace,
                   .program = g_strdup(program->name),
                   .members = g_array_ref(program->functions.members),
                   .calls = script->kept_calls,
-                  .added_seconds = (cost + (double)script->detours) / script->ticks_per_second,
-                  .slowdown = (cost + (double)script->detours) /
-                              MAX((double)script->running - cost, cost / 20 + 1)};
+                  .slowdown = xg_estimate_slowdown(script)};
   program->trace = (xg_staged){0};
   XG_EACH_TRACED(id, &program->functions) {
     if (xg_traced_of(&program->functions, id)->calls)

@@ -4,6 +4,7 @@
 
 #include "profile/recording.h"
 #include "record/code/object.h"
+#include "record/stream/slowdown.h"
 #include "support/output.h"
 
 typedef struct {
@@ -14,8 +15,7 @@ typedef struct {
   xg_index called;        /* ids; if it is empty, they are read off the trace */
   xg_recording recording; /* for a log that does not tell it itself */
   uint64_t calls;         /* 0 if unknown */
-  double slowdown;        /* 0.1 for 10% more running time */
-  double added_seconds;
+  xg_slowdown slowdown;
   bool of_command; /* made by the command's own program */
   xg_staged names;
 } xg_take;

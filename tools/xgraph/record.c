@@ -77,18 +77,20 @@ static void report(void *context, uint64_t calls, uint64_t bytes) {
 
 static void describe_cost(GString *line, const xg_take *take, const xg_record_settings *settings) {
   g_string_append_printf(line, ": %s; tracing ", xg_human_counted(take->calls, "call").text);
+  const xg_slowdown slowdown = take->slowdown;
   /* Of so short a run, most is start-up that no trace shows, so a ratio would mislead. */
-  if (take->added_seconds < 0.02 && take->slowdown >= 0.01) {
-    g_string_append_printf(line, "added about %.0f ms", ceil(1e3 * take->added_seconds));
+  if (slowdown.added_seconds < 0.02 && slowdown.share >= 0.01) {
+    g_string_append_printf(line, "added about %.0f ms", ceil(1e3 * slowdown.added_seconds));
     return;
   }
-  if (take->slowdown >= 1)
-    g_string_append_printf(line, "made it run about %.1f times as long", 1 + take->slowdown);
-  else if (take->slowdown >= 0.01)
-    g_string_append_printf(line, "added about %.0f%% to its running time", 100 * take->slowdown);
+  if (slowdown.at_least || slowdown.share >= 1)
+    g_string_append_printf(line, "made it run %s %.1f times as long",
+                           slowdown.at_least ? "at least" : "about", 1 + slowdown.share);
+  else if (slowdown.share >= 0.01)
+    g_string_append_printf(line, "added about %.0f%% to its running time", 100 * slowdown.share);
   else
     g_string_append(line, "added under 1% to its running time");
-  if (take->slowdown > tolerable_slowdown + settings->choice.overhead)
+  if (slowdown.share > tolerable_slowdown + settings->choice.overhead)
     g_string_append(line, settings->choice.overhead ? ", which --skip would lower"
                                                     : ", which --overhead 10% would lower");
 }

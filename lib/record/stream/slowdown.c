@@ -1,0 +1,15 @@
+#include "record/stream/slowdown.h"
+
+/* Short functions run while the clock is being read, so a part of its cost is never paid. */
+static const double surely_paid = 0.75;
+
+xg_slowdown xg_estimate_slowdown(const xg_script *script) {
+  const double cost = (double)(script->calls * script->call_cost);
+  const double added = cost + (double)script->detours, running = MAX((double)script->running, 1);
+  /* What is left of the running time is then a small difference of large numbers. */
+  const bool at_least = 2 * cost > running;
+  const double least = surely_paid * MIN(cost, running);
+  return (xg_slowdown){.added_seconds = added / script->ticks_per_second,
+                       .share = at_least ? least / (running - least) : added / (running - cost),
+                       .at_least = at_least};
+}
