@@ -38,12 +38,19 @@ static void remark_on_tracer(const xg_profile *profile, GPtrArray *remarks) {
            MIN(90, 10 * round(10 * cost / (double)profile->whole)));
 }
 
-static void remark_on_clock(const xg_profile *profile, GPtrArray *remarks) {
-  double blocked = 0, preempted = 0;
-  for (size_t i = 1; i < profile->function_count; i++) {
-    blocked += (double)profile->functions[i].blocked;
-    preempted += (double)profile->functions[i].preempted;
-  }
+static void remark_on_correction(const xg_profile *profile, double blocked, double preempted,
+                                 GPtrArray *remarks) {
+  const xg_clock clock = profile->recording.clock;
+  const double running = (double)profile->whole - (clock == XG_CLOCK_CPU ? 0 : blocked) -
+                         (clock == XG_CLOCK_WALL ? preempted : 0);
+  if (profile->call_count >= ENOUGH_CALLS &&
+      profile->recording.overhead_per_call * (double)profile->call_count > MAX(running, 0))
+    remark(remarks, "tracing took longer than the calls, so their times are rough; "
+                    "record with --overhead 10%%");
+}
+
+static void remark_on_clock(const xg_profile *profile, double blocked, double preempted,
+                            GPtrArray *remarks) {
   xg_human preemption = xg_profile_human(profile, preempted);
   if (profile->recording.clock == XG_CLOCK_CPU)
     remark(remarks, "running time alone: %s blocked and %s of preemption taken out",
@@ -83,8 +90,15 @@ static void remark_on_filters(const xg_recording *recording, GPtrArray *remarks)
 char **xg_recording_remarks(const xg_profile *profile) {
   GPtrArray *remarks = g_ptr_array_new();
   remark_on_tracer(profile, remarks);
-  if (profile->recording.knows_waits)
-    remark_on_clock(profile, remarks);
+  double blocked = 0, preempted = 0;
+  for (size_t i = 1; i < profile->function_count; i++) {
+    blocked += (double)profile->functions[i].blocked;
+    preempted += (double)profile->functions[i].preempted;
+  }
+  if (profile->recording.knows_waits) {
+    remark_on_correction(profile, blocked, preempted, remarks);
+    remark_on_clock(profile, blocked, preempted, remarks);
+  }
   remark_on_filters(&profile->recording, remarks);
   if (profile->recording.lost) {
     char *cause = xg_text_shorten(profile->recording.lost, 4 * (size_t)PATTERN_COLUMNS);
