@@ -9,6 +9,8 @@
 
 enum { SETTLING_MICROSECONDS = 50000 };
 
+static const double late_overhead = 0.1;
+
 static void deliver(void *context, const xg_buffer *buffer) {
   xg_program *program = context;
   if (program->ring_bytes)
@@ -59,10 +61,10 @@ xg_error *xg_program_create(const xg_record_settings *settings, uint32_t number,
                   .min_ticks = (uint64_t)((double)settings->min_nanoseconds * rate / 1e9),
                   .max_depth = settings->max_depth,
                   .keeps_stacks = settings->standby || settings->ring_bytes,
-                  .times_calls = settings->choice.overhead > 0,
+                  .times_calls = settings->choice.overhead > 0 || settings->calls_before_budget,
                   .listening = !settings->standby};
   /* Writing a snapshot keeps the drain away for longer, so a server gets all the buffers. */
-  const bool budgeted = program->script.times_calls && !program->script.keeps_stacks;
+  const bool budgeted = settings->choice.overhead > 0 && !program->script.keeps_stacks;
   xg_error *error = xg_drain_open(&program->drain, &program->script, budgeted, shared);
   if (!error && !settings->standby && !(error = xg_staged_open(output, &program->trace)))
     xg_program_describe(program, program->trace.file, false);
@@ -199,6 +201,13 @@ void xg_program_switch_off(xg_program *program) {
   switch_processes(program, judge_all);
 }
 
+/* 0 while there is no budget. */
+static double allowed_overhead(const xg_program *program) {
+  const uint64_t first_calls = program->settings->calls_before_budget;
+  const bool late = !program->choice.overhead && first_calls && program->script.calls > first_calls;
+  return late ? late_overhead : program->choice.overhead;
+}
+
 size_t xg_program_work(xg_program *program, bool thorough) {
   const xg_script *script = &program->script;
   if (!program->drain.arena)
@@ -206,9 +215,10 @@ size_t xg_program_work(xg_program *program, bool thorough) {
   size_t events = xg_drain_round(&program->drain, thorough);
   if (program->write_errno && program->switched_on && !program->excerpt)
     xg_program_switch_off(program);
-  if (events && script->times_calls && script->listening &&
-      xg_budget_enforce(&program->budget, &program->functions, program->choice.overhead,
-                        script->running, script->call_cost)) {
+  const double overhead = allowed_overhead(program);
+  if (events && overhead > 0 && script->listening &&
+      xg_budget_enforce(&program->budget, &program->functions, overhead, script->running,
+                        script->call_cost)) {
     program->unsettled_at = g_get_monotonic_time();
     switch_processes(program, judge_changed);
     XG_EACH_TRACED(id, &program->functions) {

@@ -22,6 +22,7 @@ typedef struct {
   xg_record_mode mode;
   uint64_t min_nanoseconds, max_depth, ring_bytes;
   xg_choice choice;
+  uint64_t calls_before_budget; /* after these, a program whose choice has no budget gets one */
   bool standby;
 } xg_record_settings;
 

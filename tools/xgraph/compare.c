@@ -7,6 +7,8 @@
 #include "view/diff/words.h"
 
 enum { USUAL_TRACED = 2, MOST_TRACED = 5, TRACED_FOR_A_STATISTIC = 8, FEWEST_UNTRACED = 3 };
+/* A second of a program can be 300 million calls, whose trace takes 15 s to write and read. */
+enum { CALLS_OF_A_SKETCH = 16000000 };
 
 static const double usual_limit = 55;
 static const char *const side_names[XG_SIDES] = {"base", "head"};
@@ -104,13 +106,40 @@ static xg_error *take_traced_turn(contest *game) {
   return error;
 }
 
-/* The first traced turn is also the warm-up, and shows at once whether the builds can be traced.
- * The verdict needs the untraced turns, so further traced ones get only the time that those leave.
+static bool leaves_functions_out(const contest *game, xg_side side) {
+  const xg_profile *profile = game->profiles[side]->pdata[0];
+  return profile->recording.left_out && profile->recording.left_out->len;
+}
+
+/* It shows at once whether the builds can be traced. Of runs with very many calls it makes only a
+ * sketch, without the shortest functions, since there may be no change to find. */
+static xg_error *warm_up(contest *game, bool may_sketch) {
+  xg_record_settings *settings = &game->runner.settings;
+  settings->calls_before_budget = may_sketch && !settings->choice.overhead ? CALLS_OF_A_SKETCH : 0;
+  xg_error *error = take_traced_turn(game);
+  if (!error && !leaves_functions_out(game, XG_BASE) && !leaves_functions_out(game, XG_HEAD))
+    settings->calls_before_budget = 0;
+  return error;
+}
+
+static xg_error *replace_sketch(contest *game) {
+  if (game->timing->looks > 1 && 2 * elapsed(game) > MAX(game->limit, usual_limit)) {
+    xg_note(game->runner.notes, "to save time, the shortest functions count as their callers; "
+                                "a higher --time-limit would trace them");
+    return NULL;
+  }
+  game->runner.settings.calls_before_budget = 0;
+  for (xg_side side = 0; side < XG_SIDES; side++)
+    g_ptr_array_set_size(game->profiles[side], 0);
+  return take_traced_turn(game);
+}
+
+/* The verdict needs the untraced turns, so further traced ones get only the time that those leave.
  */
 static xg_error *play(contest *game, const xg_diff_options *options) {
   const bool by_statistic = options->stat.kind != XG_STAT_NONE;
   xg_timing *timing = game->timing;
-  xg_error *error = take_traced_turn(game);
+  xg_error *error = warm_up(game, !by_statistic);
   for (bool last = false; !error && !last && timing->verdict == XG_UNCLEAR;) {
     const double before = elapsed(game);
     if ((error = take_untraced_turn(game)))
@@ -122,6 +151,8 @@ static xg_error *play(contest *game, const xg_diff_options *options) {
                     last);
   }
   const bool changed = timing->verdict == XG_CLEARLY_SLOWER || timing->verdict == XG_CLEARLY_FASTER;
+  if (!error && changed && game->runner.settings.calls_before_budget)
+    error = replace_sketch(game);
   const guint wanted = by_statistic ? TRACED_FOR_A_STATISTIC : changed ? MOST_TRACED : USUAL_TRACED;
   while (!error && game->profiles[XG_HEAD]->len < wanted &&
          ((by_statistic && game->profiles[XG_HEAD]->len < USUAL_TRACED) ||
@@ -171,6 +202,7 @@ static xg_error *gather(const cli_args *args, const xg_request *request, cli_run
   if (!error)
     error = play(&game, &runs->options);
   cli_clear_status();
+  cli_print_notes(game.runner.notes);
   xg_runner_close(&game.runner);
   for (xg_side side = 0; side < XG_SIDES; side++) {
     runs->counts[side] = game.profiles[side]->len;
