@@ -2,12 +2,11 @@
 
 #include "replay/match/join.h"
 #include "replay/pipeline.h"
-#include "replay/transform/correct.h"
 #include "replay/transform/recursion.h"
 
 #include <math.h>
 
-enum { MATCHING_STAGES = 3, STEPS = 4, TRANSFORMS = 3 };
+enum { MATCHING_STAGES = 3, STEPS = 4, TRANSFORMS = 2 };
 
 struct xg_pass {
   const xg_replay *replay;
@@ -16,7 +15,6 @@ struct xg_pass {
   xg_insight insight;
   xg_joiner joiner;
   xg_draft *drafts; /* by worker */
-  xg_corrector *corrector;
   xg_filtering *filtering;
   xg_recursion *recursion;
   size_t known_functions; /* those of an earlier pass, or 0 */
@@ -60,8 +58,6 @@ xg_error *xg_pass_create(const xg_replay *replay, const xg_profile *earlier, xg_
                     .recursion = xg_recursion_create(replay->jobs)};
   pass->joiner = (xg_joiner){.registry = pass->registry, .insight = &pass->insight};
   xg_error *error = learn_recording(pass);
-  if (pass->recording.knows_waits)
-    pass->corrector = xg_corrector_create(replay->jobs, replay->clock);
   if (xg_filter_is_active(replay->filter))
     pass->filtering =
         xg_filtering_create(replay->filter, (xg_function_namer){name_function, pass}, replay->jobs);
@@ -79,7 +75,6 @@ void xg_pass_free(xg_pass *pass) {
   g_free(pass->drafts);
   xg_recursion_free(pass->recursion);
   xg_filtering_free(pass->filtering);
-  xg_corrector_free(pass->corrector);
   xg_threads_clear(&pass->joiner.threads);
   xg_index_clear(&pass->insight.left_out);
   xg_registry_free(pass->registry);
@@ -153,8 +148,6 @@ static route plan_route(xg_pass *pass, const xg_reducer *reducers, size_t count)
   route way = {.reducers = g_array_new(FALSE, FALSE, sizeof *reducers)};
   xg_reducer transforms[TRANSFORMS + 1];
   guint used = 0;
-  if (pass->corrector)
-    transforms[used++] = xg_corrector_steps(pass->corrector);
   if (pass->filtering)
     transforms[used++] = xg_filtering_steps(pass->filtering);
   transforms[used++] = xg_recursion_steps(pass->recursion);
@@ -180,6 +173,15 @@ static route plan_route(xg_pass *pass, const xg_reducer *reducers, size_t count)
   return way;
 }
 
+static xg_correction correction_for(xg_clock clock, uint64_t call_cost) {
+  return (xg_correction){.active = true,
+                         .taken_out = {[XG_BLOCKED] = clock == XG_CLOCK_CPU,
+                                       [XG_PREEMPTED] = clock != XG_CLOCK_WALL,
+                                       [XG_IN_TRACER] = true},
+                         .inside = call_cost / 2,
+                         .outside = call_cost - call_cost / 2};
+}
+
 static xg_error *begin_input(xg_pass *pass, const route *way, size_t input) {
   const xg_replay *replay = pass->replay;
   xg_trace *trace = replay->traces[input];
@@ -191,8 +193,8 @@ static xg_error *begin_input(xg_pass *pass, const route *way, size_t input) {
   pass->insight.marked = !replay->raw && trace->recording.knows_waits;
   pass->insight.jumps = replay->raw ? NULL : replay->jumps;
   pass->insight.call_cost = (uint64_t)round(trace->recording.overhead_per_call);
-  if (pass->corrector)
-    xg_corrector_set_cost(pass->corrector, pass->insight.call_cost);
+  if (pass->recording.knows_waits)
+    pass->insight.correction = correction_for(replay->clock, pass->insight.call_cost);
   if (pass->filtering)
     xg_filtering_set_clock(pass->filtering, trace->span.first, trace->ticks_per_second);
   for (guint i = 0; i < way->reducers->len; i++) {

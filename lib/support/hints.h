@@ -6,7 +6,9 @@
 #define XG_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define XG_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+#define XG_ALWAYS_INLINE static inline __attribute__((always_inline))
+
 /* For a function that only prefetches. gcc would find it without effect, and drop its calls. */
-#define XG_PREFETCHER static inline __attribute__((always_inline)) void
+#define XG_PREFETCHER XG_ALWAYS_INLINE void
 
 #endif

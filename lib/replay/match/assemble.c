@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* In calls. */
+enum { WORTH_CHECKING = 32, MOST_TRUST = 8192 };
+
 void xg_draft_reset(xg_draft *draft) {
   draft->strands.count = draft->parts.count = draft->calls.count = draft->earlier.count = 0;
   draft->groups.count = draft->going_on.count = draft->beneath.count = draft->arguments.count = 0;
@@ -22,6 +25,7 @@ void xg_draft_clear(xg_draft *draft) {
   g_free(draft->arguments.items);
   g_free(draft->path);
   g_free(draft->levels);
+  g_free(draft->on_stack);
   xg_known_functions_clear(&draft->known);
 }
 
@@ -56,6 +60,7 @@ static bool place_calls(path way, xg_call *call, const xg_call *end, uint32_t ad
     const uint32_t below = depth - way.base - 1;
     call->depth = depth;
     call->caller = way.functions[below];
+    call->flags &= ~(uint32_t)XG_RECURSIVE;
     if (XG_UNLIKELY(call->flags & (XG_WAIT | XG_OPEN))) {
       if (call->flags & XG_WAIT)
         continue;
@@ -70,6 +75,56 @@ static bool place_calls(path way, xg_call *call, const xg_call *end, uint32_t ad
       way.levels[function] = below + 1;
     }
     way.functions[below + 1] = function;
+  }
+  return plain;
+}
+
+/* The footing that a group really had. False if it has too many frames to be kept as one. */
+static bool find_footing(path way, const xg_group *group, xg_footing *found) {
+  const uint32_t top = group->base_depth - way.base;
+  if (top >= XG_FOOTING_FUNCTIONS)
+    return false;
+  found->depth = group->base_depth;
+  found->top = way.functions[top];
+  found->count = 0;
+  for (uint32_t level = 0; level <= top; level++) {
+    found->functions[found->count] = way.functions[level];
+    found->count += way.levels[way.functions[level]] == level;
+  }
+  return true;
+}
+
+/* Also learns from the answer. */
+static bool had_right_footing(path way, const xg_strand_parts *parts, const xg_group *group) {
+  xg_footing *assumed = parts->footing, found;
+  const uint32_t calls = group->end_call - group->first_call;
+  if (!assumed || calls < WORTH_CHECKING || !find_footing(way, group, &found))
+    return false;
+  if (found.depth == assumed->depth && found.top == assumed->top && found.count == assumed->count &&
+      memcmp(found.functions, assumed->functions, found.count * sizeof *found.functions) == 0) {
+    assumed->trust = MIN(assumed->trust + calls, MOST_TRUST);
+    return assumed->version == parts->footing_version;
+  }
+  if (assumed->trust < calls) {
+    found.trust = MIN(calls - assumed->trust, MOST_TRUST);
+    found.version = assumed->version + 1;
+    *assumed = found;
+  } else {
+    assumed->trust -= calls;
+  }
+  return false;
+}
+
+static bool place_group(const xg_draft *draft, path way, const xg_strand_parts *parts,
+                        const xg_group *group, xg_call *first) {
+  if (!had_right_footing(way, parts, group))
+    return place_calls(way, first, first + (group->end_call - group->first_call),
+                       group->base_depth - parts->footing_depth);
+  /* Later calls lie on the frames that were left to the join. */
+  bool plain = !group->recursive;
+  for (uint32_t i = 0; i < group->frame_count; i++) {
+    xg_call *call = first + draft->frames.items[group->first_frame + i].index;
+    plain &= place_calls(way, call, call + 1, 0);
   }
   return plain;
 }
@@ -89,10 +144,9 @@ static bool place_strand(xg_draft *draft, xg_strand *strand, const xg_strand_par
   for (uint32_t i = parts->first_group; i < parts->end_group; i++) {
     const xg_group *group = &draft->groups.items[i];
     xg_call *first = begun + (group->first_call - parts->first_call);
-    xg_call *end = begun + (group->end_call - parts->first_call);
     strand->plain &= place_calls(way, next, first, 0); /* what the join made of a loose event */
-    strand->plain &= place_calls(way, first, end, group->base_depth);
-    next = end;
+    strand->plain &= place_group(draft, way, parts, group, first);
+    next = begun + (group->end_call - parts->first_call);
   }
   return true;
 }
@@ -115,7 +169,8 @@ static bool move_to_end(xg_draft *draft, xg_strand_parts *parts, uint32_t room) 
 
 xg_error *xg_assemble(xg_draft *draft) {
   xg_batch *batch = &draft->batch;
-  if (!XG_COVER(draft->levels, draft->level_capacity, batch->function_count))
+  if (!XG_COVER(draft->levels, draft->level_capacity, batch->function_count) ||
+      !XG_COVER(draft->on_stack, draft->on_stack_capacity, batch->function_count))
     return xg_fail_memory();
   batch->levels = 1;
   for (size_t i = 0; i < draft->strands.count; i++) {

@@ -6,8 +6,8 @@
 #ifndef XG_REPLAY_MATCH_DRAFT_H
 #define XG_REPLAY_MATCH_DRAFT_H
 
-#include "replay/calls.h"
 #include "replay/events.h"
+#include "replay/match/durations.h"
 #include "replay/match/registry.h"
 #include "support/containers/array.h"
 
@@ -22,6 +22,7 @@ typedef struct {
   const xg_index *jumps;
   xg_index left_out; /* the ids whose records count as the tracer's cost */
   uint64_t call_cost;
+  xg_correction correction;
 } xg_insight;
 
 static inline bool xg_follows_jumps(const xg_insight *insight) {
@@ -54,19 +55,33 @@ static inline xg_call xg_wait_of(const xg_event *event, uint64_t start, uint32_t
 /* A call whose exit pairing has not seen. */
 typedef struct {
   xg_call *call;
-  uint64_t children; /* the durations of its direct callees */
-  uint64_t awaited;  /* the head of the one event that would simply end it */
+  xg_spent spent;
+  uint64_t awaited; /* the head of the one event that would simply end it */
   uint32_t id;
+  uint32_t index; /* of its call, within the group */
   uint32_t chain; /* how many frames beneath it end with it, having jumped */
 } xg_draft_frame;
 
-/* Calls that pairing made with no knowledge of the stack beneath them, and what stopped it. */
+enum { XG_FOOTINGS = 16, XG_FOOTING_FUNCTIONS = 60 };
+
+/* What pairing takes the stack beneath it to be. A thread mostly works in a loop on the same few
+ * frames, so this is the stack that lay under most of its calls lately. Where that was right, the
+ * calls have their depths, callers and recursion already. Zeroed is an empty stack. */
 typedef struct {
-  uint32_t first_call, end_call; /* their depths count from 1; a loose event may take the next */
+  uint32_t depth, top;
+  uint32_t count, functions[XG_FOOTING_FUNCTIONS]; /* each once, the outermost first */
+  uint32_t trust; /* the calls that it was right for, less those that it was not */
+  uint64_t version;
+} xg_footing;
+
+/* Calls that pairing made on one footing, and what stopped it. */
+typedef struct {
+  uint32_t first_call, end_call; /* a loose event may take the next */
   uint32_t height;
+  bool recursive;                    /* any of them, on that footing */
   uint32_t base_depth;               /* from the join */
   uint32_t first_frame, frame_count; /* those that have not ended */
-  uint64_t ended;                    /* the durations of the outermost ones that have */
+  xg_spent spent;                    /* in the frame beneath */
   const xg_event *loose;             /* NULL at the end of a stretch */
   const xg_event *last_timed;        /* among its events, or NULL */
 } xg_group;
@@ -79,6 +94,9 @@ typedef struct {
   uint32_t first_group, end_group;
   uint32_t first_earlier; /* from the top of the stack down to the base */
   uint32_t first_going_on, first_beneath;
+  xg_footing *footing; /* NULL for a stretch that is too short to be worth one */
+  uint64_t footing_version;
+  uint32_t footing_depth;
 } xg_strand_parts;
 
 enum { XG_KNOWN_JUMP_BITS = 11 };
@@ -100,6 +118,9 @@ typedef struct {
   XG_LIST(uint64_t) arguments;
   uint32_t *path, *levels; /* the functions by level, and each one's latest outermost level */
   size_t path_capacity, level_capacity;
+  uint8_t *on_stack; /* by function, as XG_RECURSIVE; all zero between stretches */
+  size_t on_stack_capacity;
+  xg_footing footings[XG_FOOTINGS]; /* by thread, which may share one */
   xg_known_functions known;
   xg_known_jump jumps[1 << XG_KNOWN_JUMP_BITS];
   char gap[128];

@@ -8,6 +8,7 @@ typedef struct {
   xg_draft *draft;
   xg_thread *thread;
   size_t base; /* the depth up to which the stack is as the strand found it */
+  uint32_t footing_depth;
   bool muted;
 } joining;
 
@@ -19,38 +20,39 @@ static void note_new_depth(xg_joiner *joiner, uint64_t start, uint64_t callers_s
   joiner->deepest_start = start;
 }
 
-static void note_new_depths(const joining *job, const xg_group *group) {
+static xg_error *note_new_depths(const joining *job, const xg_group *group) {
   const xg_thread *thread = job->thread;
+  if (thread->depth + group->height >= XG_MAX_DEPTH)
+    return xg_fail_too_deep(thread);
   uint64_t callers_start = thread->frames[thread->depth].start;
   for (uint32_t i = group->first_call; i < group->end_call; i++) {
     const xg_call *call = &job->draft->calls.items[i];
     if (call->flags & XG_WAIT)
       continue;
-    if (thread->depth + call->depth > job->joiner->deepest)
+    const size_t depth = thread->depth + (call->depth - job->footing_depth);
+    if (depth > job->joiner->deepest)
       note_new_depth(job->joiner, call->start, callers_start);
-    if (thread->depth + call->depth == job->joiner->deepest)
+    if (depth == job->joiner->deepest)
       callers_start = call->start;
   }
+  return NULL;
 }
 
 static xg_error *take_group(joining *job, xg_group *group) {
   xg_thread *thread = job->thread;
-  if (thread->depth + group->height >= XG_MAX_DEPTH)
-    return xg_fail_too_deep(thread);
-  if (thread->depth + group->height > job->joiner->deepest)
-    note_new_depths(job, group);
+  xg_error *error =
+      thread->depth + group->height > job->joiner->deepest ? note_new_depths(job, group) : NULL;
   group->base_depth = (uint32_t)thread->depth;
-  thread->frames[thread->depth].children += group->ended;
+  xg_add_spent(&thread->frames[thread->depth].spent, group->spent);
   if (group->last_timed)
     thread->time = group->last_timed->time;
-  xg_error *error = NULL;
   for (uint32_t i = 0; i < group->frame_count && !error; i++) {
     const xg_draft_frame *open = &job->draft->frames.items[group->first_frame + i];
     const uint64_t *argument =
         xg_argument(&(xg_batch){.arguments = job->draft->arguments.items}, open->call);
     error =
         xg_thread_push(thread, &(xg_frame){.start = open->call->start,
-                                           .children = open->children,
+                                           .spent = open->spent,
                                            .argument = argument ? *argument : 0,
                                            .function = open->call->function,
                                            .id = open->id,
@@ -88,12 +90,11 @@ static xg_error *end_top(joining *job, uint64_t time, unsigned flags) {
   flags |= frame->flags | (job->muted ? XG_MUTED : 0);
   if (time < frame->start && !(flags & XG_NO_SAMPLE))
     job->joiner->anomalies.clock_steps++;
+  xg_add_spent(&frame[-1].spent, xg_end_call(call, MAX(time, frame->start), frame->spent,
+                                             job->joiner->insight->correction));
   call->end = time;
-  call->duration = time - MIN(time, frame->start);
-  call->self = call->duration - MIN(call->duration, frame->children);
   call->flags |=
       flags | (frame->has_argument ? xg_draft_add_argument(job->draft, frame->argument) : 0);
-  frame[-1].children += call->duration;
   xg_thread_pop(job->thread);
   return NULL;
 }
@@ -204,7 +205,9 @@ static xg_error *take_wait(joining *job, const xg_event *event, uint32_t call) {
   xg_thread *thread = job->thread;
   bool in_jump = thread->jump.id && event->id == XG_BLOCKED;
   xg_error *error = in_jump ? NULL : end_jump(job, thread->jump.time, 0);
-  job->draft->calls.items[call] = xg_wait_of(event, thread->time, (uint32_t)thread->depth + 1);
+  xg_call *wait = &job->draft->calls.items[call];
+  *wait = xg_wait_of(event, thread->time, (uint32_t)thread->depth + 1);
+  xg_add_wait(&thread->frames[thread->depth].spent, wait, &job->joiner->insight->correction);
   thread->time += event->time;
   return in_jump ? end_jump(job, thread->time, XG_GUESSED_END) : error;
 }
@@ -294,7 +297,10 @@ xg_error *xg_join(xg_joiner *joiner, xg_draft *draft) {
   xg_error *error = NULL;
   for (size_t i = 0; i < draft->parts.count && !error; i++) {
     xg_strand_parts *parts = &draft->parts.items[i];
-    joining job = {.joiner = joiner, .draft = draft, .muted = parts->stretch->muted};
+    joining job = {.joiner = joiner,
+                   .draft = draft,
+                   .footing_depth = parts->footing_depth,
+                   .muted = parts->stretch->muted};
     error = begin_strand(&job, parts, parts->stretch->process, parts->stretch->thread);
     for (uint32_t j = parts->first_group; j < parts->end_group && !error; j++) {
       xg_group *group = &draft->groups.items[j];

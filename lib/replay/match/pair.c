@@ -7,16 +7,18 @@
 #include <string.h>
 
 /* Enough places before a strand for the frames that usually end in it. */
-enum { USUAL_EARLIER = 48 };
+enum { USUAL_EARLIER = 48, WORTH_A_FOOTING = 128 /* events */ };
 
 typedef struct {
   xg_draft *draft;
   const xg_insight *insight;
   xg_registry *registry;
-  xg_draft_frame *floor, *top; /* the floor stands for the unknown stack */
+  const xg_footing *footing;
+  xg_draft_frame *floor, *top; /* the floor stands for the footing */
   xg_call *first, *next;
   const xg_event *first_event;
   uint32_t height, flags;
+  bool recursive;
   bool jumps, marked;
   bool after_loose_jump; /* may be, so the next event is for the join to judge */
 } pairing;
@@ -37,58 +39,81 @@ static inline uint32_t chain_beneath(const xg_draft_frame *frame) {
   return frame[-1].awaited & JUMPED ? frame[-1].chain + 1 : 0;
 }
 
-/* What the hot loop keeps in registers. The top frame's `children` are here, and not in it. */
+/* What the hot loop keeps in registers. What the top frame has spent is here, and not in it. */
 typedef struct {
   xg_draft_frame *top;
   xg_call *next;
-  uint64_t children;
+  uint8_t *on_stack;
+  xg_spent spent;
+  size_t function;  /* of the top frame */
   uint64_t place;   /* the next call's flags and depth, as a pair, so that one store writes both */
   uint64_t highest; /* the greatest that a call has had */
+  xg_correction correction;
 } cursor;
 
-static inline cursor take_cursor(const pairing *job) {
-  return (cursor){job->top, job->next, job->top->children,
-                  xg_pair(job->flags, (uint32_t)(job->top - job->floor) + 1),
-                  xg_pair(job->flags, job->height)};
+static inline uint32_t top_depth(const pairing *job) {
+  return job->footing->depth + (uint32_t)(job->top - job->floor);
 }
 
-static inline void return_cursor(pairing *job, cursor at) {
+static inline uint32_t top_function(const pairing *job) {
+  return job->top > job->floor ? job->top->call->function : job->footing->top;
+}
+
+XG_ALWAYS_INLINE cursor take_cursor(const pairing *job, bool corrects) {
+  const xg_correction *correction = &job->insight->correction;
+  return (cursor){.top = job->top,
+                  .next = job->next,
+                  .on_stack = job->draft->on_stack,
+                  .spent = {job->top->spent.not_own, corrects ? job->top->spent.callees : 0},
+                  .function = top_function(job),
+                  .place = xg_pair(job->flags, top_depth(job) + 1),
+                  .highest = xg_pair(job->flags, job->footing->depth + job->height),
+                  .correction = {.active = corrects,
+                                 .inside = corrects ? correction->inside : 0,
+                                 .outside = corrects ? correction->outside : 0}};
+}
+
+XG_ALWAYS_INLINE void return_cursor(pairing *job, cursor at) {
   job->top = at.top;
-  job->top->children = at.children;
+  job->top->spent = at.spent;
   job->next = at.next;
-  job->height = (uint32_t)at.highest;
+  job->height = (uint32_t)at.highest - job->footing->depth;
 }
 
-static inline xg_call *begin_call(cursor *at, uint64_t time, uint32_t function) {
+XG_ALWAYS_INLINE xg_call *begin_call(pairing *job, cursor *at, uint64_t time, size_t function) {
   xg_call *call = at->next++;
   call->start = time;
-  call->function = function;
+  call->function = (uint32_t)function;
+  call->caller = (uint32_t)at->function;
   call->depth = (uint32_t)at->place;
   call->flags = (uint32_t)(at->place >> 32);
   at->highest = MAX(at->highest, at->place);
+  if (XG_UNLIKELY(at->on_stack[function])) {
+    call->flags |= XG_RECURSIVE;
+    job->recursive = true;
+  }
   return call;
 }
 
-/* Returns its duration. */
-static inline uint64_t end_call(xg_call *call, uint64_t time, uint64_t children) {
-  const uint64_t duration = time - call->start;
-  call->end = time;
-  call->duration = duration;
-  call->self = duration - MIN(duration, children);
-  return duration;
-}
-
-static inline void push(cursor *at, xg_call *call, uint64_t plain_entry) {
-  at->top++->children = at->children;
-  at->top->call = call;
+XG_ALWAYS_INLINE void push(cursor *at, xg_call *call, size_t function, uint64_t plain_entry) {
+  at->top->spent.not_own = at->spent.not_own;
+  if (at->correction.active)
+    at->top->spent.callees = at->spent.callees;
+  (++at->top)->call = call;
   at->top->awaited = plain_entry + KIND_STEP;
-  at->children = 0;
+  at->spent = (xg_spent){0};
+  at->on_stack[at->function = function] = XG_RECURSIVE;
   at->place++;
 }
 
-static inline void pop(cursor *at, uint64_t time) {
-  const uint64_t duration = end_call(at->top->call, time, at->children);
-  at->children = (--at->top)->children + duration;
+XG_ALWAYS_INLINE void pop(cursor *at, uint64_t time) {
+  xg_call *call = at->top--->call;
+  at->on_stack[at->function] = call->flags & XG_RECURSIVE;
+  at->function = call->caller;
+  at->spent = xg_end_call(call, time, at->spent, at->correction);
+  at->spent.not_own += at->top->spent.not_own;
+  if (at->correction.active)
+    at->spent.callees += at->top->spent.callees;
   at->place--;
 }
 
@@ -110,14 +135,14 @@ static inline xg_reach recall_reach(const pairing *job, const xg_event *tail_exi
   return XG_LIKELY(known->pair == pair) ? known->reach : learn_reach(job, tail_exit, known);
 }
 
-static inline void pop_chain(cursor *at, uint64_t time) {
+XG_ALWAYS_INLINE void pop_chain(cursor *at, uint64_t time) {
   do
     pop(at, time);
   while (XG_UNLIKELY(at->top->awaited & JUMPED));
 }
 
 /* Returns how many events it took: none if the join has to judge. */
-static inline size_t take_tail_exit(const pairing *job, cursor *at, const xg_event *event) {
+XG_ALWAYS_INLINE size_t take_tail_exit(pairing *job, cursor *at, const xg_event *event) {
   const xg_event *next = event + 1;
   if (job->jumps && XG_UNLIKELY(next->kind > XG_TAIL_EXIT))
     return 0;
@@ -131,17 +156,17 @@ static inline size_t take_tail_exit(const pairing *job, cursor *at, const xg_eve
   if (XG_UNLIKELY(!function || (at->top->chain = chain_beneath(at->top)) == XG_LONGEST_CHAIN))
     return 0;
   at->top->awaited |= JUMPED;
-  push(at, begin_call(at, next->time, function), head_of(next));
+  push(at, begin_call(job, at, next->time, function), function, head_of(next));
   at->top->call->flags |= reach == XG_MAY_REACH ? XG_GUESSED_CALLER : 0;
   return 2;
 }
 
 /* The hot loop. It takes plain entries and exits, and returns the first other event, or `last`. */
-G_GNUC_NO_INLINE static const xg_event *pair_ordinary(pairing *job, const xg_event *event,
-                                                      const xg_event *last) {
+XG_ALWAYS_INLINE const xg_event *pair_ordinary(pairing *job, const xg_event *event,
+                                               const xg_event *last, bool corrects) {
   const uint32_t *const numbers = job->draft->known.by_small_id;
   const size_t small_ids = job->draft->known.small_ids;
-  cursor at = take_cursor(job);
+  cursor at = take_cursor(job, corrects);
   while (event < last) {
     const uint64_t head = head_of(event), time = event->time;
     if (!(head & KIND_BITS)) {
@@ -150,12 +175,12 @@ G_GNUC_NO_INLINE static const xg_event *pair_ordinary(pairing *job, const xg_eve
                                     : xg_known_large_number(&job->draft->known, event->id);
       if (XG_UNLIKELY(!function))
         break;
-      xg_call *call = begin_call(&at, time, function);
+      xg_call *call = begin_call(job, &at, time, function);
       /* Half of all calls call nothing, and need no frame. */
       if (head_of(++event) == head + KIND_STEP && XG_LIKELY(event->time >= time))
-        at.children += end_call(call, event++->time, 0);
+        xg_add_spent(&at.spent, xg_end_call(call, event++->time, (xg_spent){0}, at.correction));
       else
-        push(&at, call, head);
+        push(&at, call, function, head);
     } else if (XG_LIKELY(head == at.top->awaited && time >= at.top->call->start)) {
       pop_chain(&at, time);
       event++;
@@ -172,12 +197,25 @@ G_GNUC_NO_INLINE static const xg_event *pair_ordinary(pairing *job, const xg_eve
   return event;
 }
 
-/* What the hot loop does not stop to write. */
-static void complete_frames(const pairing *job) {
+G_GNUC_NO_INLINE static const xg_event *pair_as_recorded(pairing *job, const xg_event *event,
+                                                         const xg_event *last) {
+  return pair_ordinary(job, event, last, false);
+}
+
+G_GNUC_NO_INLINE static const xg_event *pair_and_correct(pairing *job, const xg_event *event,
+                                                         const xg_event *last) {
+  return pair_ordinary(job, event, last, true);
+}
+
+/* Adds what the hot loop does not stop to write. */
+static void hand_over_frames(const pairing *job) {
+  for (const xg_draft_frame *frame = job->top; frame > job->floor; frame--)
+    job->draft->on_stack[frame->call->function] = frame->call->flags & XG_RECURSIVE;
   for (xg_draft_frame *frame = job->floor + 1; frame <= job->top; frame++) {
     xg_event awaited;
     memcpy(&awaited, &frame->awaited, sizeof frame->awaited);
     frame->id = awaited.id;
+    frame->index = (uint32_t)(frame->call - job->first);
     frame->chain = chain_beneath(frame);
   }
 }
@@ -186,7 +224,7 @@ static xg_error *end_group(pairing *job, const xg_event *at, bool loose) {
   xg_draft *draft = job->draft;
   if (!XG_ROOM_FOR(draft->groups, 1))
     return xg_fail_memory();
-  complete_frames(job);
+  hand_over_frames(job);
   const xg_event *timed = at;
   while (timed > job->first_event && !xg_is_timed(timed - 1))
     timed--;
@@ -194,9 +232,10 @@ static xg_error *end_group(pairing *job, const xg_event *at, bool loose) {
       .first_call = (uint32_t)(job->first - draft->calls.items),
       .end_call = (uint32_t)(job->next - draft->calls.items),
       .height = job->height,
+      .recursive = job->recursive,
       .first_frame = (uint32_t)(job->floor + 1 - draft->frames.items),
       .frame_count = (uint32_t)(job->top - job->floor),
-      .ended = job->floor->children,
+      .spent = job->floor->spent,
       .loose = loose ? at : NULL,
       .last_timed = timed > job->first_event ? timed - 1 : NULL,
   };
@@ -207,6 +246,7 @@ static xg_error *end_group(pairing *job, const xg_event *at, bool loose) {
   job->floor += job->top > job->floor ? job->top + 1 - job->floor : 0;
   job->top = job->floor;
   job->height = 0;
+  job->recursive = false;
   *job->floor = (xg_draft_frame){0};
   return NULL;
 }
@@ -228,8 +268,12 @@ static const xg_event *take_entry(pairing *job, const xg_event *event, const xg_
   uint32_t function;
   if ((*error = xg_learn_function(&job->draft->known, job->registry, event->id, &function)))
     return next;
-  cursor at = take_cursor(job);
-  push(&at, begin_call(&at, event->time, function), head_of(event) & ~KIND_BITS);
+  if (!XG_COVER(job->draft->on_stack, job->draft->on_stack_capacity, (size_t)function + 1)) {
+    *error = xg_fail_memory();
+    return next;
+  }
+  cursor at = take_cursor(job, job->insight->correction.active);
+  push(&at, begin_call(job, &at, event->time, function), function, head_of(event) & ~KIND_BITS);
   at.top->call->flags |= with_argument ? xg_draft_add_argument(job->draft, next->time) : 0;
   return_cursor(job, at);
   return next + with_argument;
@@ -243,8 +287,10 @@ static const xg_event *take_wait(pairing *job, const xg_event *event) {
     waited += before->time;
   if (before < job->first_event || !xg_is_timed(before))
     return event;
-  uint32_t depth = (uint32_t)(job->top - job->floor) + 1;
-  *job->next++ = xg_wait_of(event, before->time + waited, depth);
+  xg_call *wait = job->next++;
+  *wait = xg_wait_of(event, before->time + waited, top_depth(job) + 1);
+  wait->caller = top_function(job);
+  xg_add_wait(&job->top->spent, wait, &job->insight->correction);
   return event + 1;
 }
 
@@ -270,7 +316,10 @@ static const xg_event *take_event(pairing *job, const xg_event *event, const xg_
 static xg_error *pair_stretch(pairing *job, const xg_event *event, const xg_event *end) {
   xg_error *error = NULL;
   while (event < end && !error) {
-    if (!job->after_loose_jump && (event = pair_ordinary(job, event, end - 1)) == end)
+    if (!job->after_loose_jump)
+      event = job->insight->correction.active ? pair_and_correct(job, event, end - 1)
+                                              : pair_as_recorded(job, event, end - 1);
+    if (event == end)
       break;
     const xg_event *next = take_event(job, event, end, &error);
     if (next == event && !error)
@@ -297,6 +346,20 @@ static void drop_left_out(const xg_insight *insight, xg_event *events, xg_stretc
           (xg_event){.kind = XG_WAITED, .id = XG_IN_TRACER, .time = insight->call_cost};
   }
   stretch->count = kept;
+}
+
+static void mark_footing(const pairing *job, uint8_t mark) {
+  for (uint32_t i = 0; i < job->footing->count; i++)
+    job->draft->on_stack[job->footing->functions[i]] = mark;
+}
+
+static void choose_footing(pairing *job, xg_strand_parts *parts) {
+  static const xg_footing none = {0};
+  if (parts->stretch->count >= WORTH_A_FOOTING)
+    parts->footing = &job->draft->footings[parts->stretch->thread % XG_FOOTINGS];
+  job->footing = parts->footing ? parts->footing : &none;
+  parts->footing_version = job->footing->version;
+  parts->footing_depth = job->footing->depth;
 }
 
 static uint32_t room_before(const xg_stretch *stretch) {
@@ -342,7 +405,10 @@ xg_error *xg_pair_events(xg_draft *draft, xg_piece *piece, const xg_insight *ins
     job.first_event = events;
     job.flags = stretch->muted ? XG_MUTED : 0;
     job.after_loose_jump = job.jumps;
+    choose_footing(&job, parts);
+    mark_footing(&job, XG_RECURSIVE);
     error = pair_stretch(&job, events, events + stretch->count);
+    mark_footing(&job, 0);
     draft->calls.count = parts->end_call = (uint32_t)(job.next - draft->calls.items);
     parts->end_group = (uint32_t)draft->groups.count;
   }

@@ -3,11 +3,12 @@
 #define XG_REPLAY_MATCH_THREADS_H
 
 #include "replay/events.h"
+#include "replay/match/durations.h"
 #include "support/containers/array.h"
 
 typedef struct {
   uint64_t start;
-  uint64_t children; /* the durations of its direct callees */
+  xg_spent spent;
   uint64_t argument;
   uint32_t function, id;
   uint32_t previous; /* the depth of the same function further down, or 0 */

@@ -31,8 +31,8 @@ xg_error *xg_fold_spanning(xg_fold *fold, xg_carry *carry, const xg_batch *batch
 void xg_fold_clear(xg_fold *fold);
 
 /* Always inline, so that `close` is too. */
-static inline __attribute__((always_inline)) void
-xg_fold_strand(xg_fold *fold, const xg_strand *strand, xg_closer *close, const void *context) {
+XG_ALWAYS_INLINE void xg_fold_strand(xg_fold *fold, const xg_strand *strand, xg_closer *close,
+                                     const void *context) {
   xg_sums *const by_level = fold->by_level, *const earlier =
                                                 fold->spanning.items + fold->spanning.count;
   xg_sums *const going_on = earlier + strand->earlier;
