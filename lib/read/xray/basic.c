@@ -7,7 +7,7 @@
 
 /* A piece is long enough for workers rarely to wait for each other. It is read in blocks that stay
  * in a core's own cache. */
-enum { PIECE_RECORDS = 16384, BLOCK_RECORDS = 2048 };
+enum { PIECE_RECORDS = 16384, BLOCK_RECORDS = 4096 };
 
 typedef struct {
   xg_trace trace;

@@ -9,6 +9,8 @@ _Static_assert(sizeof(xg_event) == 16 && offsetof(xg_event, cpu) == 2 &&
                    offsetof(xg_event, kind) == 3 && offsetof(xg_event, id) == 4,
                "an event is laid out like the start of a basic record");
 
+#define ODD_BITS 0xFC00FFFF /* of a basic record: its type, and any kind above 3 */
+
 #define WITH_AVX2 __attribute__((target("avx2")))
 #define EACH(value) _mm256_set1_epi64x((long long)(value))
 
@@ -33,7 +35,6 @@ WITH_AVX2 static inline void store_events(xg_event *events, __m256i even, __m256
 
 WITH_AVX2 static size_t decode_basic(const uint8_t *at, size_t most, uint64_t owner,
                                      uint64_t owner_mask, uint64_t *time, xg_event *events) {
-  const __m256i odd_bits = EACH(0xFC00FFFF); /* the type, and any kind above 3 */
   __m256i before = EACH(*time);
   size_t count = 0;
   for (; count + 4 <= most; count += 4, at += 128) {
@@ -41,7 +42,7 @@ WITH_AVX2 static size_t decode_basic(const uint8_t *at, size_t most, uint64_t ow
     __m256i owners =
         _mm256_unpacklo_epi64(load_pair(at + 16, at + 80), load_pair(at + 48, at + 112));
     __m256i heads = _mm256_unpacklo_epi64(even, odd), times = _mm256_unpackhi_epi64(even, odd);
-    __m256i faults = (heads & odd_bits) | ((owners ^ EACH(owner)) & EACH(owner_mask)) |
+    __m256i faults = (heads & EACH(ODD_BITS)) | ((owners ^ EACH(owner)) & EACH(owner_mask)) |
                      _mm256_cmpeq_epi64(_mm256_srli_epi64(heads, 32), EACH(0)) |
                      _mm256_cmpgt_epi64(shift_in(times, before), times);
     if (!_mm256_testz_si256(faults, faults))
@@ -77,21 +78,83 @@ WITH_AVX2 static size_t decode_fdr(const uint8_t *at, size_t most, uint8_t cpu, 
   return count;
 }
 
+#define WITH_AVX512 __attribute__((target("avx512f")))
+#define WIDE(value) _mm512_set1_epi64((long long)(value))
+#define PLACES(...) _mm512_loadu_si512((const uint64_t[8]){__VA_ARGS__})
+
+WITH_AVX512 static size_t decode_basic_wide(const uint8_t *at, size_t most, uint64_t owner,
+                                            uint64_t owner_mask, uint64_t *time, xg_event *events) {
+  const __m512i first_halves = PLACES(0, 1, 4, 5, 8, 9, 12, 13);
+  const __m512i evens = PLACES(0, 2, 4, 6, 8, 10, 12, 14), odds = evens | WIDE(1);
+  const __m512i expected = PLACES(0, 0, owner, 0, 0, 0, owner, 0);
+  const __m512i checked = PLACES(ODD_BITS, 0, owner_mask, 0, ODD_BITS, 0, owner_mask, 0);
+  __m512i before = WIDE(*time);
+  size_t count = 0;
+  for (; count + 8 <= most; count += 8, at += 256) {
+    __m512i a = _mm512_loadu_si512(at), b = _mm512_loadu_si512(at + 64);
+    __m512i c = _mm512_loadu_si512(at + 128), d = _mm512_loadu_si512(at + 192);
+    __m512i low = _mm512_permutex2var_epi64(a, first_halves, b);
+    __m512i high = _mm512_permutex2var_epi64(c, first_halves, d);
+    __m512i times = _mm512_permutex2var_epi64(low, odds, high);
+    __m512i differing = (a ^ expected) | (b ^ expected) | (c ^ expected) | (d ^ expected);
+    __mmask8 good = _mm512_testn_epi64_mask(differing, checked);
+    good = _mm512_mask_test_epi64_mask(good, _mm512_permutex2var_epi64(low, evens, high),
+                                       WIDE((uint64_t)UINT32_MAX << 32));
+    if (_mm512_mask_cmple_epu64_mask(good, _mm512_alignr_epi64(times, before, 7), times) != 0xFF)
+      break;
+    _mm512_storeu_si512(events + count, low);
+    _mm512_storeu_si512(events + count + 4, high);
+    before = times;
+  }
+  *time = count ? events[count - 1].time : *time;
+  return count;
+}
+
+WITH_AVX512 static size_t decode_fdr_wide(const uint8_t *at, size_t most, uint8_t cpu,
+                                          uint64_t *time, xg_event *events) {
+  const __m512i low = PLACES(0, 8, 1, 9, 2, 10, 3, 11), high = low | WIDE(4);
+  __m512i before = WIDE(*time);
+  size_t count = 0;
+  for (; count + 8 <= most; count += 8, at += 64) {
+    __m512i records = _mm512_loadu_si512(at);
+    __m512i ids = _mm512_slli_epi64(records, 28) & WIDE(UINT64_C(0x0FFFFFFF) << 32);
+    if (_mm512_mask_test_epi64_mask(_mm512_testn_epi64_mask(records, WIDE(9)), ids, ids) != 0xFF)
+      break;
+    __m512i heads = ids | _mm512_slli_epi64(records & WIDE(6), 23) | WIDE((uint64_t)cpu << 16);
+    __m512i sums = _mm512_srli_epi64(records, 32);
+    sums = _mm512_add_epi64(sums, _mm512_alignr_epi64(sums, WIDE(0), 7));
+    sums = _mm512_add_epi64(sums, _mm512_alignr_epi64(sums, WIDE(0), 6));
+    sums = _mm512_add_epi64(sums, _mm512_alignr_epi64(sums, WIDE(0), 4));
+    __m512i times = _mm512_add_epi64(before, sums);
+    _mm512_storeu_si512(events + count, _mm512_permutex2var_epi64(heads, low, times));
+    _mm512_storeu_si512(events + count + 4, _mm512_permutex2var_epi64(heads, high, times));
+    before = _mm512_add_epi64(before, _mm512_permutexvar_epi64(WIDE(7), sums));
+  }
+  *time = count ? events[count - 1].time : *time;
+  return count;
+}
+
 #define IF_ABLE(call) (__builtin_cpu_supports("avx2") ? (call) : 0)
+/* CPUs from before this extension lower their clock for AVX-512. */
+#define IF_WIDE(call) (__builtin_cpu_supports("avx512vbmi2") ? (call) : 0)
 
 #else
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #define IF_ABLE(call) 0
+#define IF_WIDE(call) 0
 
 #endif
 
 size_t xg_vector_decode_basic(const uint8_t *records, size_t most, uint64_t owner,
                               uint64_t owner_mask, uint64_t *time, xg_event *events) {
-  return IF_ABLE(decode_basic(records, most, owner, owner_mask, time, events));
+  size_t done = IF_WIDE(decode_basic_wide(records, most, owner, owner_mask, time, events));
+  return done + IF_ABLE(decode_basic(records + 32 * done, most - done, owner, owner_mask, time,
+                                     events + done));
 }
 
 size_t xg_vector_decode_fdr(const uint8_t *records, size_t most, uint8_t cpu, uint64_t *time,
                             xg_event *events) {
-  return IF_ABLE(decode_fdr(records, most, cpu, time, events));
+  size_t done = IF_WIDE(decode_fdr_wide(records, most, cpu, time, events));
+  return done + IF_ABLE(decode_fdr(records + 8 * done, most - done, cpu, time, events + done));
 }

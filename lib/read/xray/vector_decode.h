@@ -1,4 +1,4 @@
-/* Decodes ordinary function records four at a time, where the CPU can.
+/* Decodes ordinary function records several at a time, where the CPU can.
  *
  * Each function takes as many leading records as it is sure of, perhaps none, and returns their
  * number. The caller goes on one by one. `*time` is that of the record before, and is advanced. */

@@ -161,50 +161,61 @@ XG_ALWAYS_INLINE size_t take_tail_exit(pairing *job, cursor *at, const xg_event 
   return 2;
 }
 
-/* The hot loop. It takes plain entries and exits, and returns the first other event, or `last`. */
-XG_ALWAYS_INLINE const xg_event *pair_ordinary(pairing *job, const xg_event *event,
-                                               const xg_event *last, bool corrects) {
-  const uint32_t *const numbers = job->draft->known.by_small_id;
-  const size_t small_ids = job->draft->known.small_ids;
+/* The hot loop. It takes plain entries and exits, and returns the first other event. */
+XG_ALWAYS_INLINE const xg_event *pair_ordinary(pairing *job, const xg_event *event, bool corrects) {
+  const xg_known_functions *known = &job->draft->known;
+  const uint32_t *const numbers = known->by_small_id;
+  const uint64_t not_small_entry =
+      head_of(&(xg_event){.kind = UINT8_MAX, .id = -(uint32_t)MAX(known->small_ids, 1)});
   cursor at = take_cursor(job, corrects);
-  while (event < last) {
+  for (;;) {
     const uint64_t head = head_of(event), time = event->time;
-    if (!(head & KIND_BITS)) {
-      const uint32_t function = XG_LIKELY(event->id < small_ids)
-                                    ? numbers[event->id]
-                                    : xg_known_large_number(&job->draft->known, event->id);
-      if (XG_UNLIKELY(!function))
-        break;
-      xg_call *call = begin_call(job, &at, time, function);
-      /* Half of all calls call nothing, and need no frame. */
-      if (head_of(++event) == head + KIND_STEP && XG_LIKELY(event->time >= time))
-        xg_add_spent(&at.spent, xg_end_call(call, event++->time, (xg_spent){0}, at.correction));
-      else
-        push(&at, call, function, head);
+    size_t function;
+    if (!(head & not_small_entry)) {
+      function = numbers[event->id];
     } else if (XG_LIKELY(head == at.top->awaited && time >= at.top->call->start)) {
       pop_chain(&at, time);
       event++;
-    } else {
+      continue;
+    } else if (head & KIND_BITS) {
       const size_t taken = head == at.top->awaited + KIND_STEP && time >= at.top->call->start
                                ? take_tail_exit(job, &at, event)
                                : 0;
       if (XG_UNLIKELY(!taken))
         break;
       event += taken;
+      continue;
+    } else {
+      function = xg_known_large_number(known, event->id);
     }
+    if (XG_UNLIKELY(!function))
+      break;
+    xg_call *call = begin_call(job, &at, time, function);
+    /* Half of all calls call nothing, and need no frame. */
+    if (head_of(++event) == head + KIND_STEP && XG_LIKELY(event->time >= time))
+      xg_add_spent(&at.spent, xg_end_call(call, event++->time, (xg_spent){0}, at.correction));
+    else
+      push(&at, call, function, head);
   }
   return_cursor(job, at);
   return event;
 }
 
-G_GNUC_NO_INLINE static const xg_event *pair_as_recorded(pairing *job, const xg_event *event,
-                                                         const xg_event *last) {
-  return pair_ordinary(job, event, last, false);
+G_GNUC_NO_INLINE static const xg_event *pair_as_recorded(pairing *job, const xg_event *event) {
+  return pair_ordinary(job, event, false);
 }
 
-G_GNUC_NO_INLINE static const xg_event *pair_and_correct(pairing *job, const xg_event *event,
-                                                         const xg_event *last) {
-  return pair_ordinary(job, event, last, true);
+G_GNUC_NO_INLINE static const xg_event *pair_and_correct(pairing *job, const xg_event *event) {
+  return pair_ordinary(job, event, true);
+}
+
+/* The last event is disguised meanwhile, which saves the hot loop from looking for the end. */
+static const xg_event *pair_until(pairing *job, const xg_event *event, xg_event *last) {
+  const uint8_t kind = last->kind;
+  last->kind = XG_CUSTOM_EVENT;
+  event = (job->insight->correction.active ? pair_and_correct : pair_as_recorded)(job, event);
+  last->kind = kind;
+  return event;
 }
 
 /* Adds what the hot loop does not stop to write. */
@@ -313,14 +324,11 @@ static const xg_event *take_event(pairing *job, const xg_event *event, const xg_
   }
 }
 
-static xg_error *pair_stretch(pairing *job, const xg_event *event, const xg_event *end) {
+static xg_error *pair_stretch(pairing *job, const xg_event *event, xg_event *end) {
   xg_error *error = NULL;
   while (event < end && !error) {
     if (!job->after_loose_jump)
-      event = job->insight->correction.active ? pair_and_correct(job, event, end - 1)
-                                              : pair_as_recorded(job, event, end - 1);
-    if (event == end)
-      break;
+      event = pair_until(job, event, end - 1);
     const xg_event *next = take_event(job, event, end, &error);
     if (next == event && !error)
       error = leave_loose(job, next++);
