@@ -65,6 +65,7 @@ static void begin_input(void *state, size_t input, uint64_t origin) {
 static xg_error *visit_calls(xg_stream *stream, const xg_profile *profile,
                              xg_boundary_visitor *visit, void *context) {
   xg_replay replay = xg_group_replay(stream->source, xg_group_at(stream->source, 0));
+  replay.in_file_order = true;
   call_visit job = {.visit = visit, .context = context};
   xg_reducer reducer = {.ordered_after = walk_batch, .begin_input = begin_input, .state = &job};
   xg_error *error = xg_replay_again(&replay, profile, &reducer, 1);

@@ -190,6 +190,7 @@ static xg_error *begin_input(xg_pass *pass, const route *way, size_t input) {
   xg_error *error = NULL;
   if (replay->filter->timed && !trace->surveyed)
     error = xg_pipeline_run(trace, replay->jobs, &replay->progress, NULL, 0);
+  pass->insight.in_file_order = replay->in_file_order;
   pass->insight.marked = !replay->raw && trace->recording.knows_waits;
   pass->insight.jumps = replay->raw ? NULL : replay->jumps;
   pass->insight.call_cost = (uint64_t)round(trace->recording.overhead_per_call);

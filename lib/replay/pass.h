@@ -22,7 +22,8 @@ typedef struct {
   const xg_filter *filter;
   xg_namer namer;
   xg_progress progress;
-  bool raw; /* take nothing out, and repair nothing */
+  bool raw;           /* take nothing out, and repair nothing */
+  bool in_file_order; /* not only within each thread, which is slower */
   xg_clock clock;
   const xg_index *jumps; /* see xg_insight */
 } xg_replay;

@@ -26,6 +26,7 @@ void xg_draft_clear(xg_draft *draft) {
   g_free(draft->path);
   g_free(draft->levels);
   g_free(draft->on_stack);
+  g_free(draft->sequels);
   xg_known_functions_clear(&draft->known);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
   xg_index left_out; /* the ids whose records count as the tracer's cost */
   uint64_t call_cost;
   xg_correction correction;
+  bool in_file_order;
 } xg_insight;
 
 static inline bool xg_follows_jumps(const xg_insight *insight) {
@@ -82,19 +83,20 @@ typedef struct {
   uint32_t base_depth;               /* from the join */
   uint32_t first_frame, frame_count; /* those that have not ended */
   xg_spent spent;                    /* in the frame beneath */
-  const xg_event *loose;             /* NULL at the end of a stretch */
+  const xg_event *loose;             /* NULL at the end of a strand */
   const xg_event *last_timed;        /* among its events, or NULL */
 } xg_group;
 
 /* Where a strand's parts are, since the arrays may still move. */
 typedef struct {
-  const xg_stretch *stretch;
+  const xg_stretch *stretch; /* its first */
+  uint32_t last_stretch, event_count;
   uint32_t room;                 /* free places before its first call */
   uint32_t first_call, end_call; /* of those that begin in it */
   uint32_t first_group, end_group;
   uint32_t first_earlier; /* from the top of the stack down to the base */
   uint32_t first_going_on, first_beneath;
-  xg_footing *footing; /* NULL for a stretch that is too short to be worth one */
+  xg_footing *footing; /* NULL for a strand that is too short to be worth one */
   uint64_t footing_version;
   uint32_t footing_depth;
 } xg_strand_parts;
@@ -118,7 +120,9 @@ typedef struct {
   XG_LIST(uint64_t) arguments;
   uint32_t *path, *levels; /* the functions by level, and each one's latest outermost level */
   size_t path_capacity, level_capacity;
-  uint8_t *on_stack; /* by function, as XG_RECURSIVE; all zero between stretches */
+  uint32_t *sequels; /* by stretch: the next of its strand, or 0 */
+  size_t sequel_capacity;
+  uint8_t *on_stack; /* by function, as XG_RECURSIVE; all zero between strands */
   size_t on_stack_capacity;
   xg_footing footings[XG_FOOTINGS]; /* by thread, which may share one */
   xg_known_functions known;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Enough places before a strand for the frames that usually end in it. */
-enum { USUAL_EARLIER = 48, WORTH_A_FOOTING = 128 /* events */ };
+enum { USUAL_EARLIER = 48, RECENT_STRANDS = 16, WORTH_A_FOOTING = 128 /* events */ };
 
 typedef struct {
   xg_draft *draft;
@@ -16,7 +16,8 @@ typedef struct {
   const xg_footing *footing;
   xg_draft_frame *floor, *top; /* the floor stands for the footing */
   xg_call *first, *next;
-  const xg_event *first_event;
+  const xg_event *first_event; /* of the group, in the current stretch */
+  const xg_event *last_timed;  /* of the group, before that */
   uint32_t height, flags;
   bool recursive;
   bool jumps, marked;
@@ -209,12 +210,12 @@ G_GNUC_NO_INLINE static const xg_event *pair_and_correct(pairing *job, const xg_
   return pair_ordinary(job, event, true);
 }
 
-/* The last event is disguised meanwhile, which saves the hot loop from looking for the end. */
-static const xg_event *pair_until(pairing *job, const xg_event *event, xg_event *last) {
-  const uint8_t kind = last->kind;
-  last->kind = XG_CUSTOM_EVENT;
+/* What follows the stretch is disguised meanwhile, which saves the hot loop from looking for it. */
+static const xg_event *pair_until(pairing *job, const xg_event *event, xg_event *end) {
+  const xg_event following = *end;
+  *end = (xg_event){.kind = XG_CUSTOM_EVENT};
   event = (job->insight->correction.active ? pair_and_correct : pair_as_recorded)(job, event);
-  last->kind = kind;
+  *end = following;
   return event;
 }
 
@@ -231,14 +232,17 @@ static void hand_over_frames(const pairing *job) {
   }
 }
 
-static xg_error *end_group(pairing *job, const xg_event *at, bool loose) {
+static void note_last_timed(pairing *job, const xg_event *end) {
+  while (end > job->first_event && !xg_is_timed(end - 1))
+    end--;
+  job->last_timed = end > job->first_event ? end - 1 : job->last_timed;
+}
+
+static xg_error *end_group(pairing *job, const xg_event *loose) {
   xg_draft *draft = job->draft;
   if (!XG_ROOM_FOR(draft->groups, 1))
     return xg_fail_memory();
   hand_over_frames(job);
-  const xg_event *timed = at;
-  while (timed > job->first_event && !xg_is_timed(timed - 1))
-    timed--;
   draft->groups.items[draft->groups.count++] = (xg_group){
       .first_call = (uint32_t)(job->first - draft->calls.items),
       .end_call = (uint32_t)(job->next - draft->calls.items),
@@ -247,12 +251,11 @@ static xg_error *end_group(pairing *job, const xg_event *at, bool loose) {
       .first_frame = (uint32_t)(job->floor + 1 - draft->frames.items),
       .frame_count = (uint32_t)(job->top - job->floor),
       .spent = job->floor->spent,
-      .loose = loose ? at : NULL,
-      .last_timed = timed > job->first_event ? timed - 1 : NULL,
+      .loose = loose,
+      .last_timed = g_steal_pointer(&job->last_timed),
   };
-  job->next += loose && xg_event_makes_call(at);
+  job->next += loose && xg_event_makes_call(loose);
   job->first = job->next;
-  job->first_event = at + loose;
   /* Frames that have not ended stay where they are, for the join. */
   job->floor += job->top > job->floor ? job->top + 1 - job->floor : 0;
   job->top = job->floor;
@@ -265,7 +268,9 @@ static xg_error *end_group(pairing *job, const xg_event *at, bool loose) {
 static xg_error *leave_loose(pairing *job, const xg_event *event) {
   job->after_loose_jump =
       job->jumps && (event->kind == XG_TAIL_EXIT || (job->after_loose_jump && !xg_is_timed(event)));
-  return end_group(job, event, true);
+  note_last_timed(job, event);
+  job->first_event = event + 1;
+  return end_group(job, event);
 }
 
 /* Each of these returns the next event, or the same one if it is for the join. */
@@ -325,16 +330,18 @@ static const xg_event *take_event(pairing *job, const xg_event *event, const xg_
 }
 
 static xg_error *pair_stretch(pairing *job, const xg_event *event, xg_event *end) {
+  job->first_event = event;
   xg_error *error = NULL;
   while (event < end && !error) {
-    if (!job->after_loose_jump)
-      event = pair_until(job, event, end - 1);
+    if (!job->after_loose_jump && (event = pair_until(job, event, end)) == end)
+      break;
     const xg_event *next = take_event(job, event, end, &error);
     if (next == event && !error)
       error = leave_loose(job, next++);
     event = next;
   }
-  return error ? error : end_group(job, end, false);
+  note_last_timed(job, end);
+  return error;
 }
 
 /* A function that was unpatched inside a call has an entry without an exit, so its records cannot
@@ -363,25 +370,75 @@ static void mark_footing(const pairing *job, uint8_t mark) {
 
 static void choose_footing(pairing *job, xg_strand_parts *parts) {
   static const xg_footing none = {0};
-  if (parts->stretch->count >= WORTH_A_FOOTING)
+  if (parts->event_count >= WORTH_A_FOOTING)
     parts->footing = &job->draft->footings[parts->stretch->thread % XG_FOOTINGS];
   job->footing = parts->footing ? parts->footing : &none;
   parts->footing_version = job->footing->version;
   parts->footing_depth = job->footing->depth;
 }
 
-static uint32_t room_before(const xg_stretch *stretch) {
-  return 1 + MIN(stretch->count, USUAL_EARLIER);
+static xg_strand_parts *strand_to_continue(const xg_draft *draft, const xg_stretch *stretch,
+                                           size_t reach) {
+  for (size_t i = draft->parts.count; i-- > draft->parts.count - MIN(draft->parts.count, reach);) {
+    const xg_stretch *other = draft->parts.items[i].stretch;
+    if (other->thread == stretch->thread && other->process == stretch->process)
+      return other->muted == stretch->muted ? &draft->parts.items[i] : NULL;
+  }
+  return NULL;
+}
+
+/* Threads take turns in a log. Putting each one's stretches together leaves far less loose. */
+static void gather_strands(xg_draft *draft, xg_piece *piece, const xg_insight *insight) {
+  for (uint32_t i = 0; i < piece->stretch_count; i++) {
+    xg_stretch *stretch = &piece->stretches[i];
+    if (insight->left_out.count)
+      drop_left_out(insight, piece->events + stretch->first, stretch);
+    if (!stretch->count)
+      continue;
+    xg_strand_parts *parts =
+        strand_to_continue(draft, stretch, insight->in_file_order ? 1 : RECENT_STRANDS);
+    if (parts)
+      draft->sequels[parts->last_stretch] = i;
+    else
+      *(parts = &draft->parts.items[draft->parts.count++]) = (xg_strand_parts){.stretch = stretch};
+    draft->sequels[parts->last_stretch = i] = 0;
+    parts->event_count += stretch->count;
+    parts->room = 1 + MIN(parts->event_count, USUAL_EARLIER);
+  }
+}
+
+static xg_error *pair_strand(pairing *job, const xg_piece *piece, xg_strand_parts *parts) {
+  xg_draft *draft = job->draft;
+  parts->first_group = (uint32_t)draft->groups.count;
+  parts->first_call = (uint32_t)draft->calls.count + parts->room;
+  job->first = job->next = draft->calls.items + parts->first_call;
+  job->flags = parts->stretch->muted ? XG_MUTED : 0;
+  job->after_loose_jump = job->jumps;
+  choose_footing(job, parts);
+  mark_footing(job, XG_RECURSIVE);
+  size_t next = (size_t)(parts->stretch - piece->stretches);
+  xg_error *error;
+  do {
+    xg_event *events = piece->events + piece->stretches[next].first;
+    error = pair_stretch(job, events, events + piece->stretches[next].count);
+  } while (!error && (next = draft->sequels[next]));
+  if (!error)
+    error = end_group(job, NULL);
+  mark_footing(job, 0);
+  draft->calls.count = parts->end_call = (uint32_t)(job->next - draft->calls.items);
+  parts->end_group = (uint32_t)draft->groups.count;
+  return error;
 }
 
 /* The calls and frames are pointed to, so they get all their room at once. */
-static bool make_room(xg_draft *draft, const xg_piece *piece) {
-  size_t calls = 0;
-  for (size_t i = 0; i < piece->stretch_count; i++)
-    calls += room_before(&piece->stretches[i]) + piece->stretches[i].count;
-  return XG_ROOM_FOR(draft->calls, calls) &&
+static bool make_room(xg_draft *draft, xg_piece *piece) {
+  return XG_ROOM_FOR(draft->calls,
+                     piece->stretch_count + piece->event_count +
+                         MIN(piece->event_count, USUAL_EARLIER * piece->stretch_count)) &&
          XG_ROOM_FOR(draft->frames, 2 * piece->event_count + 1) &&
-         XG_ROOM_FOR(draft->parts, piece->stretch_count);
+         XG_ROOM_FOR(draft->parts, piece->stretch_count) &&
+         XG_RESERVE(draft->sequels, draft->sequel_capacity, piece->stretch_count) &&
+         XG_RESERVE(piece->events, piece->event_capacity, piece->event_count + 1);
 }
 
 xg_error *xg_pair_events(xg_draft *draft, xg_piece *piece, const xg_insight *insight,
@@ -389,6 +446,7 @@ xg_error *xg_pair_events(xg_draft *draft, xg_piece *piece, const xg_insight *ins
   xg_draft_reset(draft);
   if (!make_room(draft, piece))
     return xg_fail_memory();
+  gather_strands(draft, piece, insight);
   pairing job = {.draft = draft,
                  .insight = insight,
                  .registry = registry,
@@ -397,28 +455,7 @@ xg_error *xg_pair_events(xg_draft *draft, xg_piece *piece, const xg_insight *ins
   job.floor = job.top = draft->frames.items;
   *job.floor = (xg_draft_frame){0};
   xg_error *error = NULL;
-  for (size_t i = 0; i < piece->stretch_count && !error; i++) {
-    xg_stretch *stretch = &piece->stretches[i];
-    xg_event *events = piece->events + stretch->first;
-    if (insight->left_out.count)
-      drop_left_out(insight, events, stretch);
-    if (!stretch->count)
-      continue;
-    xg_strand_parts *parts = &draft->parts.items[draft->parts.count++];
-    *parts = (xg_strand_parts){.stretch = stretch,
-                               .room = room_before(stretch),
-                               .first_group = (uint32_t)draft->groups.count};
-    parts->first_call = (uint32_t)draft->calls.count + parts->room;
-    job.first = job.next = draft->calls.items + parts->first_call;
-    job.first_event = events;
-    job.flags = stretch->muted ? XG_MUTED : 0;
-    job.after_loose_jump = job.jumps;
-    choose_footing(&job, parts);
-    mark_footing(&job, XG_RECURSIVE);
-    error = pair_stretch(&job, events, events + stretch->count);
-    mark_footing(&job, 0);
-    draft->calls.count = parts->end_call = (uint32_t)(job.next - draft->calls.items);
-    parts->end_group = (uint32_t)draft->groups.count;
-  }
+  for (size_t i = 0; i < draft->parts.count && !error; i++)
+    error = pair_strand(&job, piece, &draft->parts.items[i]);
   return error;
 }
