@@ -79,10 +79,9 @@ xg_error *xg_fail_too_many_edges(void) {
 xg_error *xg_profile_make_edges(xg_profile *profile, size_t count) {
   if (count > XG_MAX_EDGES)
     return xg_fail_too_many_edges();
-  profile->edges = g_try_new0(xg_edge, count + 1);
+  profile->edges = xg_new_large(count, sizeof(xg_edge));
   if (!profile->edges)
     return xg_fail_memory();
-  xg_use_huge_pages(profile->edges, count * sizeof(xg_edge));
   profile->edge_count = profile->edge_capacity = count;
   return NULL;
 }

@@ -235,6 +235,21 @@ static xg_histogram *histogram_of_sorted(const uint32_t *sorted, size_t count) {
   return histogram;
 }
 
+void xg_select_sorted(const uint32_t *sorted, size_t count, const xg_selection *selection,
+                      xg_calls *calls) {
+  uint64_t sum = 0;
+  for (size_t i = 0; i < count; i++)
+    sum += sorted[i];
+  calls->count = count;
+  calls->sum = sum;
+  calls->min = sorted[0];
+  calls->max = sorted[count - 1];
+  for (size_t i = 0; i < selection->percentile_count; i++)
+    calls->percentiles[i] = sorted[xg_percentile_rank(selection->percentiles[i], count)];
+  if (selection->histogram)
+    calls->histogram = histogram_of_sorted(sorted, count);
+}
+
 /* Most edges of a large program have only a few samples. False if these series have more. */
 static bool select_among_few(const xg_series *const *series, size_t series_count,
                              const xg_selection *selection, xg_calls *calls) {
@@ -245,13 +260,11 @@ static bool select_among_few(const xg_series *const *series, size_t series_count
       return false;
   }
   uint32_t sorted[FEW_SAMPLES];
-  uint64_t sum = 0;
   count = 0;
   for (size_t i = 0; i < series_count; i++) {
     for (uint32_t j = 0; j < series[i]->size; j++) {
       /* An insertion sort without a branch to mispredict. */
       uint32_t carried = series[i]->values[j];
-      sum += carried;
       for (size_t k = 0; k < count; k++) {
         uint32_t here = sorted[k];
         sorted[k] = MIN(here, carried);
@@ -260,16 +273,8 @@ static bool select_among_few(const xg_series *const *series, size_t series_count
       sorted[count++] = carried;
     }
   }
-  if (!count)
-    return true;
-  calls->count = count;
-  calls->sum = sum;
-  calls->min = sorted[0];
-  calls->max = sorted[count - 1];
-  for (size_t i = 0; i < selection->percentile_count; i++)
-    calls->percentiles[i] = sorted[xg_percentile_rank(selection->percentiles[i], count)];
-  if (selection->histogram)
-    calls->histogram = histogram_of_sorted(sorted, count);
+  if (count)
+    xg_select_sorted(sorted, count, selection, calls);
   return true;
 }
 

@@ -75,50 +75,44 @@ static xg_edge_row *find_or_add_row(xg_edge_table *table, uint64_t key, size_t m
   return &table->rows[table->row_count++];
 }
 
-static void file(xg_edge_table *table, xg_edge_row *row, uint64_t duration, uint64_t self) {
-  row->self += self;
-  row->sum += duration;
-  xg_series_add(&row->durations, &table->store, duration);
+static inline void add_sums(xg_edge_row *row, xg_sample sample) {
+  row->self += sample.self;
+  if (XG_UNLIKELY(xg_key_flags(sample.key) & XG_RECURSIVE))
+    row->to_total -= sample.duration;
 }
 
-/* The hot loop, kept free of calls. It stops at the first call that needs one, and returns it. */
-G_GNUC_NO_INLINE static const xg_call *take_ordinary(const xg_edge_table *table,
-                                                     const xg_call *call, const xg_call *end,
-                                                     unsigned stop_flags) {
+const xg_call *xg_edge_table_take_ordinary(xg_edge_table *table, const xg_call *call,
+                                           const xg_call *end) {
   xg_edge_row *const rows = table->rows;
   const uint32_t *const slots = table->slots;
   const size_t mask = table->slot_mask;
   const unsigned bits = table->slot_bits;
-  for (; call < end && XG_LIKELY(!(call->flags & stop_flags)); call++) {
-    const uint64_t key = xg_edge_key(call), duration = call->duration, self = call->self;
-    size_t slot = xg_hash_to_bits(key, bits);
+  for (; slots && call < end && XG_LIKELY(!(call->flags & XG_NO_SAMPLE)); call++) {
+    const xg_sample sample = xg_sample_of(call);
+    size_t slot = xg_hash_to_bits(sample.key, bits);
     xg_edge_row *row = &rows[slots[slot]];
-    while (XG_UNLIKELY(row->key != key)) {
+    while (XG_UNLIKELY(row->key != sample.key)) {
       if (row == rows)
         return call;
       slot = (slot + 1) & mask;
       row = &rows[slots[slot]];
     }
-    if (XG_UNLIKELY(!xg_series_try_add(&row->durations, duration)))
+    if (XG_UNLIKELY(!xg_series_try_add(&row->durations, sample.duration)))
       return call;
-    row->self += self;
-    row->sum += duration;
+    add_sums(row, sample);
   }
   return call;
 }
 
-const xg_call *xg_edge_table_take_calls(xg_edge_table *table, const xg_call *call,
-                                        const xg_call *end, unsigned stop_flags) {
+bool xg_edge_table_take(xg_edge_table *table, xg_sample sample) {
   if (!is_ready(table))
-    return end;
-  for (; (call = take_ordinary(table, call, end, stop_flags)) < end && !(call->flags & stop_flags);
-       call++) {
-    xg_edge_row *row = find_or_add_row(table, xg_edge_key(call), table->most_rows);
-    if (!row)
-      break;
-    file(table, row, call->duration, call->self);
-  }
-  return call;
+    return true;
+  xg_edge_row *row = find_or_add_row(table, sample.key, table->most_rows);
+  if (!row)
+    return false;
+  add_sums(row, sample);
+  xg_series_add(&row->durations, &table->store, sample.duration);
+  return true;
 }
 
 /* Each sample would wait for three misses in a row. Asking for all the slots, then the rows, then
@@ -143,12 +137,9 @@ bool xg_edge_table_take_samples(xg_edge_table *table, const xg_sample *samples, 
     __builtin_prefetch((const void *)((uintptr_t)series->values + series->size * sizeof(uint32_t)),
                        1);
   }
-  for (size_t i = 0; i < count; i++) {
-    xg_edge_row *row = find_or_add_row(table, samples[i].key, table->most_rows);
-    if (!row)
+  for (size_t i = 0; i < count; i++)
+    if (!xg_edge_table_take(table, samples[i]))
       return false;
-    file(table, row, samples[i].duration, samples[i].self);
-  }
   return true;
 }
 
@@ -158,7 +149,7 @@ void xg_edge_table_take_open(xg_edge_table *table, const xg_call *call) {
     xg_series_store_fail(&table->store, xg_fail_memory());
     return;
   }
-  row->sum += call->self;
+  row->to_total += call->self;
   table->open_keys.items[table->open_keys.count++] = row->key;
 }
 

@@ -25,13 +25,20 @@ static inline unsigned xg_key_flags(uint64_t key) {
 /* One cache line. */
 typedef struct {
   uint64_t key;
-  uint64_t sum, self; /* in a call's order, so that one instruction adds both */
+  uint64_t self;
+  /* By how much the total differs from the sum: less the durations of recursive calls, and plus
+   * the time that open calls cover. Modulo 2^64. */
+  uint64_t to_total;
   xg_series durations;
 } xg_edge_row;
 
 typedef struct {
   uint64_t key, duration, self;
 } xg_sample;
+
+static inline xg_sample xg_sample_of(const xg_call *call) {
+  return (xg_sample){xg_edge_key(call), call->duration, call->self};
+}
 
 typedef struct {
   xg_series self_times;
@@ -54,9 +61,11 @@ typedef struct {
   XG_LIST(uint64_t) open_keys; /* one for each open call */
 } xg_edge_table;
 
-/* Files calls until one comes that has any of `stop_flags` or finds no room, and returns that. */
-const xg_call *xg_edge_table_take_calls(xg_edge_table *table, const xg_call *call,
-                                        const xg_call *end, unsigned stop_flags);
+/* The hot loop. Files calls until one comes that is no sample or needs memory, and returns that. */
+const xg_call *xg_edge_table_take_ordinary(xg_edge_table *table, const xg_call *call,
+                                           const xg_call *end);
+/* For any sample. False if it has no room. */
+bool xg_edge_table_take(xg_edge_table *table, xg_sample sample);
 /* For a table that is not in the cache. False if it has no room. */
 bool xg_edge_table_take_samples(xg_edge_table *table, const xg_sample *samples, size_t count);
 /* Always has room. */

@@ -1,6 +1,7 @@
 /* Each worker files the edges that it meets first in a table of its own, which needs no lock and
  * stays in its cache. The further edges of a very large graph go to tables that all share, so that
- * more workers do not mean more copies. */
+ * more workers do not mean more copies. With many functions, a function's first calls go to a log
+ * instead, and most functions never need a table. */
 #include "analyze/graph/summarize.h"
 
 #include "support/hints.h"
@@ -10,6 +11,8 @@
 
 enum {
   USUAL_MEMORY = 96 << 20,
+  LOG_MEMORY = 256 << 20,
+  FEW_FUNCTIONS = 4096,
   OWN_ROWS = 8192,
   SHARDS = 16,
   PARCEL_SAMPLES = 128,
@@ -24,6 +27,7 @@ typedef struct {
 
 typedef struct {
   xg_edge_table table;
+  xg_call_log log;
   parcel *parcels;            /* one for each shard, once any is needed */
   unsigned batches_to_bypass; /* its own table, which lately had room for next to nothing */
   uint64_t seen, sent;
@@ -54,6 +58,9 @@ xg_edges *xg_edges_create(unsigned workers, xg_edges_options options) {
   for (unsigned i = 0; i < workers; i++) {
     edges->tables[i] = &edges->workers[i].table;
     *edges->tables[i] = (xg_edge_table){.store.budget = memory / workers, .most_rows = OWN_ROWS};
+    edges->workers[i].log =
+        (xg_call_log){.budget = (options.memory ? options.memory : LOG_MEMORY) / workers,
+                      .allowance = (uint16_t)(XG_MOST_LOGGED / workers)};
   }
   for (unsigned i = 0; i < SHARDS; i++) {
     /* With some slack, as the shards do not fill evenly. The profile has the exact limit. */
@@ -70,8 +77,10 @@ void xg_edges_free(xg_edges *edges) {
     return;
   for (unsigned i = 0; i < edges->summary.table_count; i++)
     xg_edge_table_clear(edges->tables[i]);
-  for (unsigned i = 0; i < edges->summary.jobs; i++)
+  for (unsigned i = 0; i < edges->summary.jobs; i++) {
     g_free(edges->workers[i].parcels);
+    xg_call_log_clear(&edges->workers[i].log);
+  }
   xg_summary_clear(&edges->summary);
   g_free(edges->workers);
   g_free(edges);
@@ -88,35 +97,46 @@ static void deliver(xg_edges *edges, worker_state *own, size_t index) {
   xg_series_store_fail(&own->table.store, error || fits ? error : xg_fail_too_many_edges());
 }
 
-static void send_to_shard(xg_edges *edges, worker_state *own, const xg_call *call) {
+static void send_to_shard(void *state, unsigned worker, xg_sample sample) {
+  xg_edges *edges = state;
+  worker_state *own = &edges->workers[worker];
   if (!own->parcels)
     own->parcels = g_new0(parcel, SHARDS);
-  uint64_t key = xg_edge_key(call);
-  size_t index = xg_hash(key) / (UINT32_MAX / SHARDS + 1); /* slots use another hash */
+  size_t index = xg_hash(sample.key) / (UINT32_MAX / SHARDS + 1); /* slots use another hash */
   parcel *next = &own->parcels[index];
-  next->samples[next->count++] = (xg_sample){key, call->duration, call->self};
+  next->samples[next->count++] = sample;
   own->sent++;
   if (next->count == PARCEL_SAMPLES)
     deliver(edges, own, index);
 }
 
-static void take_unusual(xg_edges *edges, worker_state *own, const xg_call *call) {
-  if (!(call->flags & XG_NO_SAMPLE))
-    send_to_shard(edges, own, call);
-  else if (call->flags & XG_WAIT)
-    own->table.functions[call->caller].waits[call->function] += call->duration;
-  else if ((call->flags & XG_NO_SAMPLE) == XG_OPEN)
-    xg_edge_table_take_open(&own->table, call);
+static void take_wait(xg_edge_table *table, const xg_call *wait) {
+  if (XG_COVER(table->functions, table->function_capacity, (size_t)wait->caller + 1))
+    table->functions[wait->caller].waits[wait->function] += wait->duration;
+  else
+    xg_series_store_fail(&table->store, xg_fail_memory());
 }
 
-static void take_calls(xg_edges *edges, worker_state *own, const xg_call *first,
-                       const xg_call *end) {
+static void take_unusual(xg_edges *edges, unsigned worker, const xg_call *call) {
+  worker_state *own = &edges->workers[worker];
+  if (call->flags & XG_WAIT)
+    take_wait(&own->table, call);
+  else if ((call->flags & XG_NO_SAMPLE) == XG_OPEN)
+    xg_edge_table_take_open(&own->table, call);
+  else if (!(call->flags & XG_NO_SAMPLE) &&
+           (own->batches_to_bypass || !xg_edge_table_take(&own->table, xg_sample_of(call))))
+    send_to_shard(edges, worker, xg_sample_of(call));
+}
+
+static void take_calls(xg_edges *edges, unsigned worker, const xg_call *first, const xg_call *end) {
+  worker_state *own = &edges->workers[worker];
   xg_edge_table *table = &own->table;
-  for (const xg_call *call = first; call < end; call++) {
-    if (!own->batches_to_bypass &&
-        (call = xg_edge_table_take_calls(table, call, end, XG_NO_SAMPLE)) == end)
-      break;
-    take_unusual(edges, own, call);
+  for (const xg_call *call = first; call < end;) {
+    const xg_call *left =
+        own->batches_to_bypass ? call : xg_edge_table_take_ordinary(table, call, end);
+    call = own->log.counts ? xg_call_log_take(&own->log, left, end) : left;
+    if (call == left && call < end)
+      take_unusual(edges, worker, call++);
   }
   for (const xg_call *call = first; edges->options.histograms && call < end; call++)
     if (XG_LIKELY(!(call->flags & XG_NO_SAMPLE)))
@@ -127,16 +147,19 @@ static void take_calls(xg_edges *edges, worker_state *own, const xg_call *first,
 static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
   xg_edges *edges = state;
   worker_state *own = &edges->workers[worker];
-  if (!XG_COVER(own->table.functions, own->table.function_capacity, batch->function_count))
+  if ((edges->options.histograms &&
+       !XG_COVER(own->table.functions, own->table.function_capacity, batch->function_count)) ||
+      (batch->function_count > FEW_FUNCTIONS &&
+       !xg_call_log_cover(&own->log, batch->function_count)))
     return xg_fail_memory();
   const uint64_t seen = own->seen, sent = own->sent;
   XG_EACH_STRAND(strand, batch) {
     const xg_call *first = strand->calls + 1, *end = strand->calls + strand->count;
     if (!edges->options.recursive_only)
-      take_calls(edges, own, first, end);
+      take_calls(edges, worker, first, end);
     for (const xg_call *call = first; edges->options.recursive_only && call < end; call++)
       if (call->flags & (XG_RECURSIVE | XG_RECURSES))
-        take_calls(edges, own, call, call + 1);
+        take_calls(edges, worker, call, call + 1);
   }
   if (own->batches_to_bypass)
     own->batches_to_bypass--;
@@ -149,14 +172,41 @@ xg_reducer xg_edges_reducer(xg_edges *edges) {
   return (xg_reducer){.take = take, .state = edges};
 }
 
-xg_error *xg_edges_summarize(xg_edges *edges, xg_registry *registry, xg_profile *profile) {
-  xg_summary *summary = &edges->summary;
-  for (unsigned i = 0; i < summary->jobs; i++) {
-    summary->samples += edges->workers[i].seen;
+static void deliver_all(xg_edges *edges) {
+  for (unsigned i = 0; i < edges->summary.jobs; i++)
     for (size_t j = 0; edges->workers[i].parcels && j < SHARDS; j++)
       deliver(edges, &edges->workers[i], j);
-  }
-  xg_error *error = NULL;
+}
+
+static xg_error *empty_logs(xg_edges *edges) {
+  xg_summary *summary = &edges->summary;
+  bool *in_table = g_new0(bool, summary->function_count);
+  for (unsigned i = 0; i < summary->table_count; i++)
+    for (size_t j = 1; j < edges->tables[i]->row_count; j++)
+      in_table[(uint32_t)edges->tables[i]->rows[j].key] = true;
+  const xg_call_log *logs[XG_MAX_JOBS];
+  for (unsigned i = 0; i < summary->jobs; i++)
+    logs[i] = &edges->workers[i].log;
+  xg_error *error =
+      xg_rare_edges_find(&(xg_rare_request){logs, summary->jobs, summary->function_count,
+                                            summary->selection, in_table, send_to_shard, edges},
+                         &summary->rare);
+  deliver_all(edges);
+  for (unsigned i = 0; i < summary->jobs; i++)
+    xg_call_log_clear(&edges->workers[i].log);
+  g_free(in_table);
+  return error;
+}
+
+xg_error *xg_edges_summarize(xg_edges *edges, xg_registry *registry, xg_profile *profile) {
+  xg_summary *summary = &edges->summary;
+  summary->function_count = xg_registry_count(registry);
+  summary->selection =
+      (xg_selection){profile->percentiles, profile->percentile_count, edges->options.histograms};
+  for (unsigned i = 0; i < summary->jobs; i++)
+    summary->samples += edges->workers[i].seen;
+  deliver_all(edges);
+  xg_error *error = summary->function_count > FEW_FUNCTIONS ? empty_logs(edges) : NULL;
   for (unsigned i = 0; i < summary->table_count && !error; i++)
     error = xg_series_store_finish(&edges->tables[i]->store);
   profile->stats = XG_HAS_ALL_STATS;

@@ -1,12 +1,11 @@
 #include "analyze/graph/summarize.h"
 
-#include "profile/select.h"
+#include "support/containers/radix.h"
 #include "support/hints.h"
 #include "support/limits.h"
 #include "support/parallel.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 
 enum { WORTH_THREADS = 100000, SLICES = 2048, LOOK_AHEAD = 32 };
 
@@ -20,37 +19,45 @@ typedef struct {
   xg_summary *kept;
   xg_registry *registry;
   xg_profile *profile;
-  uint32_t *numbers; /* by function of the profile: its number in the batches */
-  uint32_t *edges;   /* parallel to the series: indexes into the profile's */
+  uint32_t *rare_from; /* by number: how many rare edges leave the function */
+  uint32_t *edges;     /* parallel to the series: indexes into the profile's */
 
-  atomic_size_t next_function;
+  atomic_size_t next_function, next_rare;
   xg_error *_Atomic error;
 } summary;
 
-static int compare_pairs(const void *a, const void *b) {
-  return XG_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+static const xg_rare_function *rare_function(const xg_summary *kept, uint32_t number) {
+  static const xg_rare_function none = {0};
+  return number < kept->rare.function_count ? &kept->rare.functions[number] : &none;
 }
 
-/* Only those with a share, since a filter may have dropped the others. */
+/* Only those with an edge, since a filter may have dropped the others. */
 static xg_error *add_functions(summary *sum, const share *shares, size_t count) {
   const size_t known = sum->kept->function_count;
   uint32_t *index = sum->kept->index_in_profile;
   for (size_t i = 0; i < count; i++)
     index[shares[i].caller] = index[shares[i].callee] = 1;
+  for (uint32_t number = 0; number < sum->kept->rare.function_count; number++) {
+    const xg_rare_function *rare = rare_function(sum->kept, number);
+    for (uint32_t i = 0; i < rare->edge_count; i++) {
+      index[number] = index[rare->edges[i].caller] = 1;
+      sum->rare_from[rare->edges[i].caller]++;
+    }
+  }
   index[XG_ROOT] = XG_ROOT;
-  uint64_t *by_id = g_new(uint64_t, known);
-  size_t used = 0;
+  xg_sort_item *items = g_new(xg_sort_item, 2 * known);
+  uint32_t used = 0;
   for (uint32_t number = 1; number < known; number++)
     if (index[number])
-      by_id[used++] = xg_pair(xg_registry_id(sum->registry, number), number);
-  qsort(by_id, used, sizeof *by_id, compare_pairs);
+      items[used++] = (xg_sort_item){xg_registry_id(sum->registry, number), number};
+  const xg_sort_item *by_id = xg_radix_sort(items, used);
   xg_error *error = NULL;
   for (size_t i = 0; i < used && !error; i++) {
-    sum->numbers[i + 1] = (uint32_t)by_id[i];
-    error = xg_profile_add_function(sum->profile, (uint32_t)(by_id[i] >> 32), NULL,
-                                    &index[(uint32_t)by_id[i]]);
+    sum->kept->numbers[i + 1] = by_id[i].value;
+    error =
+        xg_profile_add_function(sum->profile, (uint32_t)by_id[i].key, NULL, &index[by_id[i].value]);
   }
-  g_free(by_id);
+  g_free(items);
   return error;
 }
 
@@ -87,39 +94,48 @@ static bool begins_edge(const share *shares, size_t i) {
          shares[i].callee != shares[i - 1].callee;
 }
 
-/* Gives each share its edge's place in the profile's order, which is by caller, then callee. */
-static xg_error *place_edges(summary *sum, const share *shares, size_t count) {
-  xg_profile *profile = sum->profile;
-  uint32_t *next = g_new0(uint32_t, profile->function_count + 1);
-  for (size_t i = 0; i < count; i++)
-    next[shares[i].caller + 1] += begins_edge(shares, i);
-  for (size_t i = 1; i <= profile->function_count; i++)
-    next[i] += next[i - 1];
-  size_t edge_count = next[profile->function_count];
-  for (size_t i = 0; i < count; i++) {
-    next[shares[i].caller] += begins_edge(shares, i);
-    sum->edges[i] = next[shares[i].caller] - 1;
-    sum->kept->series[i] = &shares[i].row->durations;
-  }
-  g_free(next);
-  return xg_profile_make_edges(profile, edge_count);
+static void place_rare_edges(const xg_summary *kept, uint32_t callee, uint32_t *next) {
+  const xg_rare_function *rare = rare_function(kept, kept->numbers[callee]);
+  const char *soon =
+      (const char *)rare_function(kept, kept->numbers[callee + LOOK_AHEAD / 2])->edges;
+  __builtin_prefetch(rare_function(kept, kept->numbers[callee + LOOK_AHEAD]));
+  for (size_t i = 0; soon && i < 4; i++)
+    __builtin_prefetch((const void *)((uintptr_t)soon + i * XG_CACHE_LINE), 1);
+  for (uint32_t i = 0; i < rare->edge_count; i++)
+    rare->edges[i].index = next[rare->edges[i].caller]++;
 }
 
-static void *allocate(size_t count, size_t size) {
-  void *items = g_try_malloc0_n(count + 1, size);
-  xg_use_huge_pages(items, count * size);
-  return items;
+/* Gives each edge its place in the profile's order, which is by caller, then callee. */
+static xg_error *place_edges(summary *sum, const share *shares, size_t count) {
+  const xg_summary *kept = sum->kept;
+  uint32_t *next = sum->rare_from; /* by the caller's number */
+  for (size_t i = 0; i < count; i++)
+    next[kept->numbers[shares[i].caller]] += begins_edge(shares, i);
+  size_t edge_count = 0;
+  for (size_t i = 0; i < sum->profile->function_count; i++) {
+    edge_count += next[kept->numbers[i]];
+    next[kept->numbers[i]] = (uint32_t)edge_count - next[kept->numbers[i]];
+  }
+  for (uint32_t callee = 0; callee < sum->profile->function_count; callee++) {
+    place_rare_edges(kept, callee, next);
+    for (size_t i = kept->starts[callee]; i < kept->starts[callee + 1]; i++) {
+      sum->edges[i] = (next[kept->numbers[shares[i].caller]] += begins_edge(shares, i)) - 1;
+      kept->series[i] = &shares[i].row->durations;
+    }
+  }
+  return xg_profile_make_edges(sum->profile, edge_count);
 }
 
 static xg_error *group_series(summary *sum) {
   size_t count = 0;
   for (unsigned i = 0; i < sum->kept->table_count; i++)
     count += MAX(sum->kept->tables[i]->row_count, 1) - 1;
-  share *shares = allocate(2 * count, sizeof *shares);
-  sum->kept->series = allocate(count + LOOK_AHEAD, sizeof *sum->kept->series);
-  sum->edges = allocate(count + LOOK_AHEAD, sizeof *sum->edges);
+  share *shares = xg_new_large(2 * count, sizeof *shares);
+  sum->kept->series = xg_new_large(count + LOOK_AHEAD, sizeof *sum->kept->series);
+  sum->edges = xg_new_large(count + LOOK_AHEAD, sizeof *sum->edges);
   sum->kept->index_in_profile = g_new0(uint32_t, sum->kept->function_count);
-  sum->numbers = g_new0(uint32_t, sum->kept->function_count);
+  sum->kept->numbers = g_new0(uint32_t, sum->kept->function_count + LOOK_AHEAD);
+  sum->rare_from = g_new0(uint32_t, sum->kept->function_count);
   xg_error *error = shares && sum->kept->series && sum->edges ? list_shares(sum, shares, count)
                                                               : xg_fail_memory();
   if (!error) {
@@ -138,14 +154,14 @@ static const xg_edge_row *row_of(const xg_series *durations) {
 
 static xg_error *summarize_durations(const summary *sum, xg_selector *selector, size_t first,
                                      size_t end, xg_calls *calls) {
-  const xg_selection selection = {sum->profile->percentiles, sum->profile->percentile_count,
-                                  sum->profile->has_self_med};
+  xg_error *error =
+      xg_select(selector, sum->kept->series + first, end - first, &sum->kept->selection, calls);
+  calls->total = calls->sum;
   for (size_t i = first; i < end; i++) {
-    const xg_edge_row *row = row_of(sum->kept->series[i]);
-    calls->self += row->self;
-    calls->total += xg_key_flags(row->key) & XG_RECURSIVE ? 0 : row->sum;
+    calls->self += row_of(sum->kept->series[i])->self;
+    calls->total += row_of(sum->kept->series[i])->to_total;
   }
-  return xg_select(selector, sum->kept->series + first, end - first, &selection, calls);
+  return error;
 }
 
 static xg_error *summarize_self_times(const summary *sum, xg_selector *selector, uint32_t index) {
@@ -154,9 +170,9 @@ static xg_error *summarize_self_times(const summary *sum, xg_selector *selector,
   const xg_series *series[XG_MAX_JOBS];
   for (unsigned i = 0; i < sum->kept->jobs; i++) {
     const xg_edge_table *table = sum->kept->tables[i];
-    if (sum->numbers[index] >= table->function_capacity)
+    if (sum->kept->numbers[index] >= table->function_capacity)
       continue;
-    const xg_function_row *row = &table->functions[sum->numbers[index]];
+    const xg_function_row *row = &table->functions[sum->kept->numbers[index]];
     series[count++] = &row->self_times;
     function->blocked += row->waits[XG_BLOCKED];
     function->preempted += row->waits[XG_PREEMPTED];
@@ -206,7 +222,30 @@ static xg_error *summarize_function(const summary *sum, xg_selector *selector, u
       return error;
     }
   }
-  return error ? error : summarize_durations(sum, selector, first, end, &function->calls);
+  return error || first == end ? error
+                               : summarize_durations(sum, selector, first, end, &function->calls);
+}
+
+static void summarize_rare(const summary *sum, uint32_t number) {
+  const xg_summary *kept = sum->kept;
+  const xg_rare_function *soon = rare_function(kept, number + 1);
+  for (uint32_t i = 0; i < soon->edge_count; i++)
+    for (size_t offset = 0; offset < sizeof(xg_edge) + XG_CACHE_LINE / 2; offset += XG_CACHE_LINE)
+      __builtin_prefetch((const char *)&sum->profile->edges[soon->edges[i].index] + offset, 1);
+  xg_rare_function *rare = &kept->rare.functions[number];
+  const uint32_t callee = kept->index_in_profile[number], *durations = rare->durations;
+  for (const xg_rare_edge *each = rare->edges; each < rare->edges + rare->edge_count; each++) {
+    xg_edge *edge = &sum->profile->edges[each->index];
+    edge->caller = kept->index_in_profile[each->caller];
+    edge->callee = callee;
+    xg_select_sorted(durations, each->count, &kept->selection, &edge->calls);
+    edge->calls.self = each->self;
+    edge->calls.total = edge->calls.sum;
+    durations += each->count;
+  }
+  if (rare->edge_count)
+    sum->profile->functions[callee].calls = rare->calls;
+  rare->calls.histogram = NULL;
 }
 
 static void work(void *context, unsigned worker) {
@@ -219,6 +258,10 @@ static void work(void *context, unsigned worker) {
   for (size_t first; !error && (first = atomic_fetch_add(&sum->next_function, slice)) < count;)
     for (size_t i = first; !error && i < MIN(first + slice, count); i++)
       error = summarize_function(sum, selector, (uint32_t)i);
+  count = sum->kept->rare.function_count;
+  for (size_t first; (first = atomic_fetch_add(&sum->next_rare, slice)) < count;)
+    for (size_t i = first; i < MIN(first + slice, count); i++)
+      summarize_rare(sum, (uint32_t)i);
   if (error)
     xg_error_free(atomic_exchange(&sum->error, error));
   xg_selector_free(selector);
@@ -238,7 +281,6 @@ static void count_open_calls(const summary *sum, const xg_edge_table *table) {
 
 xg_error *xg_summarize(xg_summary *kept, xg_registry *registry, xg_profile *profile) {
   summary sum = {.kept = kept, .registry = registry, .profile = profile};
-  kept->function_count = xg_registry_count(registry);
   xg_error *error = group_series(&sum);
   if (!error) {
     xg_parallel(kept->samples < WORTH_THREADS ? 1 : kept->jobs, work, &sum);
@@ -246,30 +288,42 @@ xg_error *xg_summarize(xg_summary *kept, xg_registry *registry, xg_profile *prof
   }
   for (unsigned i = 0; i < kept->table_count && !error; i++)
     count_open_calls(&sum, kept->tables[i]);
-  g_free(sum.numbers);
+  g_free(sum.rare_from);
   g_free(sum.edges);
+  return error;
+}
+
+static xg_error *count_ranges(const xg_series *series, bool outermost, xg_duration_range *ranges,
+                              size_t count) {
+  xg_error *error = NULL;
+  for (xg_duration_range *range = ranges; range < ranges + count && !error; range++) {
+    uint64_t calls = 0, sum = 0;
+    error = xg_series_add_up(series, range->from, range->to, &calls, &sum);
+    range->count += calls;
+    range->sum += (double)sum;
+    range->outermost_count += outermost ? calls : 0;
+    range->outermost_sum += outermost ? (double)sum : 0;
+  }
   return error;
 }
 
 xg_error *xg_summary_count_ranges(const xg_summary *kept, uint32_t function,
                                   xg_duration_range *ranges, size_t count) {
-  xg_error *error = NULL;
-  for (size_t i = kept->starts[function]; i < kept->starts[function + 1] && !error; i++) {
-    bool outermost = !(xg_key_flags(row_of(kept->series[i])->key) & XG_RECURSIVE);
-    for (xg_duration_range *range = ranges; range < ranges + count && !error; range++) {
-      uint64_t calls = 0, sum = 0;
-      error = xg_series_add_up(kept->series[i], range->from, range->to, &calls, &sum);
-      range->count += calls;
-      range->sum += (double)sum;
-      range->outermost_count += outermost ? calls : 0;
-      range->outermost_sum += outermost ? (double)sum : 0;
-    }
-  }
+  const xg_rare_function *rare = rare_function(kept, kept->numbers[function]);
+  xg_error *error =
+      count_ranges(&(xg_series){.values = rare->durations, .size = (uint32_t)rare->calls.count},
+                   true, ranges, count);
+  for (size_t i = kept->starts[function]; i < kept->starts[function + 1] && !error; i++)
+    error =
+        count_ranges(kept->series[i], !(xg_key_flags(row_of(kept->series[i])->key) & XG_RECURSIVE),
+                     ranges, count);
   return error;
 }
 
 void xg_summary_clear(xg_summary *kept) {
   g_free(kept->index_in_profile);
+  g_free(kept->numbers);
+  xg_rare_edges_clear(&kept->rare);
   g_free(kept->series);
   g_free(kept->starts);
 }

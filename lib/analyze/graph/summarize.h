@@ -2,17 +2,20 @@
 #ifndef XG_ANALYZE_GRAPH_SUMMARIZE_H
 #define XG_ANALYZE_GRAPH_SUMMARIZE_H
 
-#include "analyze/graph/edge_table.h"
 #include "analyze/graph/edges.h"
+#include "analyze/graph/rare_edges.h"
 
 typedef struct {
   /* From collecting. */
   xg_edge_table *const *tables;
   unsigned table_count, jobs;
   uint64_t samples;
+  size_t function_count; /* of the batches */
+  xg_selection selection;
+  xg_rare_edges rare;
 
   uint32_t *index_in_profile; /* by function of the batches */
-  size_t function_count;      /* of those */
+  uint32_t *numbers;          /* the reverse */
   /* In order of callee, then caller, so that a function and its edges have their series together.
    * Function i has those from starts[i] up to starts[i + 1]. */
   const xg_series **series;

@@ -14,7 +14,8 @@ struct xg_registry {
 
 xg_registry *xg_registry_create(void) {
   xg_registry *registry = g_new(xg_registry, 1);
-  *registry = (xg_registry){.lock = PTHREAD_MUTEX_INITIALIZER};
+  /* It is held far more briefly than falling asleep would take. */
+  *registry = (xg_registry){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
   return registry;
 }
 

@@ -13,6 +13,12 @@ void xg_use_huge_pages(void *items, size_t size) {
     madvise((char *)items - lead, size + lead, MADV_HUGEPAGE);
 }
 
+void *xg_new_large(size_t count, size_t item_size) {
+  void *items = g_try_malloc0_n(count + 1, item_size);
+  xg_use_huge_pages(items, count * item_size);
+  return items;
+}
+
 bool xg_grow(void *items_address, size_t *capacity, size_t needed, size_t item_size) {
   void *items;
   memcpy(&items, items_address, sizeof items);

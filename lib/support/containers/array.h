@@ -30,6 +30,9 @@ enum { XG_CACHE_LINE = 64, XG_HUGE_PAGE = 1 << 21 };
 /* A hint for an array of several huge pages, which saves most of its page faults and TLB misses. */
 void xg_use_huge_pages(void *items, size_t size);
 
+/* A zeroed array with that hint, to be released with g_free. NULL only if memory ran out. */
+void *xg_new_large(size_t count, size_t item_size);
+
 /* For qsort: -1, 0 or 1. */
 #define XG_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
