@@ -132,6 +132,8 @@ static void note_ambiguity(const naming *job) {
 static void note_misplaced_main(const naming *job) {
   const xg_profile *profile = job->profile;
   const xg_edge *inner_call = NULL;
+  if (!job->symbols->objects[0] || job->tallies[0].unknown)
+    return;
   for (size_t i = 0; i < profile->edge_count; i++) {
     const xg_edge *edge = &profile->edges[i];
     if (strcmp(profile->functions[edge->callee].name, "main") != 0)
@@ -140,8 +142,7 @@ static void note_misplaced_main(const naming *job) {
       return;
     inner_call = edge;
   }
-  if (inner_call && job->symbols->objects[0] && !job->tallies[0].unknown &&
-      profile->functions[inner_call->callee].calls.count > 1)
+  if (inner_call && profile->functions[inner_call->callee].calls.count > 1)
     xg_note(profile->notes,
             "%s does not seem to fit the trace, since by its names '%s' calls 'main'; give -m the "
             "very build that was traced",

@@ -15,31 +15,34 @@ typedef struct {
   uint32_t *first_out, *next_out; /* lists of the arcs that leave each function */
   bool *called;
   double *best_offers; /* for each function: -1 before any, and infinite once it is in the tree */
-  offer *heap;         /* the heaviest is at 1; those outbid are dropped when they come up */
+  offer *heap;         /* each function's best one; the heaviest is at 1 */
+  uint32_t *in_heap;   /* by function: the place of that, or 0 */
   size_t heap_size;
 } grower;
 
 static bool precedes(offer a, offer b) {
-  return a.weight != b.weight ? a.weight > b.weight : a.arc < b.arc;
+  return (a.weight > b.weight) | ((a.weight == b.weight) & (a.arc < b.arc));
 }
 
-static void push(grower *self, offer added) {
-  size_t at = ++self->heap_size;
+static void put(grower *self, size_t at, offer placed) {
+  self->heap[at] = placed;
+  self->in_heap[placed.callee] = (uint32_t)at;
+}
+
+static void rise_from(grower *self, size_t at, offer added) {
   for (; at > 1 && precedes(added, self->heap[at / 2]); at /= 2)
-    self->heap[at] = self->heap[at / 2];
-  self->heap[at] = added;
+    put(self, at, self->heap[at / 2]);
+  put(self, at, added);
 }
 
 static offer pop(grower *self) {
-  offer *heap = self->heap, first = heap[1], last = heap[self->heap_size--];
+  const offer *heap = self->heap, first = heap[1], last = heap[self->heap_size--];
   size_t at = 1;
   for (size_t child = 2; child <= self->heap_size; at = child, child *= 2) {
-    child += child < self->heap_size && precedes(heap[child + 1], heap[child]);
-    if (precedes(last, heap[child]))
-      break;
-    heap[at] = heap[child];
+    child += precedes(heap[child + 1], heap[child]) & (child < self->heap_size);
+    put(self, at, heap[child]);
   }
-  heap[at] = last;
+  rise_from(self, at, last);
   return first;
 }
 
@@ -53,20 +56,20 @@ static void attach(grower *self, uint32_t function, uint32_t parent, uint32_t ar
   self->tree->order[self->size++] = function;
   self->best_offers[function] = INFINITY;
   for (uint32_t out = self->first_out[function]; out != XG_NO_ARC; out = self->next_out[out]) {
-    offer next = {fmin(self->arcs[out].weight, DBL_MAX), out, self->arcs[out].callee};
+    offer next = {MIN(self->arcs[out].weight, DBL_MAX), out, self->arcs[out].callee};
     if (next.weight > self->best_offers[next.callee]) {
       self->best_offers[next.callee] = next.weight;
-      push(self, next);
+      const size_t outbid = self->in_heap[next.callee];
+      rise_from(self, outbid ? outbid : ++self->heap_size, next);
     }
   }
 }
 
 static void grow_from(grower *self, uint32_t start) {
   attach(self, start, 0, XG_NO_ARC);
-  while (self->heap_size && self->size < self->function_count) {
+  while (self->heap_size) {
     offer best = pop(self);
-    if (!is_reached(self, best.callee))
-      attach(self, best.callee, self->arcs[best.arc].caller, best.arc);
+    attach(self, best.callee, self->arcs[best.arc].caller, best.arc);
   }
 }
 
@@ -80,7 +83,8 @@ void xg_heavy_tree_grow(const xg_scored_graph *graph, xg_heavy_tree *tree) {
                  .next_out = g_new(uint32_t, graph->arc_count),
                  .called = g_new0(bool, count),
                  .best_offers = g_new0(double, count),
-                 .heap = g_new0(offer, graph->arc_count + 1)};
+                 .heap = g_new0(offer, count + 1),
+                 .in_heap = g_new0(uint32_t, count)};
   for (size_t function = 0; function < count; function++) {
     self.first_out[function] = XG_NO_ARC;
     self.best_offers[function] = -1;
@@ -105,6 +109,7 @@ void xg_heavy_tree_grow(const xg_scored_graph *graph, xg_heavy_tree *tree) {
   g_free(self.called);
   g_free(self.best_offers);
   g_free(self.heap);
+  g_free(self.in_heap);
 }
 
 void xg_heavy_tree_clear(xg_heavy_tree *tree) {

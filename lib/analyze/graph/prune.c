@@ -2,8 +2,10 @@
 
 #include "analyze/graph/heavy_tree.h"
 #include "support/containers/array.h"
+#include "support/containers/radix.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define NOWHERE UINT32_MAX
 
@@ -20,18 +22,20 @@ typedef struct {
   size_t room; /* for more functions */
 } pruner;
 
-static int compare_scores(gconstpointer left, gconstpointer right, gpointer scores) {
-  uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-  int order = XG_COMPARE(((const double *)scores)[b], ((const double *)scores)[a]);
-  return order ? order : XG_COMPARE(a, b);
-}
-
-static GArray *best_first(const xg_scored_graph *graph) {
-  GArray *ranked = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-  for (uint32_t function = 1; function < graph->function_count; function++)
-    if (graph->scores[function] > 0)
-      g_array_append_val(ranked, function);
-  g_array_sort_with_data(ranked, compare_scores, (gpointer)graph->scores);
+GArray *xg_best_first(const double *values, size_t function_count) {
+  xg_sort_item *items = g_new(xg_sort_item, 2 * function_count);
+  uint32_t count = 0;
+  for (uint32_t function = 1; function < function_count; function++) {
+    uint64_t bits; /* which order positive numbers as their values do */
+    memcpy(&bits, &values[function], sizeof bits);
+    items[count] = (xg_sort_item){~bits, function};
+    count += values[function] > 0;
+  }
+  const xg_sort_item *sorted = xg_radix_sort(items, count);
+  GArray *ranked = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(uint32_t)), count);
+  for (uint32_t i = 0; i < count; i++)
+    g_array_index(ranked, uint32_t, i) = sorted[i].value;
+  g_free(items);
   return ranked;
 }
 
@@ -44,7 +48,7 @@ static void show(pruner *self, uint32_t function) {
 
 /* Each function brings the one its path starts from. Room left over goes to the paths between. */
 static void choose_functions(pruner *self) {
-  GArray *ranked = best_first(self->graph);
+  GArray *ranked = xg_best_first(self->graph->scores, self->graph->function_count);
   const xg_tree_place *places = self->tree.places;
   for (guint i = 0; i < ranked->len; i++) {
     uint32_t function = g_array_index(ranked, uint32_t, i);
@@ -120,9 +124,11 @@ static GArray *list_candidates(const pruner *self, const anchor *anchors) {
   GArray *candidates = g_array_new(FALSE, FALSE, sizeof(candidate));
   for (uint32_t i = 0; i < self->graph->arc_count; i++) {
     const xg_arc *arc = &self->graph->arcs[i];
+    if (!self->shown[arc->callee])
+      continue;
     anchor from = anchors[arc->caller], to = anchors[arc->callee];
     bool idle_loop = from.skipped && from.place == to.place;
-    if (!self->shown[arc->callee] || from.place == NOWHERE || idle_loop)
+    if (from.place == NOWHERE || idle_loop)
       continue;
     candidate next = {.link = {from.place, to.place, i, from.skipped},
                       .weight = arc->weight,

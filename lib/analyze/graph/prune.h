@@ -45,6 +45,10 @@ typedef struct {
   size_t hidden_arcs; /* light ones between shown functions */
 } xg_pruned;
 
+/* The functions whose value is above 0, without the root: the largest first, and equal ones in
+ * their own order. An array of uint32_t. */
+GArray *xg_best_first(const double *values, size_t function_count);
+
 /* Keeps the functions with the highest scores and the paths that lead to them. A shown function
  * that has a shown caller, however distant, has a link into it. */
 void xg_prune(const xg_scored_graph *graph, xg_prune_limits limits, xg_pruned *pruned);

@@ -5,8 +5,6 @@
 #include "support/containers/array.h"
 
 #include <float.h>
-#include <math.h>
-#include <stdlib.h>
 
 /* What one callee explains of a function's value counts for this little, so that a chain of
  * wrappers does not crowd out the functions that do the work. */
@@ -23,6 +21,21 @@ xg_stat xg_cost_stat(const xg_profile *profile) {
   return XG_STAT(NONE);
 }
 
+/* fmin and fmax would be calls, for the sake of NaN. */
+static double lesser(double a, double b) {
+  return MIN(a, b);
+}
+
+static double greater(double a, double b) {
+  return MAX(a, b);
+}
+
+static void *for_each_edge(const xg_profile *profile, size_t item_size) {
+  void *items = g_malloc0_n(profile->edge_count, item_size);
+  xg_use_huge_pages(items, profile->edge_count * item_size);
+  return items;
+}
+
 static double value_of(const xg_profile *profile, const xg_calls *calls, xg_stat stat) {
   double value;
   return xg_calls_value(profile, calls, stat, &value) ? value : 0;
@@ -30,7 +43,7 @@ static double value_of(const xg_profile *profile, const xg_calls *calls, xg_stat
 
 static double share_of(const xg_profile *profile, const xg_calls *calls, xg_stat stat) {
   uint64_t whole = stat.kind == XG_STAT_COUNT ? profile->call_count : profile->whole;
-  return whole ? fmin(value_of(profile, calls, stat) / (double)whole, 1) : 0;
+  return whole ? lesser(value_of(profile, calls, stat) / (double)whole, 1) : 0;
 }
 
 /* An open call has no duration, so it takes its share from the calls beneath it. */
@@ -39,7 +52,8 @@ static void estimate_open_calls(const xg_profile *profile, xg_stat cost, double 
   for (size_t i = 0; i < profile->edge_count; i++) {
     xg_edge *edge = &profile->edges[i];
     if (profile->functions[edge->caller].calls.open)
-      shares[edge->caller] = fmin(shares[edge->caller] + share_of(profile, &edge->calls, cost), 1);
+      shares[edge->caller] =
+          lesser(shares[edge->caller] + share_of(profile, &edge->calls, cost), 1);
     if (edge->calls.open && !profile->functions[edge->callee].calls.count)
       g_ptr_array_add(unended, edge);
   }
@@ -48,7 +62,7 @@ static void estimate_open_calls(const xg_profile *profile, xg_stat cost, double 
   for (unsigned pass = 0; pass < LONGEST_CHAIN; pass++) {
     for (guint i = 0; i < unended->len; i++) {
       const xg_edge *edge = unended->pdata[i];
-      shares[edge->caller] = fmax(shares[edge->caller], shares[edge->callee]);
+      shares[edge->caller] = greater(shares[edge->caller], shares[edge->callee]);
     }
   }
   g_ptr_array_unref(unended);
@@ -60,7 +74,7 @@ static double *measure_functions(const xg_profile *profile) {
   if (profile->anomalies.open || profile->filtered)
     estimate_open_calls(profile, cost, shares);
   for (size_t i = 1; i < profile->function_count; i++)
-    shares[i] = fmax(shares[i], share_of(profile, &profile->functions[i].calls, cost));
+    shares[i] = greater(shares[i], share_of(profile, &profile->functions[i].calls, cost));
   shares[XG_ROOT] = 1;
   return shares;
 }
@@ -68,48 +82,36 @@ static double *measure_functions(const xg_profile *profile) {
 static double *measure_edges(const xg_profile *profile, const double *function_shares,
                              xg_arc *arcs) {
   xg_stat stat = profile->stats & XG_HAS(XG_STAT_SUM) ? XG_STAT(SUM) : xg_cost_stat(profile);
-  double *shares = g_new0(double, profile->edge_count);
+  double *shares = for_each_edge(profile, sizeof(double));
   for (size_t i = 0; i < profile->edge_count; i++) {
     const xg_edge *edge = &profile->edges[i];
-    double most = fmin(function_shares[edge->caller], function_shares[edge->callee]);
+    double most = lesser(function_shares[edge->caller], function_shares[edge->callee]);
     bool unmeasured = edge->calls.open && !edge->calls.count;
-    shares[i] = unmeasured ? most : fmin(most, share_of(profile, &edge->calls, stat));
+    shares[i] = unmeasured ? most : lesser(most, share_of(profile, &edge->calls, stat));
     arcs[i] = (xg_arc){edge->caller, edge->callee, shares[i]};
   }
   return shares;
-}
-
-typedef struct {
-  double value;
-  uint32_t function;
-} contender;
-
-static int compare_contenders(const void *left, const void *right) {
-  const contender *a = left, *b = right;
-  return a->value != b->value ? XG_COMPARE(b->value, a->value)
-                              : XG_COMPARE(a->function, b->function);
 }
 
 /* Lifts each score to what the function's rank is worth; a ranking with more `turns` gets more of
  * the places. `edge_values` may be NULL. */
 static void rank_by(const xg_profile *profile, const xg_arc *arcs, const double *values,
                     const double *edge_values, double turns, double *scores) {
-  size_t count = profile->function_count;
-  contender *contenders = g_new0(contender, count);
-  for (uint32_t i = 0; i < count; i++)
-    contenders[i] = (contender){i == XG_ROOT ? 0 : values[i], i};
+  double *own = g_memdup2(values, profile->function_count * sizeof *values);
   for (size_t i = 0; edge_values && i < profile->edge_count; i++) {
-    uint32_t caller = arcs[i].caller;
-    double own = values[caller] - (1 - inherited_worth) * fmin(edge_values[i], values[caller]);
+    const uint32_t caller = arcs[i].caller;
+    const double left =
+        values[caller] - (1 - inherited_worth) * lesser(edge_values[i], values[caller]);
     if (caller != arcs[i].callee)
-      contenders[caller].value = fmin(contenders[caller].value, own);
+      own[caller] = lesser(own[caller], left);
   }
-  qsort(contenders, count, sizeof *contenders, compare_contenders);
-  for (size_t rank = 0; rank < count && contenders[rank].value > 0; rank++) {
-    double *score = &scores[contenders[rank].function];
-    *score = fmax(*score, turns / (double)(rank + 1));
+  GArray *ranked = xg_best_first(own, profile->function_count);
+  for (guint rank = 0; rank < ranked->len; rank++) {
+    double *score = &scores[g_array_index(ranked, uint32_t, rank)];
+    *score = greater(*score, turns / (double)(rank + 1));
   }
-  g_free(contenders);
+  g_array_unref(ranked);
+  g_free(own);
 }
 
 static double *values_of_functions(const xg_profile *profile, xg_stat stat) {
@@ -123,35 +125,38 @@ static double *values_of_functions(const xg_profile *profile, xg_stat stat) {
 static void weigh_arcs(const xg_profile *profile, const double *edge_values, xg_arc *arcs) {
   double largest = 0;
   for (size_t i = 0; i < profile->edge_count; i++)
-    largest = fmax(largest, edge_values[i]);
+    largest = greater(largest, edge_values[i]);
   for (size_t i = 0; largest > 0 && i < profile->edge_count; i++)
-    arcs[i].weight = fmax(arcs[i].weight, edge_values[i] / largest);
+    arcs[i].weight = greater(arcs[i].weight, edge_values[i] / largest);
 }
 
 /* The edge of each function's slowest call outweighs the others into it, so that the way to that
  * call can be followed. */
-static void favour_slowest_calls(const xg_profile *profile, const double *shares, xg_arc *arcs) {
+static void favour_slowest_calls(const xg_profile *profile, const double *maxima,
+                                 const double *edge_maxima, const double *shares, xg_arc *arcs) {
   for (size_t i = 0; i < profile->edge_count; i++) {
     const xg_edge *edge = &profile->edges[i];
-    if (edge->calls.count && edge->calls.max == profile->functions[edge->callee].calls.max)
-      arcs[i].weight = fmax(arcs[i].weight, shares[edge->callee]);
+    if (edge_maxima[i] == maxima[arcs[i].callee] && edge->calls.count)
+      arcs[i].weight = greater(arcs[i].weight, shares[edge->callee]);
   }
 }
 
 static void rank_by_interest(const xg_profile *profile, xg_stat stat, double turns, bool reweigh,
-                             double *scores, xg_arc *arcs) {
+                             const double *shares, double *scores, xg_arc *arcs) {
   double *values = values_of_functions(profile, stat);
-  double *edge_values = g_new0(double, profile->edge_count);
+  double *edge_values = for_each_edge(profile, sizeof(double));
   for (size_t i = 0; i < profile->edge_count; i++) {
     const xg_edge *edge = &profile->edges[i];
     edge_values[i] = value_of(profile, &edge->calls, stat);
     /* A function may be slow only for one rare caller. */
-    values[edge->callee] = fmax(values[edge->callee], edge_values[i]);
+    values[edge->callee] = greater(values[edge->callee], edge_values[i]);
   }
   bool inclusive = stat.kind != XG_STAT_COUNT && stat.kind != XG_STAT_SELF;
   rank_by(profile, arcs, values, inclusive ? edge_values : NULL, turns, scores);
   if (reweigh)
     weigh_arcs(profile, edge_values, arcs);
+  if (reweigh && stat.kind == XG_STAT_MAX)
+    favour_slowest_calls(profile, values, edge_values, shares, arcs);
   g_free(edge_values);
   g_free(values);
 }
@@ -167,7 +172,7 @@ static bool is_new_interest(const xg_interest *interest, size_t index) {
 void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest,
                           xg_relevance *relevance) {
   double *function_shares = measure_functions(profile);
-  xg_arc *arcs = g_new0(xg_arc, profile->edge_count);
+  xg_arc *arcs = for_each_edge(profile, sizeof *arcs);
   double *edge_shares = measure_edges(profile, function_shares, arcs);
 
   double *scores = g_new0(double, profile->function_count);
@@ -180,14 +185,12 @@ void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest
     interests += is_new_interest(interest, i);
   bool reweigh = interest->edge_share == 0; /* a threshold needs the weights to stay shares */
   for (size_t i = 0; i < interest->stat_count; i++) {
-    if (!is_new_interest(interest, i))
-      continue;
-    rank_by_interest(profile, interest->stats[i], 1 / interests, reweigh, scores, arcs);
-    if (reweigh && interest->stats[i].kind == XG_STAT_MAX)
-      favour_slowest_calls(profile, function_shares, arcs);
+    if (is_new_interest(interest, i))
+      rank_by_interest(profile, interest->stats[i], 1 / interests, reweigh, function_shares, scores,
+                       arcs);
   }
   for (size_t i = 1; i < profile->function_count; i++)
-    scores[i] = function_shares[i] < interest->node_share ? 0 : fmax(scores[i], DBL_MIN);
+    scores[i] = function_shares[i] < interest->node_share ? 0 : greater(scores[i], DBL_MIN);
 
   *relevance = (xg_relevance){{.scores = scores,
                                .function_count = profile->function_count,

@@ -61,8 +61,8 @@ static bool needs_root(const xg_profile *profile) {
   if (!profile->edge_count || profile->edges[0].caller != XG_ROOT)
     return false;
   bool needed = profile->edge_count == 1 || profile->edges[0].calls.count > 1;
-  for (size_t i = 1; i < profile->edge_count; i++)
-    needed |=
+  for (size_t i = 1; i < profile->edge_count && !needed; i++)
+    needed =
         profile->edges[i].caller == XG_ROOT || profile->edges[i].callee == profile->edges[0].callee;
   return needed;
 }
