@@ -26,7 +26,8 @@ typedef struct {
 typedef struct {
   uint8_t *counts; /* of the values below `width`, modulo 256 */
   uint32_t *values;
-  uint32_t width, size, capacity;
+  size_t width;
+  uint32_t size, capacity;
   struct xg_series_overflow *overflow;
 } xg_series;
 

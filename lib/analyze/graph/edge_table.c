@@ -8,6 +8,10 @@
 /* A collision costs a mispredicted branch, so a table is kept sparse while it fits in the cache. */
 enum { FIRST_SLOTS = 1 << 10, SPARSE_SLOTS = 1 << 17, SPARSE_FACTOR = 16 };
 
+static inline xg_edge_row *row_in(const xg_edge_table *table, size_t slot) {
+  return (xg_edge_row *)((char *)table->rows + table->slots[slot]);
+}
+
 static size_t free_slot(const xg_edge_table *table, uint64_t key) {
   size_t slot = xg_hash_to_bits(key, table->slot_bits);
   while (table->slots[slot])
@@ -48,7 +52,7 @@ static bool make_room_for_row(xg_edge_table *table) {
   table->slot_mask = slots - 1;
   table->slot_bits = g_bit_storage(table->slot_mask);
   for (size_t i = 1; i < table->row_count; i++)
-    larger[free_slot(table, table->rows[i].key)] = (uint32_t)i;
+    larger[free_slot(table, table->rows[i].key)] = (uint32_t)(i * sizeof(xg_edge_row));
   return true;
 }
 
@@ -62,15 +66,15 @@ static bool is_ready(xg_edge_table *table) {
 static xg_edge_row *find_or_add_row(xg_edge_table *table, uint64_t key, size_t most) {
   size_t slot = xg_hash_to_bits(key, table->slot_bits);
   for (; table->slots[slot]; slot = (slot + 1) & table->slot_mask)
-    if (table->rows[table->slots[slot]].key == key)
-      return &table->rows[table->slots[slot]];
+    if (row_in(table, slot)->key == key)
+      return row_in(table, slot);
   if (table->row_count >= most)
     return NULL;
   if (!make_room_for_row(table)) {
     xg_series_store_fail(&table->store, xg_fail_memory());
     return NULL;
   }
-  table->slots[free_slot(table, key)] = (uint32_t)table->row_count;
+  table->slots[free_slot(table, key)] = (uint32_t)(table->row_count * sizeof(xg_edge_row));
   table->rows[table->row_count] = (xg_edge_row){.key = key};
   return &table->rows[table->row_count++];
 }
@@ -81,25 +85,36 @@ static inline void add_sums(xg_edge_row *row, xg_sample sample) {
     row->to_total -= sample.duration;
 }
 
+/* NULL if the sample needs memory. */
+XG_ALWAYS_INLINE xg_edge_row *try_count(const xg_edge_table *table, uint64_t key,
+                                        uint64_t duration) {
+  size_t slot = xg_hash_to_bits(key, table->slot_bits);
+  xg_edge_row *row = row_in(table, slot);
+  while (XG_UNLIKELY(row->key != key)) {
+    if (!row->key)
+      return NULL;
+    row = row_in(table, ++slot & table->slot_mask);
+  }
+  return XG_LIKELY(xg_series_try_add(&row->durations, duration)) ? row : NULL;
+}
+
 const xg_call *xg_edge_table_take_ordinary(xg_edge_table *table, const xg_call *call,
                                            const xg_call *end) {
-  xg_edge_row *const rows = table->rows;
-  const uint32_t *const slots = table->slots;
-  const size_t mask = table->slot_mask;
-  const unsigned bits = table->slot_bits;
-  for (; slots && call < end && XG_LIKELY(!(call->flags & XG_NO_SAMPLE)); call++) {
-    const xg_sample sample = xg_sample_of(call);
-    size_t slot = xg_hash_to_bits(sample.key, bits);
-    xg_edge_row *row = &rows[slots[slot]];
-    while (XG_UNLIKELY(row->key != sample.key)) {
-      if (row == rows)
-        return call;
-      slot = (slot + 1) & mask;
-      row = &rows[slots[slot]];
+  const xg_edge_table held = {.rows = table->rows,
+                              .slots = table->slots,
+                              .slot_mask = table->slot_mask,
+                              .slot_bits = table->slot_bits};
+  for (xg_edge_row *row; held.slots && call < end; call++) {
+    if (XG_LIKELY(!call->flags)) {
+      if (!(row = try_count(&held, xg_pair(call->caller, call->function), call->duration)))
+        break;
+      row->self += call->self;
+    } else {
+      if (call->flags & XG_NO_SAMPLE ||
+          !(row = try_count(&held, xg_edge_key(call), call->duration)))
+        break;
+      add_sums(row, xg_sample_of(call));
     }
-    if (XG_UNLIKELY(!xg_series_try_add(&row->durations, sample.duration)))
-      return call;
-    add_sums(row, sample);
   }
   return call;
 }
@@ -120,20 +135,19 @@ bool xg_edge_table_take(xg_edge_table *table, xg_sample sample) {
 bool xg_edge_table_take_samples(xg_edge_table *table, const xg_sample *samples, size_t count) {
   if (!is_ready(table))
     return true;
-  const uint32_t *slots = table->slots;
   const size_t mask = table->slot_mask;
   const unsigned bits = table->slot_bits;
   for (size_t i = 0; i < count; i++)
-    __builtin_prefetch(&slots[xg_hash_to_bits(samples[i].key, bits)]);
+    __builtin_prefetch(&table->slots[xg_hash_to_bits(samples[i].key, bits)]);
   for (size_t i = 0; i < count; i++) {
     size_t slot = xg_hash_to_bits(samples[i].key, bits);
-    __builtin_prefetch(&table->rows[slots[slot & mask]], 1);
-    __builtin_prefetch(&table->rows[slots[(slot + 1) & mask]]);
+    __builtin_prefetch(row_in(table, slot), 1);
+    __builtin_prefetch(row_in(table, (slot + 1) & mask));
   }
   for (size_t i = 0; i < count; i++) {
     size_t slot = xg_hash_to_bits(samples[i].key, bits);
-    slot += table->rows[slots[slot & mask]].key != samples[i].key;
-    const xg_series *series = &table->rows[slots[slot & mask]].durations;
+    slot += row_in(table, slot)->key != samples[i].key;
+    const xg_series *series = &row_in(table, slot & mask)->durations;
     __builtin_prefetch((const void *)((uintptr_t)series->values + series->size * sizeof(uint32_t)),
                        1);
   }

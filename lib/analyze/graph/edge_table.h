@@ -53,7 +53,7 @@ typedef struct {
 
   xg_edge_row *rows; /* from index 1 */
   size_t row_count, row_capacity;
-  uint32_t *slots; /* a hash table of indexes into `rows` */
+  uint32_t *slots; /* a hash table of byte offsets into `rows` */
   size_t slot_mask;
   unsigned slot_bits;
   xg_function_row *functions;
