@@ -122,7 +122,7 @@ typedef struct {
   size_t path_capacity, level_capacity;
   uint32_t *sequels; /* by stretch: the next of its strand, or 0 */
   size_t sequel_capacity;
-  uint8_t *on_stack; /* by function, as XG_RECURSIVE; all zero between strands */
+  uint32_t *on_stack; /* by function: how many frames it has; all zero between strands */
   size_t on_stack_capacity;
   xg_footing footings[XG_FOOTINGS]; /* by thread, which may share one */
   xg_known_functions known;

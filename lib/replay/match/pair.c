@@ -44,7 +44,7 @@ static inline uint32_t chain_beneath(const xg_draft_frame *frame) {
 typedef struct {
   xg_draft_frame *top;
   xg_call *next;
-  uint8_t *on_stack;
+  uint32_t *on_stack;
   xg_spent spent;
   size_t function;  /* of the top frame */
   uint64_t place;   /* the next call's flags and depth, as a pair, so that one store writes both */
@@ -81,35 +81,38 @@ XG_ALWAYS_INLINE void return_cursor(pairing *job, cursor at) {
   job->height = (uint32_t)at.highest - job->footing->depth;
 }
 
-XG_ALWAYS_INLINE xg_call *begin_call(pairing *job, cursor *at, uint64_t time, size_t function) {
-  xg_call *call = at->next++;
+/* False for a function without a number yet, which is found on the stack as the root. */
+XG_ALWAYS_INLINE bool begin_call(pairing *job, cursor *at, uint64_t time, size_t function) {
+  xg_call *call = at->next;
   call->start = time;
   call->function = (uint32_t)function;
   call->caller = (uint32_t)at->function;
   call->depth = (uint32_t)at->place;
   call->flags = (uint32_t)(at->place >> 32);
-  at->highest = MAX(at->highest, at->place);
   if (XG_UNLIKELY(at->on_stack[function])) {
+    if (!function)
+      return false;
     call->flags |= XG_RECURSIVE;
     job->recursive = true;
   }
-  return call;
+  at->highest = MAX(at->highest, at->place);
+  return true;
 }
 
-XG_ALWAYS_INLINE void push(cursor *at, xg_call *call, size_t function, uint64_t plain_entry) {
+XG_ALWAYS_INLINE void push(cursor *at, size_t function, uint64_t plain_entry) {
   at->top->spent.not_own = at->spent.not_own;
   if (at->correction.active)
     at->top->spent.callees = at->spent.callees;
-  (++at->top)->call = call;
+  (++at->top)->call = at->next++;
   at->top->awaited = plain_entry + KIND_STEP;
   at->spent = (xg_spent){0};
-  at->on_stack[at->function = function] = XG_RECURSIVE;
+  at->on_stack[at->function = function]++;
   at->place++;
 }
 
 XG_ALWAYS_INLINE void pop(cursor *at, uint64_t time) {
   xg_call *call = at->top--->call;
-  at->on_stack[at->function] = call->flags & XG_RECURSIVE;
+  at->on_stack[at->function]--;
   at->function = call->caller;
   at->spent = xg_end_call(call, time, at->spent, at->correction);
   at->spent.not_own += at->top->spent.not_own;
@@ -118,22 +121,22 @@ XG_ALWAYS_INLINE void pop(cursor *at, uint64_t time) {
   at->place--;
 }
 
-G_GNUC_NO_INLINE static xg_reach learn_reach(const pairing *job, const xg_event *tail_exit,
-                                             xg_known_jump *known) {
-  const xg_event *entry = tail_exit + 1;
-  *known = (xg_known_jump){xg_pair(tail_exit->id, entry->id),
-                           xg_jump_reaches(job->insight, tail_exit, entry)};
-  return known->reach;
+static inline xg_known_jump *known_jump(const pairing *job, uint64_t pair) {
+  return &job->draft->jumps[xg_hash_to_bits(pair, XG_KNOWN_JUMP_BITS)];
 }
 
-/* One call in seven ends in a jump, which is too many to ask the insight each time. */
-static inline xg_reach recall_reach(const pairing *job, const xg_event *tail_exit) {
-  const xg_event *entry = tail_exit + 1;
-  if (job->marked || XG_UNLIKELY(entry->time < tail_exit->time))
-    return entry->time == tail_exit->time ? XG_REACHES : XG_CANNOT_REACH;
+/* One call in seven ends in a jump, which is too many to ask the insight each time. Returns whether
+ * there was something to learn. */
+static bool learn_jump(const pairing *job, const xg_event *tail_exit, const xg_event *entry) {
+  if (tail_exit->kind != XG_TAIL_EXIT || entry->kind != XG_ENTER || !job->jumps || job->marked ||
+      entry->time < tail_exit->time)
+    return false;
   const uint64_t pair = xg_pair(tail_exit->id, entry->id);
-  xg_known_jump *known = &job->draft->jumps[xg_hash_to_bits(pair, XG_KNOWN_JUMP_BITS)];
-  return XG_LIKELY(known->pair == pair) ? known->reach : learn_reach(job, tail_exit, known);
+  xg_known_jump *known = known_jump(job, pair);
+  if (known->pair == pair)
+    return false;
+  *known = (xg_known_jump){pair, xg_jump_reaches(job->insight, tail_exit, entry)};
+  return true;
 }
 
 XG_ALWAYS_INLINE void pop_chain(cursor *at, uint64_t time) {
@@ -142,23 +145,34 @@ XG_ALWAYS_INLINE void pop_chain(cursor *at, uint64_t time) {
   while (XG_UNLIKELY(at->top->awaited & JUMPED));
 }
 
-/* Returns how many events it took: none if the join has to judge. */
+/* Returns how many events it took: none if there is something to learn, or for the join to judge.
+ */
 XG_ALWAYS_INLINE size_t take_tail_exit(pairing *job, cursor *at, const xg_event *event) {
   const xg_event *next = event + 1;
-  if (job->jumps && XG_UNLIKELY(next->kind > XG_TAIL_EXIT))
-    return 0;
-  const xg_reach reach =
-      job->jumps && next->kind == XG_ENTER ? recall_reach(job, event) : XG_CANNOT_REACH;
+  xg_reach reach = XG_CANNOT_REACH;
+  if (next->kind != XG_ENTER || !job->jumps) {
+    if (XG_UNLIKELY(next->kind > XG_TAIL_EXIT && job->jumps))
+      return 0;
+  } else if (job->marked || XG_UNLIKELY(next->time < event->time)) {
+    reach = next->time == event->time ? XG_REACHES : XG_CANNOT_REACH;
+  } else {
+    const uint64_t pair = xg_pair(event->id, next->id);
+    if (XG_UNLIKELY(known_jump(job, pair)->pair != pair))
+      return 0;
+    reach = known_jump(job, pair)->reach;
+  }
   if (reach == XG_CANNOT_REACH) {
     pop_chain(at, event->time);
     return 1;
   }
   const uint32_t function = xg_known_number(&job->draft->known, next->id);
-  if (XG_UNLIKELY(!function || (at->top->chain = chain_beneath(at->top)) == XG_LONGEST_CHAIN))
+  if (XG_UNLIKELY((at->top->chain = chain_beneath(at->top)) == XG_LONGEST_CHAIN) ||
+      !begin_call(job, at, next->time, function))
     return 0;
+  if (reach == XG_MAY_REACH)
+    at->next->flags |= XG_GUESSED_CALLER;
   at->top->awaited |= JUMPED;
-  push(at, begin_call(job, at, next->time, function), function, head_of(next));
-  at->top->call->flags |= reach == XG_MAY_REACH ? XG_GUESSED_CALLER : 0;
+  push(at, function, head_of(next));
   return 2;
 }
 
@@ -187,16 +201,15 @@ XG_ALWAYS_INLINE const xg_event *pair_ordinary(pairing *job, const xg_event *eve
       event += taken;
       continue;
     } else {
-      function = xg_known_large_number(known, event->id);
+      function = xg_index_find(&job->draft->known.by_large_id, event->id);
     }
-    if (XG_UNLIKELY(!function))
+    if (!begin_call(job, &at, time, function))
       break;
-    xg_call *call = begin_call(job, &at, time, function);
     /* Half of all calls call nothing, and need no frame. */
     if (head_of(++event) == head + KIND_STEP && XG_LIKELY(event->time >= time))
-      xg_add_spent(&at.spent, xg_end_call(call, event++->time, (xg_spent){0}, at.correction));
+      xg_add_spent(&at.spent, xg_end_call(at.next++, event++->time, (xg_spent){0}, at.correction));
     else
-      push(&at, call, function, head);
+      push(&at, function, head);
   }
   return_cursor(job, at);
   return event;
@@ -214,18 +227,19 @@ G_GNUC_NO_INLINE static const xg_event *pair_and_correct(pairing *job, const xg_
 static const xg_event *pair_until(pairing *job, const xg_event *event, xg_event *end) {
   const xg_event following = *end;
   *end = (xg_event){.kind = XG_CUSTOM_EVENT};
-  event = (job->insight->correction.active ? pair_and_correct : pair_as_recorded)(job, event);
+  do
+    event = (job->insight->correction.active ? pair_and_correct : pair_as_recorded)(job, event);
+  while (event < end && learn_jump(job, event, event + 1));
   *end = following;
   return event;
 }
 
 /* Adds what the hot loop does not stop to write. */
 static void hand_over_frames(const pairing *job) {
-  for (const xg_draft_frame *frame = job->top; frame > job->floor; frame--)
-    job->draft->on_stack[frame->call->function] = frame->call->flags & XG_RECURSIVE;
   for (xg_draft_frame *frame = job->floor + 1; frame <= job->top; frame++) {
     xg_event awaited;
     memcpy(&awaited, &frame->awaited, sizeof frame->awaited);
+    job->draft->on_stack[frame->call->function]--;
     frame->id = awaited.id;
     frame->index = (uint32_t)(frame->call - job->first);
     frame->chain = chain_beneath(frame);
@@ -289,7 +303,8 @@ static const xg_event *take_entry(pairing *job, const xg_event *event, const xg_
     return next;
   }
   cursor at = take_cursor(job, job->insight->correction.active);
-  push(&at, begin_call(job, &at, event->time, function), function, head_of(event) & ~KIND_BITS);
+  begin_call(job, &at, event->time, function);
+  push(&at, function, head_of(event) & ~KIND_BITS);
   at.top->call->flags |= with_argument ? xg_draft_add_argument(job->draft, next->time) : 0;
   return_cursor(job, at);
   return next + with_argument;
@@ -363,9 +378,10 @@ static void drop_left_out(const xg_insight *insight, xg_event *events, xg_stretc
   stretch->count = kept;
 }
 
-static void mark_footing(const pairing *job, uint8_t mark) {
+static void mark_footing(const pairing *job, bool present) {
+  job->draft->on_stack[XG_ROOT] = present;
   for (uint32_t i = 0; i < job->footing->count; i++)
-    job->draft->on_stack[job->footing->functions[i]] = mark;
+    job->draft->on_stack[job->footing->functions[i]] = present;
 }
 
 static void choose_footing(pairing *job, xg_strand_parts *parts) {
@@ -415,7 +431,7 @@ static xg_error *pair_strand(pairing *job, const xg_piece *piece, xg_strand_part
   job->flags = parts->stretch->muted ? XG_MUTED : 0;
   job->after_loose_jump = job->jumps;
   choose_footing(job, parts);
-  mark_footing(job, XG_RECURSIVE);
+  mark_footing(job, true);
   size_t next = (size_t)(parts->stretch - piece->stretches);
   xg_error *error;
   do {
@@ -424,7 +440,7 @@ static xg_error *pair_strand(pairing *job, const xg_piece *piece, xg_strand_part
   } while (!error && (next = draft->sequels[next]));
   if (!error)
     error = end_group(job, NULL);
-  mark_footing(job, 0);
+  mark_footing(job, false);
   draft->calls.count = parts->end_call = (uint32_t)(job->next - draft->calls.items);
   parts->end_group = (uint32_t)draft->groups.count;
   return error;
@@ -436,6 +452,7 @@ static bool make_room(xg_draft *draft, xg_piece *piece) {
                      piece->stretch_count + piece->event_count +
                          MIN(piece->event_count, USUAL_EARLIER * piece->stretch_count)) &&
          XG_ROOM_FOR(draft->frames, 2 * piece->event_count + 1) &&
+         XG_COVER(draft->on_stack, draft->on_stack_capacity, 1) &&
          XG_ROOM_FOR(draft->parts, piece->stretch_count) &&
          XG_RESERVE(draft->sequels, draft->sequel_capacity, piece->stretch_count) &&
          XG_RESERVE(piece->events, piece->event_capacity, piece->event_count + 1);

@@ -65,10 +65,6 @@ size_t xg_registry_count(xg_registry *registry) {
   return count;
 }
 
-uint32_t xg_known_large_number(const xg_known_functions *known, uint32_t id) {
-  return xg_index_find(&known->by_large_id, id);
-}
-
 xg_error *xg_learn_function(xg_known_functions *known, xg_registry *registry, uint32_t id,
                             uint32_t *number) {
   *number = xg_known_number(known, id);

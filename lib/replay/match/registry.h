@@ -28,10 +28,9 @@ typedef struct {
 } xg_known_functions;
 
 /* 0 if it has not learnt the id. */
-uint32_t xg_known_large_number(const xg_known_functions *known, uint32_t id);
 static inline uint32_t xg_known_number(const xg_known_functions *known, uint32_t id) {
   return XG_LIKELY(id < known->small_ids) ? known->by_small_id[id]
-                                          : xg_known_large_number(known, id);
+                                          : xg_index_find(&known->by_large_id, id);
 }
 
 xg_error *xg_learn_function(xg_known_functions *known, xg_registry *registry, uint32_t id,
