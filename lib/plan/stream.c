@@ -32,9 +32,10 @@ typedef struct {
 
 static xg_error *report(const call_visit *job, const xg_strand *strand, const xg_call *call,
                         bool is_exit) {
+  const xg_times times = xg_times_of(strand, call);
   return job->visit(job->context, &(xg_boundary){is_exit, call->function, strand->thread_index,
                                                  strand->process, strand->thread,
-                                                 (is_exit ? call->end : call->start) - job->origin,
+                                                 (is_exit ? times.end : times.start) - job->origin,
                                                  is_exit ? xg_argument(job->batch, call) : NULL});
 }
 
@@ -67,7 +68,8 @@ static xg_error *visit_calls(xg_stream *stream, const xg_profile *profile,
   xg_replay replay = xg_group_replay(stream->source, xg_group_at(stream->source, 0));
   replay.in_file_order = true;
   call_visit job = {.visit = visit, .context = context};
-  xg_reducer reducer = {.ordered_after = walk_batch, .begin_input = begin_input, .state = &job};
+  xg_reducer reducer = {
+      .ordered_after = walk_batch, .begin_input = begin_input, .state = &job, .timed = true};
   xg_error *error = xg_replay_again(&replay, profile, &reducer, 1);
   g_free(job.path);
   return error;

@@ -29,7 +29,6 @@ enum {
 typedef enum { XG_BLOCKED, XG_PREEMPTED, XG_IN_TRACER, XG_WAIT_KINDS } xg_wait_kind;
 
 typedef struct {
-  uint64_t start, end; /* on the trace's own clock, whatever transforms do */
   uint64_t duration;
   /* For an open call that is not recursive: the time that ended calls of its function cover above
    * it, which is its part of the function's total. */
@@ -38,6 +37,11 @@ typedef struct {
   uint32_t depth;            /* 1 for a thread's outermost call */
   uint32_t flags;
 } xg_call;
+
+/* On the trace's own clock, whatever transforms do. */
+typedef struct {
+  uint64_t start, end;
+} xg_times;
 
 /* What one thread did during a stretch of the trace.
  *
@@ -48,6 +52,7 @@ typedef struct {
   uint32_t thread_index; /* dense, from 0, within the input */
   uint32_t process, thread;
   xg_call *calls;
+  xg_times *times; /* parallel to the calls; NULL unless a step of the pass is `timed` */
   uint32_t count;
   uint32_t earlier; /* how many began earlier, with the base */
   uint32_t levels;  /* no call's xg_level reaches this */
@@ -76,6 +81,10 @@ typedef struct {
 /* How far above the base a call is. */
 static inline uint32_t xg_level(const xg_strand *strand, const xg_call *call) {
   return call->depth - strand->calls->depth;
+}
+
+static inline xg_times xg_times_of(const xg_strand *strand, const xg_call *call) {
+  return strand->times[call - strand->calls];
 }
 
 /* NULL if none was logged. */

@@ -163,6 +163,7 @@ static route plan_route(xg_pass *pass, const xg_reducer *reducers, size_t count)
   way.stages[way.stage_count++] = (xg_stage){assemble, pass, false};
   for (guint i = 0; i < way.reducers->len; i++) {
     const xg_reducer *each = &g_array_index(way.reducers, xg_reducer, i);
+    pass->insight.timed |= each->timed;
     xg_step *steps[STEPS] = {each->ordered_before, each->take, each->ordered_after, each->finish};
     for (size_t j = 0; j < STEPS; j++) {
       way.steps[way.stage_count] = (bound_step){pass, steps[j], each->state};

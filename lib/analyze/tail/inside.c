@@ -41,9 +41,10 @@ static bool is_on_thread(const xg_inside *inside, const xg_strand *strand) {
          strand->process == inside->call.process;
 }
 
-static bool begins_like(const xg_inside *inside, const xg_call *call) {
-  return call->start == inside->call.start && call->depth == inside->call.depth &&
-         call->function == inside->function && !(call->flags & XG_WAIT);
+static bool begins_like(const xg_inside *inside, const xg_strand *strand, const xg_call *call) {
+  return xg_times_of(strand, call).start == inside->call.start &&
+         call->depth == inside->call.depth && call->function == inside->function &&
+         !(call->flags & XG_WAIT);
 }
 
 static xg_error *look_out(void *state, unsigned worker, xg_batch *batch) {
@@ -52,17 +53,16 @@ static xg_error *look_out(void *state, unsigned worker, xg_batch *batch) {
   XG_EACH_STRAND(strand, batch) {
     uint32_t count = is_on_thread(inside, strand) ? strand->count : 0;
     for (uint32_t i = strand->earlier; i < count && !sighted; i++)
-      sighted = begins_like(inside, &strand->calls[i]);
+      sighted = begins_like(inside, strand, &strand->calls[i]);
   }
   inside->sighted[worker] = sighted;
   return NULL;
 }
 
 static xg_error *enter(void *context, const xg_strand *strand, const xg_call *call) {
-  (void)strand;
   xg_inside *inside = context;
   size_t height = inside->stacks.count;
-  if (height ? call->flags & XG_WAIT : inside->finished || !begins_like(inside, call))
+  if (height ? call->flags & XG_WAIT : inside->finished || !begins_like(inside, strand, call))
     return NULL;
   if (!XG_ROOM_FOR(inside->stacks, 1))
     return xg_fail_memory();
@@ -114,8 +114,11 @@ static void begin_input(void *state, size_t input, uint64_t origin) {
 }
 
 xg_reducer xg_inside_reducer(xg_inside *inside) {
-  return (xg_reducer){
-      .take = look_out, .ordered_after = follow, .begin_input = begin_input, .state = inside};
+  return (xg_reducer){.take = look_out,
+                      .ordered_after = follow,
+                      .begin_input = begin_input,
+                      .state = inside,
+                      .timed = true};
 }
 
 xg_call_tree xg_inside_tree(const xg_inside *inside, xg_tree_limits limits) {

@@ -66,7 +66,7 @@ static void begin_input(void *state, size_t input, uint64_t origin) {
 }
 
 xg_reducer xg_longest_reducer(xg_longest *longest) {
-  return (xg_reducer){.take = take, .begin_input = begin_input, .state = longest};
+  return (xg_reducer){.take = take, .begin_input = begin_input, .state = longest, .timed = true};
 }
 
 xg_call_place xg_longest_call(const xg_longest *longest, uint32_t function) {

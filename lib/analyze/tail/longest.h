@@ -14,7 +14,8 @@ typedef struct {
 
 static inline xg_call_place xg_locate_call(size_t input, const xg_strand *strand,
                                            const xg_call *call) {
-  return (xg_call_place){call->start,     call->end,      call->duration, (uint32_t)input,
+  const xg_times times = xg_times_of(strand, call);
+  return (xg_call_place){times.start,     times.end,      call->duration, (uint32_t)input,
                          strand->process, strand->thread, call->depth};
 }
 

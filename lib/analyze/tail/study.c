@@ -93,8 +93,9 @@ typedef struct {
 
 static xg_slow_call describe(const job *at, const xg_strand *strand, const xg_call *call) {
   const uint64_t *argument = xg_argument(at->batch, call);
+  const uint64_t start = xg_times_of(strand, call).start;
   return (xg_slow_call){.place = xg_locate_call(at->study->input, strand, call),
-                        .start = call->start - MIN(at->study->origin, call->start),
+                        .start = start - MIN(at->study->origin, start),
                         .argument = argument ? *argument : 0,
                         .has_argument = argument};
 }
@@ -277,7 +278,7 @@ static void begin_input(void *state, size_t input, uint64_t origin) {
 }
 
 xg_reducer xg_study_reducer(xg_study *study) {
-  return (xg_reducer){NULL, take, gather, add_wholes, begin_input, study};
+  return (xg_reducer){NULL, take, gather, add_wholes, begin_input, study, true};
 }
 
 xg_error *xg_study_finish(xg_study *study) {

@@ -62,17 +62,18 @@ static void take_strand(const window *view, const xg_strand *strand, GArray *fou
   bool in_run = false;
   for (uint32_t i = 1; i < strand->count && (own || !view->alone); i++) {
     const xg_call *call = &strand->calls[i];
+    const xg_times times = strand->times[i];
     if (call->depth > deepest || call->depth < top || (call->flags & (XG_GOES_ON | XG_MUTED)) ||
-        call->end <= MAX(call->start, place->start) || call->start >= place->end)
+        times.end <= MAX(times.start, place->start) || times.start >= place->end)
       continue;
-    xg_interval next = {MAX(call->start, place->start) - place->start,
-                        MIN(call->end, place->end) - place->start,
+    xg_interval next = {MAX(times.start, place->start) - place->start,
+                        MIN(times.end, place->end) - place->start,
                         strand->process,
                         strand->thread,
                         call->depth,
                         call->function,
                         !(call->flags & XG_WAIT)};
-    const bool brief = call->end - call->start < least;
+    const bool brief = times.end - times.start < least;
     deepest = brief ? call->depth : top + DEEPEST;
     xg_interval *run = in_run ? &g_array_index(found, xg_interval, found->len - 1) : NULL;
     if (!brief || !extend_run(run, &next, least))
@@ -87,8 +88,8 @@ static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
     uint64_t first = UINT64_MAX, last = 0;
     for (const xg_call *call = strand->calls + 1; call < strand->calls + strand->count; call++) {
       if (!(call->flags & XG_GOES_ON)) {
-        first = MIN(first, call->start);
-        last = MAX(last, call->end);
+        first = MIN(first, xg_times_of(strand, call).start);
+        last = MAX(last, xg_times_of(strand, call).end);
       }
     }
     for (guint i = 0; i < self->windows->len; i++) {
@@ -107,7 +108,7 @@ static void begin_input(void *state, size_t input, uint64_t origin) {
 }
 
 xg_reducer xg_timelines_reducer(xg_timelines *timelines) {
-  return (xg_reducer){.take = take, .begin_input = begin_input, .state = timelines};
+  return (xg_reducer){.take = take, .begin_input = begin_input, .state = timelines, .timed = true};
 }
 
 static int compare_intervals(const void *left, const void *right) {

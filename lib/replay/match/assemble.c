@@ -8,15 +8,22 @@
 /* In calls. */
 enum { WORTH_CHECKING = 32, MOST_TRUST = 8192 };
 
-void xg_draft_reset(xg_draft *draft) {
+void xg_draft_reset(xg_draft *draft, bool timed) {
+  draft->timed = timed;
   draft->strands.count = draft->parts.count = draft->calls.count = draft->earlier.count = 0;
   draft->groups.count = draft->going_on.count = draft->beneath.count = draft->arguments.count = 0;
+}
+
+bool xg_draft_make_room(xg_draft *draft, size_t more_calls) {
+  return XG_ROOM_FOR(draft->calls, more_calls) &&
+         XG_RESERVE(draft->times, draft->time_capacity, draft->calls.capacity);
 }
 
 void xg_draft_clear(xg_draft *draft) {
   g_free(draft->strands.items);
   g_free(draft->parts.items);
   g_free(draft->calls.items);
+  g_free(draft->times);
   g_free(draft->earlier.items);
   g_free(draft->groups.items);
   g_free(draft->frames.items);
@@ -154,11 +161,12 @@ static bool place_strand(xg_draft *draft, xg_strand *strand, const xg_strand_par
 
 static bool move_to_end(xg_draft *draft, xg_strand_parts *parts, uint32_t room) {
   uint32_t count = parts->end_call - parts->first_call;
-  if (!XG_ROOM_FOR(draft->calls, (size_t)room + count))
+  if (!xg_draft_make_room(draft, (size_t)room + count))
     return false;
   uint32_t first = (uint32_t)draft->calls.count + room;
   memcpy(draft->calls.items + first, draft->calls.items + parts->first_call,
          count * sizeof(xg_call));
+  memcpy(draft->times + first, draft->times + parts->first_call, count * sizeof(xg_times));
   for (uint32_t i = parts->first_group; i < parts->end_group; i++) {
     draft->groups.items[i].first_call += first - parts->first_call;
     draft->groups.items[i].end_call += first - parts->first_call;
@@ -177,7 +185,7 @@ xg_error *xg_assemble(xg_draft *draft) {
   for (size_t i = 0; i < draft->strands.count; i++) {
     xg_strand *strand = &draft->strands.items[i];
     xg_strand_parts *parts = &draft->parts.items[i];
-    uint32_t base = draft->earlier.items[parts->first_earlier + strand->earlier - 1].depth;
+    uint32_t base = draft->earlier.items[parts->first_earlier + strand->earlier - 1].call.depth;
     uint32_t deepest = find_deepest(draft, parts);
     strand->levels = MAX(MAX(deepest, base) - base + 1, strand->earlier);
     batch->levels = MAX(batch->levels, strand->levels);
@@ -189,8 +197,12 @@ xg_error *xg_assemble(xg_draft *draft) {
     const xg_strand_parts *parts = &draft->parts.items[i];
     strand->calls = draft->calls.items + parts->first_call - strand->earlier;
     strand->count = strand->earlier + parts->end_call - parts->first_call;
-    for (uint32_t j = 0; j < strand->earlier; j++)
-      strand->calls[strand->earlier - 1 - j] = draft->earlier.items[parts->first_earlier + j];
+    for (uint32_t j = 0; j < strand->earlier; j++) {
+      const xg_timed_call *earlier = &draft->earlier.items[parts->first_earlier + j];
+      draft->calls.items[parts->first_call - 1 - j] = earlier->call;
+      draft->times[parts->first_call - 1 - j] = earlier->times;
+    }
+    strand->times = draft->timed ? draft->times + parts->first_call - strand->earlier : NULL;
     strand->going_on = draft->going_on.items + parts->first_going_on;
     strand->beneath = draft->beneath.items + parts->first_beneath;
     if (!place_strand(draft, strand, parts))

@@ -23,7 +23,7 @@ typedef struct {
   xg_index left_out; /* the ids whose records count as the tracer's cost */
   uint64_t call_cost;
   xg_correction correction;
-  bool in_file_order;
+  bool in_file_order, timed; /* what the pass asks for */
 } xg_insight;
 
 static inline bool xg_follows_jumps(const xg_insight *insight) {
@@ -49,13 +49,10 @@ static inline bool xg_event_makes_call(const xg_event *event) {
          event->kind == XG_WAITED || event->kind == XG_STACK_FRAME;
 }
 
-static inline xg_call xg_wait_of(const xg_event *event, uint64_t start, uint32_t depth) {
-  return (xg_call){start, start + event->time, event->time, 0, event->id, 0, depth, XG_WAIT};
-}
-
 /* A call whose exit pairing has not seen. */
 typedef struct {
   xg_call *call;
+  uint64_t start;
   xg_spent spent;
   uint64_t awaited; /* the head of the one event that would simply end it */
   uint32_t id;
@@ -78,9 +75,9 @@ typedef struct {
 /* Calls that pairing made on one footing, and what stopped it. */
 typedef struct {
   uint32_t first_call, end_call; /* a loose event may take the next */
-  uint32_t height;
-  bool recursive;                    /* any of them, on that footing */
-  uint32_t base_depth;               /* from the join */
+  uint32_t height;     /* no call lies higher above the footing; one may be missing to reach it */
+  bool recursive;      /* any of them, on that footing */
+  uint32_t base_depth; /* from the join */
   uint32_t first_frame, frame_count; /* those that have not ended */
   xg_spent spent;                    /* in the frame beneath */
   const xg_event *loose;             /* NULL at the end of a strand */
@@ -108,12 +105,21 @@ typedef struct {
   xg_reach reach;
 } xg_known_jump;
 
+typedef struct {
+  xg_call call;
+  xg_times times;
+} xg_timed_call;
+
 /* Zeroed is empty. One worker's, and used again for each piece. */
 typedef struct {
   xg_batch batch;
   XG_LIST(xg_strand) strands;
   XG_LIST(xg_strand_parts) parts;
-  XG_LIST(xg_call) calls, earlier;
+  XG_LIST(xg_call) calls;
+  xg_times *times; /* parallel to the calls, and complete only if `timed` */
+  size_t time_capacity;
+  bool timed;
+  XG_LIST(xg_timed_call) earlier;
   XG_LIST(xg_group) groups;
   XG_LIST(xg_draft_frame) frames;
   XG_LIST(uint32_t) going_on, beneath;
@@ -130,7 +136,17 @@ typedef struct {
   char gap[128];
 } xg_draft;
 
-void xg_draft_reset(xg_draft *draft);
+static inline xg_call *xg_put_wait(xg_draft *draft, size_t index, const xg_event *event,
+                                   uint64_t start, uint32_t depth) {
+  draft->times[index] = (xg_times){start, start + event->time};
+  draft->calls.items[index] =
+      (xg_call){.duration = event->time, .function = event->id, .depth = depth, .flags = XG_WAIT};
+  return &draft->calls.items[index];
+}
+
+void xg_draft_reset(xg_draft *draft, bool timed);
+/* False if memory ran out. */
+bool xg_draft_make_room(xg_draft *draft, size_t more_calls);
 void xg_draft_clear(xg_draft *draft);
 /* Keeps the argument, and returns the flags that refer to it: none if there is no room. */
 uint32_t xg_draft_add_argument(xg_draft *draft, uint64_t argument);

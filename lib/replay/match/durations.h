@@ -25,13 +25,11 @@ static inline void xg_add_spent(xg_spent *spent, xg_spent more) {
   spent->callees += more.callees;
 }
 
-/* `time` is not before its start. Returns what it adds to its caller. */
-static inline xg_spent xg_end_call(xg_call *call, uint64_t time, xg_spent spent,
+/* Returns what it adds to its caller. */
+static inline xg_spent xg_end_call(xg_call *call, uint64_t elapsed, xg_spent spent,
                                    xg_correction correction) {
-  const uint64_t elapsed = time - call->start;
   const uint64_t self = elapsed - MIN(elapsed, spent.not_own + correction.inside);
   const uint64_t duration = correction.active ? self + spent.callees : elapsed;
-  call->end = time;
   call->duration = duration;
   call->self = self;
   return (xg_spent){elapsed + correction.outside, correction.active ? duration : 0};

@@ -12,36 +12,36 @@ typedef struct {
   bool muted;
 } joining;
 
-static void note_new_depth(xg_joiner *joiner, uint64_t start, uint64_t callers_start) {
-  bool turned = callers_start != joiner->deepest_start;
-  if (turned && joiner->deepest > XG_DEEP && !joiner->signs.first_deep_turn)
+static void note_new_depth(xg_joiner *joiner, bool above_pioneer) {
+  if (!above_pioneer && joiner->deepest > XG_DEEP && !joiner->signs.first_deep_turn)
     joiner->signs.first_deep_turn = (uint32_t)joiner->deepest;
   joiner->deepest++;
-  joiner->deepest_start = start;
 }
 
-static xg_error *note_new_depths(const joining *job, const xg_group *group) {
+/* Returns the group's last call that was deeper than any before, or NULL. */
+static const xg_call *note_new_depths(const joining *job, const xg_group *group) {
   const xg_thread *thread = job->thread;
-  if (thread->depth + group->height >= XG_MAX_DEPTH)
-    return xg_fail_too_deep(thread);
-  uint64_t callers_start = thread->frames[thread->depth].start;
+  const xg_call *pioneer = NULL;
+  bool above_pioneer = thread->frames[thread->depth].pioneer;
   for (uint32_t i = group->first_call; i < group->end_call; i++) {
     const xg_call *call = &job->draft->calls.items[i];
-    if (call->flags & XG_WAIT)
-      continue;
     const size_t depth = thread->depth + (call->depth - job->footing_depth);
-    if (depth > job->joiner->deepest)
-      note_new_depth(job->joiner, call->start, callers_start);
-    if (depth == job->joiner->deepest)
-      callers_start = call->start;
+    if (depth < job->joiner->deepest || (call->flags & XG_WAIT))
+      continue;
+    if (depth > job->joiner->deepest) {
+      note_new_depth(job->joiner, above_pioneer);
+      pioneer = call;
+    }
+    above_pioneer = pioneer == call;
   }
-  return NULL;
+  return pioneer;
 }
 
 static xg_error *take_group(joining *job, xg_group *group) {
   xg_thread *thread = job->thread;
-  xg_error *error =
+  const xg_call *pioneer =
       thread->depth + group->height > job->joiner->deepest ? note_new_depths(job, group) : NULL;
+  xg_error *error = job->joiner->deepest >= XG_MAX_DEPTH ? xg_fail_too_deep(thread) : NULL;
   group->base_depth = (uint32_t)thread->depth;
   xg_add_spent(&thread->frames[thread->depth].spent, group->spent);
   if (group->last_timed)
@@ -51,7 +51,7 @@ static xg_error *take_group(joining *job, xg_group *group) {
     const uint64_t *argument =
         xg_argument(&(xg_batch){.arguments = job->draft->arguments.items}, open->call);
     error =
-        xg_thread_push(thread, &(xg_frame){.start = open->call->start,
+        xg_thread_push(thread, &(xg_frame){.start = open->start,
                                            .spent = open->spent,
                                            .argument = argument ? *argument : 0,
                                            .function = open->call->function,
@@ -59,40 +59,45 @@ static xg_error *take_group(joining *job, xg_group *group) {
                                            .chain = open->chain,
                                            .call = (uint32_t)(open->call - job->draft->calls.items),
                                            .flags = open->call->flags & XG_GUESSED_CALLER,
-                                           .has_argument = argument});
+                                           .has_argument = argument,
+                                           .pioneer = open->call == pioneer});
   }
   return error;
 }
 
-/* The place for the top frame's call: the one that it began in, or a new one if that is gone. */
-static xg_call *call_of_top(joining *job) {
+/* Finds the place for the top frame's call: the one that it began in, or a new one if that is gone.
+ */
+static bool place_top(joining *job, xg_call **call, xg_times **times) {
   xg_draft *draft = job->draft;
   const xg_frame *frame = &job->thread->frames[job->thread->depth];
   if (job->thread->depth > job->base) {
-    draft->calls.items[frame->call].flags = 0;
-    return &draft->calls.items[frame->call];
+    *call = &draft->calls.items[frame->call];
+    *times = &draft->times[frame->call];
+    (*call)->flags = 0;
+    return true;
   }
   if (!XG_ROOM_FOR(draft->earlier, 1))
-    return NULL;
-  xg_call *call = &draft->earlier.items[draft->earlier.count++];
-  *call = (xg_call){.start = frame->start,
-                    .function = frame->function,
-                    .depth = (uint32_t)job->base--,
-                    .flags = XG_BEGAN_EARLIER};
-  return call;
+    return false;
+  xg_timed_call *earlier = &draft->earlier.items[draft->earlier.count++];
+  earlier->call = (xg_call){
+      .function = frame->function, .depth = (uint32_t)job->base--, .flags = XG_BEGAN_EARLIER};
+  *call = &earlier->call;
+  *times = &earlier->times;
+  return true;
 }
 
 static xg_error *end_top(joining *job, uint64_t time, unsigned flags) {
   xg_frame *frame = &job->thread->frames[job->thread->depth];
-  xg_call *call = call_of_top(job);
-  if (!call)
+  xg_call *call;
+  xg_times *times;
+  if (!place_top(job, &call, &times))
     return xg_fail_memory();
   flags |= frame->flags | (job->muted ? XG_MUTED : 0);
   if (time < frame->start && !(flags & XG_NO_SAMPLE))
     job->joiner->anomalies.clock_steps++;
-  xg_add_spent(&frame[-1].spent, xg_end_call(call, MAX(time, frame->start), frame->spent,
+  xg_add_spent(&frame[-1].spent, xg_end_call(call, time - MIN(time, frame->start), frame->spent,
                                              job->joiner->insight->correction));
-  call->end = time;
+  *times = (xg_times){frame->start, time};
   call->flags |=
       flags | (frame->has_argument ? xg_draft_add_argument(job->draft, frame->argument) : 0);
   xg_thread_pop(job->thread);
@@ -122,6 +127,7 @@ static xg_error *cut_to(joining *job, size_t depth, uint64_t time) {
 static xg_error *enter(joining *job, xg_frame frame) {
   xg_draft *draft = job->draft;
   xg_thread *thread = job->thread;
+  frame.pioneer = thread->depth == job->joiner->deepest;
   xg_error *error =
       xg_learn_function(&draft->known, job->joiner->registry, frame.id, &frame.function);
   if (!error)
@@ -129,9 +135,9 @@ static xg_error *enter(joining *job, xg_frame frame) {
   if (error)
     return error;
   draft->calls.items[frame.call] =
-      (xg_call){.start = frame.start, .function = frame.function, .depth = (uint32_t)thread->depth};
-  if (thread->depth > job->joiner->deepest)
-    note_new_depth(job->joiner, frame.start, thread->frames[thread->depth - 1].start);
+      (xg_call){.function = frame.function, .depth = (uint32_t)thread->depth};
+  if (frame.pioneer)
+    note_new_depth(job->joiner, thread->frames[thread->depth - 1].pioneer);
   return NULL;
 }
 
@@ -205,8 +211,8 @@ static xg_error *take_wait(joining *job, const xg_event *event, uint32_t call) {
   xg_thread *thread = job->thread;
   bool in_jump = thread->jump.id && event->id == XG_BLOCKED;
   xg_error *error = in_jump ? NULL : end_jump(job, thread->jump.time, 0);
-  xg_call *wait = &job->draft->calls.items[call];
-  *wait = xg_wait_of(event, thread->time, (uint32_t)thread->depth + 1);
+  const xg_call *wait =
+      xg_put_wait(job->draft, call, event, thread->time, (uint32_t)thread->depth + 1);
   xg_add_wait(&thread->frames[thread->depth].spent, wait, &job->joiner->insight->correction);
   thread->time += event->time;
   return in_jump ? end_jump(job, thread->time, XG_GUESSED_END) : error;
@@ -217,8 +223,8 @@ static xg_error *take_stack_frame(joining *job, const xg_event *event, uint32_t 
   xg_thread *thread = job->thread;
   const xg_frame *same = &thread->frames[++thread->restated];
   if (thread->restated <= thread->depth && same->id == event->id && (same->flags & XG_OPEN)) {
-    job->draft->calls.items[call] =
-        xg_wait_of(&(xg_event){.id = XG_IN_TRACER}, thread->time, (uint32_t)thread->depth + 1);
+    xg_put_wait(job->draft, call, &(xg_event){.id = XG_IN_TRACER}, thread->time,
+                (uint32_t)thread->depth + 1);
     return NULL;
   }
   xg_error *error = cut_to(job, thread->restated - 1, thread->time);
@@ -270,13 +276,14 @@ static xg_error *end_strand(joining *job, const xg_strand_parts *parts) {
       !XG_ROOM_FOR(draft->beneath, thread->outermost.count + 1))
     return xg_fail_memory();
   draft->earlier.items[draft->earlier.count++] =
-      (xg_call){.function = thread->frames[job->base].function,
-                .depth = (uint32_t)job->base,
-                .flags = XG_BEGAN_EARLIER | XG_GOES_ON};
+      (xg_timed_call){.call = {.function = thread->frames[job->base].function,
+                               .depth = (uint32_t)job->base,
+                               .flags = XG_BEGAN_EARLIER | XG_GOES_ON}};
   uint32_t earlier = (uint32_t)draft->earlier.count - parts->first_earlier;
   for (size_t depth = job->base + 1; depth <= thread->depth; depth++) {
     uint32_t call = thread->frames[depth].call;
     draft->calls.items[call].flags = XG_GOES_ON;
+    draft->times[call] = (xg_times){.start = thread->frames[depth].start};
     draft->going_on.items[draft->going_on.count++] = call - parts->first_call + earlier;
   }
   const uint32_t *outermost = thread->outermost.items;
@@ -316,7 +323,7 @@ xg_error *xg_join(xg_joiner *joiner, xg_draft *draft) {
 }
 
 xg_error *xg_join_end(xg_joiner *joiner, uint64_t time, xg_draft *draft) {
-  xg_draft_reset(draft);
+  xg_draft_reset(draft, joiner->insight->timed);
   xg_error *error = NULL;
   for (size_t i = 0; i < joiner->threads.all.count && !error; i++) {
     const xg_thread *thread = (const xg_thread *)joiner->threads.all.rows + i;

@@ -14,7 +14,6 @@ typedef struct {
   xg_anomalies anomalies;
   xg_recording_signs signs;
   size_t deepest;
-  uint64_t deepest_start; /* of the frame that first got there */
 } xg_joiner;
 
 xg_error *xg_join(xg_joiner *joiner, xg_draft *draft);

@@ -48,8 +48,11 @@ typedef struct {
   xg_spent spent;
   size_t function;  /* of the top frame */
   uint64_t place;   /* the next call's flags and depth, as a pair, so that one store writes both */
-  uint64_t highest; /* the greatest that a call has had */
+  uint64_t highest; /* the greatest that this has been */
   xg_correction correction;
+  bool timed;
+  const xg_call *calls;
+  xg_times *times;
 } cursor;
 
 static inline uint32_t top_depth(const pairing *job) {
@@ -60,7 +63,7 @@ static inline uint32_t top_function(const pairing *job) {
   return job->top > job->floor ? job->top->call->function : job->footing->top;
 }
 
-XG_ALWAYS_INLINE cursor take_cursor(const pairing *job, bool corrects) {
+XG_ALWAYS_INLINE cursor take_cursor(const pairing *job, bool corrects, bool timed) {
   const xg_correction *correction = &job->insight->correction;
   return (cursor){.top = job->top,
                   .next = job->next,
@@ -68,10 +71,13 @@ XG_ALWAYS_INLINE cursor take_cursor(const pairing *job, bool corrects) {
                   .spent = {job->top->spent.not_own, corrects ? job->top->spent.callees : 0},
                   .function = top_function(job),
                   .place = xg_pair(job->flags, top_depth(job) + 1),
-                  .highest = xg_pair(job->flags, job->footing->depth + job->height),
+                  .highest = xg_pair(job->flags, job->footing->depth + MAX(job->height, 1)),
                   .correction = {.active = corrects,
                                  .inside = corrects ? correction->inside : 0,
-                                 .outside = corrects ? correction->outside : 0}};
+                                 .outside = corrects ? correction->outside : 0},
+                  .timed = timed,
+                  .calls = job->draft->calls.items,
+                  .times = job->draft->times};
 }
 
 XG_ALWAYS_INLINE void return_cursor(pairing *job, cursor at) {
@@ -82,9 +88,8 @@ XG_ALWAYS_INLINE void return_cursor(pairing *job, cursor at) {
 }
 
 /* False for a function without a number yet, which is found on the stack as the root. */
-XG_ALWAYS_INLINE bool begin_call(pairing *job, cursor *at, uint64_t time, size_t function) {
+XG_ALWAYS_INLINE bool begin_call(pairing *job, cursor *at, size_t function) {
   xg_call *call = at->next;
-  call->start = time;
   call->function = (uint32_t)function;
   call->caller = (uint32_t)at->function;
   call->depth = (uint32_t)at->place;
@@ -95,26 +100,35 @@ XG_ALWAYS_INLINE bool begin_call(pairing *job, cursor *at, uint64_t time, size_t
     call->flags |= XG_RECURSIVE;
     job->recursive = true;
   }
-  at->highest = MAX(at->highest, at->place);
   return true;
 }
 
-XG_ALWAYS_INLINE void push(cursor *at, size_t function, uint64_t plain_entry) {
+XG_ALWAYS_INLINE xg_spent end_call(const cursor *at, xg_call *call, xg_times times,
+                                   xg_spent spent) {
+  if (at->timed)
+    at->times[call - at->calls] = times;
+  return xg_end_call(call, times.end - times.start, spent, at->correction);
+}
+
+XG_ALWAYS_INLINE void push(cursor *at, size_t function, uint64_t plain_entry, uint64_t time) {
   at->top->spent.not_own = at->spent.not_own;
   if (at->correction.active)
     at->top->spent.callees = at->spent.callees;
   (++at->top)->call = at->next++;
+  at->top->start = time;
   at->top->awaited = plain_entry + KIND_STEP;
   at->spent = (xg_spent){0};
   at->on_stack[at->function = function]++;
   at->place++;
+  at->highest = MAX(at->highest, at->place);
 }
 
 XG_ALWAYS_INLINE void pop(cursor *at, uint64_t time) {
-  xg_call *call = at->top--->call;
+  const xg_draft_frame *frame = at->top--;
+  xg_call *call = frame->call;
   at->on_stack[at->function]--;
   at->function = call->caller;
-  at->spent = xg_end_call(call, time, at->spent, at->correction);
+  at->spent = end_call(at, call, (xg_times){frame->start, time}, at->spent);
   at->spent.not_own += at->top->spent.not_own;
   if (at->correction.active)
     at->spent.callees += at->top->spent.callees;
@@ -167,33 +181,34 @@ XG_ALWAYS_INLINE size_t take_tail_exit(pairing *job, cursor *at, const xg_event 
   }
   const uint32_t function = xg_known_number(&job->draft->known, next->id);
   if (XG_UNLIKELY((at->top->chain = chain_beneath(at->top)) == XG_LONGEST_CHAIN) ||
-      !begin_call(job, at, next->time, function))
+      !begin_call(job, at, function))
     return 0;
   if (reach == XG_MAY_REACH)
     at->next->flags |= XG_GUESSED_CALLER;
   at->top->awaited |= JUMPED;
-  push(at, function, head_of(next));
+  push(at, function, head_of(next), next->time);
   return 2;
 }
 
-/* The hot loop. It takes plain entries and exits, and returns the first other event. */
-XG_ALWAYS_INLINE const xg_event *pair_ordinary(pairing *job, const xg_event *event, bool corrects) {
+/* Takes plain entries and exits, and returns the first other event. */
+XG_ALWAYS_INLINE const xg_event *hot_loop(pairing *job, const xg_event *event, bool corrects,
+                                          bool timed) {
   const xg_known_functions *known = &job->draft->known;
   const uint32_t *const numbers = known->by_small_id;
   const uint64_t not_small_entry =
       head_of(&(xg_event){.kind = UINT8_MAX, .id = -(uint32_t)MAX(known->small_ids, 1)});
-  cursor at = take_cursor(job, corrects);
+  cursor at = take_cursor(job, corrects, timed);
   for (;;) {
     const uint64_t head = head_of(event), time = event->time;
     size_t function;
     if (!(head & not_small_entry)) {
       function = numbers[event->id];
-    } else if (XG_LIKELY(head == at.top->awaited && time >= at.top->call->start)) {
+    } else if (XG_LIKELY(head == at.top->awaited && time >= at.top->start)) {
       pop_chain(&at, time);
       event++;
       continue;
     } else if (head & KIND_BITS) {
-      const size_t taken = head == at.top->awaited + KIND_STEP && time >= at.top->call->start
+      const size_t taken = head == at.top->awaited + KIND_STEP && time >= at.top->start
                                ? take_tail_exit(job, &at, event)
                                : 0;
       if (XG_UNLIKELY(!taken))
@@ -203,24 +218,26 @@ XG_ALWAYS_INLINE const xg_event *pair_ordinary(pairing *job, const xg_event *eve
     } else {
       function = xg_index_find(&job->draft->known.by_large_id, event->id);
     }
-    if (!begin_call(job, &at, time, function))
+    if (!begin_call(job, &at, function))
       break;
     /* Half of all calls call nothing, and need no frame. */
     if (head_of(++event) == head + KIND_STEP && XG_LIKELY(event->time >= time))
-      xg_add_spent(&at.spent, xg_end_call(at.next++, event++->time, (xg_spent){0}, at.correction));
+      xg_add_spent(&at.spent,
+                   end_call(&at, at.next++, (xg_times){time, event++->time}, (xg_spent){0}));
     else
-      push(&at, function, head);
+      push(&at, function, head, time);
   }
   return_cursor(job, at);
   return event;
 }
 
-G_GNUC_NO_INLINE static const xg_event *pair_as_recorded(pairing *job, const xg_event *event) {
-  return pair_ordinary(job, event, false);
-}
-
-G_GNUC_NO_INLINE static const xg_event *pair_and_correct(pairing *job, const xg_event *event) {
-  return pair_ordinary(job, event, true);
+/* Each case gets a loop of its own. */
+G_GNUC_NO_INLINE static const xg_event *pair_ordinary(pairing *job, const xg_event *event) {
+  if (job->insight->correction.active)
+    return job->insight->timed ? hot_loop(job, event, true, true)
+                               : hot_loop(job, event, true, false);
+  return job->insight->timed ? hot_loop(job, event, false, true)
+                             : hot_loop(job, event, false, false);
 }
 
 /* What follows the stretch is disguised meanwhile, which saves the hot loop from looking for it. */
@@ -228,7 +245,7 @@ static const xg_event *pair_until(pairing *job, const xg_event *event, xg_event 
   const xg_event following = *end;
   *end = (xg_event){.kind = XG_CUSTOM_EVENT};
   do
-    event = (job->insight->correction.active ? pair_and_correct : pair_as_recorded)(job, event);
+    event = pair_ordinary(job, event);
   while (event < end && learn_jump(job, event, event + 1));
   *end = following;
   return event;
@@ -302,9 +319,9 @@ static const xg_event *take_entry(pairing *job, const xg_event *event, const xg_
     *error = xg_fail_memory();
     return next;
   }
-  cursor at = take_cursor(job, job->insight->correction.active);
-  begin_call(job, &at, event->time, function);
-  push(&at, function, head_of(event) & ~KIND_BITS);
+  cursor at = take_cursor(job, job->insight->correction.active, false);
+  begin_call(job, &at, function);
+  push(&at, function, head_of(event) & ~KIND_BITS, event->time);
   at.top->call->flags |= with_argument ? xg_draft_add_argument(job->draft, next->time) : 0;
   return_cursor(job, at);
   return next + with_argument;
@@ -318,8 +335,8 @@ static const xg_event *take_wait(pairing *job, const xg_event *event) {
     waited += before->time;
   if (before < job->first_event || !xg_is_timed(before))
     return event;
-  xg_call *wait = job->next++;
-  *wait = xg_wait_of(event, before->time + waited, top_depth(job) + 1);
+  xg_call *wait = xg_put_wait(job->draft, (size_t)(job->next++ - job->draft->calls.items), event,
+                              before->time + waited, top_depth(job) + 1);
   wait->caller = top_function(job);
   xg_add_wait(&job->top->spent, wait, &job->insight->correction);
   return event + 1;
@@ -448,9 +465,9 @@ static xg_error *pair_strand(pairing *job, const xg_piece *piece, xg_strand_part
 
 /* The calls and frames are pointed to, so they get all their room at once. */
 static bool make_room(xg_draft *draft, xg_piece *piece) {
-  return XG_ROOM_FOR(draft->calls,
-                     piece->stretch_count + piece->event_count +
-                         MIN(piece->event_count, USUAL_EARLIER * piece->stretch_count)) &&
+  return xg_draft_make_room(draft,
+                            piece->stretch_count + piece->event_count +
+                                MIN(piece->event_count, USUAL_EARLIER * piece->stretch_count)) &&
          XG_ROOM_FOR(draft->frames, 2 * piece->event_count + 1) &&
          XG_COVER(draft->on_stack, draft->on_stack_capacity, 1) &&
          XG_ROOM_FOR(draft->parts, piece->stretch_count) &&
@@ -460,7 +477,7 @@ static bool make_room(xg_draft *draft, xg_piece *piece) {
 
 xg_error *xg_pair_events(xg_draft *draft, xg_piece *piece, const xg_insight *insight,
                          xg_registry *registry) {
-  xg_draft_reset(draft);
+  xg_draft_reset(draft, insight->timed);
   if (!make_room(draft, piece))
     return xg_fail_memory();
   gather_strands(draft, piece, insight);

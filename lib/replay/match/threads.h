@@ -16,6 +16,7 @@ typedef struct {
   uint32_t call;     /* its place in the draft, while its first strand is being joined */
   uint16_t flags;    /* those of its call */
   bool awaits_argument, has_argument;
+  bool pioneer; /* no frame was as deep before it */
 } xg_frame;
 
 /* For each function, the depth of its topmost frame, or 0. It answers in one step whether an exit

@@ -36,6 +36,8 @@ typedef struct {
   uint64_t from, to;
 } window;
 
+static const window always = {0, UINT64_MAX};
+
 struct xg_filtering {
   xg_matches matches;
   window span;
@@ -50,7 +52,7 @@ xg_filtering *xg_filtering_create(const xg_filter *filter, xg_function_namer nam
   xg_filtering *filtering = g_new(xg_filtering, 1);
   *filtering = (xg_filtering){
       .matches = {.filter = filter, .namer = namer, .lock = PTHREAD_MUTEX_INITIALIZER},
-      .span = {0, UINT64_MAX},
+      .span = always,
       .workers = g_new0(worker_state, workers),
       .worker_count = workers};
   return filtering;
@@ -124,13 +126,12 @@ static xg_error *hand_down(void *state, unsigned worker, xg_batch *batch) {
   return NULL;
 }
 
-static inline void close_call(const void *context, xg_call *call, const xg_sums *own,
-                              xg_sums *caller) {
-  const window *span = context;
+XG_ALWAYS_INLINE void close_within(window span, xg_times times, xg_call *call, const xg_sums *own,
+                                   xg_sums *caller) {
   const uint32_t marks = call->caller;
   bool counts = (marks & (XG_FOCUSED | XG_IGNORED)) == XG_FOCUSED;
   bool inside =
-      counts & (call->start <= span->to) & ((call->end >= span->from) | !!(call->flags & XG_OPEN));
+      counts & (times.start <= span.to) & ((times.end >= span.from) | !!(call->flags & XG_OPEN));
   if (XG_UNLIKELY(call->flags & XG_WAIT)) {
     call->caller |= inside ? 0 : DROPPED;
     return;
@@ -138,7 +139,7 @@ static inline void close_call(const void *context, xg_call *call, const xg_sums 
   uint64_t whole = XG_UNLIKELY(call->flags & XG_MUTED) ? 0 : call->duration;
   uint64_t duration = counts ? whole - MIN(whole, own->of[REMOVED]) : own->of[KEPT];
   bool needed = inside | (own->of[NEEDED] != 0), hidden = marks & XG_HIDDEN;
-  bool crosses = (call->start < span->from) | (call->end > span->to);
+  bool crosses = (times.start < span.from) | (times.end > span.to);
   caller->of[KEPT] += duration;
   caller->of[REMOVED] += whole - MIN(whole, duration);
   caller->of[SHOWN] += hidden ? own->of[SHOWN] : crosses ? 0 : duration;
@@ -149,6 +150,18 @@ static inline void close_call(const void *context, xg_call *call, const xg_sums 
   bool stays = (needed | (bool)(call->flags & XG_BEGAN_EARLIER)) & !hidden;
   call->caller = marks | (stays ? 0 : DROPPED);
   call->flags |= !needed ? XG_MUTED : crosses ? XG_OPEN : 0;
+}
+
+static inline void close_timed(const void *span, const xg_strand *strand, xg_call *call,
+                               const xg_sums *own, xg_sums *caller) {
+  close_within(*(const window *)span, xg_times_of(strand, call), call, own, caller);
+}
+
+static inline void close_untimed(const void *span, const xg_strand *strand, xg_call *call,
+                                 const xg_sums *own, xg_sums *caller) {
+  (void)span;
+  (void)strand;
+  close_within(always, (xg_times){0}, call, own, caller);
 }
 
 static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
@@ -172,20 +185,25 @@ static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
       else
         call->caller = path[level] = inherit(path[level - 1], marks[call->function], depth_limit);
     }
-    xg_fold_strand(&own->fold, strand, close_call, &span);
+    if (filtering->matches.filter->timed)
+      xg_fold_strand(&own->fold, strand, close_timed, &span);
+    else
+      xg_fold_strand(&own->fold, strand, close_untimed, NULL);
   }
   return NULL;
 }
 
 static xg_error *hand_up(void *state, unsigned worker, xg_batch *batch) {
   xg_filtering *filtering = state;
-  return xg_fold_spanning(&filtering->workers[worker].fold, &filtering->sums, batch, close_call,
+  return xg_fold_spanning(&filtering->workers[worker].fold, &filtering->sums, batch,
+                          filtering->matches.filter->timed ? close_timed : close_untimed,
                           &filtering->span);
 }
 
 /* Returns whether a call that counts is left. */
 static bool move_together(xg_strand *strand, heritage base, uint32_t *functions) {
   xg_call *const calls = strand->calls, *kept = calls + 1;
+  xg_times *const times = strand->times;
   uint32_t earlier = 1, going_on = 0;
   const uint32_t base_depth = base.marks >> DEPTH_SHIFT;
   bool any = false;
@@ -201,6 +219,8 @@ static bool move_together(xg_strand *strand, heritage base, uint32_t *functions)
         earlier++;
     }
     *kept = *call;
+    if (times)
+      times[kept - calls] = times[call - calls];
     kept->depth = marks >> DEPTH_SHIFT;
     const uint32_t level = kept->depth - base_depth;
     kept->caller = functions[level];
@@ -256,7 +276,8 @@ static void begin_input(void *state, size_t input, uint64_t origin) {
 }
 
 xg_reducer xg_filtering_steps(xg_filtering *filtering) {
-  return (xg_reducer){hand_down, take, hand_up, finish, begin_input, filtering};
+  return (xg_reducer){
+      hand_down, take, hand_up, finish, begin_input, filtering, filtering->matches.filter->timed};
 }
 
 void xg_filtering_report(xg_filtering *filtering, bool any_left, xg_profile *profile) {

@@ -23,8 +23,9 @@ static void lay_out(const xg_profile *profile, xg_strand *strand) {
     sizes[stacks[i].parent] += sizes[i];
     sizes[i] = places[i] + 1;
     uint32_t depth = strand->calls[places[stacks[i].parent]].depth + 1;
-    strand->calls[places[i]] = (xg_call){
-        .start = i, .duration = stacks[i].sum, .function = stacks[i].function, .depth = depth};
+    strand->calls[places[i]] =
+        (xg_call){.duration = stacks[i].sum, .function = stacks[i].function, .depth = depth};
+    strand->times[places[i]] = (xg_times){.start = i};
     strand->levels = MAX(strand->levels, depth + 1);
   }
   g_free(sizes);
@@ -36,7 +37,7 @@ static xg_error *replace_stacks(xg_profile *profile, const xg_strand *left) {
   uint32_t *path = g_new0(uint32_t, left->levels);
   xg_error *error = NULL;
   for (const xg_call *call = left->calls + 1; call < left->calls + left->count; call++) {
-    const xg_stack *old = &profile->stacks[call->start];
+    const xg_stack *old = &profile->stacks[xg_times_of(left, call).start];
     error = xg_stack_tree_child_like(&tree, path[call->depth - 1], old->function, old,
                                      &path[call->depth]);
     if (error)
@@ -75,19 +76,19 @@ static void drop_functions_without_stack(xg_profile *profile) {
 
 xg_error *xg_filter_stacks(const xg_filter *filter, xg_profile *profile) {
   xg_strand strand = {.calls = g_try_new(xg_call, profile->stack_count),
+                      .times = g_try_new(xg_times, profile->stack_count),
                       .count = (uint32_t)profile->stack_count,
                       .earlier = 1,
                       .levels = 1};
-  if (!strand.calls)
-    return xg_fail_memory();
-  lay_out(profile, &strand);
+  xg_error *error = strand.calls && strand.times ? NULL : xg_fail_memory();
+  if (!error)
+    lay_out(profile, &strand);
   xg_batch batch = {&strand, 1, strand.count, strand.levels, profile->function_count, NULL};
   xg_filtering *filtering =
       xg_filtering_create(filter, (xg_function_namer){name_function, profile}, 1);
   xg_reducer transform = xg_filtering_steps(filtering);
   xg_step *steps[] = {transform.ordered_before, transform.take, transform.ordered_after,
                       transform.finish};
-  xg_error *error = NULL;
   for (size_t i = 0; i < G_N_ELEMENTS(steps) && !error; i++)
     error = steps[i](filtering, 0, &batch);
   if (!error)
@@ -96,6 +97,7 @@ xg_error *xg_filter_stacks(const xg_filter *filter, xg_profile *profile) {
     xg_filtering_report(filtering, strand.count > 1, profile);
   xg_filtering_free(filtering);
   g_free(strand.calls);
+  g_free(strand.times);
   if (error)
     return error;
   profile->filtered = true;

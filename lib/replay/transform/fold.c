@@ -26,7 +26,7 @@ xg_error *xg_fold_spanning(xg_fold *fold, xg_carry *carry, const xg_batch *batch
     for (uint32_t level = strand->earlier; level-- > 0;) {
       add_sums(&carried[level], &found[level]);
       if (level)
-        close(context, &strand->calls[level], &carried[level], &carried[level - 1]);
+        close(context, strand, &strand->calls[level], &carried[level], &carried[level - 1]);
     }
     found += strand->earlier;
     for (uint32_t i = 0; i < strand->going_on_count; i++)

@@ -14,7 +14,8 @@ typedef struct {
   uint64_t of[XG_SUMS];
 } xg_sums;
 
-typedef void xg_closer(const void *context, xg_call *call, const xg_sums *own, xg_sums *caller);
+typedef void xg_closer(const void *context, const xg_strand *strand, xg_call *call,
+                       const xg_sums *own, xg_sums *caller);
 
 /* Zeroed is empty. One worker's. */
 typedef struct {
@@ -43,7 +44,7 @@ XG_ALWAYS_INLINE void xg_fold_strand(xg_fold *fold, const xg_strand *strand, xg_
     uint32_t level = call->depth - base;
     xg_sums *own = &by_level[level];
     if (XG_LIKELY(!(call->flags & (XG_BEGAN_EARLIER | XG_GOES_ON))))
-      close(context, call, own, own - 1);
+      close(context, strand, call, own, own - 1);
     else
       *(call->flags & XG_BEGAN_EARLIER ? &earlier[level] : &going_on[level - 1]) = *own;
     *own = (xg_sums){0};
