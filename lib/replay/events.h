@@ -65,6 +65,9 @@ xg_error *xg_piece_add(xg_piece *piece, uint32_t process, uint32_t thread, uint1
 xg_error *xg_piece_start_stretch(xg_piece *piece, xg_stretch stretch);
 /* The same, unless the last stretch is of that thread and kind. */
 xg_error *xg_piece_continue_stretch(xg_piece *piece, xg_stretch stretch);
+/* The first place from `room` on that lies within its cache line as the offset of a file does. The
+ * kernel then copies several times faster. */
+uint8_t *xg_align_like(void *room, uint64_t file_offset);
 /* Room in `bytes` for reading `size` bytes from that offset of a file, or NULL. */
 uint8_t *xg_piece_room(xg_piece *piece, uint64_t file_offset, size_t size);
 /* Stores a copy of an event's payload, and returns the id for the event. */

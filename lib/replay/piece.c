@@ -34,11 +34,13 @@ xg_error *xg_piece_add(xg_piece *piece, uint32_t process, uint32_t thread, uint1
   return NULL;
 }
 
-/* The kernel copies several times faster when both sides lie alike within their cache lines. */
+uint8_t *xg_align_like(void *room, uint64_t file_offset) {
+  return (uint8_t *)room + (file_offset - (uintptr_t)room) % XG_CACHE_LINE;
+}
+
 uint8_t *xg_piece_room(xg_piece *piece, uint64_t file_offset, size_t size) {
-  if (!XG_RESERVE(piece->bytes, piece->byte_capacity, size + XG_CACHE_LINE))
-    return NULL;
-  return piece->bytes + (file_offset - (uintptr_t)piece->bytes) % XG_CACHE_LINE;
+  bool roomy = XG_RESERVE(piece->bytes, piece->byte_capacity, size + XG_CACHE_LINE);
+  return roomy ? xg_align_like(piece->bytes, file_offset) : NULL;
 }
 
 uint32_t xg_piece_add_payload(xg_piece *piece, const void *bytes, size_t size) {

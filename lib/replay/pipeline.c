@@ -168,8 +168,6 @@ static void run_stage(pipeline *line, const xg_stage *stage, gate *at, unsigned 
 }
 
 static bool process_piece(pipeline *line, unsigned worker, traveller *own) {
-  if (!claim_piece(line, own))
-    return false;
   if (!own->failed && line->trace->methods->decode)
     note_outcome(line, own, line->trace->methods->decode(line->trace, &own->piece));
   run_stage(line, &(xg_stage){settle, &(settling){line, own}, true}, line->gates, worker, own);
@@ -178,20 +176,27 @@ static bool process_piece(pipeline *line, unsigned worker, traveller *own) {
   return !own->failed;
 }
 
+typedef struct {
+  pipeline *line;
+  traveller first; /* which worker 0 has claimed already */
+} departure;
+
 static void work(void *context, unsigned worker) {
-  traveller own = {0};
-  while (process_piece(context, worker, &own))
-    continue;
+  const departure *start = context;
+  traveller own = worker ? (traveller){0} : start->first;
+  bool claimed = !worker || claim_piece(start->line, &own);
+  while (claimed && process_piece(start->line, worker, &own))
+    claimed = claim_piece(start->line, &own);
   xg_piece_clear(&own.piece);
 }
 
-/* A small trace is done before a thread would have started, so the first piece goes alone. */
+/* A trace of one piece is done before a thread would have started. */
 static void run_workers(pipeline *line, unsigned jobs) {
-  traveller own = {0};
-  bool more = process_piece(line, 0, &own);
-  xg_piece_clear(&own.piece);
-  if (more)
-    xg_parallel(line->trace->position < line->trace->extent ? jobs : 1, work, line);
+  departure start = {.line = line};
+  if (claim_piece(line, &start.first))
+    xg_parallel(line->trace->position < line->trace->extent ? jobs : 1, work, &start);
+  else
+    xg_piece_clear(&start.first.piece);
 }
 
 static xg_error *remember_pass(const pipeline *line) {

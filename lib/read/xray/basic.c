@@ -6,7 +6,8 @@
 #include "support/containers/index.h"
 
 /* A piece is long enough for workers rarely to wait for each other. It is read in blocks that stay
- * in a core's own cache. */
+ * in a core's own cache, and each is decoded where it lies: an event is half as large as a record.
+ */
 enum { PIECE_RECORDS = 16384, BLOCK_RECORDS = 4096 };
 
 typedef struct {
@@ -74,14 +75,15 @@ static xg_error *decode_block(const basic_log *log, const uint8_t *bytes, size_t
 static xg_error *decode_piece(const xg_trace *trace, xg_piece *piece) {
   const basic_log *log = (const basic_log *)trace;
   size_t count = (piece->input_end - piece->input_start) / XG_BASIC_RECORD_BYTES;
-  uint8_t *bytes =
-      xg_piece_room(piece, piece->input_start, MIN(count, BLOCK_RECORDS) * XG_BASIC_RECORD_BYTES);
-  if (!bytes || !XG_RESERVE(piece->events, piece->event_capacity, count))
+  const size_t spare =
+      (MIN(count, BLOCK_RECORDS) * XG_BASIC_RECORD_BYTES + XG_CACHE_LINE) / sizeof(xg_event);
+  if (!XG_RESERVE(piece->events, piece->event_capacity, count + spare))
     return xg_fail_memory();
   uint64_t time = 0;
   xg_error *error = NULL;
   for (size_t at = 0; at < count && !error; at += BLOCK_RECORDS) {
     size_t end = MIN(at + BLOCK_RECORDS, count);
+    uint8_t *bytes = xg_align_like(piece->events + at, piece->input_start);
     error = xg_input_read_at(log->input, piece->input_start + at * XG_BASIC_RECORD_BYTES, bytes,
                              (end - at) * XG_BASIC_RECORD_BYTES);
     if (!error)

@@ -8,7 +8,7 @@
 #include "replay/events.h"
 
 /* Of a little-endian basic log: while the bits of `owner_mask` in bytes 16 to 23 are those of
- * `owner`, and time does not fall. */
+ * `owner`, and time does not fall. The records may lie where the events go, or further on. */
 size_t xg_vector_decode_basic(const uint8_t *records, size_t most, uint64_t owner,
                               uint64_t owner_mask, uint64_t *time, xg_event *events);
 size_t xg_vector_decode_fdr(const uint8_t *records, size_t most, uint8_t cpu, uint64_t *time,

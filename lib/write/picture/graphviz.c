@@ -56,6 +56,8 @@ static void escape_line(GString *dot, const char *line, xg_dot_place place, size
       g_string_append_c(dot, '\\');
     if (other)
       g_string_append(dot, other);
+    else if ((unsigned char)*at < 0x80)
+      g_string_append_c(dot, *at);
     else
       g_string_append_unichar(dot, g_utf8_get_char(at));
   }
