@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 enum {
-  FIRST_CAPACITY = 16, /* one cache line */
-  WORTH_COUNTING = 64, /* shorter lists are neither counted nor spilled */
+  FIRST_CAPACITY = 16,  /* one cache line */
+  WORTH_COUNTING = 64,  /* shorter lists are neither counted nor spilled */
+  TELLING_VALUES = 255, /* enough of a list to choose a window by */
   LONGEST_LIST = 1 << 26,
   WIDEST_WINDOW_BITS = 22,
   WINDOW_BYTES_PER_SAMPLE = 16, /* above a listed sample's 4, since more samples will come */
@@ -75,8 +76,9 @@ static void add_wide(xg_series *series, xg_series_store *store, uint64_t value) 
 /* The widest window that the listed values pay for. */
 static uint32_t best_width(const xg_series *series) {
   size_t by_bits[33] = {0};
-  for (uint32_t i = 0; i < series->size; i++)
-    by_bits[32 - __builtin_clz(series->values[i] | 63)]++;
+  const uint32_t step = 1 + series->size / TELLING_VALUES;
+  for (uint32_t i = 0; i < series->size; i += step)
+    by_bits[32 - __builtin_clz(series->values[i] | 63)] += step;
   uint32_t best = series->width;
   size_t gained = 0;
   for (unsigned bits = 6; bits <= WIDEST_WINDOW_BITS; bits++) {

@@ -39,7 +39,7 @@ uint8_t *xg_align_like(void *room, uint64_t file_offset) {
 }
 
 uint8_t *xg_piece_room(xg_piece *piece, uint64_t file_offset, size_t size) {
-  bool roomy = XG_RESERVE(piece->bytes, piece->byte_capacity, size + XG_CACHE_LINE);
+  bool roomy = XG_RENEW(piece->bytes, piece->byte_capacity, size + XG_CACHE_LINE);
   return roomy ? xg_align_like(piece->bytes, file_offset) : NULL;
 }
 

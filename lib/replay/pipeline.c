@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-enum { PATIENT_SPINS = 1 << 15 };
+enum { PATIENT_SPINS = 1 << 18 };
 
 /* Lets pieces through one at a time, by their tickets. */
 typedef struct {

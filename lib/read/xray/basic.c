@@ -77,7 +77,7 @@ static xg_error *decode_piece(const xg_trace *trace, xg_piece *piece) {
   size_t count = (piece->input_end - piece->input_start) / XG_BASIC_RECORD_BYTES;
   const size_t spare =
       (MIN(count, BLOCK_RECORDS) * XG_BASIC_RECORD_BYTES + XG_CACHE_LINE) / sizeof(xg_event);
-  if (!XG_RESERVE(piece->events, piece->event_capacity, count + spare))
+  if (!XG_RENEW(piece->events, piece->event_capacity, count + spare))
     return xg_fail_memory();
   uint64_t time = 0;
   xg_error *error = NULL;

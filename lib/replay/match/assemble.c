@@ -14,11 +14,6 @@ void xg_draft_reset(xg_draft *draft, bool timed) {
   draft->groups.count = draft->going_on.count = draft->beneath.count = draft->arguments.count = 0;
 }
 
-bool xg_draft_make_room(xg_draft *draft, size_t more_calls) {
-  return XG_ROOM_FOR(draft->calls, more_calls) &&
-         XG_RESERVE(draft->times, draft->time_capacity, draft->calls.capacity);
-}
-
 void xg_draft_clear(xg_draft *draft) {
   g_free(draft->strands.items);
   g_free(draft->parts.items);
@@ -161,7 +156,8 @@ static bool place_strand(xg_draft *draft, xg_strand *strand, const xg_strand_par
 
 static bool move_to_end(xg_draft *draft, xg_strand_parts *parts, uint32_t room) {
   uint32_t count = parts->end_call - parts->first_call;
-  if (!xg_draft_make_room(draft, (size_t)room + count))
+  if (!XG_ROOM_FOR(draft->calls, (size_t)room + count) ||
+      !XG_RESERVE(draft->times, draft->time_capacity, draft->calls.count + room + count))
     return false;
   uint32_t first = (uint32_t)draft->calls.count + room;
   memcpy(draft->calls.items + first, draft->calls.items + parts->first_call,

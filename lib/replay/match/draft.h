@@ -145,8 +145,6 @@ static inline xg_call *xg_put_wait(xg_draft *draft, size_t index, const xg_event
 }
 
 void xg_draft_reset(xg_draft *draft, bool timed);
-/* False if memory ran out. */
-bool xg_draft_make_room(xg_draft *draft, size_t more_calls);
 void xg_draft_clear(xg_draft *draft);
 /* Keeps the argument, and returns the flags that refer to it: none if there is no room. */
 uint32_t xg_draft_add_argument(xg_draft *draft, uint64_t argument);

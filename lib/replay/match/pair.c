@@ -465,10 +465,11 @@ static xg_error *pair_strand(pairing *job, const xg_piece *piece, xg_strand_part
 
 /* The calls and frames are pointed to, so they get all their room at once. */
 static bool make_room(xg_draft *draft, xg_piece *piece) {
-  return xg_draft_make_room(draft,
-                            piece->stretch_count + piece->event_count +
-                                MIN(piece->event_count, USUAL_EARLIER * piece->stretch_count)) &&
-         XG_ROOM_FOR(draft->frames, 2 * piece->event_count + 1) &&
+  const size_t calls = piece->stretch_count + piece->event_count +
+                       MIN(piece->event_count, USUAL_EARLIER * piece->stretch_count);
+  return XG_RENEW(draft->calls.items, draft->calls.capacity, calls) &&
+         XG_RENEW(draft->times, draft->time_capacity, calls) &&
+         XG_RENEW(draft->frames.items, draft->frames.capacity, 2 * piece->event_count + 1) &&
          XG_COVER(draft->on_stack, draft->on_stack_capacity, 1) &&
          XG_ROOM_FOR(draft->parts, piece->stretch_count) &&
          XG_RESERVE(draft->sequels, draft->sequel_capacity, piece->stretch_count) &&

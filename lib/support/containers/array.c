@@ -41,3 +41,12 @@ bool xg_grow_zeroed(void *items_address, size_t *capacity, size_t needed, size_t
   memset(items + known * item_size, 0, (*capacity - known) * item_size);
   return true;
 }
+
+bool xg_grow_afresh(void *items_address, size_t *capacity, size_t needed, size_t item_size) {
+  void *items;
+  memcpy(&items, items_address, sizeof items);
+  g_free(items);
+  memset(items_address, 0, sizeof items);
+  *capacity = 0;
+  return xg_grow(items_address, capacity, needed + needed / 2, item_size);
+}

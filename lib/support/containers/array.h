@@ -17,6 +17,12 @@ bool xg_grow_zeroed(void *items_address, size_t *capacity, size_t needed, size_t
 #define XG_COVER(items, capacity, needed)                                                          \
   ((needed) <= (capacity) || xg_grow_zeroed(&(items), &(capacity), (needed), sizeof *(items)))
 
+bool xg_grow_afresh(void *items_address, size_t *capacity, size_t needed, size_t item_size);
+
+/* The same for room whose contents may be lost. A copy would touch pages that were never used. */
+#define XG_RENEW(items, capacity, needed)                                                          \
+  ((needed) <= (capacity) || xg_grow_afresh(&(items), &(capacity), (needed), sizeof *(items)))
+
 /* An array with its length. Zeroed is empty; release `items` with g_free. */
 #define XG_LIST(type)                                                                              \
   struct {                                                                                         \

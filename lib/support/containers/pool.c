@@ -28,7 +28,7 @@ static void *take(xg_pool *pool, size_t size) {
     return block;
   }
   if ((size_t)(pool->end - pool->next) < size) {
-    size_t slab_size = CLAMP(4 * pool->slab_size, LARGEST_BLOCK, LARGEST_SLAB);
+    size_t slab_size = CLAMP(8 * pool->slab_size, LARGEST_BLOCK, LARGEST_SLAB);
     char *slab = own(pool, aligned_alloc(MIN(slab_size, XG_HUGE_PAGE), slab_size));
     if (!slab)
       return NULL;
