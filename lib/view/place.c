@@ -41,21 +41,24 @@ static const char *common_folder(const xg_profile *profile) {
              g_string_chunk_insert_len(cache->strings, first ? first : "", (gssize)size);
 }
 
+static const char *beneath_root(const xg_source_options *options, const char *path) {
+  char *root = g_canonicalize_filename(options && options->root ? options->root : ".", NULL);
+  const char *relative = beneath(path, root);
+  g_free(root);
+  return relative;
+}
+
 static const char *in_project(const xg_source_options *options, const xg_profile *profile,
                               const char *path) {
   if (*path != '/')
     return path + (g_str_has_prefix(path, "./") ? 2 : 0);
-  char *root = g_canonicalize_filename(options && options->root ? options->root : ".", NULL);
-  const char *relative = options && options->root ? beneath(path, root) : NULL;
-  if (!relative && !xg_is_library_file(path)) {
-    relative = in_repository(path);
-    relative = relative ? relative : beneath(path, common_folder(profile));
-    /* The files that ran may all lie in one of the project's folders. */
-    if (relative && !in_repository(path) && beneath(path, root) && !strchr(relative, '/'))
-      relative = beneath(path, root);
-  }
-  g_free(root);
-  return relative;
+  const char *relative = options && options->root ? beneath_root(options, path) : NULL;
+  if (relative || xg_is_library_file(path) || (relative = in_repository(path)))
+    return relative;
+  relative = beneath(path, common_folder(profile));
+  /* The files that ran may all lie in one of the project's folders. */
+  const char *longer = relative && !strchr(relative, '/') ? beneath_root(options, path) : NULL;
+  return longer ? longer : relative;
 }
 
 static char *fill_url(const char *pattern, const char *file, uint32_t line) {

@@ -168,7 +168,9 @@ static bool remember_run(history *thread, const xg_event *events, uint32_t count
     thread->ties += at->kind != XG_ARGUMENT;
 
   if (thread->since_landmark == 0) {
-    if (!XG_RESERVE(thread->landmarks, thread->landmark_capacity, thread->landmark_count + 1))
+    /* In long strides, since all workers wait for the copying. */
+    if (thread->landmark_count == thread->landmark_capacity &&
+        !XG_RESERVE(thread->landmarks, thread->landmark_capacity, 8 * thread->landmark_count + 1))
       return false;
     thread->landmarks[thread->landmark_count++] =
         (landmark){offset, first->time, last->time, count};

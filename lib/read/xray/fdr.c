@@ -2,6 +2,7 @@
 #include "read/xray/fdr_index.h"
 #include "read/xray/fdr_rate.h"
 #include "read/xray/fdr_records.h"
+#include "support/containers/array.h"
 #include "support/containers/index.h"
 
 enum { PIECE_BYTES = 1 << 17 };
@@ -77,7 +78,13 @@ static bool is_followed_closely(const xg_fdr_buffer *buffer) {
 static xg_error *decode_buffers(const xg_trace *trace, xg_piece *piece) {
   const fdr_log *log = (const fdr_log *)trace;
   const xg_fdr_buffer *const buffers = log->index.buffers;
-  xg_error *error = NULL;
+  size_t size = 0;
+  for (uint64_t i = piece->input_start; i < piece->input_end; i++)
+    size += buffers[i].size;
+  xg_error *error = XG_RENEW(piece->events, piece->event_capacity,
+                             xg_fdr_most_events(trace->recording.ours, size))
+                        ? NULL
+                        : xg_fail_memory();
   for (uint64_t next = piece->input_start; next < piece->input_end && !error;) {
     uint64_t last = next;
     while (last + 1 < piece->input_end && is_followed_closely(&buffers[last]))

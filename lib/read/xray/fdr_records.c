@@ -156,8 +156,8 @@ static uint64_t record_size(const uint8_t *record, size_t available) {
 }
 
 xg_error *xg_fdr_decode(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size, xg_piece *piece) {
-  size_t smallest_event = cursor->marked ? sizeof(uint32_t) : XG_FDR_FUNCTION_BYTES;
-  if (!XG_RESERVE(piece->events, piece->event_capacity, piece->event_count + size / smallest_event))
+  if (!XG_RESERVE(piece->events, piece->event_capacity,
+                  piece->event_count + xg_fdr_most_events(cursor->marked, size)))
     return xg_fail_memory();
   const uint64_t start = cursor->offset;
   cursor->wanted_bytes = 0;

@@ -38,4 +38,8 @@ typedef struct {
 /* Decodes the whole records among `size` bytes, which begin at the cursor, and advances it. */
 xg_error *xg_fdr_decode(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size, xg_piece *piece);
 
+static inline size_t xg_fdr_most_events(bool marked, size_t bytes) {
+  return bytes / (marked ? sizeof(uint32_t) : XG_FDR_FUNCTION_BYTES);
+}
+
 #endif
