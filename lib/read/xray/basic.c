@@ -8,7 +8,7 @@
 /* A piece is long enough for workers rarely to wait for each other. It is read in blocks that stay
  * in a core's own cache, and each is decoded where it lies: an event is half as large as a record.
  */
-enum { PIECE_RECORDS = 16384, BLOCK_RECORDS = 8192 };
+enum { PIECE_RECORDS = 32768, BLOCK_RECORDS = 8192 };
 
 typedef struct {
   xg_trace trace;
