@@ -23,7 +23,7 @@ typedef struct {
   xg_namer namer;
   xg_progress progress;
   bool raw;           /* take nothing out, and repair nothing */
-  bool in_file_order; /* not only within each thread, which is slower */
+  bool in_file_order; /* batches keep the order among threads too, which is slower */
   xg_clock clock;
   const xg_index *jumps; /* see xg_insight */
 } xg_replay;

@@ -1,5 +1,6 @@
 #include "analyze/graph/edge_table.h"
 
+#include "profile/profile.h"
 #include "support/hints.h"
 
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 
 /* A collision costs a mispredicted branch, so a table is kept sparse while it fits in the cache. */
 enum { FIRST_SLOTS = 1 << 10, SPARSE_SLOTS = 1 << 17, SPARSE_FACTOR = 16 };
+enum { MOST_ROWS = UINT32_MAX / sizeof(xg_edge_row) }; /* for the slots; far above XG_MAX_EDGES */
 
 static inline xg_edge_row *row_in(const xg_edge_table *table, size_t slot) {
   return (xg_edge_row *)((char *)table->rows + table->slots[slot]);
@@ -158,9 +160,9 @@ bool xg_edge_table_take_samples(xg_edge_table *table, const xg_sample *samples, 
 }
 
 void xg_edge_table_take_open(xg_edge_table *table, const xg_call *call) {
-  xg_edge_row *row = is_ready(table) ? find_or_add_row(table, xg_edge_key(call), SIZE_MAX) : NULL;
+  xg_edge_row *row = is_ready(table) ? find_or_add_row(table, xg_edge_key(call), MOST_ROWS) : NULL;
   if (!row || !XG_ROOM_FOR(table->open_keys, 1)) {
-    xg_series_store_fail(&table->store, xg_fail_memory());
+    xg_series_store_fail(&table->store, row ? xg_fail_memory() : xg_fail_too_many_edges());
     return;
   }
   row->to_total += call->self;

@@ -5,40 +5,7 @@
 
 #include <string.h>
 
-/* In calls. */
-enum { WORTH_CHECKING = 32, MOST_TRUST = 8192 };
-
-void xg_draft_reset(xg_draft *draft, bool timed) {
-  draft->timed = timed;
-  draft->strands.count = draft->parts.count = draft->calls.count = draft->earlier.count = 0;
-  draft->groups.count = draft->going_on.count = draft->beneath.count = draft->arguments.count = 0;
-}
-
-void xg_draft_clear(xg_draft *draft) {
-  g_free(draft->strands.items);
-  g_free(draft->parts.items);
-  g_free(draft->calls.items);
-  g_free(draft->times);
-  g_free(draft->earlier.items);
-  g_free(draft->groups.items);
-  g_free(draft->frames.items);
-  g_free(draft->going_on.items);
-  g_free(draft->beneath.items);
-  g_free(draft->arguments.items);
-  g_free(draft->path);
-  g_free(draft->levels);
-  g_free(draft->on_stack);
-  g_free(draft->sequels);
-  xg_known_functions_clear(&draft->known);
-}
-
-uint32_t xg_draft_add_argument(xg_draft *draft, uint64_t argument) {
-  if (draft->arguments.count == UINT32_MAX >> XG_ARGUMENT_SHIFT ||
-      !XG_ROOM_FOR(draft->arguments, 1))
-    return 0;
-  draft->arguments.items[draft->arguments.count++] = argument;
-  return (uint32_t)draft->arguments.count << XG_ARGUMENT_SHIFT;
-}
+enum { WORTH_CHECKING = 32 }; /* calls */
 
 /* The greatest depth that a call or a wait may have. */
 static uint32_t find_deepest(const xg_draft *draft, const xg_strand_parts *parts) {
@@ -55,7 +22,7 @@ typedef struct {
   uint32_t base;       /* the depth of level 0 */
 } path;
 
-/* Returns whether all are plain. */
+/* Gives calls their depths, callers and recursion. Returns whether all are plain. */
 static bool place_calls(path way, xg_call *call, const xg_call *end, uint32_t added_depth) {
   bool plain = true;
   for (; call < end; call++) {
@@ -97,25 +64,12 @@ static bool find_footing(path way, const xg_group *group, xg_footing *found) {
   return true;
 }
 
-/* Also learns from the answer. */
 static bool had_right_footing(path way, const xg_strand_parts *parts, const xg_group *group) {
-  xg_footing *assumed = parts->footing, found;
   const uint32_t calls = group->end_call - group->first_call;
-  if (!assumed || calls < WORTH_CHECKING || !find_footing(way, group, &found))
-    return false;
-  if (found.depth == assumed->depth && found.top == assumed->top && found.count == assumed->count &&
-      memcmp(found.functions, assumed->functions, found.count * sizeof *found.functions) == 0) {
-    assumed->trust = MIN(assumed->trust + calls, MOST_TRUST);
-    return assumed->version == parts->footing_version;
-  }
-  if (assumed->trust < calls) {
-    found.trust = MIN(calls - assumed->trust, MOST_TRUST);
-    found.version = assumed->version + 1;
-    *assumed = found;
-  } else {
-    assumed->trust -= calls;
-  }
-  return false;
+  xg_footing real;
+  return parts->footing && calls >= WORTH_CHECKING && find_footing(way, group, &real) &&
+         xg_footing_judge(parts->footing, &real, calls) &&
+         parts->footing->version == parts->footing_version;
 }
 
 static bool place_group(const xg_draft *draft, path way, const xg_strand_parts *parts,
@@ -132,8 +86,8 @@ static bool place_group(const xg_draft *draft, path way, const xg_strand_parts *
   return plain;
 }
 
-/* Gives each call its depth and its caller. The outermost frames beneath the base stand in for all
- * of them, at the first levels of the path. */
+/* The outermost frames beneath the base stand in for all of them, at the first levels of the path.
+ */
 static bool place_strand(xg_draft *draft, xg_strand *strand, const xg_strand_parts *parts) {
   if (!XG_RESERVE(draft->path, draft->path_capacity,
                   (size_t)strand->beneath_count + strand->levels + 1))

@@ -2,12 +2,14 @@
  *
  *   pair      in parallel  pairs the entries and exits that plainly belong together (pair.c)
  *   join      in order     applies the rest to the threads' stacks, by all the rules (join.c)
- *   assemble  in parallel  puts the two together, and finds callers (assemble.c) */
+ *   assemble  in parallel  puts the two together, and mends what pairing guessed wrong (assemble.c)
+ */
 #ifndef XG_REPLAY_MATCH_DRAFT_H
 #define XG_REPLAY_MATCH_DRAFT_H
 
 #include "replay/events.h"
 #include "replay/match/durations.h"
+#include "replay/match/footing.h"
 #include "replay/match/registry.h"
 #include "support/containers/array.h"
 
@@ -23,7 +25,8 @@ typedef struct {
   xg_index left_out; /* the ids whose records count as the tracer's cost */
   uint64_t call_cost;
   xg_correction correction;
-  bool in_file_order, timed; /* what the pass asks for */
+  bool in_file_order; /* see xg_replay */
+  bool timed;         /* see xg_reducer */
 } xg_insight;
 
 static inline bool xg_follows_jumps(const xg_insight *insight) {
@@ -60,24 +63,12 @@ typedef struct {
   uint32_t chain; /* how many frames beneath it end with it, having jumped */
 } xg_draft_frame;
 
-enum { XG_FOOTINGS = 16, XG_FOOTING_FUNCTIONS = 60 };
-
-/* What pairing takes the stack beneath it to be. A thread mostly works in a loop on the same few
- * frames, so this is the stack that lay under most of its calls lately. Where that was right, the
- * calls have their depths, callers and recursion already. Zeroed is an empty stack. */
-typedef struct {
-  uint32_t depth, top;
-  uint32_t count, functions[XG_FOOTING_FUNCTIONS]; /* each once, the outermost first */
-  uint32_t trust; /* the calls that it was right for, less those that it was not */
-  uint64_t version;
-} xg_footing;
-
 /* Calls that pairing made on one footing, and what stopped it. */
 typedef struct {
-  uint32_t first_call, end_call; /* a loose event may take the next */
-  uint32_t height;     /* no call lies higher above the footing; one may be missing to reach it */
-  bool recursive;      /* any of them, on that footing */
-  uint32_t base_depth; /* from the join */
+  uint32_t first_call, end_call;     /* a loose event may take the next */
+  uint32_t height;                   /* of its highest call above the footing, or one more */
+  bool recursive;                    /* any of them, on that footing */
+  uint32_t base_depth;               /* from the join */
   uint32_t first_frame, frame_count; /* those that have not ended */
   xg_spent spent;                    /* in the frame beneath */
   const xg_event *loose;             /* NULL at the end of a strand */
@@ -98,7 +89,7 @@ typedef struct {
   uint32_t footing_depth;
 } xg_strand_parts;
 
-enum { XG_KNOWN_JUMP_BITS = 11 };
+enum { XG_FOOTINGS = 16, XG_KNOWN_JUMP_BITS = 11 };
 
 typedef struct {
   uint64_t pair;
@@ -136,19 +127,15 @@ typedef struct {
   char gap[128];
 } xg_draft;
 
-static inline xg_call *xg_put_wait(xg_draft *draft, size_t index, const xg_event *event,
-                                   uint64_t start, uint32_t depth) {
-  draft->times[index] = (xg_times){start, start + event->time};
-  draft->calls.items[index] =
-      (xg_call){.duration = event->time, .function = event->id, .depth = depth, .flags = XG_WAIT};
-  return &draft->calls.items[index];
-}
-
 void xg_draft_reset(xg_draft *draft, bool timed);
 void xg_draft_clear(xg_draft *draft);
 /* Keeps the argument, and returns the flags that refer to it: none if there is no room. */
 uint32_t xg_draft_add_argument(xg_draft *draft, uint64_t argument);
+xg_call *xg_put_wait(xg_draft *draft, size_t index, const xg_event *event, uint64_t start,
+                     uint32_t depth);
 
+/* Lists the strands of a piece, and makes room for pairing them. False if memory ran out. */
+bool xg_gather_strands(xg_draft *draft, xg_piece *piece, const xg_insight *insight);
 xg_error *xg_pair_events(xg_draft *draft, xg_piece *piece, const xg_insight *insight,
                          xg_registry *registry);
 xg_error *xg_assemble(xg_draft *draft);

@@ -1,0 +1,242 @@
+/* The hot loop of pairing. It calls nothing, so that all it needs stays in registers. */
+#include "replay/match/pairing.h"
+
+#include "support/hints.h"
+
+#include <string.h>
+
+/* All of an event but its time, so that one comparison tells whether it is the one expected. */
+static inline uint64_t head_of(const xg_event *event) {
+  uint64_t head;
+  memcpy(&head, event, sizeof head);
+  return head;
+}
+
+#define KIND_STEP head_of(&(xg_event){.kind = 1})
+#define KIND_BITS head_of(&(xg_event){.kind = UINT8_MAX})
+/* A frame that has jumped ends with its target, and awaits what no event is. */
+#define JUMPED head_of(&(xg_event){.kind = 1 << 7})
+
+static inline uint32_t chain_beneath(const xg_draft_frame *frame) {
+  return frame[-1].awaited & JUMPED ? frame[-1].chain + 1 : 0;
+}
+
+/* What the hot loop keeps in registers. What the top frame has spent is here, and not in it. */
+typedef struct {
+  xg_draft_frame *top;
+  xg_call *next;
+  uint32_t *on_stack;
+  xg_spent spent;
+  size_t function;  /* of the top frame */
+  uint64_t place;   /* the next call's flags and depth, as a pair, so that one store writes both */
+  uint64_t highest; /* the greatest that this has been */
+  xg_correction correction;
+  bool timed;
+  const xg_call *calls;
+  xg_times *times;
+} cursor;
+
+XG_ALWAYS_INLINE cursor take_cursor(const xg_pairing *job, bool corrects, bool timed) {
+  const xg_correction *correction = &job->insight->correction;
+  return (cursor){.top = job->top,
+                  .next = job->next,
+                  .on_stack = job->draft->on_stack,
+                  .spent = {job->top->spent.not_own, corrects ? job->top->spent.callees : 0},
+                  .function = xg_top_function(job),
+                  .place = xg_pair(job->flags, xg_top_depth(job) + 1),
+                  .highest = xg_pair(job->flags, job->footing->depth + MAX(job->height, 1)),
+                  .correction = {.active = corrects,
+                                 .inside = corrects ? correction->inside : 0,
+                                 .outside = corrects ? correction->outside : 0},
+                  .timed = timed,
+                  .calls = job->draft->calls.items,
+                  .times = job->draft->times};
+}
+
+XG_ALWAYS_INLINE void return_cursor(xg_pairing *job, cursor at) {
+  job->top = at.top;
+  job->top->spent = at.spent;
+  job->next = at.next;
+  job->height = (uint32_t)at.highest - job->footing->depth;
+}
+
+/* False for a function without a number yet, which is found on the stack as the root. */
+XG_ALWAYS_INLINE bool begin_call(xg_pairing *job, cursor *at, size_t function) {
+  xg_call *call = at->next;
+  call->function = (uint32_t)function;
+  call->caller = (uint32_t)at->function;
+  call->depth = (uint32_t)at->place;
+  call->flags = (uint32_t)(at->place >> 32);
+  if (XG_UNLIKELY(at->on_stack[function])) {
+    if (!function)
+      return false;
+    call->flags |= XG_RECURSIVE;
+    job->recursive = true;
+  }
+  return true;
+}
+
+XG_ALWAYS_INLINE xg_spent end_call(const cursor *at, xg_call *call, xg_times times,
+                                   xg_spent spent) {
+  if (at->timed)
+    at->times[call - at->calls] = times;
+  return xg_end_call(call, times.end - times.start, spent, at->correction);
+}
+
+XG_ALWAYS_INLINE void push(cursor *at, size_t function, uint64_t plain_entry, uint64_t time) {
+  at->top->spent.not_own = at->spent.not_own;
+  if (at->correction.active)
+    at->top->spent.callees = at->spent.callees;
+  (++at->top)->call = at->next++;
+  at->top->start = time;
+  at->top->awaited = plain_entry + KIND_STEP;
+  at->spent = (xg_spent){0};
+  at->on_stack[at->function = function]++;
+  at->place++;
+  at->highest = MAX(at->highest, at->place);
+}
+
+XG_ALWAYS_INLINE void pop(cursor *at, uint64_t time) {
+  const xg_draft_frame *frame = at->top--;
+  xg_call *call = frame->call;
+  at->on_stack[at->function]--;
+  at->function = call->caller;
+  at->spent = end_call(at, call, (xg_times){frame->start, time}, at->spent);
+  at->spent.not_own += at->top->spent.not_own;
+  if (at->correction.active)
+    at->spent.callees += at->top->spent.callees;
+  at->place--;
+}
+
+static inline xg_known_jump *known_jump(const xg_pairing *job, uint64_t pair) {
+  return &job->draft->jumps[xg_hash_to_bits(pair, XG_KNOWN_JUMP_BITS)];
+}
+
+/* One call in seven ends in a jump, which is too many to ask the insight each time. Returns whether
+ * there was something to learn. */
+static bool learn_jump(const xg_pairing *job, const xg_event *tail_exit, const xg_event *entry) {
+  if (tail_exit->kind != XG_TAIL_EXIT || entry->kind != XG_ENTER || !job->jumps || job->marked ||
+      entry->time < tail_exit->time)
+    return false;
+  const uint64_t pair = xg_pair(tail_exit->id, entry->id);
+  xg_known_jump *known = known_jump(job, pair);
+  if (known->pair == pair)
+    return false;
+  *known = (xg_known_jump){pair, xg_jump_reaches(job->insight, tail_exit, entry)};
+  return true;
+}
+
+XG_ALWAYS_INLINE void pop_chain(cursor *at, uint64_t time) {
+  do
+    pop(at, time);
+  while (XG_UNLIKELY(at->top->awaited & JUMPED));
+}
+
+/* Returns how many events it took: none if there is more to learn, or for the join to judge. */
+XG_ALWAYS_INLINE size_t take_tail_exit(xg_pairing *job, cursor *at, const xg_event *event) {
+  const xg_event *next = event + 1;
+  xg_reach reach = XG_CANNOT_REACH;
+  if (next->kind != XG_ENTER || !job->jumps) {
+    if (XG_UNLIKELY(next->kind > XG_TAIL_EXIT && job->jumps))
+      return 0;
+  } else if (job->marked || XG_UNLIKELY(next->time < event->time)) {
+    reach = next->time == event->time ? XG_REACHES : XG_CANNOT_REACH;
+  } else {
+    const uint64_t pair = xg_pair(event->id, next->id);
+    if (XG_UNLIKELY(known_jump(job, pair)->pair != pair))
+      return 0;
+    reach = known_jump(job, pair)->reach;
+  }
+  if (reach == XG_CANNOT_REACH) {
+    pop_chain(at, event->time);
+    return 1;
+  }
+  const uint32_t function = xg_known_number(&job->draft->known, next->id);
+  if (XG_UNLIKELY((at->top->chain = chain_beneath(at->top)) == XG_LONGEST_CHAIN) ||
+      !begin_call(job, at, function))
+    return 0;
+  if (reach == XG_MAY_REACH)
+    at->next->flags |= XG_GUESSED_CALLER;
+  at->top->awaited |= JUMPED;
+  push(at, function, head_of(next), next->time);
+  return 2;
+}
+
+XG_ALWAYS_INLINE const xg_event *hot_loop(xg_pairing *job, const xg_event *event, bool corrects,
+                                          bool timed) {
+  const xg_known_functions *known = &job->draft->known;
+  const uint32_t *const numbers = known->by_small_id;
+  const uint64_t not_small_entry =
+      head_of(&(xg_event){.kind = UINT8_MAX, .id = -(uint32_t)MAX(known->small_ids, 1)});
+  cursor at = take_cursor(job, corrects, timed);
+  for (;;) {
+    const uint64_t head = head_of(event), time = event->time;
+    size_t function;
+    if (!(head & not_small_entry)) {
+      function = numbers[event->id];
+    } else if (XG_LIKELY(head == at.top->awaited && time >= at.top->start)) {
+      pop_chain(&at, time);
+      event++;
+      continue;
+    } else if (head & KIND_BITS) {
+      const size_t taken = head == at.top->awaited + KIND_STEP && time >= at.top->start
+                               ? take_tail_exit(job, &at, event)
+                               : 0;
+      if (XG_UNLIKELY(!taken))
+        break;
+      event += taken;
+      continue;
+    } else {
+      function = xg_index_find(&job->draft->known.by_large_id, event->id);
+    }
+    if (!begin_call(job, &at, function))
+      break;
+    /* Half of all calls call nothing, and need no frame. */
+    if (head_of(++event) == head + KIND_STEP && XG_LIKELY(event->time >= time))
+      xg_add_spent(&at.spent,
+                   end_call(&at, at.next++, (xg_times){time, event++->time}, (xg_spent){0}));
+    else
+      push(&at, function, head, time);
+  }
+  return_cursor(job, at);
+  return event;
+}
+
+/* Each case gets a loop of its own. */
+G_GNUC_NO_INLINE static const xg_event *pair_ordinary(xg_pairing *job, const xg_event *event) {
+  if (job->insight->correction.active)
+    return job->insight->timed ? hot_loop(job, event, true, true)
+                               : hot_loop(job, event, true, false);
+  return job->insight->timed ? hot_loop(job, event, false, true)
+                             : hot_loop(job, event, false, false);
+}
+
+/* What follows the stretch is disguised meanwhile, which saves the hot loop from looking for it. */
+const xg_event *xg_pair_plain_events(xg_pairing *job, const xg_event *event, xg_event *end) {
+  const xg_event following = *end;
+  *end = (xg_event){.kind = XG_CUSTOM_EVENT};
+  do
+    event = pair_ordinary(job, event);
+  while (event < end && learn_jump(job, event, event + 1));
+  *end = following;
+  return event;
+}
+
+void xg_hand_over_frames(const xg_pairing *job) {
+  for (xg_draft_frame *frame = job->floor + 1; frame <= job->top; frame++) {
+    xg_event awaited;
+    memcpy(&awaited, &frame->awaited, sizeof frame->awaited);
+    job->draft->on_stack[frame->call->function]--;
+    frame->id = awaited.id;
+    frame->index = (uint32_t)(frame->call - job->first);
+    frame->chain = chain_beneath(frame);
+  }
+}
+
+xg_call *xg_pair_entry(xg_pairing *job, const xg_event *entry, uint32_t function) {
+  cursor at = take_cursor(job, job->insight->correction.active, false);
+  begin_call(job, &at, function);
+  push(&at, function, head_of(entry) & ~KIND_BITS, entry->time);
+  return_cursor(job, at);
+  return at.top->call;
+}
