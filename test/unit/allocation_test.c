@@ -1,4 +1,5 @@
 /* Fails each allocation that may fail, in turn. The sanitizers see what is leaked or misused. */
+#include "memory_file.h"
 #include "plan/answer.h"
 
 #include <setjmp.h>
@@ -67,6 +68,20 @@ static void survives_in_every_pass(void **state) {
   fail_each(XG_TRACES "/exceptions/fdr.xray", &options, XG_NEEDS_THREAD_STACKS);
 }
 
+/* Each function is called once, and there are enough of them for the logs. */
+static void survives_with_many_functions(void **state) {
+  (void)state;
+  enum { FUNCTIONS = 5000 };
+  static uint64_t log[1 + 2 * FUNCTIONS][4] = {{3, 1000000000}};
+  for (uint64_t i = 0; i < 2 * (uint64_t)FUNCTIONS; i++) {
+    log[1 + i][0] = (1 + i / 2) << 32 | i % 2 << 24;
+    log[1 + i][1] = 1 + i;
+  }
+  memory_file file = memory_file_of(log, sizeof log);
+  fail_each(file.path, &(xg_load_options){.jobs = 1}, 0);
+  close(file.fd);
+}
+
 static void survives_in_a_filter(void **state) {
   (void)state;
   const xg_load_options options = {.jobs = 1, .filter.depth = 3};
@@ -75,6 +90,7 @@ static void survives_in_a_filter(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(survives_in_every_pass),
+                                     cmocka_unit_test(survives_with_many_functions),
                                      cmocka_unit_test(survives_in_a_filter)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -171,6 +171,7 @@ static xg_profile *replay_log(GByteArray *log, GRand *random) {
   assert_null(xg_reader_find(input, &reader));
   assert_null(reader->open_trace(input, &trace));
   trace->name = "random";
+  trace->piece_halvings = below(random, 8); /* many pieces, so that footings are learnt */
 
   /* A filter that keeps everything must change nothing. */
   xg_filter filter = {.depth = below(random, 4) ? 0 : 100000};
