@@ -36,9 +36,17 @@ static uint32_t below(GRand *random, uint32_t limit) {
   return (uint32_t)g_rand_int_range(random, 0, (gint32)limit);
 }
 
-/* A few are called from everywhere, and some often enough to be sorted by digits. */
-static uint32_t random_id(GRand *random) {
-  return 1 + below(random, (uint32_t[]){BUSY_FUNCTIONS, 300, FUNCTIONS}[below(random, 3)]);
+/* Besides the rare ones, a few are called from everywhere, and each part of the trace has some that
+ * are called dozens of times, and without recursion. */
+static uint32_t random_id(GRand *random, uint32_t position, unsigned depth) {
+  switch (below(random, 3)) {
+  case 0:
+    return 1 + below(random, FUNCTIONS);
+  case 1:
+    return 1 + below(random, BUSY_FUNCTIONS);
+  default:
+    return FUNCTIONS + 1 + position / 2000 * DEEPEST + depth;
+  }
 }
 
 static sample end_frame(frame *stack, unsigned depth, uint64_t time) {
@@ -61,7 +69,8 @@ static GArray *random_log(GRand *random, GArray *samples) {
     time += below(random, 20000) ? below(random, 1u << below(random, 20)) : UINT64_C(1) << 32;
     const bool enters = !depth || (depth < DEEPEST && below(random, 2));
     if (enters) {
-      stack[++depth] = (frame){random_id(random), time, 0};
+      stack[depth + 1] = (frame){random_id(random, log->len, depth), time, 0};
+      depth++;
     } else {
       sample ended = end_frame(stack, depth, time);
       g_array_append_val(samples, ended);

@@ -256,24 +256,44 @@ static void check_profile(const xg_profile *profile, const naive_result *expecte
   assert_int_equal(self_in_stacks, profile->stacks ? profile->whole : 0);
 }
 
+static void check_replay(GArray *records, GByteArray *log, GRand *random) {
+  naive_result expected;
+  naive_replay(records, &expected);
+  xg_profile *profile = replay_log(log, random);
+  check_profile(profile, &expected);
+  xg_profile_free(profile);
+  naive_clear(&expected);
+  g_array_unref(records);
+  g_rand_free(random);
+}
+
 static void replays_as_the_model_does(void **state) {
   (void)state;
   for (guint32 seed = 1; seed <= 200; seed++) {
     GRand *random = g_rand_new_with_seed(seed);
     GArray *records = random_records(random);
-    naive_result expected;
-    naive_replay(records, &expected);
-    xg_profile *profile =
-        replay_log(seed % 2 ? fdr_log(records, random) : basic_log(records, seed % 8 == 0), random);
-    check_profile(profile, &expected);
-    xg_profile_free(profile);
-    naive_clear(&expected);
-    g_array_unref(records);
-    g_rand_free(random);
+    check_replay(records, seed % 2 ? fdr_log(records, random) : basic_log(records, seed % 8 == 0),
+                 random);
+  }
+}
+
+/* No call spans two pieces, so only the footing shows that they recurse, under a call that is open.
+ */
+static void finds_recursion_in_a_steady_loop(void **state) {
+  (void)state;
+  for (guint32 seed = 1; seed <= 8; seed++) {
+    GArray *records = g_array_new(FALSE, FALSE, sizeof(naive_record));
+    for (unsigned i = 1; i < 20000; i++) {
+      naive_record record = {
+          .function = MIN(i, 3), .kind = i > 3 && i % 2 ? XG_EXIT : XG_ENTER, .time = i};
+      g_array_append_val(records, record);
+    }
+    check_replay(records, basic_log(records, false), g_rand_new_with_seed(seed));
   }
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(replays_as_the_model_does)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(replays_as_the_model_does),
+                                     cmocka_unit_test(finds_recursion_in_a_steady_loop)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
