@@ -15,20 +15,18 @@ enum {
   FEW_FUNCTIONS = 4096,
   OWN_ROWS = 8192,
   SHARDS = 16,
-  PARCEL_SAMPLES = 128,
+  PARCEL_SAMPLES = 65536, /* of all workers together */
   BYPASS_BATCHES = 32,
 };
 
-/* Samples on their way to a shard, gathered so that its lock is taken rarely. */
-typedef struct {
-  xg_sample samples[PARCEL_SAMPLES];
-  size_t count;
-} parcel;
+/* Samples on their way to a shard, gathered so that its lock is taken rarely, and its memory serves
+ * many of them while it is in the cache. */
+typedef XG_LIST(xg_sample) parcel;
 
 typedef struct {
   xg_edge_table table;
   xg_call_log log;
-  parcel *parcels;            /* one for each shard, once any is needed */
+  parcel parcels[SHARDS];
   unsigned batches_to_bypass; /* its own table, which lately had room for next to nothing */
   uint64_t seen, sent;
   XG_WORKER_GAP;
@@ -43,6 +41,7 @@ typedef struct {
 struct xg_edges {
   xg_edges_options options;
   worker_state *workers;
+  size_t parcel_size;
   shard shards[SHARDS];
   xg_edge_table *tables[XG_MAX_JOBS + SHARDS];
   xg_summary summary;
@@ -51,6 +50,7 @@ struct xg_edges {
 xg_edges *xg_edges_create(unsigned workers, xg_edges_options options) {
   xg_edges *edges = g_new0(xg_edges, 1);
   edges->options = options;
+  edges->parcel_size = PARCEL_SAMPLES / workers;
   edges->workers = g_new0(worker_state, workers);
   edges->summary =
       (xg_summary){.tables = edges->tables, .table_count = workers + SHARDS, .jobs = workers};
@@ -72,13 +72,20 @@ xg_edges *xg_edges_create(unsigned workers, xg_edges_options options) {
   return edges;
 }
 
+static void drop_parcels(worker_state *own) {
+  for (size_t i = 0; i < SHARDS; i++) {
+    g_free(own->parcels[i].items);
+    own->parcels[i] = (parcel){0};
+  }
+}
+
 void xg_edges_free(xg_edges *edges) {
   if (!edges)
     return;
   for (unsigned i = 0; i < edges->summary.table_count; i++)
     xg_edge_table_clear(edges->tables[i]);
   for (unsigned i = 0; i < edges->summary.jobs; i++) {
-    g_free(edges->workers[i].parcels);
+    drop_parcels(&edges->workers[i]);
     xg_call_log_clear(&edges->workers[i].log);
   }
   xg_summary_clear(&edges->summary);
@@ -90,7 +97,7 @@ static void deliver(xg_edges *edges, worker_state *own, size_t index) {
   shard *target = &edges->shards[index];
   parcel *sent = &own->parcels[index];
   pthread_mutex_lock(&target->lock);
-  bool fits = xg_edge_table_take_samples(&target->table, sent->samples, sent->count);
+  bool fits = xg_edge_table_take_samples(&target->table, sent->items, sent->count);
   xg_error *error = g_steal_pointer(&target->table.store.error);
   pthread_mutex_unlock(&target->lock);
   sent->count = 0;
@@ -100,13 +107,15 @@ static void deliver(xg_edges *edges, worker_state *own, size_t index) {
 static void send_to_shard(void *state, unsigned worker, xg_sample sample) {
   xg_edges *edges = state;
   worker_state *own = &edges->workers[worker];
-  if (!own->parcels)
-    own->parcels = g_new0(parcel, SHARDS);
   size_t index = xg_hash(sample.key) / (UINT32_MAX / SHARDS + 1); /* slots use another hash */
   parcel *next = &own->parcels[index];
-  next->samples[next->count++] = sample;
+  if (!XG_RESERVE(next->items, next->capacity, edges->parcel_size)) {
+    xg_series_store_fail(&own->table.store, xg_fail_memory());
+    return;
+  }
+  next->items[next->count++] = sample;
   own->sent++;
-  if (next->count == PARCEL_SAMPLES)
+  if (next->count == edges->parcel_size)
     deliver(edges, own, index);
 }
 
@@ -173,9 +182,12 @@ xg_reducer xg_edges_reducer(xg_edges *edges) {
 }
 
 static void deliver_all(xg_edges *edges) {
-  for (unsigned i = 0; i < edges->summary.jobs; i++)
-    for (size_t j = 0; edges->workers[i].parcels && j < SHARDS; j++)
-      deliver(edges, &edges->workers[i], j);
+  for (worker_state *own = edges->workers; own < edges->workers + edges->summary.jobs; own++) {
+    for (size_t i = 0; i < SHARDS; i++)
+      if (own->parcels[i].count)
+        deliver(edges, own, i);
+    drop_parcels(own);
+  }
 }
 
 static xg_error *empty_logs(xg_edges *edges) {
