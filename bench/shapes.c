@@ -23,6 +23,7 @@ typedef struct {
 static const shape shapes[] = {
     {"plain", 300, 4, 1, 20, false, 2, 1000000000},
     {"wide", 100000, 10, 1, 20, false, 2, 1000000000},
+    {"dense", 2000, 700, 1, 20, false, 2, 1000000000},
     {"threads", 300, 4, 10000, 20, false, 2, 1000000000},
     {"deep", 2, 1, 1, 100000, true, 2, 1000000000},
     {"spread", 300, 4, 1, 3, false, 9, 1000000000},
@@ -94,6 +95,6 @@ int main(int argc, char **argv) {
       return fflush(stdout) != 0;
     }
   }
-  fputs("usage: shapes plain|wide|threads|deep|spread|tsc RECORDS > LOG\n", stderr);
+  fputs("usage: shapes plain|wide|dense|threads|deep|spread|tsc RECORDS > LOG\n", stderr);
   return 2;
 }
