@@ -3,13 +3,16 @@
 
 #include "support/containers/array.h"
 
+#include <stdatomic.h>
+
 enum { ROOM = 50000 };
 
 struct xg_inside {
   xg_call_place call;
   uint32_t function;
   bool *sighted; /* by worker: whether its batch may have the start of the call */
-  bool in_input, finished;
+  bool in_input;
+  atomic_bool finished;
   xg_stack_tree tree;
   XG_LIST(uint32_t) stacks; /* of the frames from the call up, while it lasts */
   const xg_call **path;
@@ -47,13 +50,19 @@ static bool begins_like(const xg_inside *inside, const xg_strand *strand, const 
          !(call->flags & XG_WAIT);
 }
 
+static bool may_begin_in(const xg_inside *inside, const xg_strand *strand) {
+  const uint64_t start = inside->call.start;
+  const xg_times *each = strand->times + strand->earlier, *end = strand->times + strand->count;
+  while (each < end && each->start != start)
+    each++;
+  return each < end;
+}
+
 static xg_error *look_out(void *state, unsigned worker, xg_batch *batch) {
   xg_inside *inside = state;
   bool sighted = false;
   XG_EACH_STRAND(strand, batch) {
-    uint32_t count = is_on_thread(inside, strand) ? strand->count : 0;
-    for (uint32_t i = strand->earlier; i < count && !sighted; i++)
-      sighted = begins_like(inside, strand, &strand->calls[i]);
+    sighted |= !inside->finished && is_on_thread(inside, strand) && may_begin_in(inside, strand);
   }
   inside->sighted[worker] = sighted;
   return NULL;

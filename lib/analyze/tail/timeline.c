@@ -86,11 +86,9 @@ static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
   const xg_timelines *self = state;
   XG_EACH_STRAND(strand, batch) {
     uint64_t first = UINT64_MAX, last = 0;
-    for (const xg_call *call = strand->calls + 1; call < strand->calls + strand->count; call++) {
-      if (!(call->flags & XG_GOES_ON)) {
-        first = MIN(first, xg_times_of(strand, call).start);
-        last = MAX(last, xg_times_of(strand, call).end);
-      }
+    for (const xg_times *each = strand->times + 1; each < strand->times + strand->count; each++) {
+      first = MIN(first, each->start);
+      last = MAX(last, each->end);
     }
     for (guint i = 0; i < self->windows->len; i++) {
       const window *view = &g_array_index(self->windows, window, i);
