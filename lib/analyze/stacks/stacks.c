@@ -24,6 +24,7 @@ typedef struct {
   XG_LIST(cached_stack) rows; /* from index 1 */
   uint32_t *slots;
   size_t slot_count;
+  unsigned slot_bits;
   uint64_t calls;          /* since the rows were last added to the tree */
   XG_LIST(uint32_t) bases; /* by strand */
   uint32_t *path;
@@ -88,7 +89,7 @@ static void add_to_tree(xg_stacks *stacks, worker_state *own) {
 }
 
 static inline uint32_t *slot_of(const worker_state *own, uint64_t key) {
-  size_t at = xg_hash(key) & (own->slot_count - 1);
+  size_t at = xg_hash_to_bits(key, own->slot_bits);
   while (XG_UNLIKELY(own->rows.items[own->slots[at]].key != key) && own->slots[at])
     at = (at + 1) & (own->slot_count - 1);
   return &own->slots[at];
@@ -106,6 +107,7 @@ static bool make_room(xg_stacks *stacks, worker_state *own) {
   }
   if (!XG_RESERVE(own->slots, own->slot_count, CLAMP(2 * own->slot_count, FIRST_SLOTS, MOST_SLOTS)))
     return false;
+  own->slot_bits = g_bit_storage(own->slot_count - 1);
   memset(own->slots, 0, own->slot_count * sizeof *own->slots);
   for (uint32_t i = 1; i < own->rows.count; i++)
     *slot_of(own, own->rows.items[i].key) = i;
@@ -141,29 +143,52 @@ static inline cached_stack *row_of(xg_stacks *stacks, worker_state *own, uint32_
   return *error ? NULL : &own->rows.items[own->rows.count - 1];
 }
 
+static inline void add_call(cached_stack *row, const xg_call *call) {
+  row->count++;
+  row->sum += call->duration;
+  row->self += call->self;
+}
+
+/* The hot loop. It returns the first call that is no sample, or whose stack is not in the cache. */
+static const xg_call *take_ordinary(const worker_state *own, const xg_strand *strand,
+                                    const xg_call *call) {
+  const worker_state held = {.rows = own->rows,
+                             .slots = own->slots,
+                             .slot_count = own->slot_count,
+                             .slot_bits = own->slot_bits};
+  uint32_t *const path = own->path;
+  const uint32_t first_depth = strand->calls->depth + 1;
+  for (const xg_call *end = strand->calls + strand->count;
+       call < end && !(call->flags & XG_NO_SAMPLE); call++) {
+    uint32_t *parent = &path[call->depth - first_depth];
+    const uint32_t row = *slot_of(&held, xg_pair(*parent, call->function));
+    if (XG_UNLIKELY(!row))
+      break;
+    parent[1] = held.rows.items[row].stack;
+    add_call(&held.rows.items[row], call);
+  }
+  return call;
+}
+
 static xg_error *take_strand(xg_stacks *stacks, worker_state *own, const xg_strand *strand,
                              uint32_t base) {
   if (!XG_RESERVE(own->path, own->path_capacity, strand->levels))
     return xg_fail_memory();
   if ((own->calls += strand->count) > INT32_MAX)
     add_to_tree(stacks, own);
-  uint32_t *const path = own->path;
-  const uint32_t base_depth = strand->calls->depth;
-  path[0] = base;
+  own->path[0] = base;
   xg_error *error = NULL;
-  for (const xg_call *call = strand->calls + 1, *end = strand->calls + strand->count; call < end;
-       call++) {
-    if (XG_UNLIKELY(call->flags & XG_WAIT))
+  for (const xg_call *call = strand->calls + 1;
+       (call = take_ordinary(own, strand, call)) < strand->calls + strand->count; call++) {
+    if (call->flags & XG_WAIT)
       continue;
-    uint32_t level = call->depth - base_depth;
-    cached_stack *row = row_of(stacks, own, path[level - 1], call->function, &error);
+    const uint32_t level = xg_level(strand, call);
+    cached_stack *row = row_of(stacks, own, own->path[level - 1], call->function, &error);
     if (!row)
       break;
-    path[level] = row->stack;
-    if (XG_LIKELY(!(call->flags & XG_NO_SAMPLE))) {
-      row->count++;
-      row->sum += call->duration;
-      row->self += call->self;
+    own->path[level] = row->stack;
+    if (!(call->flags & XG_NO_SAMPLE)) {
+      add_call(row, call);
     } else if ((call->flags & XG_NO_SAMPLE) == XG_OPEN) {
       pthread_mutex_lock(&stacks->lock);
       stacks->tree.stacks[row->stack].open++;
