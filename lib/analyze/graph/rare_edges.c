@@ -67,6 +67,14 @@ static void sort_function(const xg_selection *selection, workspace *own,
   function->calls.total = function->calls.sum;
 }
 
+static void send_calls(const xg_rare_request *request, unsigned worker, uint32_t callee,
+                       const xg_logged_call *calls, uint32_t count) {
+  for (const xg_logged_call *call = calls; call < calls + count; call++) {
+    const uint64_t key = xg_pair(call->ends / XG_CHAPTER_FUNCTIONS, callee);
+    request->send(request->context, worker, (xg_sample){key, call->duration, call->self});
+  }
+}
+
 static bool keep_edges(xg_rare_edges *rare, size_t chapter, size_t size, const workspace *own) {
   xg_rare_edge *kept = rare->edges[chapter] = g_try_new(xg_rare_edge, own->edges.count + 1);
   if (!kept)
@@ -86,7 +94,9 @@ static bool sort_chapter(const sorting *job, unsigned worker, workspace *own, si
   for (size_t i = 0; i < size; i++)
     starts[i + 1] = starts[i] + count_logged(request, first + i);
   own->edges.count = 0;
-  if (!XG_ROOM_FOR(own->calls, starts[size] + 1) || !XG_ROOM_FOR(own->edges, starts[size] + 1))
+  if (!starts[size])
+    return true;
+  if (!XG_ROOM_FOR(own->calls, starts[size]) || !XG_ROOM_FOR(own->edges, starts[size]))
     return false;
   xg_logged_call *places[XG_CHAPTER_FUNCTIONS];
   for (size_t i = 0; i < size; i++)
@@ -95,15 +105,12 @@ static bool sort_chapter(const sorting *job, unsigned worker, workspace *own, si
     xg_call_log_spread(request->logs[i], chapter, places);
 
   for (size_t i = 0; i < size; i++) {
-    const xg_logged_call *call = own->calls.items + starts[i];
-    const uint32_t callee = (uint32_t)(first + i);
-    if (call < places[i] && !request->in_table[callee])
-      sort_function(&request->selection, own, call, (uint32_t)(places[i] - call),
-                    &job->rare->functions[callee]);
-    for (; request->in_table[callee] && call < places[i]; call++)
-      request->send(request->context, worker,
-                    (xg_sample){xg_pair(call->ends / XG_CHAPTER_FUNCTIONS, callee), call->duration,
-                                call->self});
+    const xg_logged_call *calls = own->calls.items + starts[i];
+    const uint32_t callee = (uint32_t)(first + i), count = (uint32_t)(starts[i + 1] - starts[i]);
+    if (request->in_table[callee])
+      send_calls(request, worker, callee, calls, count);
+    else if (count)
+      sort_function(&request->selection, own, calls, count, &job->rare->functions[callee]);
   }
   return keep_edges(job->rare, chapter, size, own);
 }

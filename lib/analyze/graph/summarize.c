@@ -96,11 +96,11 @@ static bool begins_edge(const share *shares, size_t i) {
 
 static void place_rare_edges(const xg_summary *kept, uint32_t callee, uint32_t *next) {
   const xg_rare_function *rare = rare_function(kept, kept->numbers[callee]);
-  const char *soon =
-      (const char *)rare_function(kept, kept->numbers[callee + LOOK_AHEAD / 2])->edges;
+  const uintptr_t soon =
+      (uintptr_t)rare_function(kept, kept->numbers[callee + LOOK_AHEAD / 2])->edges;
   __builtin_prefetch(rare_function(kept, kept->numbers[callee + LOOK_AHEAD]));
-  for (size_t i = 0; soon && i < 4; i++)
-    __builtin_prefetch((const void *)((uintptr_t)soon + i * XG_CACHE_LINE), 1);
+  for (size_t i = 0; i < 4; i++)
+    __builtin_prefetch((const void *)(soon + i * XG_CACHE_LINE), 1);
   for (uint32_t i = 0; i < rare->edge_count; i++)
     rare->edges[i].index = next[rare->edges[i].caller]++;
 }
@@ -136,8 +136,11 @@ static xg_error *group_series(summary *sum) {
   sum->kept->index_in_profile = g_new0(uint32_t, sum->kept->function_count);
   sum->kept->numbers = g_new0(uint32_t, sum->kept->function_count + LOOK_AHEAD);
   sum->rare_from = g_new0(uint32_t, sum->kept->function_count);
-  xg_error *error = shares && sum->kept->series && sum->edges ? list_shares(sum, shares, count)
-                                                              : xg_fail_memory();
+  if (!shares || !sum->kept->series || !sum->edges) {
+    g_free(shares);
+    return xg_fail_memory();
+  }
+  xg_error *error = list_shares(sum, shares, count);
   if (!error) {
     size_t functions = sum->profile->function_count;
     g_free(sort_shares(shares, shares + count, count, true, functions));
@@ -233,6 +236,8 @@ static void summarize_rare(const summary *sum, uint32_t number) {
     for (size_t offset = 0; offset < sizeof(xg_edge) + XG_CACHE_LINE / 2; offset += XG_CACHE_LINE)
       __builtin_prefetch((const char *)&sum->profile->edges[soon->edges[i].index] + offset, 1);
   xg_rare_function *rare = &kept->rare.functions[number];
+  if (!rare->edge_count)
+    return;
   const uint32_t callee = kept->index_in_profile[number], *durations = rare->durations;
   for (const xg_rare_edge *each = rare->edges; each < rare->edges + rare->edge_count; each++) {
     xg_edge *edge = &sum->profile->edges[each->index];
@@ -243,8 +248,7 @@ static void summarize_rare(const summary *sum, uint32_t number) {
     edge->calls.total = edge->calls.sum;
     durations += each->count;
   }
-  if (rare->edge_count)
-    sum->profile->functions[callee].calls = rare->calls;
+  sum->profile->functions[callee].calls = rare->calls;
   rare->calls.histogram = NULL;
 }
 

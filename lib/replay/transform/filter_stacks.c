@@ -80,15 +80,19 @@ xg_error *xg_filter_stacks(const xg_filter *filter, xg_profile *profile) {
                       .count = (uint32_t)profile->stack_count,
                       .earlier = 1,
                       .levels = 1};
-  xg_error *error = strand.calls && strand.times ? NULL : xg_fail_memory();
-  if (!error)
-    lay_out(profile, &strand);
+  if (!strand.calls || !strand.times) {
+    g_free(strand.calls);
+    g_free(strand.times);
+    return xg_fail_memory();
+  }
+  lay_out(profile, &strand);
   xg_batch batch = {&strand, 1, strand.count, strand.levels, profile->function_count, NULL};
   xg_filtering *filtering =
       xg_filtering_create(filter, (xg_function_namer){name_function, profile}, 1);
   xg_reducer transform = xg_filtering_steps(filtering);
   xg_step *steps[] = {transform.ordered_before, transform.take, transform.ordered_after,
                       transform.finish};
+  xg_error *error = NULL;
   for (size_t i = 0; i < G_N_ELEMENTS(steps) && !error; i++)
     error = steps[i](filtering, 0, &batch);
   if (!error)

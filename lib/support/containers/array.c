@@ -46,7 +46,9 @@ bool xg_grow_afresh(void *items_address, size_t *capacity, size_t needed, size_t
   void *items;
   memcpy(&items, items_address, sizeof items);
   g_free(items);
-  memset(items_address, 0, sizeof items);
-  *capacity = 0;
-  return xg_grow(items_address, capacity, needed + needed / 2, item_size);
+  *capacity = needed + needed / 2;
+  items = g_try_malloc_n(*capacity, item_size);
+  *capacity = items ? *capacity : 0;
+  memcpy(items_address, &items, sizeof items);
+  return items;
 }

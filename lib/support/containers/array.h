@@ -19,7 +19,8 @@ bool xg_grow_zeroed(void *items_address, size_t *capacity, size_t needed, size_t
 
 bool xg_grow_afresh(void *items_address, size_t *capacity, size_t needed, size_t item_size);
 
-/* The same for room whose contents may be lost. A copy would touch pages that were never used. */
+/* The same for room whose contents may be lost. A copy, or huge pages, would touch what is never
+ * used. */
 #define XG_RENEW(items, capacity, needed)                                                          \
   ((needed) <= (capacity) || xg_grow_afresh(&(items), &(capacity), (needed), sizeof *(items)))
 
