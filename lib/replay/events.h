@@ -33,7 +33,7 @@ static inline bool xg_is_timed(const xg_event *event) {
   return event->kind <= XG_ENTER_WITH_ARGUMENT;
 }
 
-/* Consecutive events of one thread. */
+/* Consecutive events of one thread. The times of its entries and exits never fall. */
 typedef struct {
   uint32_t process, thread;
   uint32_t first, count; /* in the piece's events */
@@ -46,6 +46,7 @@ typedef struct {
   size_t event_count, event_capacity;
   xg_stretch *stretches;
   size_t stretch_count, stretch_capacity;
+  uint64_t latest;     /* the time that the last stretch has reached */
   GPtrArray *payloads; /* of GBytes; NULL until the first */
 
   /* For the reader: the piece of input that it claimed, and room for its bytes. */
@@ -58,13 +59,13 @@ typedef struct {
 /* A good size for the pieces of readers that add events one by one. */
 enum { XG_PIECE_EVENTS = 8192 };
 
-/* Appends an event, and starts a stretch if the thread changed. */
+/* Appends an event, and starts a stretch if need be. */
 xg_error *xg_piece_add(xg_piece *piece, uint32_t process, uint32_t thread, uint16_t cpu,
                        xg_event event);
 /* For readers that write the events themselves. */
 xg_error *xg_piece_start_stretch(xg_piece *piece, xg_stretch stretch);
-/* The same, unless the last stretch is of that thread and kind. */
-xg_error *xg_piece_continue_stretch(xg_piece *piece, xg_stretch stretch);
+/* The same, unless the last stretch is of that thread and kind, and has not passed `time`. */
+xg_error *xg_piece_continue_stretch(xg_piece *piece, xg_stretch stretch, uint64_t time);
 /* The first place from `room` on that lies within its cache line as the offset of a file does. The
  * kernel then copies several times faster. */
 uint8_t *xg_align_like(void *room, uint64_t file_offset);

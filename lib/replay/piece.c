@@ -6,11 +6,12 @@ xg_error *xg_piece_start_stretch(xg_piece *piece, xg_stretch stretch) {
   if (!XG_RESERVE(piece->stretches, piece->stretch_capacity, piece->stretch_count + 1))
     return xg_fail_memory();
   piece->stretches[piece->stretch_count++] = stretch;
+  piece->latest = 0;
   return NULL;
 }
 
-xg_error *xg_piece_continue_stretch(xg_piece *piece, xg_stretch stretch) {
-  if (piece->stretch_count) {
+xg_error *xg_piece_continue_stretch(xg_piece *piece, xg_stretch stretch, uint64_t time) {
+  if (piece->stretch_count && time >= piece->latest) {
     xg_stretch last = piece->stretches[piece->stretch_count - 1];
     if (last.process == stretch.process && last.thread == stretch.thread &&
         last.cpu_high == stretch.cpu_high && last.muted == stretch.muted)
@@ -25,9 +26,11 @@ xg_error *xg_piece_add(xg_piece *piece, uint32_t process, uint32_t thread, uint1
     return xg_fail_memory();
   xg_stretch stretch = {process, thread, (uint32_t)piece->event_count, 0, (uint8_t)(cpu >> 8),
                         false};
-  xg_error *error = xg_piece_continue_stretch(piece, stretch);
+  xg_error *error =
+      xg_piece_continue_stretch(piece, stretch, xg_is_timed(&event) ? event.time : piece->latest);
   if (error)
     return error;
+  piece->latest = xg_is_timed(&event) ? event.time : piece->latest;
   event.cpu = (uint8_t)cpu;
   piece->events[piece->event_count++] = event;
   piece->stretches[piece->stretch_count - 1].count++;

@@ -118,7 +118,7 @@ static bool claim_piece(pipeline *line, traveller *own) {
   return own->failed || more;
 }
 
-/* The ends of stretches are enough, since time only steps back by accident. */
+/* The ends of stretches are enough, since time never falls within one. */
 static void survey(pipeline *line, const xg_piece *piece) {
   for (size_t i = 0; i < piece->stretch_count; i++) {
     const xg_event *first = piece->events + piece->stretches[i].first;

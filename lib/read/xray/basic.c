@@ -36,9 +36,9 @@ static xg_error *claim_piece(xg_trace *trace, xg_piece *piece, bool *more) {
 }
 
 /* Each record becomes one event. A stretch also ends where time steps back, which is how the
- * records that a fork repeated begin. `*time` is the latest of the current stretch. */
+ * records that a fork repeated begin. */
 static xg_error *decode_block(const basic_log *log, const uint8_t *bytes, size_t end,
-                              uint64_t *time, xg_piece *piece) {
+                              xg_piece *piece) {
   const uint64_t owner_mask = log->layout.has_process ? UINT64_MAX : UINT32_MAX;
   while (piece->event_count < end) {
     size_t at = piece->event_count;
@@ -50,21 +50,20 @@ static xg_error *decode_block(const basic_log *log, const uint8_t *bytes, size_t
     const xg_stretch *stretch =
         piece->stretch_count ? &piece->stretches[piece->stretch_count - 1] : NULL;
     if (!stretch || stretch->thread != record.thread || stretch->process != record.process ||
-        (timed && record.event.time < *time)) {
+        (timed && record.event.time < piece->latest)) {
       xg_error *error = xg_piece_start_stretch(
           piece,
           (xg_stretch){.process = record.process, .thread = record.thread, .first = (uint32_t)at});
       if (error)
         return error;
-      *time = 0;
     }
-    *time = timed ? record.event.time : *time;
+    piece->latest = timed ? record.event.time : piece->latest;
     piece->events[at] = record.event;
     size_t count = 1;
     if (!log->layout.big_endian)
       count += xg_vector_decode_basic(bytes + XG_BASIC_RECORD_BYTES, end - at - 1,
-                                      xg_pair(record.process, record.thread), owner_mask, time,
-                                      piece->events + at + 1);
+                                      xg_pair(record.process, record.thread), owner_mask,
+                                      &piece->latest, piece->events + at + 1);
     piece->stretches[piece->stretch_count - 1].count += (uint32_t)count;
     piece->event_count += count;
     bytes += count * XG_BASIC_RECORD_BYTES;
@@ -79,7 +78,6 @@ static xg_error *decode_piece(const xg_trace *trace, xg_piece *piece) {
       (MIN(count, BLOCK_RECORDS) * XG_BASIC_RECORD_BYTES + XG_CACHE_LINE) / sizeof(xg_event);
   if (!XG_RENEW(piece->events, piece->event_capacity, count + spare))
     return xg_fail_memory();
-  uint64_t time = 0;
   xg_error *error = NULL;
   for (size_t at = 0; at < count && !error; at += BLOCK_RECORDS) {
     size_t end = MIN(at + BLOCK_RECORDS, count);
@@ -87,7 +85,7 @@ static xg_error *decode_piece(const xg_trace *trace, xg_piece *piece) {
     error = xg_input_read_at(log->input, piece->input_start + at * XG_BASIC_RECORD_BYTES, bytes,
                              (end - at) * XG_BASIC_RECORD_BYTES);
     if (!error)
-      error = decode_block(log, bytes, end, &time, piece);
+      error = decode_block(log, bytes, end, piece);
   }
   return error;
 }

@@ -35,5 +35,6 @@ uint64_t xg_fdr_true_rate(const xg_fdr_index *index, uint64_t stated) {
     return 0;
   qsort(rates, contradicting, sizeof *rates, compare_rates);
   double rate = rates[contradicting / 2], factor = rate / (double)stated;
-  return factor < largest_factor && factor > 1 / largest_factor ? (uint64_t)rate : 0;
+  const bool likely = factor < largest_factor && factor > 1 / largest_factor;
+  return likely && rate < (double)UINT64_MAX ? (uint64_t)rate : 0;
 }

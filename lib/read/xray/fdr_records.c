@@ -16,7 +16,7 @@ static xg_error *join_stretch(const xg_fdr_cursor *cursor, xg_piece *piece) {
                        0,
                        (uint8_t)(cursor->cpu >> 8),
                        cursor->offset < cursor->muted_until};
-  return xg_piece_continue_stretch(piece, wanted);
+  return xg_piece_continue_stretch(piece, wanted, cursor->time);
 }
 
 static xg_error *add_event(const xg_fdr_cursor *cursor, xg_piece *piece, xg_event event) {
@@ -55,10 +55,14 @@ static xg_error *take_functions(xg_fdr_cursor *cursor, const uint8_t *bytes, siz
   xg_stretch *stretch = &piece->stretches[piece->stretch_count - 1];
   if (stretch->muted)
     size = MIN(size, MAX(cursor->muted_until - cursor->offset, XG_FDR_FUNCTION_BYTES));
+  const uint64_t before = cursor->time;
   size_t count = decode_functions(bytes, size / XG_FDR_FUNCTION_BYTES, (uint8_t)cursor->cpu,
                                   &cursor->time, piece->events + piece->event_count);
   if (!count)
     return xg_fail_damaged(cursor->offset, "a function record of unknown kind, or of function 0");
+  if (cursor->time < before)
+    return xg_fail_damaged(cursor->offset, "the time runs past what 64 bits hold");
+  piece->latest = cursor->time;
   piece->event_count += count;
   stretch->count += (uint32_t)count;
   cursor->last_id = piece->events[piece->event_count - 1].id;

@@ -35,6 +35,7 @@ WITH_AVX2 static inline void store_events(xg_event *events, __m256i even, __m256
 
 WITH_AVX2 static size_t decode_basic(const uint8_t *at, size_t most, uint64_t owner,
                                      uint64_t owner_mask, uint64_t *time, xg_event *events) {
+  const __m256i sign = EACH(INT64_MIN); /* AVX2 compares only signed numbers */
   __m256i before = EACH(*time);
   size_t count = 0;
   for (; count + 4 <= most; count += 4, at += 128) {
@@ -44,7 +45,7 @@ WITH_AVX2 static size_t decode_basic(const uint8_t *at, size_t most, uint64_t ow
     __m256i heads = _mm256_unpacklo_epi64(even, odd), times = _mm256_unpackhi_epi64(even, odd);
     __m256i faults = (heads & EACH(ODD_BITS)) | ((owners ^ EACH(owner)) & EACH(owner_mask)) |
                      _mm256_cmpeq_epi64(_mm256_srli_epi64(heads, 32), EACH(0)) |
-                     _mm256_cmpgt_epi64(shift_in(times, before), times);
+                     _mm256_cmpgt_epi64(shift_in(times, before) ^ sign, times ^ sign);
     if (!_mm256_testz_si256(faults, faults))
       break;
     store_events(events + count, even, odd);
