@@ -5,10 +5,11 @@
 #include "support/containers/array.h"
 #include "support/containers/index.h"
 
-/* A piece is long enough for workers rarely to wait for each other. It is read in blocks that stay
+/* A piece is long enough for workers rarely to wait for each other, and no power of two, or one
+ * worker might get all the slow parts of the page cache. It is read in blocks that stay
  * in a core's own cache, and each is decoded where it lies: an event is half as large as a record.
  */
-enum { PIECE_RECORDS = 32768, BLOCK_RECORDS = 8192 };
+enum { PIECE_RECORDS = 24576, BLOCK_RECORDS = 8192 };
 
 typedef struct {
   xg_trace trace;
