@@ -36,7 +36,8 @@ target_compile_definitions(xgraph_dependencies INTERFACE "XG_GRAPHVIZ_MAJOR=${gr
   GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74)
 target_include_directories(xgraph_dependencies SYSTEM INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${LLVM_INCLUDE_DIR}>")
+# libxlsxwriter and its libcrypto look up thousands of symbols at every start, in this order.
 target_link_libraries(xgraph_dependencies INTERFACE
-  ${LLVM_ARCHIVES} PkgConfig::PACKAGES ${CSV_LIBRARY} ${XLSX_LIBRARY} Threads::Threads
+  ${LLVM_ARCHIVES} ${XLSX_LIBRARY} PkgConfig::PACKAGES ${CSV_LIBRARY} Threads::Threads
   ${CMAKE_DL_LIBS} m)
 target_link_options(xgraph_dependencies INTERFACE LINKER:--gc-sections LINKER:--as-needed)

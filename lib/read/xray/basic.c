@@ -9,7 +9,7 @@
  * worker might get all the slow parts of the page cache. It is read in blocks that stay
  * in a core's own cache, and each is decoded where it lies: an event is half as large as a record.
  */
-enum { PIECE_RECORDS = 24576, BLOCK_RECORDS = 8192 };
+enum { PIECE_RECORDS = 12288, BLOCK_RECORDS = 6144 };
 
 typedef struct {
   xg_trace trace;

@@ -28,14 +28,14 @@ static void *take(xg_pool *pool, size_t size) {
     return block;
   }
   if ((size_t)(pool->end - pool->next) < size) {
-    size_t slab_size = CLAMP(8 * pool->slab_size, LARGEST_BLOCK, LARGEST_SLAB);
+    /* A small trace needs only the first. After that, huge pages cost less than faults would. */
+    size_t slab_size = pool->next ? LARGEST_SLAB : LARGEST_BLOCK;
     char *slab = own(pool, aligned_alloc(MIN(slab_size, XG_HUGE_PAGE), slab_size));
     if (!slab)
       return NULL;
     xg_use_huge_pages(slab, slab_size);
     pool->next = slab;
     pool->end = slab + slab_size;
-    pool->slab_size = slab_size;
   }
   pool->next += size;
   return pool->next - size;

@@ -12,8 +12,7 @@ enum { XG_POOL_CLASSES = 17 }; /* larger blocks come from malloc */
 typedef struct {
   void *spare[XG_POOL_CLASSES]; /* lists of blocks that were given back */
   char *next, *end;             /* what is left of the newest slab */
-  size_t slab_size;
-  GHashTable *owned; /* slabs and large blocks */
+  GHashTable *owned;            /* slabs and large blocks */
 } xg_pool;
 
 /* Like realloc, and NULL if memory ran out. Sizes are powers of two from 32; `old_size` may be 0.
