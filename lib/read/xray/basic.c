@@ -5,11 +5,9 @@
 #include "support/containers/array.h"
 #include "support/containers/index.h"
 
-/* A piece is long enough for workers rarely to wait for each other, and no power of two, or one
- * worker might get all the slow parts of the page cache. It is read in blocks that stay
- * in a core's own cache, and each is decoded where it lies: an event is half as large as a record.
- */
-enum { PIECE_RECORDS = 12288, BLOCK_RECORDS = 6144 };
+/* A piece is long enough for workers rarely to wait for each other, and stays in a core's own
+ * cache. It is no power of two, or one worker might get all the slow parts of the page cache. */
+enum { PIECE_RECORDS = 12288 };
 
 typedef struct {
   xg_trace trace;
@@ -38,8 +36,8 @@ static xg_error *claim_piece(xg_trace *trace, xg_piece *piece, bool *more) {
 
 /* Each record becomes one event. A stretch also ends where time steps back, which is how the
  * records that a fork repeated begin. */
-static xg_error *decode_block(const basic_log *log, const uint8_t *bytes, size_t end,
-                              xg_piece *piece) {
+static xg_error *decode_records(const basic_log *log, const uint8_t *bytes, size_t end,
+                                xg_piece *piece) {
   const uint64_t owner_mask = log->layout.has_process ? UINT64_MAX : UINT32_MAX;
   while (piece->event_count < end) {
     size_t at = piece->event_count;
@@ -72,23 +70,15 @@ static xg_error *decode_block(const basic_log *log, const uint8_t *bytes, size_t
   return NULL;
 }
 
+/* The records are decoded where they lie, since an event is half as large. */
 static xg_error *decode_piece(const xg_trace *trace, xg_piece *piece) {
   const basic_log *log = (const basic_log *)trace;
-  size_t count = (piece->input_end - piece->input_start) / XG_BASIC_RECORD_BYTES;
-  const size_t spare =
-      (MIN(count, BLOCK_RECORDS) * XG_BASIC_RECORD_BYTES + XG_CACHE_LINE) / sizeof(xg_event);
-  if (!XG_RENEW(piece->events, piece->event_capacity, count + spare))
+  const size_t size = piece->input_end - piece->input_start;
+  if (!XG_RENEW(piece->events, piece->event_capacity, (size + XG_CACHE_LINE) / sizeof(xg_event)))
     return xg_fail_memory();
-  xg_error *error = NULL;
-  for (size_t at = 0; at < count && !error; at += BLOCK_RECORDS) {
-    size_t end = MIN(at + BLOCK_RECORDS, count);
-    uint8_t *bytes = xg_align_like(piece->events + at, piece->input_start);
-    error = xg_input_read_at(log->input, piece->input_start + at * XG_BASIC_RECORD_BYTES, bytes,
-                             (end - at) * XG_BASIC_RECORD_BYTES);
-    if (!error)
-      error = decode_block(log, bytes, end, piece);
-  }
-  return error;
+  uint8_t *bytes = xg_align_like(piece->events, piece->input_start);
+  xg_error *error = xg_input_read_at(log->input, piece->input_start, bytes, size);
+  return error ? error : decode_records(log, bytes, size / XG_BASIC_RECORD_BYTES, piece);
 }
 
 static xg_error *settle_piece(xg_trace *trace, xg_piece *piece) {

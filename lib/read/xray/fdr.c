@@ -5,7 +5,7 @@
 #include "support/containers/array.h"
 #include "support/containers/index.h"
 
-enum { PIECE_BYTES = 1 << 17 };
+enum { PIECE_BYTES = 80 << 10, LARGE_BYTES = 256 << 10 };
 
 typedef struct {
   xg_trace trace; /* position and extent count buffers */
@@ -50,7 +50,8 @@ static xg_error *claim_buffers(xg_trace *trace, xg_piece *piece, bool *more) {
   fdr_log *log = (fdr_log *)trace;
   const xg_fdr_buffer *buffers = log->index.buffers;
   xg_fdr_cursor *large = &log->large;
-  const size_t piece_bytes = xg_piece_size(trace, PIECE_BYTES), large_bytes = 2 * piece_bytes;
+  const size_t piece_bytes = xg_piece_size(trace, PIECE_BYTES);
+  const size_t large_bytes = xg_piece_size(trace, LARGE_BYTES);
   *more = trace->position < trace->extent || large->offset < large->end;
   if (*more && large->offset == large->end && buffers[trace->position].size > large_bytes)
     *large = cursor_at(log, &buffers[trace->position++]);
