@@ -7,7 +7,7 @@
 
 /* A piece is long enough for workers rarely to wait for each other, and stays in a core's own
  * cache. It is no power of two, or one worker might get all the slow parts of the page cache. */
-enum { PIECE_RECORDS = 12288 };
+enum { PIECE_RECORDS = 14336 };
 
 typedef struct {
   xg_trace trace;
