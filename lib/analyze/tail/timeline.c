@@ -1,6 +1,9 @@
 #include "analyze/tail/timeline.h"
 
 #include "support/containers/array.h"
+#include "support/parallel.h"
+
+#include <stdatomic.h>
 
 enum {
   RESOLUTION = 500, /* a call is drawn alone if it takes one part in so many */
@@ -20,6 +23,7 @@ struct xg_timelines {
   GArray *windows;
   unsigned workers;
   size_t input;
+  atomic_uint next_to_finish;
 };
 
 static void add_window(xg_timelines *self, xg_slow_call *call, bool alone) {
@@ -31,7 +35,7 @@ static void add_window(xg_timelines *self, xg_slow_call *call, bool alone) {
 
 xg_timelines *xg_timelines_create(xg_tail *tail, unsigned workers) {
   xg_timelines *self = g_new(xg_timelines, 1);
-  *self = (xg_timelines){g_array_new(FALSE, FALSE, sizeof(window)), workers, 0};
+  *self = (xg_timelines){.windows = g_array_new(FALSE, FALSE, sizeof(window)), .workers = workers};
   for (size_t i = 0; i < tail->explanation_count; i++) {
     xg_explanation *explanation = &tail->explanations[i];
     for (size_t j = 0; j < explanation->slowest_count; j++)
@@ -187,17 +191,23 @@ static xg_timeline *arrange(const xg_call_place *place, GArray *found) {
   return timeline;
 }
 
-void xg_timelines_finish(xg_timelines *timelines) {
-  for (guint i = 0; i < timelines->windows->len; i++) {
-    window *view = &g_array_index(timelines->windows, window, i);
-    for (unsigned worker = 1; worker < timelines->workers; worker++) {
-      g_array_append_vals(view->found[0], view->found[worker]->data, view->found[worker]->len);
-      g_array_unref(view->found[worker]);
+static void finish_windows(void *context, unsigned worker) {
+  (void)worker;
+  xg_timelines *self = context;
+  for (guint i; (i = atomic_fetch_add(&self->next_to_finish, 1)) < self->windows->len;) {
+    window *view = &g_array_index(self->windows, window, i);
+    for (unsigned other = 1; other < self->workers; other++) {
+      g_array_append_vals(view->found[0], view->found[other]->data, view->found[other]->len);
+      g_array_unref(view->found[other]);
     }
     view->call->timeline = arrange(&view->call->place, view->found[0]);
     g_array_unref(view->found[0]);
     g_free(view->found);
   }
+}
+
+void xg_timelines_finish(xg_timelines *timelines) {
+  xg_parallel(MIN(timelines->workers, timelines->windows->len), finish_windows, timelines);
   g_array_unref(timelines->windows);
   g_free(timelines);
 }
