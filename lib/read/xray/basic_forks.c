@@ -156,7 +156,7 @@ static bool remember_run(history *thread, const xg_event *events, uint32_t count
   if (first->kind == XG_ARGUMENT)
     return true;
   /* The clock stepped back, or stands still: the same time must not be looked up again. */
-  while (thread->landmark_count &&
+  while (first->time <= thread->last_time && thread->landmark_count &&
          (thread->landmarks[thread->landmark_count - 1].last_time > first->time ||
           thread->landmarks[thread->landmark_count - 1].first_time == first->time))
     thread->landmark_count--;
