@@ -73,13 +73,14 @@ xg_error *xg_dataset_open(const char *const *paths, size_t count, const xg_load_
   xg_dataset *dataset = create_dataset(options);
   xg_error *error = count ? NULL : xg_fail_usage("no input was given");
   for (size_t i = 0; i < count && !error; i++)
-    error = xg_sources_add_path(dataset->sources, paths[i], options);
+    error = xg_sources_add_path(dataset->sources, paths[i], &dataset->options);
   return finish_opening(dataset, error, out);
 }
 
 xg_error *xg_dataset_open_input(xg_input *input, const xg_load_options *options, xg_dataset **out) {
   xg_dataset *dataset = create_dataset(options);
-  return finish_opening(dataset, xg_sources_add_input(dataset->sources, input, options), out);
+  xg_error *error = xg_sources_add_input(dataset->sources, input, &dataset->options);
+  return finish_opening(dataset, error, out);
 }
 
 void xg_dataset_close(xg_dataset *dataset) {
