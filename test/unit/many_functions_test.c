@@ -1,5 +1,5 @@
-/* With thousands of functions, calls go to logs, own tables and shared ones. Seeded random traces
- * must give what a sorted list of their calls does. */
+/* With thousands of functions or edges, calls go to logs, own tables and shared ones. Seeded random
+ * traces must give what a sorted list of their calls does. */
 #include "memory_file.h"
 #include "plan/passes.h"
 #include "read/reader.h"
@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-enum { FUNCTIONS = 9000, BUSY_FUNCTIONS = 20, DEEPEST = 8, RECORDS = 200000 };
+enum { BUSY_FUNCTIONS = 20, DEEPEST = 8, RECORDS = 200000 };
 
 typedef struct {
   uint16_t type;
@@ -38,14 +38,14 @@ static uint32_t below(GRand *random, uint32_t limit) {
 
 /* Besides the rare ones, a few are called from everywhere, and each part of the trace has some that
  * are called dozens of times, and without recursion. */
-static uint32_t random_id(GRand *random, uint32_t position, unsigned depth) {
+static uint32_t random_id(GRand *random, uint32_t functions, uint32_t position, unsigned depth) {
   switch (below(random, 3)) {
   case 0:
-    return 1 + below(random, FUNCTIONS);
+    return 1 + below(random, functions);
   case 1:
     return 1 + below(random, BUSY_FUNCTIONS);
   default:
-    return FUNCTIONS + 1 + position / 2000 * DEEPEST + depth;
+    return functions + 1 + position / 2000 * DEEPEST + depth;
   }
 }
 
@@ -59,7 +59,7 @@ static sample end_frame(frame *stack, unsigned depth, uint64_t time) {
   return ended;
 }
 
-static GArray *random_log(GRand *random, GArray *samples) {
+static GArray *random_log(GRand *random, uint32_t functions, GArray *samples) {
   GArray *log = g_array_new(FALSE, FALSE, sizeof(basic_record));
   const uint64_t header[4] = {3, 1000000000};
   g_array_append_vals(log, header, 1);
@@ -69,7 +69,7 @@ static GArray *random_log(GRand *random, GArray *samples) {
     time += below(random, 20000) ? below(random, 1u << below(random, 20)) : UINT64_C(1) << 32;
     const bool enters = !depth || (depth < DEEPEST && below(random, 2));
     if (enters) {
-      stack[depth + 1] = (frame){random_id(random, log->len, depth), time, 0};
+      stack[depth + 1] = (frame){random_id(random, functions, log->len, depth), time, 0};
       depth++;
     } else {
       sample ended = end_frame(stack, depth, time);
@@ -176,12 +176,11 @@ static void check_replay(const GArray *log, GArray *samples, unsigned jobs, size
   close(file.fd);
 }
 
-static void every_way_gives_the_same(void **state) {
-  (void)state;
+static void check_every_way(uint32_t functions) {
   for (guint32 seed = 1; seed <= 4; seed++) {
     GRand *random = g_rand_new_with_seed(seed);
     GArray *samples = g_array_new(FALSE, FALSE, sizeof(sample));
-    GArray *log = random_log(random, samples);
+    GArray *log = random_log(random, functions, samples);
     check_replay(log, samples, seed, seed % 2 ? 0 : 200000); /* the latter fills the logs */
     g_array_unref(log);
     g_array_unref(samples);
@@ -189,7 +188,18 @@ static void every_way_gives_the_same(void **state) {
   }
 }
 
+static void many_functions(void **state) {
+  (void)state;
+  check_every_way(9000);
+}
+
+static void many_edges_between_few_functions(void **state) {
+  (void)state;
+  check_every_way(300);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(every_way_gives_the_same)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(many_functions),
+                                     cmocka_unit_test(many_edges_between_few_functions)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,7 +14,7 @@ struct xg_log_page {
 
 bool xg_call_log_cover(xg_call_log *log, size_t function_count) {
   return XG_COVER(log->counts, log->function_capacity, function_count) &&
-         XG_COVER(log->chapters, log->chapter_capacity, function_count / XG_CHAPTER_FUNCTIONS + 1);
+         XG_COVER(log->chapters, log->chapter_capacity, xg_chapter_of(function_count) + 1);
 }
 
 static bool add_page(xg_call_log *log, xg_chapter *chapter) {
@@ -33,8 +33,8 @@ const xg_call *xg_call_log_take(xg_call_log *log, const xg_call *call, const xg_
   const uint16_t allowance = log->allowance;
   for (; call < end && !(call->flags & (XG_NO_SAMPLE | XG_KEY_FLAGS)); call++) {
     const uint32_t callee = call->function;
-    xg_chapter *chapter = &log->chapters[callee / XG_CHAPTER_FUNCTIONS];
-    if (counts[callee] == allowance || (call->duration | call->self) > UINT32_MAX ||
+    xg_chapter *chapter = &log->chapters[xg_chapter_of(callee)];
+    if (counts[callee] >= allowance || (call->duration | call->self) > UINT32_MAX ||
         (XG_UNLIKELY(chapter->next == chapter->end) && !add_page(log, chapter)))
       break;
     counts[callee]++;

@@ -1,7 +1,7 @@
 /* Each worker files the edges that it meets first in a table of its own, which needs no lock and
  * stays in its cache. The further edges of a very large graph go to tables that all share, so that
- * more workers do not mean more copies. With many functions, a function's first calls go to a log
- * instead, and most functions never need a table. */
+ * more workers do not mean more copies. But in such a graph each function's first calls go to a
+ * log, and most edges never need a table. */
 #include "analyze/graph/summarize.h"
 
 #include "support/hints.h"
@@ -13,6 +13,7 @@ enum {
   USUAL_MEMORY = 96 << 20,
   LOG_MEMORY = 256 << 20,
   FEW_FUNCTIONS = 4096,
+  USUALLY_LOGGED = 512, /* calls of a function, by all workers */
   OWN_ROWS = 8192,
   SHARDS = 16,
   PARCEL_SAMPLES = 65536, /* of all workers together */
@@ -58,9 +59,7 @@ xg_edges *xg_edges_create(unsigned workers, xg_edges_options options) {
   for (unsigned i = 0; i < workers; i++) {
     edges->tables[i] = &edges->workers[i].table;
     *edges->tables[i] = (xg_edge_table){.store.budget = memory / workers, .most_rows = OWN_ROWS};
-    edges->workers[i].log =
-        (xg_call_log){.budget = (options.memory ? options.memory : LOG_MEMORY) / workers,
-                      .allowance = (uint16_t)(XG_MOST_LOGGED / workers)};
+    edges->workers[i].log.budget = (options.memory ? options.memory : LOG_MEMORY) / workers;
   }
   for (unsigned i = 0; i < SHARDS; i++) {
     /* With some slack, as the shards do not fill evenly. The profile has the exact limit. */
@@ -153,13 +152,23 @@ static void take_calls(xg_edges *edges, unsigned worker, const xg_call *first, c
   own->seen += (uint64_t)(end - first);
 }
 
+/* Once the worker's table is full, each function may have an equal part of the log. */
+static bool prepare_log(const xg_edges *edges, worker_state *own, size_t function_count) {
+  const bool crowded = own->table.row_count >= OWN_ROWS;
+  if (!crowded && function_count <= FEW_FUNCTIONS)
+    return true;
+  const size_t part = crowded ? LOG_MEMORY / sizeof(xg_logged_call) / function_count : 0;
+  own->log.allowance =
+      (uint16_t)(CLAMP(part, USUALLY_LOGGED, XG_MOST_LOGGED) / edges->summary.jobs);
+  return xg_call_log_cover(&own->log, function_count);
+}
+
 static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
   xg_edges *edges = state;
   worker_state *own = &edges->workers[worker];
   if ((edges->options.histograms &&
        !XG_COVER(own->table.functions, own->table.function_capacity, batch->function_count)) ||
-      (batch->function_count > FEW_FUNCTIONS &&
-       !xg_call_log_cover(&own->log, batch->function_count)))
+      !prepare_log(edges, own, batch->function_count))
     return xg_fail_memory();
   const uint64_t seen = own->seen, sent = own->sent;
   XG_EACH_STRAND(strand, batch) {
@@ -192,21 +201,16 @@ static void deliver_all(xg_edges *edges) {
 
 static xg_error *empty_logs(xg_edges *edges) {
   xg_summary *summary = &edges->summary;
-  bool *in_table = g_new0(bool, summary->function_count);
-  for (unsigned i = 0; i < summary->table_count; i++)
-    for (size_t j = 1; j < edges->tables[i]->row_count; j++)
-      in_table[(uint32_t)edges->tables[i]->rows[j].key] = true;
   const xg_call_log *logs[XG_MAX_JOBS];
   for (unsigned i = 0; i < summary->jobs; i++)
     logs[i] = &edges->workers[i].log;
-  xg_error *error =
-      xg_rare_edges_find(&(xg_rare_request){logs, summary->jobs, summary->function_count,
-                                            summary->selection, in_table, send_to_shard, edges},
-                         &summary->rare);
+  xg_error *error = xg_rare_edges_find(
+      &(xg_rare_request){logs, summary->jobs, summary->function_count, summary->selection,
+                         edges->tables, summary->table_count, send_to_shard, edges},
+      &summary->rare);
   deliver_all(edges);
   for (unsigned i = 0; i < summary->jobs; i++)
     xg_call_log_clear(&edges->workers[i].log);
-  g_free(in_table);
   return error;
 }
 
@@ -215,10 +219,13 @@ xg_error *xg_edges_summarize(xg_edges *edges, xg_registry *registry, xg_profile 
   summary->function_count = xg_registry_count(registry);
   summary->selection =
       (xg_selection){profile->percentiles, profile->percentile_count, edges->options.histograms};
-  for (unsigned i = 0; i < summary->jobs; i++)
+  bool logged = false;
+  for (unsigned i = 0; i < summary->jobs; i++) {
     summary->samples += edges->workers[i].seen;
+    logged |= edges->workers[i].log.counts != NULL;
+  }
   deliver_all(edges);
-  xg_error *error = summary->function_count > FEW_FUNCTIONS ? empty_logs(edges) : NULL;
+  xg_error *error = logged ? empty_logs(edges) : NULL;
   for (unsigned i = 0; i < summary->table_count && !error; i++)
     error = xg_series_store_finish(&edges->tables[i]->store);
   profile->stats = XG_HAS_ALL_STATS;

@@ -1,4 +1,4 @@
-/* Sorts the workers' logs into the edges of the functions that no table has. */
+/* Sorts the workers' logs into the edges that no table has. */
 #ifndef XG_ANALYZE_GRAPH_RARE_EDGES_H
 #define XG_ANALYZE_GRAPH_RARE_EDGES_H
 
@@ -14,9 +14,9 @@ typedef struct {
 
 typedef struct {
   xg_rare_edge *edges;
-  uint32_t edge_count; /* 0 unless the function is rare */
+  uint32_t edge_count; /* 0 if the tables have all */
   uint32_t *durations; /* edge after edge, each in order */
-  xg_calls calls;      /* whoever takes it takes its histogram */
+  xg_calls calls;      /* of these edges; whoever takes it takes its histogram */
 } xg_rare_function;
 
 /* Zeroed is empty. */
@@ -32,8 +32,9 @@ typedef struct {
   unsigned jobs; /* and logs */
   size_t function_count;
   xg_selection selection;
-  /* By function: a table has some of its calls, so the logged ones are sent after them. */
-  const bool *in_table;
+  xg_edge_table *const *tables;
+  unsigned table_count;
+  /* For the logged calls of an edge that a table has. */
   void (*send)(void *context, unsigned worker, xg_sample sample);
   void *context;
 } xg_rare_request;

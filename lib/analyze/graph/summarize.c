@@ -6,6 +6,7 @@
 #include "support/parallel.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 enum { WORTH_THREADS = 100000, SLICES = 2048, LOOK_AHEAD = 32 };
 
@@ -155,15 +156,41 @@ static const xg_edge_row *row_of(const xg_series *durations) {
   return (const xg_edge_row *)((const char *)durations - offsetof(xg_edge_row, durations));
 }
 
+static void add_row_sums(const xg_series *const *series, size_t count, xg_calls *calls) {
+  calls->total = calls->sum;
+  for (size_t i = 0; i < count; i++) {
+    calls->self += row_of(series[i])->self;
+    calls->total += row_of(series[i])->to_total;
+  }
+}
+
 static xg_error *summarize_durations(const summary *sum, xg_selector *selector, size_t first,
                                      size_t end, xg_calls *calls) {
   xg_error *error =
       xg_select(selector, sum->kept->series + first, end - first, &sum->kept->selection, calls);
-  calls->total = calls->sum;
-  for (size_t i = first; i < end; i++) {
-    calls->self += row_of(sum->kept->series[i])->self;
-    calls->total += row_of(sum->kept->series[i])->to_total;
-  }
+  add_row_sums(sum->kept->series + first, end - first, calls);
+  return error;
+}
+
+static xg_series series_of_rare(const xg_rare_function *rare) {
+  return (xg_series){.values = rare->durations, .size = (uint32_t)rare->calls.count};
+}
+
+/* For a function with both rare edges and others. */
+static xg_error *summarize_mixed(const summary *sum, xg_selector *selector, uint32_t callee,
+                                 const xg_rare_function *rare) {
+  const size_t first = sum->kept->starts[callee], count = sum->kept->starts[callee + 1] - first;
+  const xg_series **series = g_try_new(const xg_series *, count + 1);
+  if (!series)
+    return xg_fail_memory();
+  const xg_series logged = series_of_rare(rare);
+  memcpy(series, sum->kept->series + first, count * sizeof *series);
+  series[count] = &logged;
+  xg_calls *calls = &sum->profile->functions[callee].calls;
+  xg_error *error = xg_select(selector, series, count + 1, &sum->kept->selection, calls);
+  calls->self = rare->calls.self;
+  add_row_sums(series, count, calls);
+  g_free(series);
   return error;
 }
 
@@ -204,6 +231,7 @@ XG_PREFETCHER prefetch_ahead(const summary *sum, size_t share_index) {
 static xg_error *summarize_function(const summary *sum, xg_selector *selector, uint32_t callee) {
   xg_function *function = &sum->profile->functions[callee];
   const size_t first = sum->kept->starts[callee], end = sum->kept->starts[callee + 1];
+  const xg_rare_function *rare = rare_function(sum->kept, sum->kept->numbers[callee]);
   xg_error *error = callee == XG_ROOT ? NULL : summarize_self_times(sum, selector, callee);
   for (size_t from = first, to = first; from < end && !error; from = to) {
     unsigned flags = 0;
@@ -218,15 +246,17 @@ static xg_error *summarize_function(const summary *sum, xg_selector *selector, u
         .callee = callee,
         .guessed = flags & (XG_GUESSED_CALLER | XG_GUESSED_END)};
     error = summarize_durations(sum, selector, from, to, &edge->calls);
-    if (from == first && to == end) {
+    if (from == first && to == end && !rare->edge_count) {
       function->calls = edge->calls;
       if (edge->calls.histogram)
         function->calls.histogram = xg_histogram_merge(edge->calls.histogram, NULL);
       return error;
     }
   }
-  return error || first == end ? error
-                               : summarize_durations(sum, selector, first, end, &function->calls);
+  if (error || first == end)
+    return error;
+  return rare->edge_count ? summarize_mixed(sum, selector, callee, rare)
+                          : summarize_durations(sum, selector, first, end, &function->calls);
 }
 
 static void summarize_rare(const summary *sum, uint32_t number) {
@@ -248,6 +278,8 @@ static void summarize_rare(const summary *sum, uint32_t number) {
     edge->calls.total = edge->calls.sum;
     durations += each->count;
   }
+  if (kept->starts[callee] < kept->starts[callee + 1])
+    return;
   sum->profile->functions[callee].calls = rare->calls;
   rare->calls.histogram = NULL;
 }
@@ -313,10 +345,8 @@ static xg_error *count_ranges(const xg_series *series, bool outermost, xg_durati
 
 xg_error *xg_summary_count_ranges(const xg_summary *kept, uint32_t function,
                                   xg_duration_range *ranges, size_t count) {
-  const xg_rare_function *rare = rare_function(kept, kept->numbers[function]);
-  xg_error *error =
-      count_ranges(&(xg_series){.values = rare->durations, .size = (uint32_t)rare->calls.count},
-                   true, ranges, count);
+  const xg_series logged = series_of_rare(rare_function(kept, kept->numbers[function]));
+  xg_error *error = count_ranges(&logged, true, ranges, count);
   for (size_t i = kept->starts[function]; i < kept->starts[function + 1] && !error; i++)
     error =
         count_ranges(kept->series[i], !(xg_key_flags(row_of(kept->series[i])->key) & XG_RECURSIVE),
