@@ -15,13 +15,18 @@ typedef struct {
   atomic_bool failed;
 } sorting;
 
+/* Room for sorting one function's calls. */
+typedef struct {
+  xg_sort_item items[2 * XG_MOST_LOGGED];
+  uint32_t durations[XG_MOST_LOGGED], *places[XG_MOST_LOGGED];
+} scratch;
+
 typedef struct {
   XG_LIST(xg_logged_call) calls; /* of a chapter, function after function */
   XG_LIST(xg_rare_edge) edges;   /* likewise */
   uint16_t *edge_of;             /* by caller; valid only if that edge says so too */
   uint32_t *tabled_callee;       /* by caller: the latest that a table has an edge to */
-  XG_LIST(xg_sort_item) items;
-  XG_LIST(uint32_t) numbers;
+  scratch *room;
 } workspace;
 
 static size_t chapter_count(const xg_rare_edges *rare) {
@@ -56,21 +61,20 @@ static uint32_t find_edges(const xg_logged_call *calls, uint32_t count, uint16_t
 /* One sort serves the function and all its edges. */
 static bool sort_function(const xg_selection *selection, workspace *own,
                           const xg_logged_call *calls, uint32_t count, xg_rare_function *function) {
-  if (!XG_ROOM_FOR(own->items, 2 * (size_t)count) ||
-      !XG_ROOM_FOR(own->numbers, 2 * (size_t)count) || !XG_ROOM_FOR(own->edges, count))
+  if (!XG_ROOM_FOR(own->edges, count))
     return false;
-  uint32_t *durations = own->numbers.items, *places = durations + count;
+  uint32_t *durations = own->room->durations, **places = own->room->places;
+  uint32_t *place = function->durations;
   xg_rare_edge *edges = own->edges.items + own->edges.count;
-  function->edge_count = find_edges(calls, count, own->edge_of, edges, own->items.items);
+  function->edge_count = find_edges(calls, count, own->edge_of, edges, own->room->items);
   own->edges.count += function->edge_count;
-  for (uint32_t i = 0, place = 0; i < function->edge_count; place += edges[i++].count) {
+  for (uint32_t i = 0; i < function->edge_count; place += edges[i++].count) {
     places[i] = place;
     function->calls.self += edges[i].self;
   }
-  const xg_sort_item *sorted = xg_radix_sort(own->items.items, count);
-  uint32_t *const by_edge = function->durations;
+  const xg_sort_item *sorted = xg_radix_sort(own->room->items, count);
   for (uint32_t i = 0; i < count; i++)
-    durations[i] = by_edge[places[sorted[i].value]++] = (uint32_t)sorted[i].key;
+    durations[i] = *places[sorted[i].value]++ = (uint32_t)sorted[i].key;
   xg_select_sorted(durations, count, selection, &function->calls);
   function->calls.total = function->calls.sum;
   return true;
@@ -140,8 +144,9 @@ static bool sort_chapter(const sorting *job, unsigned worker, workspace *own, si
 static void work(void *context, unsigned worker) {
   sorting *job = context;
   workspace own = {.edge_of = g_try_new0(uint16_t, job->rare->function_count),
-                   .tabled_callee = g_try_new0(uint32_t, job->rare->function_count)};
-  bool roomy = own.edge_of && own.tabled_callee;
+                   .tabled_callee = g_try_new0(uint32_t, job->rare->function_count),
+                   .room = g_try_new(scratch, 1)};
+  bool roomy = own.edge_of && own.tabled_callee && own.room;
   for (size_t chapter; roomy && (chapter = job->next_chapter++) < chapter_count(job->rare);)
     roomy = sort_chapter(job, worker, &own, chapter);
   if (!roomy)
@@ -150,8 +155,7 @@ static void work(void *context, unsigned worker) {
   g_free(own.edges.items);
   g_free(own.edge_of);
   g_free(own.tabled_callee);
-  g_free(own.items.items);
-  g_free(own.numbers.items);
+  g_free(own.room);
 }
 
 /* A counting sort of the tables' rows by callee. */

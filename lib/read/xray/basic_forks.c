@@ -155,7 +155,8 @@ static bool remember_run(history *thread, const xg_event *events, uint32_t count
   thread->end = offset + (uint64_t)count * XG_BASIC_RECORD_BYTES;
   if (first->kind == XG_ARGUMENT)
     return true;
-  /* The clock stepped back, or stands still: the same time must not be looked up again. */
+  /* The clock stepped back, or stands still: the same time must not be looked up again. The first
+   * test follows from the others, and spares reading what another core wrote. */
   while (first->time <= thread->last_time && thread->landmark_count &&
          (thread->landmarks[thread->landmark_count - 1].last_time > first->time ||
           thread->landmarks[thread->landmark_count - 1].first_time == first->time))
