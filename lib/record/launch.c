@@ -204,17 +204,17 @@ char **xg_recorder_environment(const char *name, const char *secret, int *librar
 }
 
 xg_error *xg_spawn(const char *const *command, char *const *environment, const sigset_t *mask,
-                   int output, pid_t *child) {
+                   const xg_streams *streams, pid_t *child) {
   posix_spawnattr_t attributes;
   posix_spawn_file_actions_t actions;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   posix_spawnattr_setsigmask(&attributes, mask);
   posix_spawn_file_actions_init(&actions);
-  if (output >= 0) {
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  if (streams) {
+    posix_spawn_file_actions_adddup2(&actions, streams->input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, streams->output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, streams->output, STDERR_FILENO);
   }
   /* Each traced process costs us descriptors, but the command keeps the limit that it was given. */
   static struct rlimit files;

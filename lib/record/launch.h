@@ -32,9 +32,14 @@ void xg_forward_signals(int signals, pid_t child, int *stopping);
 
 /* Our environment, changed so that programs greet the socket `name`. Free it with g_strfreev. */
 char **xg_recorder_environment(const char *name, const char *secret, int *library_fd);
-/* `output` is where the command's standard output and error go, or -1 to leave them. */
+/* Descriptors for a command's standard input, and for both its standard output and error. */
+typedef struct {
+  int input, output;
+} xg_streams;
+
+/* Without `streams`, the command shares ours. */
 xg_error *xg_spawn(const char *const *command, char *const *environment, const sigset_t *mask,
-                   int output, pid_t *child);
+                   const xg_streams *streams, pid_t *child);
 /* Ends as the command did: dies of its signal, or else returns its exit status. */
 int xg_pass_on(int wait_status, const sigset_t *mask);
 

@@ -281,7 +281,7 @@ static xg_error *fail_without_calls(running *run) {
             "instrument small functions too, compile with " XG_INSTRUMENT_FLAGS;
   xg_error *error = !instrumented && run->forecast.problem ? g_steal_pointer(&run->forecast.problem)
                                                            : xg_fail("%s", cause);
-  if (run->session->command_output >= 0)
+  if (run->session->streams)
     return xg_error_wrap(error, "no calls were recorded");
   return xg_error_wrap(error, "no calls were recorded, so %s was not written",
                        run->session->output);
@@ -299,7 +299,7 @@ static xg_error *run_command(running *run, char *const *environment) {
   if (session->report)
     session->report(session->context, 0, 0);
   xg_error *error =
-      xg_spawn(session->command, environment, session->mask, session->command_output, &run->child);
+      xg_spawn(session->command, environment, session->mask, session->streams, &run->child);
   return error ? error : serve(run);
 }
 

@@ -2,6 +2,7 @@
 #ifndef XG_RECORD_SESSION_H
 #define XG_RECORD_SESSION_H
 
+#include "record/launch.h"
 #include "record/settings.h"
 #include "record/take.h"
 
@@ -14,7 +15,7 @@ typedef struct {
   const char *output;          /* where the traces will be kept */
   int signals;                 /* from xg_catch_signals */
   const sigset_t *mask;
-  int command_output; /* as for xg_spawn */
+  const xg_streams *streams; /* as for xg_spawn */
   xg_notes *notes;
   /* Called when there may be new notes, and otherwise a few times a second. May be NULL. */
   void (*report)(void *context, uint64_t calls, uint64_t bytes);

@@ -3,7 +3,7 @@
 #include "verdict.h"
 
 #include "analyze/diagnose.h"
-#include "record/turns.h"
+#include "compare/runner.h"
 #include "view/diff/words.h"
 
 enum { USUAL_TRACED = 2, MOST_TRACED = 5, TRACED_FOR_A_STATISTIC = 8, FEWEST_UNTRACED = 3 };

@@ -136,7 +136,6 @@ static xg_error *run(const cli_args *args, int *status) {
   xg_session session = {.command = args->inputs,
                         .maps = cli_list(args, OPT_RECORD_MAP),
                         .mask = &mask,
-                        .command_output = -1,
                         .notes = xg_notes_create(),
                         .report = report,
                         .context = &session};

@@ -1,4 +1,4 @@
-#include "record/turns.h"
+#include "compare/runner.h"
 
 #include "record/channel.h"
 #include "record/launch.h"
@@ -68,7 +68,7 @@ xg_error *xg_runner_time(xg_runner *runner, const char *command, double *seconds
   const gint64 start = g_get_monotonic_time();
   if (!error)
     error = xg_spawn((const char *[]){"/bin/sh", "-c", command, NULL}, environ, &runner->mask,
-                     runner->output, &child);
+                     &(xg_streams){STDIN_FILENO, runner->output}, &child);
   while (!error && waitpid(child, &status, WNOHANG) == 0) {
     poll(&(struct pollfd){runner->signals, POLLIN, 0}, 1, -1);
     xg_forward_signals(runner->signals, child, &runner->stopping_signal);
@@ -84,7 +84,7 @@ xg_error *xg_runner_trace(xg_runner *runner, const char *command, GPtrArray *tra
                         .output = runner->trace,
                         .signals = runner->signals,
                         .mask = &runner->mask,
-                        .command_output = runner->output,
+                        .streams = &(xg_streams){STDIN_FILENO, runner->output},
                         .notes = runner->notes};
   xg_error *error = forget_output(runner);
   if (error)

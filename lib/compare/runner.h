@@ -1,6 +1,6 @@
 /* Running a shell command again and again, traced or not, with its output put aside. */
-#ifndef XG_RECORD_TURNS_H
-#define XG_RECORD_TURNS_H
+#ifndef XG_COMPARE_RUNNER_H
+#define XG_COMPARE_RUNNER_H
 
 #include "record/settings.h"
 #include "support/error.h"
