@@ -53,11 +53,14 @@ static xg_error *visit_member(xg_recording *recording, const xg_json_token *toke
     return read_clock(token->text, recording);
   if (strcmp(key, "partial") == 0)
     recording->partial = token->kind == XG_JSON_TRUE;
+  if (strcmp(key, "times_open_calls") == 0)
+    recording->times_open_calls = token->kind == XG_JSON_TRUE;
   keep_text(&recording->only, strcmp(key, "only") == 0 ? token->text : NULL);
   keep_text(&recording->skip, strcmp(key, "skip") == 0 ? token->text : NULL);
   keep_text(&recording->lost, strcmp(key, "lost") == 0 ? token->text : NULL);
   uint64_t *number = strcmp(key, "min_duration_ns") == 0 ? &recording->min_duration_ns
                      : strcmp(key, "max_depth") == 0     ? &recording->max_depth
+                     : strcmp(key, "began") == 0         ? &recording->began
                      : strcmp(key, "ended") == 0         ? &recording->ended
                                                          : NULL;
   return number ? read_number(token, UINT64_MAX, number) : NULL;
@@ -98,6 +101,7 @@ void xg_recording_merge(xg_recording *recording, const xg_recording *other) {
   recording->ours |= other->ours;
   recording->knows_waits |= other->knows_waits;
   recording->partial |= other->partial;
+  recording->times_open_calls |= other->times_open_calls;
   recording->overhead_per_call = MAX(recording->overhead_per_call, other->overhead_per_call);
   recording->estimated_overhead = MAX(recording->estimated_overhead, other->estimated_overhead);
   recording->min_duration_ns = MAX(recording->min_duration_ns, other->min_duration_ns);
@@ -148,11 +152,14 @@ void xg_recording_write(const xg_recording *recording, const char *key, xg_json 
   }
   write_number(json, "min_duration_ns", recording->min_duration_ns);
   write_number(json, "max_depth", recording->max_depth);
+  write_number(json, "began", recording->began);
   write_number(json, "ended", recording->ended);
   write_text(json, "only", recording->only);
   write_text(json, "skip", recording->skip);
   write_text(json, "lost", recording->lost);
   if (recording->partial)
     xg_json_bool(json, "partial", true);
+  if (recording->times_open_calls)
+    xg_json_bool(json, "times_open_calls", true);
   xg_json_close_object(json);
 }

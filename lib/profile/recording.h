@@ -20,9 +20,12 @@ typedef struct {
   GArray *left_out_ids; /* of uint32_t, or NULL: the functions that --overhead stopped tracing */
   uint64_t min_duration_ns, max_depth;
   char *only, *skip;
-  char *lost;     /* why calls are missing */
-  bool partial;   /* a ring or a snapshot, so it begins and ends inside calls */
-  uint64_t ended; /* the tick at which a snapshot ended, or 0 */
+  char *lost;            /* why calls are missing */
+  bool partial;          /* a ring or a snapshot, so it begins and ends inside calls */
+  bool times_open_calls; /* open calls have their time so far, which earlier releases did not record
+                          */
+  uint64_t began;        /* the tick at which a ring or a snapshot begins, or 0 */
+  uint64_t ended;        /* the tick at which a snapshot ended, or 0 */
 
   /* Only in a profile. */
   xg_clock clock;

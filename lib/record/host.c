@@ -220,9 +220,10 @@ void xg_host_answer(xg_host *host, int connection, const xg_greeting *greeting, 
   visit call = {.host = host,
                 .connection = connection,
                 .greeting = greeting,
-                .guest = {greeting->process, pid,
-                          files[0] >= 0 ? files[0] : open_for(pid, "maps", O_RDONLY),
-                          files[1] >= 0 ? files[1] : open_for(pid, "mem", O_RDWR), 0}};
+                .guest = {.number = greeting->process,
+                          .pid = pid,
+                          .maps = files[0] >= 0 ? files[0] : open_for(pid, "maps", O_RDONLY),
+                          .memory = files[1] >= 0 ? files[1] : open_for(pid, "mem", O_RDWR)}};
   for (guint i = 0; i < host->programs->len && !call.program; i++)
     if (((xg_program *)host->programs->pdata[i])->number == greeting->program)
       call.program = host->programs->pdata[i];

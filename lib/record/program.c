@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { SETTLING_MICROSECONDS = 50000 };
+enum { SETTLING_MICROSECONDS = 50000, PROCESSES_IN_A_ROUND = 64, SAMPLES_IN_A_ROUND = 32 };
 
 static const double late_overhead = 0.1;
 
@@ -67,7 +67,7 @@ xg_error *xg_program_create(const xg_record_settings *settings, uint32_t number,
   const bool budgeted = settings->choice.overhead > 0 && !program->script.keeps_stacks;
   xg_error *error = xg_drain_open(&program->drain, &program->script, budgeted, shared);
   if (!error && !settings->standby && !(error = xg_staged_open(output, &program->trace)))
-    xg_program_describe(program, program->trace.file, false);
+    xg_program_describe(program, program->trace.file, NULL);
   return error;
 }
 
@@ -116,25 +116,67 @@ static bool has_ended(const xg_process *process) {
   return kill(process->pid, 0) != 0 && errno == ESRCH;
 }
 
-/* In another namespace a thread's id means nothing to us. */
+static void look_at_process(xg_process *process) {
+  if (process->seen_gone)
+    return;
+  const uint64_t before = xg_ticks();
+  if (has_ended(process))
+    process->seen_gone = xg_ticks();
+  else
+    process->seen_alive = before;
+}
+
+/* Nothing tells us of a kill or an exec, and open calls last until then. So we look often. */
+static void look_at_processes(xg_program *program) {
+  const guint count = program->processes->len;
+  for (guint i = 0; i < MIN(count, PROCESSES_IN_A_ROUND); i++)
+    look_at_process(process_at(program, program->next_process++ % count));
+}
+
+/* NULL if it is unknown, or in another namespace, where a thread's id means nothing to us. */
+static xg_process *process_of(const xg_program *program, const xg_slot *slot) {
+  xg_process *process = xg_program_process(program, (pid_t)slot->pid);
+  return process && process->number == slot->process ? process : NULL;
+}
+
+static bool sample_thread(const xg_program *program, const xg_drained *thread) {
+  const xg_process *process = process_of(program, xg_drain_slot(&program->drain, thread));
+  if (!process || process->seen_gone)
+    return false;
+  xg_scribe_sample(thread->scribe);
+  return true;
+}
+
+static void sample_silent_threads(xg_program *program) {
+  const xg_drain *drain = &program->drain;
+  const uint64_t now = xg_ticks();
+  for (uint32_t i = 0, taken = 0; i < drain->thread_count && taken < SAMPLES_IN_A_ROUND; i++) {
+    const xg_drained *thread = &drain->threads[program->next_thread++ % drain->thread_count];
+    if (thread->scribe && xg_scribe_wants_sample(thread->scribe, now))
+      taken += sample_thread(program, thread);
+  }
+}
+
 static bool is_thread_gone(const void *context, const xg_slot *slot) {
-  const xg_process *process = xg_program_process(context, (pid_t)slot->pid);
-  return process && process->number == slot->process &&
-         tgkill(process->pid, (pid_t)slot->tid, 0) != 0 && errno == ESRCH;
+  const xg_process *process = process_of(context, slot);
+  return process && tgkill(process->pid, (pid_t)slot->tid, 0) != 0 && errno == ESRCH;
 }
 
 bool xg_program_is_alive(xg_program *program) {
-  GArray *ended = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  GArray *ended = g_array_new(FALSE, FALSE, sizeof(xg_process));
   for (guint i = program->processes->len; i-- > 0;) {
-    if (has_ended(process_at(program, i))) {
-      g_array_append_val(ended, process_at(program, i)->number);
+    look_at_process(process_at(program, i));
+    if (process_at(program, i)->seen_gone) {
+      g_array_append_vals(ended, process_at(program, i), 1);
       g_array_remove_index(program->processes, i);
     }
   }
   if (ended->len && program->drain.arena)
     xg_drain_all(&program->drain);
-  for (guint i = 0; i < ended->len && program->drain.arena; i++)
-    xg_drain_forget(&program->drain, g_array_index(ended, uint32_t, i));
+  for (guint i = 0; i < ended->len && program->drain.arena; i++) {
+    const xg_process *process = &g_array_index(ended, xg_process, i);
+    xg_drain_forget(&program->drain, process->number, process->seen_alive, process->seen_gone);
+  }
   g_array_unref(ended);
   if (program->drain.arena)
     xg_drain_sweep(&program->drain, is_thread_gone, program);
@@ -212,7 +254,11 @@ size_t xg_program_work(xg_program *program, bool thorough) {
   const xg_script *script = &program->script;
   if (!program->drain.arena)
     return 0;
+  if (script->listening)
+    look_at_processes(program);
   size_t events = xg_drain_round(&program->drain, thorough);
+  if (thorough && script->listening)
+    sample_silent_threads(program);
   if (program->write_errno && program->switched_on && !program->excerpt)
     xg_program_switch_off(program);
   const double overhead = allowed_overhead(program);
@@ -254,17 +300,47 @@ bool xg_program_prepare_names(xg_program *program, gint64 until) {
   return done;
 }
 
-void xg_program_settle(xg_program *program) {
+/* Learns how each thread is doing now, and takes its events up to then. */
+static void catch_up(xg_program *program) {
   xg_drain_all(&program->drain);
+  for (guint i = 0; i < program->processes->len; i++)
+    look_at_process(process_at(program, i));
   XG_EACH_DRAINED(thread, &program->drain) {
-    xg_scribe_settle(thread->scribe, false);
+    sample_thread(program, thread);
+  }
+  xg_drain_all(&program->drain);
+}
+
+static xg_known_end end_of(const xg_program *program, const xg_drained *thread) {
+  const uint32_t number = xg_drain_slot(&program->drain, thread)->process;
+  xg_known_end end = xg_drain_end_of(&program->drain, thread);
+  for (guint i = 0; i < program->processes->len; i++) {
+    if (process_at(program, i)->number == number) {
+      end.seen_alive = process_at(program, i)->seen_alive;
+      end.seen_gone = process_at(program, i)->seen_gone;
+    }
+  }
+  return end;
+}
+
+void xg_program_end_threads(xg_program *program) {
+  catch_up(program);
+  XG_EACH_DRAINED(thread, &program->drain) {
+    xg_scribe_end(thread->scribe, end_of(program, thread));
   }
 }
 
-void xg_program_add_silent(xg_program *program, xg_excerpt *excerpt) {
+void xg_program_end_excerpt(xg_program *program, xg_excerpt *excerpt) {
+  catch_up(program);
   XG_EACH_DRAINED(thread, &program->drain) {
-    xg_buffer next = xg_scribe_outlook(thread->scribe);
-    xg_excerpt_add_silent(excerpt, &next);
+    xg_scribe_prepare_cut(thread->scribe, end_of(program, thread));
+  }
+  if (program->excerpt != excerpt)
+    xg_excerpt_add_ring(excerpt, &program->ring);
+  XG_EACH_DRAINED(thread, &program->drain) {
+    xg_buffer last;
+    if (xg_scribe_cut(thread->scribe, end_of(program, thread), &last))
+      xg_excerpt_add(excerpt, &last);
   }
 }
 
@@ -287,7 +363,7 @@ static char *pattern_of(const xg_pattern *regex) {
   return regex ? g_strdup(xg_pattern_text(regex)) : NULL;
 }
 
-void xg_program_describe(xg_program *program, FILE *log, bool partial) {
+void xg_program_describe(xg_program *program, FILE *log, const xg_excerpt *part) {
   xg_recording recording = {
       .ours = true,
       .overhead_per_call = (double)program->script.call_cost,
@@ -297,8 +373,10 @@ void xg_program_describe(xg_program *program, FILE *log, bool partial) {
       .only = pattern_of(program->choice.only),
       .skip = pattern_of(program->choice.skip),
       .lost = describe_loss(program),
-      .partial = partial,
-      .ended = partial && program->processes->len && !program->script.stop_time ? xg_ticks() : 0};
+      .partial = part,
+      .times_open_calls = true,
+      .began = part ? part->began : 0,
+      .ended = part && program->processes->len && !program->script.stop_time ? xg_ticks() : 0};
   xg_fdr_write_header(log);
   xg_fdr_write_recording(log, &recording);
   xg_recording_clear(&recording);

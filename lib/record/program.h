@@ -11,8 +11,9 @@
 typedef struct {
   uint32_t number; /* in the arena */
   pid_t pid;
-  int maps, memory;   /* -1 if it could not open them */
-  unsigned unloading; /* calls of dlclose that are under way */
+  int maps, memory;               /* -1 if it could not open them */
+  unsigned unloading;             /* calls of dlclose that are under way */
+  uint64_t seen_alive, seen_gone; /* ticks, or 0 */
 } xg_process;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
   gint64 unsettled_at; /* when it began, or the budget last left a function out */
   xg_unwinder *unwinder;
   bool switched_on, ever_switched;
+  uint32_t next_process, next_thread; /* where looking at them goes on */
 
   /* Where buffers go. */
   xg_staged trace;
@@ -64,11 +66,11 @@ void xg_program_switch_off(xg_program *program);
 size_t xg_program_work(xg_program *program, bool thorough);
 /* Uses spare time for what would otherwise delay the end. False if the time ran out. */
 bool xg_program_prepare_names(xg_program *program, gint64 until);
-/* Drains all, and writes what was waiting for a next event. */
-void xg_program_settle(xg_program *program);
-/* Adds the stacks of the threads that the excerpt has nothing of. */
-void xg_program_add_silent(xg_program *program, xg_excerpt *excerpt);
-/* Adds a log's header and account, or brings them up to date. */
-void xg_program_describe(xg_program *program, FILE *log, bool partial);
+/* Drains all, and ends the threads that are left in the log. */
+void xg_program_end_threads(xg_program *program);
+/* Adds what the excerpt lacks of the ring, unless it is being fed, and ends all threads in it. */
+void xg_program_end_excerpt(xg_program *program, xg_excerpt *excerpt);
+/* Adds a log's header and account, or brings them up to date. `part` is NULL for a whole run. */
+void xg_program_describe(xg_program *program, FILE *log, const xg_excerpt *part);
 
 #endif

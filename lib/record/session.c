@@ -97,17 +97,15 @@ static void hear_guests(running *run) {
 }
 
 static void finish_log(xg_program *program) {
+  xg_excerpt excerpt = {.log = program->trace.file};
   if (program->settings->ring_bytes) {
-    xg_excerpt excerpt = {.log = program->trace.file};
     xg_ring_trim(&program->ring, program->settings->ring_bytes, UINT64_MAX);
     xg_excerpt_add_ring(&excerpt, &program->ring);
-    if (program->ring.dropped)
-      xg_program_add_silent(program, &excerpt);
     xg_excerpt_write(&excerpt, UINT64_MAX);
-    xg_excerpt_clear(&excerpt);
   }
   xg_program_describe(program, program->trace.file,
-                      program->settings->ring_bytes && program->ring.dropped);
+                      program->settings->ring_bytes && program->ring.dropped ? &excerpt : NULL);
+  xg_excerpt_clear(&excerpt);
 }
 
 static void add_take(running *run, xg_program *program) {
@@ -137,7 +135,7 @@ static void retire(running *run, guint index) {
     xg_capture_work(run->capture, true);
     end_capture(run);
   }
-  xg_program_settle(program);
+  xg_program_end_threads(program);
   run->calls += program->script.calls;
   run->bytes += program->script.delivered;
   if (program->trace.file && program->script.kept_calls)

@@ -4,6 +4,9 @@
 
 #include "profile/profile.h"
 
+/* A longer chain of tail calls is a loop, and would grow a stack that the program never had. */
+enum { XG_LONGEST_CHAIN = 256 };
+
 /* The first four have XRay's own numbers. */
 typedef enum {
   XG_ENTER,
@@ -16,8 +19,8 @@ typedef enum {
   /* Our recorder's marks. The first three say what the thread's stack is from here on. */
   XG_STACK_BEGINS,
   XG_STACK_FRAME, /* outermost first */
-  XG_STACK_ENDS,
-  XG_WAITED, /* since the last record: `id` is an xg_wait_kind, and `time` how long */
+  XG_STACK_ENDS,  /* its time is that of the thread's end, if the mark tells of that; else 0 */
+  XG_WAITED,      /* since the last record: `id` is an xg_wait_kind, and `time` how long */
 } xg_event_kind;
 
 typedef struct {

@@ -43,6 +43,7 @@ typedef enum {
   XG_MARK_FORKING = 19,  /* the fork numbered `place` follows */
   XG_MARK_FORKED = 21,   /* this thread is the child of that fork */
   XG_MARK_FDR_STOP = 23, /* xgraph_fdr_stop was called */
+  XG_MARK_ENDING = 25,   /* the thread or its process is about to end */
 } xg_mark;
 
 enum { XG_TRIAL_CALLS = 128 };
@@ -75,6 +76,9 @@ typedef struct {
   _Atomic uint32_t process; /* its number in the arena; 0 if the slot is free */
   _Atomic int32_t first;    /* chunk, counted from 1 */
   uint32_t pid, tid;
+  /* The thread that calls exit writes these for all of its process: when that was, and how much
+   * processor time this thread had used. */
+  uint64_t exit_time, exit_cpu_nanoseconds;
 } xg_slot;
 
 /* The memory that a program and its forks share with `record`. Most of it is never touched. */

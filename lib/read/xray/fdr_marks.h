@@ -6,6 +6,9 @@
 
 enum { XG_WAIT_MARK = 0x7801, XG_STACK_MARK, XG_RECORDING_MARK };
 
+/* A stack mark of this size tells of a thread's end: the byte for no frames, then the tick. */
+enum { XG_END_MARK_BYTES = 9 };
+
 /* Takes the buffers that only describe the recording out of the index, and reads the last. Without
  * one, the log is not our recorder's and its typed events are all the program's. */
 xg_error *xg_fdr_take_recording(xg_fdr_index *index, uint16_t version, xg_recording *recording);

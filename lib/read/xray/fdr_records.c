@@ -87,14 +87,17 @@ static xg_error *take_wait_mark(const xg_fdr_cursor *cursor, const uint8_t *payl
 
 static xg_error *take_stack_mark(const xg_fdr_cursor *cursor, const uint8_t *payload, size_t size,
                                  xg_piece *piece) {
-  xg_error *error = add_event(cursor, piece, (xg_event){.kind = XG_STACK_BEGINS});
-  for (size_t i = 0; i < size / sizeof(uint32_t) && !error; i++) {
+  xg_error *error =
+      add_event(cursor, piece, (xg_event){.kind = XG_STACK_BEGINS, .time = cursor->time});
+  const bool ends_thread = size == XG_END_MARK_BYTES;
+  for (size_t i = 0; !ends_thread && i < size / sizeof(uint32_t) && !error; i++) {
     uint32_t id = xg_load32(payload + i * sizeof id, false);
     error = id ? add_event(cursor, piece,
                            (xg_event){.kind = XG_STACK_FRAME, .id = id, .time = cursor->time})
                : xg_fail_damaged(cursor->offset, "a stack holds function 0");
   }
-  return error ? error : add_event(cursor, piece, (xg_event){.kind = XG_STACK_ENDS});
+  const uint64_t end = ends_thread ? xg_load64(payload + 1, false) : 0;
+  return error ? error : add_event(cursor, piece, (xg_event){.kind = XG_STACK_ENDS, .time = end});
 }
 
 static xg_error *take_payload_event(xg_fdr_cursor *cursor, const uint8_t *record, xg_piece *piece) {

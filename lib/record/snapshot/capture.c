@@ -117,13 +117,14 @@ static xg_error *start(xg_capture *capture, xg_snapshot_request *request) {
     program->ring.dropped = program->script.delivered;
   }
   program->excerpt = !watches && request->seconds > 0 ? &capture->excerpt : NULL;
+  capture->excerpt.began = program->excerpt ? xg_ticks() : 0;
   if (standby)
     xg_program_switch_on(program, capture->choice);
   capture->wanted = watches ? MAX(request->count, 1) : 0;
   capture->deadline = request->seconds > 0 || !watches
                           ? g_get_monotonic_time() + (gint64)(MIN(request->seconds, 1e9) * 1e6)
                           : 0;
-  xg_program_describe(program, capture->excerpt.log, true);
+  xg_program_describe(program, capture->excerpt.log, &capture->excerpt);
   return NULL;
 }
 
@@ -194,12 +195,10 @@ static void gather(xg_capture *capture, bool last) {
     xg_excerpt_add_ring(&capture->excerpt, &program->ring);
     return;
   }
-  if (program->settings->standby || last)
-    xg_program_settle(program);
-  if (!program->excerpt)
-    xg_excerpt_add_ring(&capture->excerpt, &program->ring);
-  xg_program_add_silent(program, &capture->excerpt);
-  xg_program_describe(program, capture->excerpt.log, true);
+  if (last)
+    xg_program_end_threads(program);
+  xg_program_end_excerpt(program, &capture->excerpt);
+  xg_program_describe(program, capture->excerpt.log, &capture->excerpt);
   stop_gathering(capture);
   if (last && (capture->caught < capture->wanted || !capture->wanted))
     reply(capture->connection, XG_REPLY_NOTE, 0, "the program ended during the snapshot", -1);

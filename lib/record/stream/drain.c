@@ -1,6 +1,7 @@
 #include "record/stream/drain.h"
 
 #include "record/channel.h"
+#include "record/clock.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -79,14 +80,31 @@ static bool is_chunk(int32_t number) {
   return number > 0 && number <= XG_CHUNKS;
 }
 
-static void release_slot(xg_drain *drain, uint32_t index) {
+const xg_slot *xg_drain_slot(const xg_drain *drain, const xg_drained *thread) {
+  return &drain->arena->slots[thread - drain->threads];
+}
+
+xg_known_end xg_drain_end_of(const xg_drain *drain, const xg_drained *thread) {
+  const xg_slot *slot = xg_drain_slot(drain, thread);
+  const uint64_t exit_time = slot->exit_time;
+  return (xg_known_end){.exit_time = exit_time <= xg_ticks() ? exit_time : 0,
+                        .exit_cpu_nanoseconds = slot->exit_cpu_nanoseconds};
+}
+
+/* The ticks are of its process, or 0 if that goes on. */
+static void release_slot(xg_drain *drain, uint32_t index, uint64_t seen_alive, uint64_t seen_gone) {
   xg_drained *thread = &drain->threads[index];
-  if (thread->scribe)
-    xg_scribe_settle(thread->scribe, true);
+  if (thread->scribe) {
+    xg_known_end end = seen_gone ? xg_drain_end_of(drain, thread) : (xg_known_end){0};
+    end.seen_alive = seen_alive;
+    end.seen_gone = seen_gone;
+    xg_scribe_end(thread->scribe, end);
+  }
   if (is_chunk(thread->chunk))
     drain->arena->owners[thread->chunk - 1] = 0;
   xg_scribe_free(thread->scribe);
   *thread = (xg_drained){0};
+  drain->arena->slots[index].exit_time = 0;
   drain->arena->slots[index].first = XG_NO_CHUNK_YET;
   drain->arena->slots[index].process = 0;
   drain->arena->crowded = false;
@@ -125,7 +143,7 @@ static size_t drain_thread(xg_drain *drain, uint32_t index, bool thorough, unsig
   }
   xg_scribe_pause(thread->scribe);
   if (next == XG_LAST_CHUNK)
-    release_slot(drain, index);
+    release_slot(drain, index, 0, 0);
   return total;
 }
 
@@ -168,11 +186,11 @@ void xg_drain_all(xg_drain *drain) {
   while (drain->wants_thorough);
 }
 
-void xg_drain_forget(xg_drain *drain, uint32_t process) {
+void xg_drain_forget(xg_drain *drain, uint32_t process, uint64_t seen_alive, uint64_t seen_gone) {
   cover_slots(drain);
   for (uint32_t i = 0; i < drain->thread_count; i++)
     if (drain->arena->slots[i].process == process)
-      release_slot(drain, i);
+      release_slot(drain, i, seen_alive, seen_gone);
 }
 
 static bool has_free_slot(const xg_arena *arena) {
@@ -204,7 +222,7 @@ void xg_drain_sweep(xg_drain *drain, bool (*is_gone)(const void *context, const 
   xg_drain_all(drain);
   for (uint32_t i = 0; i < count; i++)
     if (gone[i] && drain->threads[i].scribe && drain->arena->slots[i].tid == gone[i])
-      release_slot(drain, i);
+      release_slot(drain, i, 0, 0);
   g_free(gone);
   drain->fewest_occupied = occupied;
   drain->arena->crowded = !has_free_slot(drain->arena);

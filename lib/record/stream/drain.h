@@ -29,8 +29,11 @@ void xg_drain_close(xg_drain *drain);
 size_t xg_drain_round(xg_drain *drain, bool thorough);
 /* Takes all that has been stored so far. */
 void xg_drain_all(xg_drain *drain);
-/* After that, for a process that had gone before it. */
-void xg_drain_forget(xg_drain *drain, uint32_t process);
+/* After that, for a process that had gone before it, between those two ticks. */
+void xg_drain_forget(xg_drain *drain, uint32_t process, uint64_t seen_alive, uint64_t seen_gone);
+const xg_slot *xg_drain_slot(const xg_drain *drain, const xg_drained *thread);
+/* What the thread's slot tells of its end. */
+xg_known_end xg_drain_end_of(const xg_drain *drain, const xg_drained *thread);
 /* Frees the slots of threads that ended without a word, if there may be many or one is wanted. */
 void xg_drain_sweep(xg_drain *drain, bool (*is_gone)(const void *context, const xg_slot *slot),
                     const void *context);

@@ -32,7 +32,7 @@ static void put_metadata(xg_fdr_writer *out, uint8_t kind, uint64_t first, size_
 }
 
 void xg_fdr_begin(xg_fdr_writer *out, xg_buffer_head head) {
-  out->size = 0;
+  out->size = out->first_ticks = 0;
   out->ticks = head.ticks;
   put_metadata(out, XG_FDR_EXTENTS, 0, 0, 0);
   put_metadata(out, XG_FDR_NEW_BUFFER, head.tid, sizeof head.tid, 0);
@@ -52,6 +52,7 @@ void xg_fdr_set_time(xg_fdr_writer *out, uint64_t ticks) {
 void xg_fdr_function(xg_fdr_writer *out, unsigned kind, uint32_t id, uint64_t ticks) {
   uint64_t delta = ticks - MIN(ticks, out->ticks);
   out->ticks += delta;
+  out->first_ticks = out->first_ticks ? out->first_ticks : out->ticks;
   if (delta > UINT32_MAX) {
     put_metadata(out, XG_FDR_TIME_RESET, out->ticks, sizeof out->ticks, 0);
     delta = 0;
@@ -75,8 +76,20 @@ void xg_fdr_typed_event(xg_fdr_writer *out, uint16_t type, const void *payload, 
 
 /* llvm-xray refuses a log with an empty event, so no frames are one byte. */
 void xg_fdr_stack(xg_fdr_writer *out, const uint32_t *ids, size_t count) {
+  out->first_ticks = out->first_ticks ? out->first_ticks : out->ticks;
   xg_fdr_typed_event(out, XG_STACK_MARK, count ? (const void *)ids : "",
                      MAX(count * sizeof *ids, 1));
+}
+
+void xg_fdr_waits(xg_fdr_writer *out, const xg_waits *waits) {
+  if (memcmp(waits, &(xg_waits){0}, sizeof *waits) != 0)
+    xg_fdr_typed_event(out, XG_WAIT_MARK, waits, sizeof *waits);
+}
+
+void xg_fdr_thread_end(xg_fdr_writer *out, uint64_t ticks) {
+  uint8_t payload[XG_END_MARK_BYTES] = {0};
+  memcpy(payload + 1, &ticks, sizeof ticks);
+  xg_fdr_typed_event(out, XG_STACK_MARK, payload, sizeof payload);
 }
 
 void xg_fdr_end(xg_fdr_writer *out) {
@@ -114,9 +127,11 @@ void xg_fdr_write_recording(FILE *log, const xg_recording *recording) {
   free(text);
 }
 
-void xg_fdr_write_stack(FILE *log, xg_buffer_head head, const uint32_t *ids, size_t count) {
+void xg_fdr_write_stack(FILE *log, xg_buffer_head head, uint64_t missing, const uint32_t *ids,
+                        size_t count) {
   xg_fdr_writer out = {0};
   xg_fdr_begin(&out, head);
+  xg_fdr_waits(&out, &(xg_waits){.of[XG_IN_TRACER] = missing});
   xg_fdr_stack(&out, ids, count);
   write_buffer(&out, log);
 }

@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
   uint8_t *bytes;
   size_t size, capacity;
-  uint64_t ticks; /* of its last record */
+  uint64_t ticks;       /* of its last record */
+  uint64_t first_ticks; /* of its first call, return or stack, or 0 */
 } xg_fdr_writer;
 
 enum { XG_BUFFER_HEAD_BYTES = 80 };
@@ -34,12 +35,18 @@ void xg_fdr_argument(xg_fdr_writer *out, uint64_t argument);
 void xg_fdr_custom_event(xg_fdr_writer *out, const GByteArray *payload);
 void xg_fdr_typed_event(xg_fdr_writer *out, uint16_t type, const void *payload, size_t size);
 void xg_fdr_stack(xg_fdr_writer *out, const uint32_t *ids, size_t count);
+/* Writes nothing if all are 0. */
+void xg_fdr_waits(xg_fdr_writer *out, const xg_waits *waits);
+/* The thread's open calls last until `ticks`, and no further. */
+void xg_fdr_thread_end(xg_fdr_writer *out, uint64_t ticks);
 /* Sets the buffer's size. */
 void xg_fdr_end(xg_fdr_writer *out);
 
 /* These write whole things to a log. Its header is written again when the rate is better known. */
 void xg_fdr_write_header(FILE *log);
 void xg_fdr_write_recording(FILE *log, const xg_recording *recording);
-void xg_fdr_write_stack(FILE *log, xg_buffer_head head, const uint32_t *ids, size_t count);
+/* `missing` is how many ticks the log lacks of that thread, just before the stack. */
+void xg_fdr_write_stack(FILE *log, xg_buffer_head head, uint64_t missing, const uint32_t *ids,
+                        size_t count);
 
 #endif

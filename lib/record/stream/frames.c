@@ -1,17 +1,19 @@
 #include "record/stream/frames.h"
 
-#include "read/xray/fdr_marks.h"
-#include "replay/match/draft.h"
+#include "replay/events.h"
+
+static xg_waits untold_waits(const xg_scribe *scribe, const xg_waits *waited) {
+  xg_waits untold;
+  for (size_t i = 0; i < XG_WAIT_KINDS; i++)
+    untold.of[i] = waited->of[i] - MIN(waited->of[i], scribe->told.of[i]);
+  return untold;
+}
 
 static void tell_waits(xg_scribe *scribe, const xg_waits *waited) {
-  xg_waits untold;
-  uint64_t any = 0;
-  for (size_t i = 0; i < XG_WAIT_KINDS; i++) {
-    any |= untold.of[i] = waited->of[i] - MIN(waited->of[i], scribe->told.of[i]);
+  const xg_waits untold = untold_waits(scribe, waited);
+  for (size_t i = 0; i < XG_WAIT_KINDS; i++)
     scribe->told.of[i] += untold.of[i];
-  }
-  if (any)
-    xg_fdr_typed_event(&scribe->script->out, XG_WAIT_MARK, &untold, sizeof untold);
+  xg_fdr_waits(&scribe->script->out, &untold);
 }
 
 /* Only a jump's target may have the time of its tail exit. */
@@ -44,6 +46,23 @@ static void write_entries(xg_scribe *scribe, size_t depth) {
   }
 }
 
+void xg_write_long_entries(xg_scribe *scribe, uint64_t time, const xg_waits *gap) {
+  const uint64_t own = time - scribe->not_own - gap->of[XG_PREEMPTED] - gap->of[XG_IN_TRACER];
+  size_t depth = scribe->depth;
+  while (depth > scribe->written &&
+         (int64_t)(own - scribe->frames[depth].own_start) < (int64_t)scribe->script->min_ticks)
+    depth--;
+  write_entries(scribe, depth);
+}
+
+void xg_write_thread_end(const xg_scribe *scribe, uint64_t time, const xg_waits *gap) {
+  xg_waits untold = untold_waits(scribe, &scribe->waited);
+  for (size_t i = 0; i < XG_WAIT_KINDS; i++)
+    untold.of[i] += gap->of[i];
+  xg_fdr_waits(&scribe->script->out, &untold);
+  xg_fdr_thread_end(&scribe->script->out, time);
+}
+
 void xg_list_frames(const xg_scribe *scribe, GArray *ids) {
   g_array_set_size(ids, 0);
   for (size_t depth = 1; depth <= scribe->written; depth++) {
@@ -56,6 +75,7 @@ static void restate_stack(xg_scribe *scribe) {
   GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   xg_list_frames(scribe, ids);
   tell_waits(scribe, &scribe->waited);
+  xg_fdr_set_time(&scribe->script->out, MAX(scribe->time, scribe->script->out.ticks));
   xg_fdr_stack(&scribe->script->out, (const uint32_t *)ids->data, ids->len);
   g_array_unref(ids);
 }

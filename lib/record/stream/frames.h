@@ -58,6 +58,7 @@ struct xg_scribe {
   uint64_t detour_ended;
   xg_reading reading;
   uint64_t reading_time, long_detours;
+  xg_thread_sample sample; /* the latest */
 };
 
 static inline uint64_t xg_time_near(uint64_t stamp, uint64_t near) {
@@ -104,6 +105,12 @@ void xg_take_function_event(xg_scribe *scribe, const xg_raw_event *event, uint64
 /* Ends the frames at `place` and above it. */
 void xg_take_unwinding(xg_scribe *scribe, uint32_t place, uint64_t time);
 void xg_end_jump(xg_scribe *scribe);
+/* Writes the entries that --min-duration has put off, of the calls that are long enough at `time`.
+ */
+void xg_write_long_entries(xg_scribe *scribe, uint64_t time, const xg_waits *gap);
+/* Writes that the open calls end at `time`, after the waits in `gap`. The scribe does not change.
+ */
+void xg_write_thread_end(const xg_scribe *scribe, uint64_t time, const xg_waits *gap);
 /* Replaces the stack by an array of xg_inherited. */
 void xg_inherit_frames(xg_scribe *scribe, const GArray *frames, uint64_t time);
 /* The ids of the frames that are open in the log. */

@@ -2,7 +2,7 @@
 #include "record/stream/frames.h"
 
 #include "read/xray/fdr_records.h"
-#include "replay/match/draft.h"
+#include "replay/events.h"
 #include "support/hints.h"
 
 #include <string.h>

@@ -39,32 +39,38 @@ void xg_ring_clear(xg_ring *ring) {
     drop_oldest(ring);
 }
 
-/* After a gap, the log must be told the thread's stack. */
+typedef struct {
+  uint64_t sequence, ticks;
+} progress;
+
+/* After a gap, the log must be told the thread's stack. That is a buffer without bytes, whose ticks
+ * span the gap. */
 static bool admit(xg_excerpt *excerpt, const xg_buffer *buffer) {
   if (!excerpt->latest)
-    excerpt->latest = g_hash_table_new(NULL, NULL);
+    excerpt->latest = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   void *const key = GSIZE_TO_POINTER(buffer->thread);
-  const uint64_t latest = GPOINTER_TO_SIZE(g_hash_table_lookup(excerpt->latest, key));
-  if (buffer->sequence <= latest)
+  progress *latest = g_hash_table_lookup(excerpt->latest, key);
+  if (latest && buffer->sequence <= latest->sequence)
     return false;
-  if (latest ? buffer->sequence != latest + 1 : buffer->depth > 0) {
+  if (latest ? buffer->sequence != latest->sequence + 1 : buffer->depth > 0) {
     xg_buffer stack = *buffer;
     stack.size = 0;
     stack.head.order--;
+    stack.last_ticks = buffer->head.ticks;
+    stack.first_ticks = latest ? MIN(latest->ticks, stack.last_ticks) : stack.last_ticks;
     xg_ring_add(&excerpt->waiting, &stack);
   }
-  g_hash_table_insert(excerpt->latest, key, GSIZE_TO_POINTER(buffer->sequence));
+  if (!latest)
+    g_hash_table_insert(excerpt->latest, key, latest = g_new(progress, 1));
+  *latest = (progress){buffer->sequence, buffer->last_ticks};
+  if (buffer->first_ticks && (!excerpt->began || buffer->first_ticks < excerpt->began))
+    excerpt->began = buffer->first_ticks;
   return true;
 }
 
 void xg_excerpt_add(xg_excerpt *excerpt, const xg_buffer *buffer) {
   if (admit(excerpt, buffer))
     xg_ring_add(&excerpt->waiting, buffer);
-}
-
-void xg_excerpt_add_silent(xg_excerpt *excerpt, const xg_buffer *buffer) {
-  if (!excerpt->latest || !g_hash_table_contains(excerpt->latest, GSIZE_TO_POINTER(buffer->thread)))
-    admit(excerpt, buffer);
 }
 
 void xg_excerpt_add_ring(xg_excerpt *excerpt, const xg_ring *ring) {
@@ -81,7 +87,8 @@ bool xg_excerpt_write(xg_excerpt *excerpt, uint64_t bytes) {
     if (next->size)
       fwrite(next->bytes, next->size, 1, excerpt->log);
     else
-      xg_fdr_write_stack(excerpt->log, next->head, next->stack, next->depth);
+      xg_fdr_write_stack(excerpt->log, next->head, next->last_ticks - next->first_ticks,
+                         next->stack, next->depth);
     drop_oldest(waiting);
   }
   return waiting->buffers.length;

@@ -21,14 +21,13 @@ void xg_ring_clear(xg_ring *ring);
 typedef struct {
   FILE *log;
   xg_ring waiting;
-  GHashTable *latest; /* by thread: the sequence number that was last added */
+  GHashTable *latest; /* by thread: how far its last buffer reached */
+  uint64_t began;     /* the tick of its first record, unless an earlier one is set */
 } xg_excerpt;
 
 /* These skip what it has already. */
 void xg_excerpt_add(xg_excerpt *excerpt, const xg_buffer *buffer);
 void xg_excerpt_add_ring(xg_excerpt *excerpt, const xg_ring *ring);
-/* Tells what a thread is in, from a buffer without bytes, if it has nothing of that thread. */
-void xg_excerpt_add_silent(xg_excerpt *excerpt, const xg_buffer *buffer);
 /* Writes about that many bytes. False once none are waiting. */
 bool xg_excerpt_write(xg_excerpt *excerpt, uint64_t bytes);
 void xg_excerpt_clear(xg_excerpt *excerpt);

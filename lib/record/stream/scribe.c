@@ -11,7 +11,10 @@ enum {
   FIRST_FRAMES = 16,
   BUFFER_BYTES = 48 << 10,
   SHORT_WAITS_A_SECOND = 200000,
-  LONG_DETOURS_A_SECOND = 50000
+  LONG_DETOURS_A_SECOND = 50000,
+  SHORT_SILENCES_A_SECOND = 500,
+  SAMPLES_IN_A_SILENCE = 8,
+  LATEST_GUESSES_A_SECOND = 200,
 };
 
 xg_scribe *xg_scribe_create(xg_script *script, uint32_t pid, uint32_t tid) {
@@ -48,13 +51,11 @@ void xg_script_clear(xg_script *script) {
 
 static xg_buffer describe_buffer(const xg_scribe *scribe) {
   const GArray *stack = scribe->script->stack;
-  return (xg_buffer){scribe->serial,
-                     scribe->sequence + 1,
-                     scribe->head,
-                     (const uint32_t *)stack->data,
-                     stack->len,
-                     NULL,
-                     0};
+  const xg_fdr_writer *out = &scribe->script->out;
+  return (xg_buffer){
+      scribe->serial, scribe->sequence + 1, scribe->head, (const uint32_t *)stack->data,
+      stack->len,     out->bytes,           out->size,    out->first_ticks,
+      out->ticks};
 }
 
 /* A number is left free before each buffer, for one that restates the stack. */
@@ -63,22 +64,19 @@ static void prepare_head(xg_scribe *scribe) {
   scribe->head.ticks = scribe->written_time;
 }
 
-xg_buffer xg_scribe_outlook(xg_scribe *scribe) {
-  prepare_head(scribe);
+static void list_stack(const xg_scribe *scribe) {
   g_array_set_size(scribe->script->stack, 0);
   if (scribe->generation == scribe->script->generation)
     xg_list_frames(scribe, scribe->script->stack);
-  return describe_buffer(scribe);
 }
 
 static void begin_buffer(xg_scribe *scribe) {
   xg_script *script = scribe->script;
   if (scribe->writing)
     return;
+  prepare_head(scribe);
   if (script->keeps_stacks)
-    xg_scribe_outlook(scribe);
-  else
-    prepare_head(scribe);
+    list_stack(scribe);
   xg_fdr_begin(&script->out, scribe->head);
   scribe->writing = true;
   scribe->needs_tick = true; /* llvm-xray puts buffers in order by their records' times alone */
@@ -89,8 +87,6 @@ void xg_scribe_pause(xg_scribe *scribe) {
   if (scribe->writing && script->out.size > XG_BUFFER_HEAD_BYTES) {
     xg_fdr_end(&script->out);
     xg_buffer buffer = describe_buffer(scribe);
-    buffer.bytes = script->out.bytes;
-    buffer.size = script->out.size;
     scribe->sequence++;
     script->delivered += buffer.size;
     script->deliver(script->context, &buffer);
@@ -99,20 +95,13 @@ void xg_scribe_pause(xg_scribe *scribe) {
   scribe->writing = false;
 }
 
-static bool is_heard(const xg_scribe *scribe) {
-  const xg_script *script = scribe->script;
-  return script->listening && scribe->generation == script->generation &&
-         (!script->stop_time || scribe->time + 1 < script->stop_time);
+static bool has_known_stack(const xg_scribe *scribe) {
+  return scribe->script->listening && scribe->generation == scribe->script->generation;
 }
 
-void xg_scribe_settle(xg_scribe *scribe, bool ended) {
-  if (!is_heard(scribe))
-    return;
-  begin_buffer(scribe);
-  xg_end_jump(scribe);
-  if (ended && scribe->depth) /* the next thread with its id must not find them */
-    xg_inherit_frames(scribe, NULL, scribe->time);
-  xg_scribe_pause(scribe);
+static bool is_heard(const xg_scribe *scribe) {
+  const xg_script *script = scribe->script;
+  return has_known_stack(scribe) && (!script->stop_time || scribe->time + 1 < script->stop_time);
 }
 
 uint64_t xg_scribe_watched_since(const xg_scribe *scribe) {
@@ -136,20 +125,24 @@ static void take_trial(xg_script *script, uint32_t ticks) {
 }
 
 /* The time off the processor since the last reading fell in this gap, but for shorter ones. */
+static void add_wait(const xg_scribe *scribe, xg_reading now, uint64_t time, xg_waits *gap) {
+  const double rate = scribe->script->ticks_per_second;
+  const double off = (double)(time - scribe->reading_time) - (double)scribe->long_detours -
+                     (double)(now.cpu_nanoseconds - scribe->reading.cpu_nanoseconds) * rate / 1e9;
+  if (scribe->reading_time && !scribe->detour_began && off > rate / SHORT_WAITS_A_SECOND) {
+    bool blocked = now.voluntary_switches != scribe->reading.voluntary_switches;
+    gap->of[blocked ? XG_BLOCKED : XG_PREEMPTED] +=
+        MIN((uint64_t)off, time - MAX(scribe->time, scribe->detour_ended));
+  }
+}
+
 static void take_reading(xg_scribe *scribe, uint64_t time, bool ends_gap) {
   xg_reading now;
   if (scribe->payload->len != sizeof now)
     return;
   memcpy(&now, scribe->payload->data, sizeof now);
-  const double rate = scribe->script->ticks_per_second;
-  const double off = (double)(time - scribe->reading_time) - (double)scribe->long_detours -
-                     (double)(now.cpu_nanoseconds - scribe->reading.cpu_nanoseconds) * rate / 1e9;
-  if (ends_gap && scribe->reading_time && !scribe->detour_began &&
-      off > rate / SHORT_WAITS_A_SECOND) {
-    bool blocked = now.voluntary_switches != scribe->reading.voluntary_switches;
-    scribe->gap.of[blocked ? XG_BLOCKED : XG_PREEMPTED] +=
-        MIN((uint64_t)off, time - MAX(scribe->time, scribe->detour_ended));
-  }
+  if (ends_gap)
+    add_wait(scribe, now, time, &scribe->gap);
   scribe->reading = now;
   scribe->reading_time = time;
   scribe->long_detours = 0;
@@ -214,6 +207,9 @@ static void take_heard_mark(xg_scribe *scribe, const xg_raw_event *mark, uint64_
   case XG_MARK_UNWOUND:
     end_detour(scribe, time);
     xg_take_unwinding(scribe, mark->place, time);
+    break;
+  case XG_MARK_ENDING:
+    end_detour(scribe, time);
     break;
   case XG_MARK_ARGUMENT:
     if (scribe->payload->len == sizeof scribe->argument)
@@ -290,4 +286,112 @@ size_t xg_scribe_take(xg_scribe *scribe, const xg_raw_event *events, size_t coun
     }
   }
   return (size_t)(MIN(event, end) - events);
+}
+
+static uint64_t last_heard(const xg_scribe *scribe) {
+  const uint64_t detour = MAX(scribe->detour_began, scribe->detour_ended);
+  return MAX(MAX(scribe->time, scribe->reading_time), detour);
+}
+
+/* Samples grow rarer as a silence lasts, so idle threads cost little. */
+bool xg_scribe_wants_sample(const xg_scribe *scribe, uint64_t now) {
+  const uint64_t silence = now - MIN(now, last_heard(scribe));
+  return scribe->depth && is_heard(scribe) && !scribe->sample.seen_gone &&
+         (double)silence > scribe->script->ticks_per_second / SHORT_SILENCES_A_SECOND &&
+         now - scribe->sample.time > silence / SAMPLES_IN_A_SILENCE;
+}
+
+void xg_scribe_sample(xg_scribe *scribe) {
+  if (scribe->depth && is_heard(scribe))
+    xg_sample_thread(scribe->head.pid, scribe->head.tid, &scribe->sample);
+}
+
+/* The time from a thread's last function event to its end. */
+typedef struct {
+  uint64_t end;
+  xg_waits waits;
+  bool asleep; /* at the end */
+} last_gap;
+
+/* A process that did not call exit ended between two of our looks at it. */
+static uint64_t estimate_end(const xg_scribe *scribe, xg_known_end known) {
+  const uint64_t alive = MAX(MAX(last_heard(scribe), scribe->sample.time), known.seen_alive);
+  if (known.exit_time)
+    return MAX(alive, known.exit_time);
+  const uint64_t unknown = known.seen_gone - MIN(known.seen_gone, alive);
+  const uint64_t most = (uint64_t)(scribe->script->ticks_per_second / LATEST_GUESSES_A_SECOND);
+  return alive + MIN(unknown / 2, most);
+}
+
+/* A thread is taken to have gone on as it was last seen, running or asleep. */
+static last_gap find_last_gap(const xg_scribe *scribe, xg_known_end known) {
+  const xg_script *script = scribe->script;
+  const uint64_t heard = last_heard(scribe);
+  last_gap gap = {estimate_end(scribe, known), scribe->gap, false};
+  xg_thread_sample last = scribe->sample;
+  if (last.seen_gone) /* it left by a bare system call, before its process did */
+    gap.end = MIN(gap.end, MAX(last.seen_gone, heard));
+  const bool sampled = last.time > heard;
+  if (known.exit_time > MAX(heard, last.time) && known.exit_cpu_nanoseconds) {
+    /* Without a sample the cause of a wait is unknown, and blocking is by far the likelier. */
+    if (!sampled)
+      last.reading.voluntary_switches = scribe->reading.voluntary_switches + 1;
+    last.reading.cpu_nanoseconds = known.exit_cpu_nanoseconds;
+    last.time = known.exit_time;
+    last.asleep |= !sampled;
+  }
+  if (scribe->detour_began) {
+    gap.waits.of[XG_IN_TRACER] += gap.end - scribe->detour_began;
+  } else if (last.time > heard) {
+    add_wait(scribe, last.reading, last.time, &gap.waits);
+    gap.asleep = last.asleep;
+    gap.waits.of[XG_BLOCKED] += last.asleep ? gap.end - last.time : 0;
+  }
+  if (script->stop_time)
+    gap.end = MAX(MIN(gap.end, script->stop_time), scribe->time);
+  uint64_t left = gap.end - scribe->time;
+  for (size_t i = 0; i < XG_WAIT_KINDS; i++) {
+    gap.waits.of[i] = MIN(gap.waits.of[i], left);
+    left -= gap.waits.of[i];
+  }
+  return gap;
+}
+
+void xg_scribe_end(xg_scribe *scribe, xg_known_end end) {
+  if (!has_known_stack(scribe) || !scribe->depth)
+    return;
+  const last_gap gap = find_last_gap(scribe, end);
+  begin_buffer(scribe);
+  /* One that sleeps at its process's end is most likely still in what it jumped to. */
+  if (!gap.asleep || !end.seen_alive || scribe->sample.seen_gone)
+    xg_end_jump(scribe);
+  xg_write_long_entries(scribe, gap.end, &gap.waits);
+  if (scribe->written)
+    xg_write_thread_end(scribe, gap.end, &gap.waits);
+  else if (gap.waits.of[XG_BLOCKED]) /* for the call that has just ended with its jump */
+    xg_fdr_waits(&scribe->script->out, &gap.waits);
+  xg_scribe_pause(scribe);
+  scribe->depth = scribe->written = 0;
+}
+
+void xg_scribe_prepare_cut(xg_scribe *scribe, xg_known_end end) {
+  if (!is_heard(scribe))
+    return;
+  const last_gap gap = find_last_gap(scribe, end);
+  begin_buffer(scribe);
+  xg_write_long_entries(scribe, gap.end, &gap.waits);
+  xg_scribe_pause(scribe);
+}
+
+bool xg_scribe_cut(xg_scribe *scribe, xg_known_end end, xg_buffer *buffer) {
+  if (!has_known_stack(scribe) || !scribe->written)
+    return false;
+  const last_gap gap = find_last_gap(scribe, end);
+  prepare_head(scribe);
+  list_stack(scribe);
+  xg_fdr_begin(&scribe->script->out, scribe->head);
+  xg_write_thread_end(scribe, gap.end, &gap.waits);
+  xg_fdr_end(&scribe->script->out);
+  *buffer = describe_buffer(scribe);
+  return true;
 }

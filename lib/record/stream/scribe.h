@@ -8,6 +8,7 @@
 #include "record/code/unwind.h"
 #include "record/stream/fdr_writer.h"
 #include "record/stream/functions.h"
+#include "record/stream/thread_sample.h"
 
 /* A finished FDR buffer. */
 typedef struct {
@@ -18,6 +19,8 @@ typedef struct {
   size_t depth;
   const uint8_t *bytes;
   size_t size;
+  uint64_t first_ticks,
+      last_ticks; /* of its records; the first is 0 if it has only waits or an end */
 } xg_buffer;
 
 enum { XG_KEPT_TRIALS = 255 };
@@ -60,11 +63,26 @@ void xg_scribe_free(xg_scribe *scribe);
  * Returns how many events it took, which is fewer if it `may_wait` for another thread's. */
 size_t xg_scribe_take(xg_scribe *scribe, const xg_raw_event *events, size_t count, bool may_wait);
 void xg_scribe_pause(xg_scribe *scribe);
-/* Writes what was waiting for the next event. With `ended`, the thread is gone. */
-void xg_scribe_settle(xg_scribe *scribe, bool ended);
 
-/* The buffer that would come next, without bytes. It lasts until any scribe is used again. */
-xg_buffer xg_scribe_outlook(xg_scribe *scribe);
+/* Whether the thread has been silent for so long, inside calls, that a sample is due. */
+bool xg_scribe_wants_sample(const xg_scribe *scribe, uint64_t now);
+/* Asks the kernel about the thread, whose ids must mean to us what they mean to it. */
+void xg_scribe_sample(xg_scribe *scribe);
+
+/* What is known of a thread's end. Each is 0 if it is not. */
+typedef struct {
+  uint64_t seen_alive, seen_gone;           /* its process, in ticks */
+  uint64_t exit_time, exit_cpu_nanoseconds; /* see xg_slot */
+} xg_known_end;
+
+/* Ends the thread in the log. Its open calls last until then. */
+void xg_scribe_end(xg_scribe *scribe, xg_known_end end);
+/* For a snapshot, while the thread goes on. The first writes the entries that it needs. The second
+ * makes a buffer that ends the thread without delivering it, which lasts until any scribe is used
+ * again, and is false if no call is open. */
+void xg_scribe_prepare_cut(xg_scribe *scribe, xg_known_end end);
+bool xg_scribe_cut(xg_scribe *scribe, xg_known_end end, xg_buffer *buffer);
+
 /* What `delivered` was when its oldest open watched call began, or UINT64_MAX. */
 uint64_t xg_scribe_watched_since(const xg_scribe *scribe);
 

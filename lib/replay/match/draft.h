@@ -13,9 +13,6 @@
 #include "replay/match/registry.h"
 #include "support/containers/array.h"
 
-/* A longer chain of tail calls is a loop, and would grow a stack that the program never had. */
-enum { XG_LONGEST_CHAIN = 256 };
-
 /* What is known beyond the records. Zeroed gives the trace as it was recorded. */
 typedef struct {
   bool marked; /* by our recorder, with waits, stacks and the targets of jumps */

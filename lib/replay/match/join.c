@@ -249,7 +249,7 @@ static xg_error *take_loose(joining *job, const xg_event *event, uint32_t call) 
   case XG_STACK_FRAME:
     return take_stack_frame(job, event, call);
   case XG_STACK_ENDS:
-    return cut_to(job, thread->restated, thread->time);
+    return cut_to(job, thread->restated, MAX(thread->time, event->time));
   default:
     thread->time = event->time;
     return xg_event_makes_call(event) ? take_entry(job, event, call) : take_exit(job, event);

@@ -254,6 +254,7 @@ void xg_end_thread(void *slot) {
       !pthread_setspecific(xg_thread_end, slot))
     return;
   uint64_t mask = xg_hold_signals();
+  xg_mark_ending();
   if (xg_own.process == xg_process.number && xg_own.chunk != &xg_full_chunk)
     xg_own.chunk->next = XG_LAST_CHUNK;
   xg_own.chunk = &xg_full_chunk;

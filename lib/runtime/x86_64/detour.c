@@ -8,15 +8,20 @@
 
 enum { COPIED_STACK_BYTES = 96 << 10, ENTRY_WITH_ARGUMENT = 3 << 1, KIND_BITS = 15 };
 
+static uint64_t read_clock(clockid_t clock) {
+  struct timespec time;
+  time.tv_sec = time.tv_nsec = 0;
+  xg_system_call(SYS_clock_gettime, clock, (long)&time, 0, 0, 0, 0);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
 /* Wall time less processor time is time spent waiting, and the switches tell for what. */
 static xg_reading take_reading(void) {
-  struct timespec cpu;
   struct rusage usage;
-  cpu.tv_sec = cpu.tv_nsec = usage.ru_nvcsw = 0;
-  xg_system_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, (long)&cpu, 0, 0, 0, 0);
+  usage.ru_nvcsw = 0;
+  const uint64_t cpu = read_clock(CLOCK_THREAD_CPUTIME_ID);
   xg_system_call(SYS_getrusage, RUSAGE_THREAD, (long)&usage, 0, 0, 0, 0);
-  return (xg_reading){(uint64_t)cpu.tv_sec * 1000000000 + (uint64_t)cpu.tv_nsec,
-                      (uint64_t)usage.ru_nvcsw};
+  return (xg_reading){cpu, (uint64_t)usage.ru_nvcsw};
 }
 
 static bool add_baseline(void) {
@@ -81,11 +86,43 @@ bool xg_detour(const xg_registers *registers) {
   return stores;
 }
 
+static bool is_traced(void) {
+  return xg_own.slot && xg_own.process == xg_process.number && !xg_shared->closed;
+}
+
+void xg_mark_ending(void) {
+  if (is_traced() && begin_detour(xg_now()))
+    xg_add_mark(XG_MARK_ENDING, 0, xg_now());
+}
+
+/* The kernel's number for a thread's processor clock, as pthread_getcpuclockid makes it. */
+static clockid_t cpu_clock_of(uint32_t tid) {
+  return (clockid_t)(~tid << 3 | 6);
+}
+
+/* The other threads will be killed without a word, so their clocks are read for them. */
+__attribute__((destructor)) static void before_exit(void) {
+  if (!xg_shared || !xg_process.number || xg_shared->closed)
+    return;
+  if (is_traced()) {
+    const uint64_t mask = xg_hold_signals();
+    xg_mark_ending();
+    xg_release_signals(mask);
+  }
+  for (uint32_t i = 0; i < xg_shared->slots_used && i < XG_MOST_LIVE_THREADS; i++) {
+    xg_slot *slot = &xg_shared->slots[i];
+    if (slot->process != xg_process.number)
+      continue;
+    slot->exit_time = xg_now();
+    slot->exit_cpu_nanoseconds = i + 1 == xg_own.slot ? 0 : read_clock(cpu_clock_of(slot->tid));
+  }
+}
+
 /* The child's first calls lie beneath the frames that its parent had at this mark. */
 void xg_before_fork(void) {
   uint64_t mask = xg_hold_signals();
   xg_own.fork = 0;
-  if (xg_own.slot && xg_own.process == xg_process.number && !xg_shared->closed) {
+  if (is_traced()) {
     xg_own.fork = ++xg_shared->forks;
     if (begin_detour(xg_now()))
       xg_add_mark(XG_MARK_FORKING, xg_own.fork, xg_now());

@@ -60,6 +60,8 @@ bool xg_make_room(bool *waited);
 /* What the trampolines call when storing an event is not enough. True if one is still to be stored.
  */
 bool xg_detour(const xg_registers *registers);
+/* Tells how long the thread's open calls have lasted. Needs its signals held. */
+void xg_mark_ending(void);
 
 static inline uint64_t xg_now(void) {
   return __builtin_ia32_rdtsc();
