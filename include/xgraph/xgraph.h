@@ -68,7 +68,8 @@ size_t xgraph_edge_count(const xgraph_profile *profile);
 bool xgraph_edge_ends(const xgraph_profile *profile, size_t edge, size_t *caller, size_t *callee);
 
 /* `statistic` is spelled as for the tool: "count", "p99", "self". A mean is rounded down. False if
- * there is no such value: the name is unknown, the input cannot give it, or no call has ended. */
+ * there is no such value: the name is unknown, the input cannot give it, or no call has ended.
+ * With xgraph's recorder, "self" and "total" include the calls that were still open. */
 bool xgraph_function_statistic(const xgraph_profile *profile, size_t function,
                                const char *statistic, uint64_t *value);
 bool xgraph_edge_statistic(const xgraph_profile *profile, size_t edge, const char *statistic,

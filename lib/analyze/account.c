@@ -13,6 +13,14 @@ bool xg_function_is_measured(const xg_profile *profile, const xg_function *funct
   return function->calls.count || !(profile->stats & XG_HAS(XG_STAT_COUNT));
 }
 
+/* Open calls may have a self time and a total, by which they take their place among the others. */
+static bool has_key(const sorting *by, const xg_function *function) {
+  const xg_stat_kind kind = by->order->stat.kind;
+  return xg_function_is_measured(by->profile, function) ||
+         ((kind == XG_STAT_SELF || kind == XG_STAT_TOTAL) &&
+          xg_calls_time(by->profile, &function->calls));
+}
+
 static int compare_keys(const sorting *by, const xg_function *a, const xg_function *b) {
   if (by->order->by_name)
     return strcmp(a->name, b->name);
@@ -27,7 +35,7 @@ static int compare_keys(const sorting *by, const xg_function *a, const xg_functi
 static int compare_rows(const void *left, const void *right, void *context) {
   const sorting *by = context;
   const xg_function *a = *(const xg_function *const *)left, *b = *(const xg_function *const *)right;
-  int order = xg_function_is_measured(by->profile, b) - xg_function_is_measured(by->profile, a);
+  int order = has_key(by, b) - has_key(by, a);
   if (!order)
     order = by->order->descending ? compare_keys(by, b, a) : compare_keys(by, a, b);
   return order ? order : XG_COMPARE(a->id, b->id);

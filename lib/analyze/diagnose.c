@@ -29,22 +29,24 @@ static const char *cause_of_orphans(const xg_profile *profile) {
                                            : "tracing began inside a call";
 }
 
-/* With a profile, each count gets its likely cause. */
-static char *list_anomalies(const xg_anomalies *anomalies, const xg_profile *profile) {
+/* Open calls whose time is known are no anomaly: any program that calls exit has them. */
+static char *list_anomalies(const xg_profile *profile, bool with_causes) {
+  const xg_anomalies *anomalies = &profile->anomalies;
   const struct {
     uint64_t count;
     const char *noun, *cause;
   } kinds[] = {
       {anomalies->unwound, "unwound frame", "left by an exception or longjmp"},
-      {anomalies->orphan_exits, "orphan exit", profile ? cause_of_orphans(profile) : NULL},
-      {anomalies->open, "open frame", "still running when the trace ended"},
+      {anomalies->orphan_exits, "orphan exit", cause_of_orphans(profile)},
+      {profile->recording.times_open_calls ? 0 : anomalies->open, "open frame",
+       "still running when the trace ended"},
       {anomalies->clock_steps, "clock step", "time ran backwards, so the call counts as 0"},
       {anomalies->duplicate_buffers, "duplicate buffer",
        "the runtime wrote each in place of another, whose calls are lost; `xgraph record` loses "
        "none"},
       {anomalies->forked_records, "forked record", "repeated by a fork, and counted once"},
       {anomalies->cut_records, "cut record",
-       profile && is_format(profile, "xray-fdr")
+       is_format(profile, "xray-fdr")
            ? "the file is truncated, or typed events made the runtime cut a buffer short"
            : "the file is truncated"},
   };
@@ -54,14 +56,14 @@ static char *list_anomalies(const xg_anomalies *anomalies, const xg_profile *pro
       continue;
     g_string_append_printf(list, "%s%s", list->len ? ", " : "",
                            xg_human_counted(kinds[i].count, kinds[i].noun).text);
-    if (profile)
+    if (with_causes)
       g_string_append_printf(list, " (%s)", kinds[i].cause);
   }
   return g_string_free(list, list->len == 0);
 }
 
-char *xg_anomalies_summary(const xg_anomalies *anomalies) {
-  return list_anomalies(anomalies, NULL);
+char *xg_anomalies_summary(const xg_profile *profile) {
+  return list_anomalies(profile, false);
 }
 
 static bool seems_filtered(const xg_profile *profile) {
@@ -117,14 +119,14 @@ static void diagnose_recording(xg_profile *profile) {
 }
 
 void xg_note_anomalies(const xg_profile *profile, xg_notes *notes) {
-  char *anomalies = list_anomalies(&profile->anomalies, profile);
+  char *anomalies = list_anomalies(profile, true);
   if (anomalies)
     xg_note(notes, "%s: %s", profile->title, anomalies);
   g_free(anomalies);
 }
 
 xg_error *xg_diagnose(xg_profile *profile, bool strict) {
-  char *anomalies = list_anomalies(&profile->anomalies, profile);
+  char *anomalies = list_anomalies(profile, true);
   xg_error *error = NULL;
   if (anomalies && strict)
     error = xg_fail("%s: %s; without --strict, xgraph recovers", profile->title, anomalies);
@@ -135,6 +137,11 @@ xg_error *xg_diagnose(xg_profile *profile, bool strict) {
     error = xg_fail("%s: calls were lost: %s", profile->title, profile->recording.lost);
   if (!error && strict && profile->skipped_input)
     error = xg_fail("%s: lines were skipped; without --strict, xgraph recovers", profile->title);
+  if (profile->recording.times_open_calls && profile->anomalies.open && !profile->filtered)
+    xg_note(profile->notes,
+            "%s: %s lasted until the program or thread ended; that time is in self and total, but "
+            "in no percentile",
+            profile->title, xg_human_counted(profile->anomalies.open, "open call").text);
   if (!profile->filtered)
     diagnose_recording(profile);
   if (is_format(profile, "xray-basic") || is_format(profile, "xray-fdr"))

@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 
 /* "48 unwound frames, 6 open calls", or NULL if there are no anomalies. Free it with g_free. */
-char *xg_anomalies_summary(const xg_anomalies *anomalies);
+char *xg_anomalies_summary(const xg_profile *profile);
 
 /* Adds a few lines to the profile's notes. With `strict`, an anomaly is an error. */
 xg_error *xg_diagnose(xg_profile *profile, bool strict);

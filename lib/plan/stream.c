@@ -33,10 +33,11 @@ typedef struct {
 static xg_error *report(const call_visit *job, const xg_strand *strand, const xg_call *call,
                         bool is_exit) {
   const xg_times times = xg_times_of(strand, call);
-  return job->visit(job->context, &(xg_boundary){is_exit, call->function, strand->thread_index,
-                                                 strand->process, strand->thread,
-                                                 (is_exit ? times.end : times.start) - job->origin,
-                                                 is_exit ? xg_argument(job->batch, call) : NULL});
+  return job->visit(job->context,
+                    &(xg_boundary){is_exit, call->flags & XG_OPEN, call->function,
+                                   strand->thread_index, strand->process, strand->thread,
+                                   (is_exit ? times.end : times.start) - job->origin,
+                                   is_exit ? xg_argument(job->batch, call) : NULL});
 }
 
 static xg_error *enter(void *context, const xg_strand *strand, const xg_call *call) {
@@ -44,7 +45,7 @@ static xg_error *enter(void *context, const xg_strand *strand, const xg_call *ca
 }
 
 static xg_error *leave(void *context, const xg_strand *strand, const xg_call *call) {
-  return call->flags & XG_NO_SAMPLE ? NULL : report(context, strand, call, true);
+  return call->flags & XG_NO_TIME ? NULL : report(context, strand, call, true);
 }
 
 static xg_error *walk_batch(void *state, unsigned worker, xg_batch *batch) {

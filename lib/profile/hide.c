@@ -101,7 +101,9 @@ static void charge(folding *job, const xg_edge *edge, payer to, const uint32_t *
 static void charge_callers(folding *job, const uint32_t *moved, GArray *charges) {
   xg_profile *profile = job->profile;
   double *gained = g_new0(double, profile->function_count);
+  uint64_t *times = g_new0(uint64_t, profile->function_count); /* of the edges into each */
   for (const xg_edge *edge = profile->edges; edge < profile->edges + profile->edge_count; edge++) {
+    times[edge->callee] += xg_calls_time(profile, &edge->calls);
     const GArray *payers =
         job->hidden[edge->callee] && job->hidden[edge->caller] ? job->payers[edge->caller] : NULL;
     if (job->hidden[edge->callee] && !payers)
@@ -111,15 +113,20 @@ static void charge_callers(folding *job, const uint32_t *moved, GArray *charges)
   }
   for (xg_edge *edge = profile->edges; edge < profile->edges + profile->edge_count; edge++) {
     const double part =
-        (double)edge->calls.sum / (double)MAX(profile->functions[edge->callee].calls.sum, 1);
+        (double)xg_calls_time(profile, &edge->calls) / (double)MAX(times[edge->callee], 1);
     edge->calls.self += (uint64_t)llround(part * gained[edge->callee]);
   }
   for (size_t i = 1; i < profile->function_count; i++) {
     xg_function *function = &profile->functions[i];
     function->lumped |= 20 * gained[i] > (double)function->calls.self;
     function->calls.self += (uint64_t)llround(gained[i]);
-    function->self_med += (uint64_t)llround(gained[i] / (double)MAX(function->calls.count, 1));
+    /* What open calls gained is no part of the ended ones. */
+    const double ended =
+        times[i] > function->calls.sum ? (double)function->calls.sum / (double)times[i] : 1;
+    function->self_med +=
+        (uint64_t)llround(ended * gained[i] / (double)MAX(function->calls.count, 1));
   }
+  g_free(times);
   g_free(gained);
 }
 

@@ -189,6 +189,7 @@ static void add_totals(merger *state) {
   recording.overhead_per_call = (double)convert(state, (uint64_t)recording.overhead_per_call);
   recording.estimated_overhead = (double)convert(state, (uint64_t)recording.estimated_overhead);
   xg_recording_merge(&merged->recording, &recording);
+  merged->recording.times_open_calls &= recording.times_open_calls;
   merged->skipped_input |= state->part->skipped_input;
   merged->filtered |= state->part->filtered;
   merged->deepest = MAX(merged->deepest, state->part->deepest);
@@ -235,7 +236,7 @@ static xg_profile *create_for(const xg_profile *const *parts, size_t count,
   merged->ticks_per_second = ground->ticks_per_second;
   merged->stats = ground->stats;
   merged->runs = 0;
-  merged->signs.settings_chosen = true;
+  merged->signs.settings_chosen = merged->recording.times_open_calls = true;
   merged->unit = xg_profile_text(merged, parts[0]->unit);
   merged->format = xg_profile_text(merged, parts[0]->format);
   merged->has_self_med = parts[0]->has_self_med;

@@ -26,7 +26,7 @@ enum {
 /* The calls along one edge, or of one function. */
 typedef struct {
   uint64_t count; /* calls that ended */
-  uint64_t open;  /* calls that did not, and so have no duration */
+  uint64_t open;  /* calls that did not; with our recorder, their time is in self and total */
   uint64_t min, max, sum;
   uint64_t self;
   /* The time covered by the callee, recursion counted once. On an edge, the part of that time in
@@ -176,6 +176,12 @@ bool xg_is_library_file(const char *path);
 GArray *xg_edge_sites(const xg_profile *profile, const xg_edge *edge);
 /* Makes the array if need be, and keeps it in order and without repeats. */
 void xg_add_sites(GArray **sites, const uint32_t *lines, guint count);
+
+/* The time of all these calls, with that of the open ones if it is known. */
+static inline uint64_t xg_calls_time(const xg_profile *profile, const xg_calls *calls) {
+  return calls->open && profile->recording.times_open_calls ? MAX(calls->sum, calls->total)
+                                                            : calls->sum;
+}
 
 /* The part of the function's self time in which it was blocked. */
 static inline uint64_t xg_blocked_self(const xg_profile *profile, const xg_function *function) {

@@ -101,7 +101,6 @@ void xg_recording_merge(xg_recording *recording, const xg_recording *other) {
   recording->ours |= other->ours;
   recording->knows_waits |= other->knows_waits;
   recording->partial |= other->partial;
-  recording->times_open_calls |= other->times_open_calls;
   recording->overhead_per_call = MAX(recording->overhead_per_call, other->overhead_per_call);
   recording->estimated_overhead = MAX(recording->estimated_overhead, other->estimated_overhead);
   recording->min_duration_ns = MAX(recording->min_duration_ns, other->min_duration_ns);

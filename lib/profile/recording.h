@@ -49,7 +49,8 @@ void xg_recording_write(const xg_recording *recording, const char *key, xg_json 
 void xg_recording_leave_out_name(xg_recording *recording, const char *name);
 /* Whether it knows anything that a saved profile should keep. */
 bool xg_recording_tells(const xg_recording *recording);
-/* For traces that are read together: whatever holds for one is said of all. */
+/* For traces that are read together: whatever holds for one is said of all. It leaves
+ * `times_open_calls` alone, which must hold for each. */
 void xg_recording_merge(xg_recording *recording, const xg_recording *other);
 void xg_recording_clear(xg_recording *recording);
 

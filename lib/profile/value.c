@@ -52,8 +52,10 @@ bool xg_calls_exact(const xg_profile *profile, const xg_calls *calls, xg_stat st
   if (stat.kind == XG_STAT_NONE || !(profile->stats & XG_HAS(stat.kind)))
     return false;
   bool counted = profile->stats & XG_HAS(XG_STAT_COUNT);
-  /* Ended calls above an open one of their function add to the total of its edge. */
-  bool known = stat.kind == XG_STAT_COUNT || (stat.kind == XG_STAT_TOTAL && calls->total);
+  /* Open calls may have a time. Even if not, ended calls above them add to their total. */
+  const bool timed = calls->self || (calls->total && profile->recording.times_open_calls);
+  bool known = stat.kind == XG_STAT_COUNT || (stat.kind == XG_STAT_SELF && timed) ||
+               (stat.kind == XG_STAT_TOTAL && (timed || calls->total));
   if (!known && counted && !calls->count)
     return false;
   switch (stat.kind) {

@@ -16,13 +16,15 @@ enum {
   XG_BEGAN_EARLIER = 1 << 4, /* an earlier batch had it as XG_GOES_ON */
   XG_GOES_ON = 1 << 5,       /* a later batch has its end; so far it has only a start */
 
-  XG_OPEN = 1 << 6,       /* it has no duration to count, since its start or end was not seen */
+  XG_OPEN = 1 << 6,       /* it gives no sample, since its start or end was not seen */
   XG_UNFINISHED = 1 << 7, /* open because tracing ended first; `duration` is its length so far */
   XG_MUTED = 1 << 8,      /* it does not count at all, and is only here as a caller */
   XG_WAIT = 1 << 9,       /* no call but a part of its caller's self time; see xg_wait_kind */
+  XG_UNTIMED = 1 << 10,   /* open, and how long it lasted is not known either */
 
   XG_NO_SAMPLE = XG_GOES_ON | XG_OPEN | XG_MUTED | XG_WAIT,
-  XG_ARGUMENT_SHIFT = 10, /* the bits from here number its argument in the batch, from 1 */
+  XG_NO_TIME = XG_GOES_ON | XG_UNTIMED | XG_MUTED | XG_WAIT, /* it adds to no self time or total */
+  XG_ARGUMENT_SHIFT = 11, /* the bits from here number its argument in the batch, from 1 */
 };
 
 /* What a wait has in place of a function. */
@@ -30,8 +32,8 @@ typedef enum { XG_BLOCKED, XG_PREEMPTED, XG_IN_TRACER, XG_WAIT_KINDS } xg_wait_k
 
 typedef struct {
   uint64_t duration;
-  /* For an open call that is not recursive: the time that ended calls of its function cover above
-   * it, which is its part of the function's total. */
+  /* For an untimed call that is not recursive: the time that timed calls of its function cover
+   * above it, which is its part of the function's total. */
   uint64_t self;
   uint32_t function, caller; /* numbers in the pass's registry; 0 is the root */
   uint32_t depth;            /* 1 for a thread's outermost call */
@@ -62,7 +64,7 @@ typedef struct {
   /* The functions of the base and of the frames beneath it, each once. */
   const uint32_t *beneath;
   uint32_t beneath_count;
-  bool plain; /* no call of it is XG_RECURSIVE or XG_OPEN */
+  bool plain; /* no call of it is XG_RECURSIVE or XG_UNTIMED */
 } xg_strand;
 
 typedef struct {

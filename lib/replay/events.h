@@ -122,6 +122,7 @@ struct xg_trace {
   uint64_t position, extent;
   unsigned piece_halvings; /* for fuzzing, so that a small input has many pieces */
   xg_recording recording;  /* whoever closes the trace clears it */
+  bool times_open_calls;   /* the pass sets it: the recording does, and it is not read raw */
   /* What the first pass found. */
   bool surveyed;
   xg_span span;

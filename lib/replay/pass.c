@@ -35,8 +35,15 @@ static char *name_function(void *context, uint32_t function, bool *made_up) {
 /* A function that one trace left out is left out of all, or its row would be of some calls only. */
 static xg_error *learn_recording(xg_pass *pass) {
   const xg_replay *replay = pass->replay;
-  for (size_t i = 0; i < replay->trace_count; i++)
-    xg_recording_merge(&pass->recording, &replay->traces[i]->recording);
+  bool all_timed = true;
+  for (size_t i = 0; i < replay->trace_count; i++) {
+    xg_trace *trace = replay->traces[i];
+    xg_recording_merge(&pass->recording, &trace->recording);
+    trace->times_open_calls =
+        !replay->raw && trace->recording.knows_waits && trace->recording.times_open_calls;
+    all_timed &= trace->times_open_calls;
+  }
+  pass->recording.times_open_calls = all_timed;
   if (replay->raw) {
     pass->recording.knows_waits = false;
     pass->recording.overhead_per_call = 0;
@@ -193,6 +200,8 @@ static xg_error *begin_input(xg_pass *pass, const route *way, size_t input) {
     error = xg_pipeline_run(trace, replay->jobs, &replay->progress, NULL, 0);
   pass->insight.in_file_order = replay->in_file_order;
   pass->insight.marked = !replay->raw && trace->recording.knows_waits;
+  pass->insight.times_open_calls = trace->times_open_calls;
+  pass->insight.began = trace->times_open_calls ? trace->recording.began : 0;
   pass->insight.jumps = replay->raw ? NULL : replay->jumps;
   pass->insight.call_cost = (uint64_t)round(trace->recording.overhead_per_call);
   if (pass->recording.knows_waits)
@@ -208,7 +217,9 @@ static xg_error *begin_input(xg_pass *pass, const route *way, size_t input) {
 }
 
 static xg_error *end_input(xg_pass *pass, const route *way, const xg_trace *trace) {
-  xg_error *error = xg_join_end(&pass->joiner, trace->recording.ended, pass->drafts);
+  /* Without the ends of threads, only a snapshot tells that a silent one was still there. */
+  const uint64_t end = trace->times_open_calls ? 0 : trace->recording.ended;
+  xg_error *error = xg_join_end(&pass->joiner, end, pass->drafts);
   for (size_t i = MATCHING_STAGES - 1; i < way->stage_count && !error; i++)
     error = way->stages[i].run(way->stages[i].context, 0, NULL);
   xg_anomalies_add(&pass->joiner.anomalies, &trace->dropped);

@@ -118,15 +118,25 @@ static bool claim_piece(pipeline *line, traveller *own) {
   return own->failed || more;
 }
 
+/* Open calls begin and end at stack marks, which can lie before and after all other records. */
+static void survey_mark(pipeline *line, const xg_event *event) {
+  const bool bounds_calls =
+      event->kind == XG_STACK_BEGINS || (event->kind == XG_STACK_ENDS && event->time);
+  if (!bounds_calls || !line->trace->times_open_calls)
+    return;
+  const uint64_t time = MAX(event->time, line->trace->recording.began);
+  line->span = (xg_span){MIN(line->span.first, time), MAX(line->span.last, time)};
+}
+
 /* The ends of stretches are enough, since time never falls within one. */
 static void survey(pipeline *line, const xg_piece *piece) {
   for (size_t i = 0; i < piece->stretch_count; i++) {
     const xg_event *first = piece->events + piece->stretches[i].first;
     const xg_event *end = first + piece->stretches[i].count;
     while (first < end && !xg_is_timed(first))
-      first++;
+      survey_mark(line, first++);
     while (first < end && !xg_is_timed(end - 1))
-      end--;
+      survey_mark(line, --end);
     if (first == end)
       continue;
     line->span = (xg_span){MIN(line->span.first, first->time), MAX(line->span.last, end[-1].time)};

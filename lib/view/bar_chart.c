@@ -147,13 +147,19 @@ static void add_extra_column(xg_bar_chart *chart, const char *title, guint colum
   }
 }
 
+static char *count_calls(const xg_calls *calls) {
+  if (calls->open && !calls->count)
+    return g_strdup_printf("%s open", xg_human_count((double)calls->open).text);
+  return g_strdup(xg_human_count((double)calls->count).text);
+}
+
 /* A percentile means little without the number of calls behind it. */
 static void add_calls_column(xg_bar_chart *chart) {
   g_ptr_array_add(chart->detail_titles, g_strdup("calls"));
   for (size_t i = 0; i < chart->bar_count; i++) {
     const xg_function *function = function_of(&chart->bars[i]);
     g_ptr_array_add(chart->bars[i].details,
-                    g_strdup(function ? xg_human_count((double)function->calls.count).text : ""));
+                    function ? count_calls(&function->calls) : g_strdup(""));
   }
 }
 

@@ -4,9 +4,11 @@
 
 #include "analyze/convert/records.h"
 
-/* One entry or exit of a call. The calls of each thread nest, and an open one has no exit. */
+/* One entry or exit of a call. The calls of each thread nest, and an open one has an exit only
+ * if it is known how long it lasted. */
 typedef struct {
   bool is_exit;
+  bool open;         /* known at the exit */
   uint32_t function; /* an index into the profile's */
   uint32_t thread_index, process, thread;
   uint64_t time;            /* since the trace's first record */

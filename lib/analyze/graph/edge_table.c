@@ -171,7 +171,12 @@ void xg_edge_table_take_open(xg_edge_table *table, const xg_call *call) {
     xg_series_store_fail(&table->store, row ? xg_fail_memory() : xg_fail_too_many_edges());
     return;
   }
-  row->to_total += call->self;
+  if (call->flags & XG_UNTIMED) {
+    row->to_total += call->self;
+  } else {
+    row->self += call->self;
+    row->to_total += call->flags & XG_RECURSIVE ? 0 : call->duration;
+  }
   table->open_keys.items[table->open_keys.count++] = row->key;
 }
 

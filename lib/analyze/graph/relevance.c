@@ -46,7 +46,7 @@ static double share_of(const xg_profile *profile, const xg_calls *calls, xg_stat
   return whole ? lesser(value_of(profile, calls, stat) / (double)whole, 1) : 0;
 }
 
-/* An open call has no duration, so it takes its share from the calls beneath it. */
+/* An open call whose time is not known takes its share from the calls beneath it. */
 static void estimate_open_calls(const xg_profile *profile, xg_stat cost, double *shares) {
   GPtrArray *unended = g_ptr_array_new();
   for (size_t i = 0; i < profile->edge_count; i++) {
@@ -71,7 +71,7 @@ static void estimate_open_calls(const xg_profile *profile, xg_stat cost, double 
 static double *measure_functions(const xg_profile *profile) {
   xg_stat cost = xg_cost_stat(profile);
   double *shares = g_new0(double, profile->function_count);
-  if (profile->anomalies.open || profile->filtered)
+  if ((profile->anomalies.open && !profile->recording.times_open_calls) || profile->filtered)
     estimate_open_calls(profile, cost, shares);
   for (size_t i = 1; i < profile->function_count; i++)
     shares[i] = greater(shares[i], share_of(profile, &profile->functions[i].calls, cost));
@@ -86,8 +86,12 @@ static double *measure_edges(const xg_profile *profile, const double *function_s
   for (size_t i = 0; i < profile->edge_count; i++) {
     const xg_edge *edge = &profile->edges[i];
     double most = lesser(function_shares[edge->caller], function_shares[edge->callee]);
-    bool unmeasured = edge->calls.open && !edge->calls.count;
-    shares[i] = unmeasured ? most : lesser(most, share_of(profile, &edge->calls, stat));
+    const bool timed_open = xg_calls_time(profile, &edge->calls) > edge->calls.sum;
+    const bool unmeasured = edge->calls.open && !edge->calls.count && !timed_open;
+    shares[i] =
+        unmeasured
+            ? most
+            : lesser(most, share_of(profile, &edge->calls, timed_open ? XG_STAT(TOTAL) : stat));
     arcs[i] = (xg_arc){edge->caller, edge->callee, shares[i]};
   }
   return shares;

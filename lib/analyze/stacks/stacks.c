@@ -190,6 +190,7 @@ static xg_error *take_strand(xg_stacks *stacks, worker_state *own, const xg_stra
     if (!(call->flags & XG_NO_SAMPLE)) {
       add_call(row, call);
     } else if ((call->flags & XG_NO_SAMPLE) == XG_OPEN) {
+      row->self += call->flags & XG_UNTIMED ? 0 : call->self;
       pthread_mutex_lock(&stacks->lock);
       stacks->tree.stacks[row->stack].open++;
       pthread_mutex_unlock(&stacks->lock);

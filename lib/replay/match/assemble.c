@@ -31,7 +31,7 @@ static bool place_calls(path way, xg_call *call, const xg_call *end, uint32_t ad
     call->depth = depth;
     call->caller = way.functions[below];
     call->flags &= ~(uint32_t)XG_RECURSIVE;
-    if (XG_UNLIKELY(call->flags & (XG_WAIT | XG_OPEN))) {
+    if (XG_UNLIKELY(call->flags & (XG_WAIT | XG_UNTIMED))) {
       if (call->flags & XG_WAIT)
         continue;
       plain = false;

@@ -15,7 +15,9 @@
 
 /* What is known beyond the records. Zeroed gives the trace as it was recorded. */
 typedef struct {
-  bool marked; /* by our recorder, with waits, stacks and the targets of jumps */
+  bool marked;           /* by our recorder, with waits, stacks and the targets of jumps */
+  bool times_open_calls; /* and with the ends of threads */
+  uint64_t began;        /* with that, the time before which nothing counts */
   /* For other traces, from the binary: the pairs of ids of its tail calls. One through a pointer
    * has 0 as its target. */
   const xg_index *jumps;

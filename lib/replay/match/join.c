@@ -93,6 +93,7 @@ static xg_error *end_top(joining *job, uint64_t time, unsigned flags) {
   if (!place_top(job, &call, &times))
     return xg_fail_memory();
   flags |= frame->flags | (job->muted ? XG_MUTED : 0);
+  flags |= (flags & XG_OPEN) && !job->joiner->insight->times_open_calls ? XG_UNTIMED : 0;
   if (time < frame->start && !(flags & XG_NO_SAMPLE))
     job->joiner->anomalies.clock_steps++;
   xg_add_spent(&frame[-1].spent, xg_end_call(call, time - MIN(time, frame->start), frame->spent,
@@ -212,10 +213,14 @@ static xg_error *take_wait(joining *job, const xg_event *event, uint32_t call) {
   xg_thread *thread = job->thread;
   bool in_jump = thread->jump.id && event->id == XG_BLOCKED;
   xg_error *error = in_jump ? NULL : end_jump(job, thread->jump.time, 0);
-  const xg_call *wait =
-      xg_put_wait(job->draft, call, event, thread->time, (uint32_t)thread->depth + 1);
+  /* A snapshot has only the part of a wait that came after its start. */
+  const uint64_t start = MAX(thread->time, job->joiner->insight->began),
+                 end = thread->time + event->time;
+  const xg_event part = {.id = event->id,
+                         .time = event->time - MIN(event->time, start - thread->time)};
+  const xg_call *wait = xg_put_wait(job->draft, call, &part, start, (uint32_t)thread->depth + 1);
   xg_add_wait(&thread->frames[thread->depth].spent, wait, &job->joiner->insight->correction);
-  thread->time += event->time;
+  thread->time = end;
   return in_jump ? end_jump(job, thread->time, XG_GUESSED_END) : error;
 }
 
@@ -230,9 +235,10 @@ static xg_error *take_stack_frame(joining *job, const xg_event *event, uint32_t 
   }
   xg_error *error = cut_to(job, thread->restated - 1, thread->time);
   return error ? error
-               : enter(job,
-                       (xg_frame){
-                           .start = event->time, .id = event->id, .call = call, .flags = XG_OPEN});
+               : enter(job, (xg_frame){.start = MAX(event->time, job->joiner->insight->began),
+                                       .id = event->id,
+                                       .call = call,
+                                       .flags = XG_OPEN});
 }
 
 static xg_error *take_loose(joining *job, const xg_event *event, uint32_t call) {
@@ -245,6 +251,8 @@ static xg_error *take_loose(joining *job, const xg_event *event, uint32_t call) 
     return take_wait(job, event, call);
   case XG_STACK_BEGINS:
     thread->restated = 0;
+    if (job->joiner->insight->times_open_calls)
+      thread->time = MAX(thread->time, event->time);
     return end_jump(job, thread->jump.time, 0);
   case XG_STACK_FRAME:
     return take_stack_frame(job, event, call);
@@ -352,7 +360,6 @@ xg_error *xg_join_end(xg_joiner *joiner, uint64_t time, xg_draft *draft) {
     error = begin_strand(&job, parts, thread->process, thread->id);
     if (!error)
       error = end_jump(&job, thread->jump.time, 0);
-    /* Only a snapshot tells that a thread which fell silent was still there. */
     if (!error)
       error = cut_to(&job, 0, MAX(time, thread->time));
     if (!error)

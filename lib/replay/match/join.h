@@ -17,7 +17,8 @@ typedef struct {
 } xg_joiner;
 
 xg_error *xg_join(xg_joiner *joiner, xg_draft *draft);
-/* Ends an input at `time`: makes a draft in which the frames that are left are open. */
+/* Ends an input: makes a draft in which the frames that are left are open. They last until `time`,
+ * or their thread's last record if that is later. */
 xg_error *xg_join_end(xg_joiner *joiner, uint64_t time, xg_draft *draft);
 
 #endif

@@ -131,7 +131,7 @@ XG_ALWAYS_INLINE void close_within(window span, xg_times times, xg_call *call, c
   const uint32_t marks = call->caller;
   bool counts = (marks & (XG_FOCUSED | XG_IGNORED)) == XG_FOCUSED;
   bool inside =
-      counts & (times.start <= span.to) & ((times.end >= span.from) | !!(call->flags & XG_OPEN));
+      counts & (times.start <= span.to) & ((times.end >= span.from) | !!(call->flags & XG_UNTIMED));
   if (XG_UNLIKELY(call->flags & XG_WAIT)) {
     call->caller |= inside ? 0 : DROPPED;
     return;
@@ -149,7 +149,7 @@ XG_ALWAYS_INLINE void close_within(window span, xg_times times, xg_call *call, c
   /* Later steps have seen a frame that began earlier, so they must see it end. */
   bool stays = (needed | (bool)(call->flags & XG_BEGAN_EARLIER)) & !hidden;
   call->caller = marks | (stays ? 0 : DROPPED);
-  call->flags |= !needed ? XG_MUTED : crosses ? XG_OPEN : 0;
+  call->flags |= !needed ? XG_MUTED : crosses ? XG_OPEN | XG_UNTIMED : 0;
 }
 
 static inline void close_timed(const void *span, const xg_strand *strand, xg_call *call,

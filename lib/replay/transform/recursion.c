@@ -1,6 +1,6 @@
 /* A function's total counts recursion once, through its outermost call. If that call turns out to
- * be open, the total is that of the ended calls above it. So each recursive call is credited to the
- * nearest frame of its function, unless that is known to end. */
+ * be untimed, the total is that of the timed calls above it. So each recursive call is credited to
+ * the nearest frame of its function, unless that is known to end. */
 #include "replay/transform/recursion.h"
 
 #include "support/containers/array.h"
@@ -20,7 +20,7 @@ typedef struct {
   uint64_t covered;
 } credit;
 
-/* An open recursive call, which hands on what it was credited with. */
+/* An untimed recursive call, which hands on what it was credited with. */
 typedef struct {
   const xg_strand *strand;
   uint32_t call, previous;
@@ -98,8 +98,8 @@ G_GNUC_NO_INLINE static bool take_recursive(worker_state *own, const xg_strand *
                                             uint32_t index) {
   xg_call *call = &strand->calls[index];
   uint32_t nearest = nearest_of_function(own, strand, index);
-  uint64_t covered = call->flags & XG_NO_SAMPLE ? 0 : call->duration;
-  if (call->flags & XG_OPEN) {
+  uint64_t covered = call->flags & XG_NO_TIME ? 0 : call->duration;
+  if (call->flags & XG_UNTIMED) {
     if (!XG_ROOM_FOR(own->relays, 1))
       return false;
     own->relays.items[own->relays.count++] = (relay){strand, index, nearest};
@@ -108,7 +108,7 @@ G_GNUC_NO_INLINE static bool take_recursive(worker_state *own, const xg_strand *
     return credit_beneath(own, strand, call->function, covered);
   xg_call *outer = &strand->calls[nearest];
   outer->flags |= XG_RECURSES;
-  outer->self += outer->flags & (XG_OPEN | XG_GOES_ON) ? covered : 0;
+  outer->self += outer->flags & (XG_UNTIMED | XG_GOES_ON) ? covered : 0;
   return true;
 }
 
@@ -120,7 +120,7 @@ static bool take_strand(worker_state *own, const xg_strand *strand) {
     xg_call *call = &strand->calls[i];
     if (XG_UNLIKELY(call->flags & XG_WAIT))
       continue;
-    if (XG_UNLIKELY(call->flags & XG_OPEN))
+    if (XG_UNLIKELY(call->flags & XG_UNTIMED))
       call->self = 0;
     own->path[xg_level(strand, call)] = i;
     if (!(call->flags & XG_RECURSIVE))
@@ -161,13 +161,13 @@ static void carry_strand(const xg_strand *strand, carried_frame *base, const rel
                          size_t relay_count) {
   for (uint32_t i = 1; i < strand->earlier; i++) {
     strand->calls[i].flags |= base[i].flags;
-    strand->calls[i].self += strand->calls[i].flags & XG_OPEN ? base[i].covered : 0;
+    strand->calls[i].self += strand->calls[i].flags & XG_UNTIMED ? base[i].covered : 0;
   }
   for (size_t i = relay_count; i-- > 0;) {
     xg_call *call = &strand->calls[relays[i].call], *outer = &strand->calls[relays[i].previous];
     if (!relays[i].previous)
       credit_frame(base, call->function, call->self);
-    else if (outer->flags & (XG_OPEN | XG_GOES_ON))
+    else if (outer->flags & (XG_UNTIMED | XG_GOES_ON))
       outer->self += call->self;
     call->self = 0;
   }

@@ -96,7 +96,8 @@ static void describe_dashes(const xg_graph_view *view, GString *line) {
   if (bridged)
     add_part(line, "Dashed arrow: through hidden functions");
   if (open)
-    add_part(line, "Dashed box: has calls that never ended");
+    add_part(line, "Dashed box: has %s",
+             view->profile->recording.times_open_calls ? "open calls" : "calls that never ended");
 }
 
 static void describe_marks(const xg_graph_view *view, GString *line) {
@@ -136,7 +137,7 @@ void xg_graph_legend(const xg_graph_view *view, xg_picture *picture) {
   describe_hidden(view, line);
   end_line(line, picture);
   xg_picture_caption_recording(picture, view->profile);
-  char *anomalies = xg_anomalies_summary(&view->profile->anomalies);
+  char *anomalies = xg_anomalies_summary(view->profile);
   if (anomalies)
     xg_picture_caption(picture, "Anomalies: %s", anomalies);
   g_free(anomalies);

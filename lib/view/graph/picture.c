@@ -181,13 +181,18 @@ static char *edge_label(const xg_graph_view *view, const xg_edge *edge) {
   xg_stat stat = xg_chosen_or(choice, xg_cost_stat(profile));
   GString *label = g_string_new(NULL);
   double value;
-  if (!choice.given && xg_calls_value(profile, calls, XG_STAT(MEAN), &value))
+  const bool only_open = calls->open && !calls->count;
+  const bool timed_open = xg_calls_time(profile, calls) > calls->sum;
+  const bool as_mean = !choice.given && xg_calls_value(profile, calls, XG_STAT(MEAN), &value);
+  if (as_mean)
     g_string_printf(label, "%s ×\n%s", xg_human_count((double)calls->count).text,
                     xg_profile_human(profile, value).text);
-  else if (calls->open && !calls->count && stat.kind != XG_STAT_NONE)
-    add_open(label, calls);
-  else if (xg_calls_value(profile, calls, stat, &value))
+  else if ((!only_open || (timed_open && stat.kind != XG_STAT_COUNT)) &&
+           xg_calls_value(profile, calls, stat, &value))
     g_string_append(label, xg_stat_human(profile, stat, value).text);
+  /* A mean leaves out the open calls, which the arrow's width has. */
+  if (only_open ? stat.kind != XG_STAT_NONE : as_mean && timed_open)
+    add_open(label, calls);
   if (edge->guessed)
     g_string_append(label, label->len ? " ?" : "?");
   return g_string_free(label, FALSE);

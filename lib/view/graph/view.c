@@ -24,9 +24,11 @@ bool xg_view_has_one_scale(const xg_graph_view *view) {
  * only passes the time on. Such calls are always the longest, which tells nothing. */
 static bool spans_thread(const xg_profile *profile, uint32_t function) {
   const xg_calls *calls = &profile->functions[function].calls;
-  return calls->count && calls->count <= profile->threads &&
-         calls->sum / calls->count >= profile->whole / profile->threads / 2 &&
-         (calls->self < calls->sum / 2 || xg_profile_find_edge(profile, XG_ROOT, function));
+  const uint64_t time = xg_calls_time(profile, calls);
+  const uint64_t count = calls->count + (time > calls->sum ? calls->open : 0);
+  return count && count <= profile->threads &&
+         time / count >= profile->whole / profile->threads / 2 &&
+         (calls->self < time / 2 || xg_profile_find_edge(profile, XG_ROOT, function));
 }
 
 /* Someone who colours by a latency wants to see the slow waits, unless they are a thread's life. */

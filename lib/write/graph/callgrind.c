@@ -52,9 +52,9 @@ static void write_function(encoder *to, const char *key, uint32_t function) {
 
 static void write_call(encoder *to, const xg_edge *edge) {
   const xg_calls *calls = &edge->calls;
-  /* Viewers take a function's inclusive cost from its callers, so a `main` that never returned
-   * is better off without one. */
-  if (edge->caller == XG_ROOT && calls->open && !calls->count)
+  /* Viewers take a function's inclusive cost from its callers, so a `main` whose time is not
+   * known is better off without one. */
+  if (edge->caller == XG_ROOT && calls->open && !calls->count && !xg_calls_time(to->profile, calls))
     return;
   if (g_strcmp0(to->places[edge->caller].file, to->places[edge->callee].file) != 0)
     write_file(to, "cfi", edge->callee);

@@ -28,7 +28,8 @@ static void add_frame(const xg_profile *profile, const xg_stack_step *step, xg_g
   else if (has_counts(profile))
     xg_grid_cellf(grid, "%" PRIu64, stack->count);
   xg_grid_cell(grid, ended ? xg_profile_human(profile, (double)stack->sum).text : "-");
-  xg_grid_cell(grid, ended ? xg_profile_human(profile, (double)stack->self).text : "-");
+  xg_grid_cell(grid,
+               ended || stack->self ? xg_profile_human(profile, (double)stack->self).text : "-");
   xg_grid_cell(grid, profile->functions[stack->function].name);
 }
 

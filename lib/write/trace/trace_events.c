@@ -60,6 +60,17 @@ static uint64_t steady_time(encoder *to, const xg_boundary *event) {
   return clock->latest;
 }
 
+static void append_outcome(GString *text, const xg_boundary *exit) {
+  if (!exit->argument && !exit->open)
+    return;
+  xg_append(text, ",\"args\":{");
+  if (exit->argument) { /* a string, because a pointer need not fit a double */
+    xg_append_number(text, "\"argument\":\"", *exit->argument);
+    xg_append(text, exit->open ? "\"," : "\"");
+  }
+  xg_append(text, exit->open ? "\"open\":true}" : "}");
+}
+
 static xg_error *write_event(void *context, const xg_boundary *event) {
   encoder *to = context;
   GString *text = to->text;
@@ -72,12 +83,14 @@ static xg_error *write_event(void *context, const xg_boundary *event) {
   xg_append(text, ",\"ts\":");
   xg_append_microseconds(text, steady_time(to, event), to->ticks_per_second);
   to->has_events = true;
-  if (!event->is_exit) /* The id keeps apart the functions that share a name. */
+  if (event->is_exit) {
+    append_outcome(text, event);
+  } else { /* The id keeps apart the functions that share a name. */
     xg_append_number(
         text, ",\"args\":{\"func-id\":", to->document->profile->functions[event->function].id);
-  else if (event->argument) /* a string, because a pointer need not fit a double */
-    xg_append_number(text, ",\"args\":{\"argument\":\"", *event->argument);
-  xg_append(text, !event->is_exit ? "}}" : event->argument ? "\"}}" : "}");
+    xg_append(text, "}");
+  }
+  xg_append(text, "}");
   return NULL;
 }
 

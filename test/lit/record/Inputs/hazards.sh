@@ -38,7 +38,7 @@ record 0 "$program" page-faults
 record 0 "$program" recorder-stalls
 grep -x 'leaf: 3003000' counts
 python3 -c 'import json; rows = json.load(open("profile.json"))["functions"]
-assert all(row["blocked"] < 1e8 for row in rows)'
+assert all(row["blocked"] < 1e8 for row in rows if row["name"] != "main")'
 
 cp trace.xray before
 { xgraph record "$program" recorder-dies || true; } | grep 'ran on'

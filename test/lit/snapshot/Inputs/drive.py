@@ -86,6 +86,17 @@ def check_callers():
     assert ("worker", "serve") in found
 
 
+def check_open_calls():
+    """Each thread's outermost call spans the snapshot, however long before it began."""
+    profile = ask("--clock", "wall")
+    rows = {row["name"]: row for row in profile["functions"]}
+    assert rows["main"]["count"] == 0 and rows["main"]["open"] == 2  # it has forked
+    assert 0 < rows["main"]["total"] <= 2 * profile["duration"], (rows["main"], profile["duration"])
+    assert sum(row.get("blocked", 0) for row in rows.values()) <= profile["threads"] * profile["duration"]
+    assert rows["serve"]["total"] >= rows["serve"]["self"] + rows["handle"]["total"]
+    return profile["duration"] / profile["ticks_per_second"]
+
+
 def first_cause():
     cause = ask("tail", "--function", "handle", "--above", "10ms")["causes"][0]
     return cause["name"], cause["state"]
@@ -112,6 +123,11 @@ def ring():
         time.sleep(0.5)
         server.take()
         check_callers()
+        check_open_calls()
+        began = time.monotonic()
+        server.take("--for", "100ms")
+        assert 0.09 < check_open_calls() < time.monotonic() - began + 0.1
+        server.take()
         assert os.path.getsize("snapshot.xray") < 300_000
         # The slow call is many times the size of the ring.
         server.take("--when", "floods>1us", wish="f")
