@@ -235,8 +235,8 @@ static xg_histogram *histogram_of_sorted(const uint32_t *sorted, size_t count) {
   return histogram;
 }
 
-void xg_select_sorted(const uint32_t *sorted, size_t count, const xg_selection *selection,
-                      xg_calls *calls) {
+static void select_sorted(const uint32_t *sorted, size_t count, const xg_selection *selection,
+                          xg_calls *calls) {
   uint64_t sum = 0;
   for (size_t i = 0; i < count; i++)
     sum += sorted[i];
@@ -274,7 +274,7 @@ static bool select_among_few(const xg_series *const *series, size_t series_count
     }
   }
   if (count)
-    xg_select_sorted(sorted, count, selection, calls);
+    select_sorted(sorted, count, selection, calls);
   return true;
 }
 

@@ -21,10 +21,6 @@ typedef struct {
 xg_error *xg_select(xg_selector *selector, const xg_series *const *series, size_t series_count,
                     const xg_selection *selection, xg_calls *calls);
 
-/* The same for one list that is in order, and not empty. */
-void xg_select_sorted(const uint32_t *sorted, size_t count, const xg_selection *selection,
-                      xg_calls *calls);
-
 /* Adds the number and the sum of the samples from `from` to `to`, both included. */
 xg_error *xg_series_add_up(const xg_series *series, uint64_t from, uint64_t to, uint64_t *count,
                            uint64_t *sum);

@@ -1,5 +1,5 @@
-/* With thousands of functions or edges, calls go to logs, own tables and shared ones. Seeded random
- * traces must give what a sorted list of their calls does. */
+/* With thousands of functions or edges, calls go to the workers' tables and to shared ones. Seeded
+ * random traces must give what a sorted list of their calls does. */
 #include "memory_file.h"
 #include "plan/passes.h"
 #include "read/reader.h"
@@ -181,7 +181,7 @@ static void check_every_way(uint32_t functions) {
     GRand *random = g_rand_new_with_seed(seed);
     GArray *samples = g_array_new(FALSE, FALSE, sizeof(sample));
     GArray *log = random_log(random, functions, samples);
-    check_replay(log, samples, seed, seed % 2 ? 0 : 200000); /* the latter fills the logs */
+    check_replay(log, samples, seed, seed % 2 ? 0 : 200000); /* the latter needs a scratch file */
     g_array_unref(log);
     g_array_unref(samples);
     g_rand_free(random);

@@ -1,7 +1,6 @@
 /* Each worker files the edges that it meets first in a table of its own, which needs no lock and
  * stays in its cache. The further edges of a very large graph go to tables that all share, so that
- * more workers do not mean more copies. But in such a graph each function's first calls go to a
- * log, and most edges never need a table. */
+ * more workers do not mean more copies. */
 #include "analyze/graph/summarize.h"
 
 #include "support/hints.h"
@@ -11,9 +10,6 @@
 
 enum {
   USUAL_MEMORY = 96 << 20,
-  LOG_MEMORY = 256 << 20,
-  FEW_FUNCTIONS = 4096,
-  USUALLY_LOGGED = 512, /* calls of a function, by all workers */
   OWN_ROWS = 8192,
   SHARDS = 16,
   PARCEL_SAMPLES = 65536, /* of all workers together */
@@ -26,7 +22,6 @@ typedef XG_LIST(xg_sample) parcel;
 
 typedef struct {
   xg_edge_table table;
-  xg_call_log log;
   parcel parcels[SHARDS];
   unsigned batches_to_bypass; /* its own table, which lately had room for next to nothing */
   uint64_t seen, sent;
@@ -59,7 +54,6 @@ xg_edges *xg_edges_create(unsigned workers, xg_edges_options options) {
   for (unsigned i = 0; i < workers; i++) {
     edges->tables[i] = &edges->workers[i].table;
     *edges->tables[i] = (xg_edge_table){.store.budget = memory / workers, .most_rows = OWN_ROWS};
-    edges->workers[i].log.budget = (options.memory ? options.memory : LOG_MEMORY) / workers;
   }
   for (unsigned i = 0; i < SHARDS; i++) {
     /* With some slack, as the shards do not fill evenly. The profile has the exact limit. */
@@ -83,10 +77,8 @@ void xg_edges_free(xg_edges *edges) {
     return;
   for (unsigned i = 0; i < edges->summary.table_count; i++)
     xg_edge_table_clear(edges->tables[i]);
-  for (unsigned i = 0; i < edges->summary.jobs; i++) {
+  for (unsigned i = 0; i < edges->summary.jobs; i++)
     drop_parcels(&edges->workers[i]);
-    xg_call_log_clear(&edges->workers[i].log);
-  }
   xg_summary_clear(&edges->summary);
   g_free(edges->workers);
   g_free(edges);
@@ -103,8 +95,7 @@ static void deliver(xg_edges *edges, worker_state *own, size_t index) {
   xg_series_store_fail(&own->table.store, error || fits ? error : xg_fail_too_many_edges());
 }
 
-static void send_to_shard(void *state, unsigned worker, xg_sample sample) {
-  xg_edges *edges = state;
+static void send_to_shard(xg_edges *edges, unsigned worker, xg_sample sample) {
   worker_state *own = &edges->workers[worker];
   size_t index = xg_hash(sample.key) / (UINT32_MAX / SHARDS + 1); /* slots use another hash */
   parcel *next = &own->parcels[index];
@@ -140,10 +131,9 @@ static void take_calls(xg_edges *edges, unsigned worker, const xg_call *first, c
   worker_state *own = &edges->workers[worker];
   xg_edge_table *table = &own->table;
   for (const xg_call *call = first; call < end;) {
-    const xg_call *left =
-        own->batches_to_bypass ? call : xg_edge_table_take_ordinary(table, call, end);
-    call = own->log.counts ? xg_call_log_take(&own->log, left, end) : left;
-    if (call == left && call < end)
+    if (!own->batches_to_bypass)
+      call = xg_edge_table_take_ordinary(table, call, end);
+    if (call < end)
       take_unusual(edges, worker, call++);
   }
   for (const xg_call *call = first; edges->options.histograms && call < end; call++)
@@ -152,23 +142,11 @@ static void take_calls(xg_edges *edges, unsigned worker, const xg_call *first, c
   own->seen += (uint64_t)(end - first);
 }
 
-/* Once the worker's table is full, each function may have an equal part of the log. */
-static bool prepare_log(const xg_edges *edges, worker_state *own, size_t function_count) {
-  const bool crowded = own->table.row_count >= OWN_ROWS;
-  if (!crowded && function_count <= FEW_FUNCTIONS)
-    return true;
-  const size_t part = crowded ? LOG_MEMORY / sizeof(xg_logged_call) / function_count : 0;
-  own->log.allowance =
-      (uint16_t)(CLAMP(part, USUALLY_LOGGED, XG_MOST_LOGGED) / edges->summary.jobs);
-  return xg_call_log_cover(&own->log, function_count);
-}
-
 static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
   xg_edges *edges = state;
   worker_state *own = &edges->workers[worker];
-  if ((edges->options.histograms &&
-       !XG_COVER(own->table.functions, own->table.function_capacity, batch->function_count)) ||
-      !prepare_log(edges, own, batch->function_count))
+  if (edges->options.histograms &&
+      !XG_COVER(own->table.functions, own->table.function_capacity, batch->function_count))
     return xg_fail_memory();
   const uint64_t seen = own->seen, sent = own->sent;
   XG_EACH_STRAND(strand, batch) {
@@ -199,33 +177,15 @@ static void deliver_all(xg_edges *edges) {
   }
 }
 
-static xg_error *empty_logs(xg_edges *edges) {
-  xg_summary *summary = &edges->summary;
-  const xg_call_log *logs[XG_MAX_JOBS];
-  for (unsigned i = 0; i < summary->jobs; i++)
-    logs[i] = &edges->workers[i].log;
-  xg_error *error = xg_rare_edges_find(
-      &(xg_rare_request){logs, summary->jobs, summary->function_count, summary->selection,
-                         edges->tables, summary->table_count, send_to_shard, edges},
-      &summary->rare);
-  deliver_all(edges);
-  for (unsigned i = 0; i < summary->jobs; i++)
-    xg_call_log_clear(&edges->workers[i].log);
-  return error;
-}
-
 xg_error *xg_edges_summarize(xg_edges *edges, xg_registry *registry, xg_profile *profile) {
   xg_summary *summary = &edges->summary;
   summary->function_count = xg_registry_count(registry);
   summary->selection =
       (xg_selection){profile->percentiles, profile->percentile_count, edges->options.histograms};
-  bool logged = false;
-  for (unsigned i = 0; i < summary->jobs; i++) {
+  for (unsigned i = 0; i < summary->jobs; i++)
     summary->samples += edges->workers[i].seen;
-    logged |= edges->workers[i].log.counts != NULL;
-  }
   deliver_all(edges);
-  xg_error *error = logged ? empty_logs(edges) : NULL;
+  xg_error *error = NULL;
   for (unsigned i = 0; i < summary->table_count && !error; i++)
     error = xg_series_store_finish(&edges->tables[i]->store);
   profile->stats = XG_HAS_ALL_STATS;

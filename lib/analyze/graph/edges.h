@@ -9,8 +9,7 @@
 typedef struct {
   bool histograms;     /* with those of self times */
   bool recursive_only; /* count only the calls that are part of a recursion */
-  size_t memory;       /* bytes for tables, before they use a scratch file, and for logs; 0 for the
-                          defaults */
+  size_t memory;       /* bytes for tables, before they use a scratch file; 0 for the default */
 } xg_edges_options;
 
 typedef struct xg_edges xg_edges;

@@ -6,7 +6,6 @@
 #include "support/parallel.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 enum { WORTH_THREADS = 100000, SLICES = 2048, LOOK_AHEAD = 32 };
 
@@ -20,17 +19,11 @@ typedef struct {
   xg_summary *kept;
   xg_registry *registry;
   xg_profile *profile;
-  uint32_t *rare_from; /* by number: how many rare edges leave the function */
-  uint32_t *edges;     /* parallel to the series: indexes into the profile's */
+  uint32_t *edges; /* parallel to the series: indexes into the profile's */
 
-  atomic_size_t next_function, next_rare;
+  atomic_size_t next_function;
   xg_error *_Atomic error;
 } summary;
-
-static const xg_rare_function *rare_function(const xg_summary *kept, uint32_t number) {
-  static const xg_rare_function none = {0};
-  return number < kept->rare.function_count ? &kept->rare.functions[number] : &none;
-}
 
 /* Only those with an edge, since a filter may have dropped the others. */
 static xg_error *add_functions(summary *sum, const share *shares, size_t count) {
@@ -38,13 +31,6 @@ static xg_error *add_functions(summary *sum, const share *shares, size_t count) 
   uint32_t *index = sum->kept->index_in_profile;
   for (size_t i = 0; i < count; i++)
     index[shares[i].caller] = index[shares[i].callee] = 1;
-  for (uint32_t number = 0; number < sum->kept->rare.function_count; number++) {
-    const xg_rare_function *rare = rare_function(sum->kept, number);
-    for (uint32_t i = 0; i < rare->edge_count; i++) {
-      index[number] = index[rare->edges[i].caller] = 1;
-      sum->rare_from[rare->edges[i].caller]++;
-    }
-  }
   index[XG_ROOT] = XG_ROOT;
   xg_sort_item *items = g_new(xg_sort_item, 2 * known);
   uint32_t used = 0;
@@ -95,35 +81,22 @@ static bool begins_edge(const share *shares, size_t i) {
          shares[i].callee != shares[i - 1].callee;
 }
 
-static void place_rare_edges(const xg_summary *kept, uint32_t callee, uint32_t *next) {
-  const xg_rare_function *rare = rare_function(kept, kept->numbers[callee]);
-  const uintptr_t soon =
-      (uintptr_t)rare_function(kept, kept->numbers[callee + LOOK_AHEAD / 2])->edges;
-  __builtin_prefetch(rare_function(kept, kept->numbers[callee + LOOK_AHEAD]));
-  for (size_t i = 0; i < 4; i++)
-    __builtin_prefetch((const void *)(soon + i * XG_CACHE_LINE), 1);
-  for (uint32_t i = 0; i < rare->edge_count; i++)
-    rare->edges[i].index = next[rare->edges[i].caller]++;
-}
-
 /* Gives each edge its place in the profile's order, which is by caller, then callee. */
 static xg_error *place_edges(summary *sum, const share *shares, size_t count) {
-  const xg_summary *kept = sum->kept;
-  uint32_t *next = sum->rare_from; /* by the caller's number */
+  const size_t functions = sum->profile->function_count;
+  uint32_t *next = g_new0(uint32_t, functions); /* by caller */
   for (size_t i = 0; i < count; i++)
-    next[kept->numbers[shares[i].caller]] += begins_edge(shares, i);
+    next[shares[i].caller] += begins_edge(shares, i);
   size_t edge_count = 0;
-  for (size_t i = 0; i < sum->profile->function_count; i++) {
-    edge_count += next[kept->numbers[i]];
-    next[kept->numbers[i]] = (uint32_t)edge_count - next[kept->numbers[i]];
+  for (size_t i = 0; i < functions; i++) {
+    edge_count += next[i];
+    next[i] = (uint32_t)edge_count - next[i];
   }
-  for (uint32_t callee = 0; callee < sum->profile->function_count; callee++) {
-    place_rare_edges(kept, callee, next);
-    for (size_t i = kept->starts[callee]; i < kept->starts[callee + 1]; i++) {
-      sum->edges[i] = (next[kept->numbers[shares[i].caller]] += begins_edge(shares, i)) - 1;
-      kept->series[i] = &shares[i].row->durations;
-    }
+  for (size_t i = 0; i < count; i++) {
+    sum->edges[i] = (next[shares[i].caller] += begins_edge(shares, i)) - 1;
+    sum->kept->series[i] = &shares[i].row->durations;
   }
+  g_free(next);
   return xg_profile_make_edges(sum->profile, edge_count);
 }
 
@@ -135,8 +108,7 @@ static xg_error *group_series(summary *sum) {
   sum->kept->series = xg_new_large(count + LOOK_AHEAD, sizeof *sum->kept->series);
   sum->edges = xg_new_large(count + LOOK_AHEAD, sizeof *sum->edges);
   sum->kept->index_in_profile = g_new0(uint32_t, sum->kept->function_count);
-  sum->kept->numbers = g_new0(uint32_t, sum->kept->function_count + LOOK_AHEAD);
-  sum->rare_from = g_new0(uint32_t, sum->kept->function_count);
+  sum->kept->numbers = g_new0(uint32_t, sum->kept->function_count);
   if (!shares || !sum->kept->series || !sum->edges) {
     g_free(shares);
     return xg_fail_memory();
@@ -169,28 +141,6 @@ static xg_error *summarize_durations(const summary *sum, xg_selector *selector, 
   xg_error *error =
       xg_select(selector, sum->kept->series + first, end - first, &sum->kept->selection, calls);
   add_row_sums(sum->kept->series + first, end - first, calls);
-  return error;
-}
-
-static xg_series series_of_rare(const xg_rare_function *rare) {
-  return (xg_series){.values = rare->durations, .size = (uint32_t)rare->calls.count};
-}
-
-/* For a function with both rare edges and others. */
-static xg_error *summarize_mixed(const summary *sum, xg_selector *selector, uint32_t callee,
-                                 const xg_rare_function *rare) {
-  const size_t first = sum->kept->starts[callee], count = sum->kept->starts[callee + 1] - first;
-  const xg_series **series = g_try_new(const xg_series *, count + 1);
-  if (!series)
-    return xg_fail_memory();
-  const xg_series logged = series_of_rare(rare);
-  memcpy(series, sum->kept->series + first, count * sizeof *series);
-  series[count] = &logged;
-  xg_calls *calls = &sum->profile->functions[callee].calls;
-  xg_error *error = xg_select(selector, series, count + 1, &sum->kept->selection, calls);
-  calls->self = rare->calls.self;
-  add_row_sums(series, count, calls);
-  g_free(series);
   return error;
 }
 
@@ -231,7 +181,6 @@ XG_PREFETCHER prefetch_ahead(const summary *sum, size_t share_index) {
 static xg_error *summarize_function(const summary *sum, xg_selector *selector, uint32_t callee) {
   xg_function *function = &sum->profile->functions[callee];
   const size_t first = sum->kept->starts[callee], end = sum->kept->starts[callee + 1];
-  const xg_rare_function *rare = rare_function(sum->kept, sum->kept->numbers[callee]);
   xg_error *error = callee == XG_ROOT ? NULL : summarize_self_times(sum, selector, callee);
   for (size_t from = first, to = first; from < end && !error; from = to) {
     unsigned flags = 0;
@@ -246,7 +195,7 @@ static xg_error *summarize_function(const summary *sum, xg_selector *selector, u
         .callee = callee,
         .guessed = flags & (XG_GUESSED_CALLER | XG_GUESSED_END)};
     error = summarize_durations(sum, selector, from, to, &edge->calls);
-    if (from == first && to == end && !rare->edge_count) {
+    if (from == first && to == end) {
       function->calls = edge->calls;
       if (edge->calls.histogram)
         function->calls.histogram = xg_histogram_merge(edge->calls.histogram, NULL);
@@ -255,33 +204,7 @@ static xg_error *summarize_function(const summary *sum, xg_selector *selector, u
   }
   if (error || first == end)
     return error;
-  return rare->edge_count ? summarize_mixed(sum, selector, callee, rare)
-                          : summarize_durations(sum, selector, first, end, &function->calls);
-}
-
-static void summarize_rare(const summary *sum, uint32_t number) {
-  const xg_summary *kept = sum->kept;
-  const xg_rare_function *soon = rare_function(kept, number + 1);
-  for (uint32_t i = 0; i < soon->edge_count; i++)
-    for (size_t offset = 0; offset < sizeof(xg_edge) + XG_CACHE_LINE / 2; offset += XG_CACHE_LINE)
-      __builtin_prefetch((const char *)&sum->profile->edges[soon->edges[i].index] + offset, 1);
-  xg_rare_function *rare = &kept->rare.functions[number];
-  if (!rare->edge_count)
-    return;
-  const uint32_t callee = kept->index_in_profile[number], *durations = rare->durations;
-  for (const xg_rare_edge *each = rare->edges; each < rare->edges + rare->edge_count; each++) {
-    xg_edge *edge = &sum->profile->edges[each->index];
-    edge->caller = kept->index_in_profile[each->caller];
-    edge->callee = callee;
-    xg_select_sorted(durations, each->count, &kept->selection, &edge->calls);
-    edge->calls.self = each->self;
-    edge->calls.total = edge->calls.sum;
-    durations += each->count;
-  }
-  if (kept->starts[callee] < kept->starts[callee + 1])
-    return;
-  sum->profile->functions[callee].calls = rare->calls;
-  rare->calls.histogram = NULL;
+  return summarize_durations(sum, selector, first, end, &function->calls);
 }
 
 static void work(void *context, unsigned worker) {
@@ -294,10 +217,6 @@ static void work(void *context, unsigned worker) {
   for (size_t first; !error && (first = atomic_fetch_add(&sum->next_function, slice)) < count;)
     for (size_t i = first; !error && i < MIN(first + slice, count); i++)
       error = summarize_function(sum, selector, (uint32_t)i);
-  count = sum->kept->rare.function_count;
-  for (size_t first; (first = atomic_fetch_add(&sum->next_rare, slice)) < count;)
-    for (size_t i = first; i < MIN(first + slice, count); i++)
-      summarize_rare(sum, (uint32_t)i);
   if (error)
     xg_error_free(atomic_exchange(&sum->error, error));
   xg_selector_free(selector);
@@ -324,7 +243,6 @@ xg_error *xg_summarize(xg_summary *kept, xg_registry *registry, xg_profile *prof
   }
   for (unsigned i = 0; i < kept->table_count && !error; i++)
     count_open_calls(&sum, kept->tables[i]);
-  g_free(sum.rare_from);
   g_free(sum.edges);
   return error;
 }
@@ -345,8 +263,7 @@ static xg_error *count_ranges(const xg_series *series, bool outermost, xg_durati
 
 xg_error *xg_summary_count_ranges(const xg_summary *kept, uint32_t function,
                                   xg_duration_range *ranges, size_t count) {
-  const xg_series logged = series_of_rare(rare_function(kept, kept->numbers[function]));
-  xg_error *error = count_ranges(&logged, true, ranges, count);
+  xg_error *error = NULL;
   for (size_t i = kept->starts[function]; i < kept->starts[function + 1] && !error; i++)
     error =
         count_ranges(kept->series[i], !(xg_key_flags(row_of(kept->series[i])->key) & XG_RECURSIVE),
@@ -357,7 +274,6 @@ xg_error *xg_summary_count_ranges(const xg_summary *kept, uint32_t function,
 void xg_summary_clear(xg_summary *kept) {
   g_free(kept->index_in_profile);
   g_free(kept->numbers);
-  xg_rare_edges_clear(&kept->rare);
   g_free(kept->series);
   g_free(kept->starts);
 }

@@ -2,8 +2,9 @@
 #ifndef XG_ANALYZE_GRAPH_SUMMARIZE_H
 #define XG_ANALYZE_GRAPH_SUMMARIZE_H
 
+#include "analyze/graph/edge_table.h"
 #include "analyze/graph/edges.h"
-#include "analyze/graph/rare_edges.h"
+#include "profile/select.h"
 
 typedef struct {
   /* From collecting. */
@@ -12,7 +13,6 @@ typedef struct {
   uint64_t samples;
   size_t function_count; /* of the batches */
   xg_selection selection;
-  xg_rare_edges rare;
 
   uint32_t *index_in_profile; /* by function of the batches */
   uint32_t *numbers;          /* the reverse */
