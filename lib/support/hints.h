@@ -8,7 +8,4 @@
 
 #define XG_ALWAYS_INLINE static inline __attribute__((always_inline))
 
-/* For a function that only prefetches. gcc would find it without effect, and drop its calls. */
-#define XG_PREFETCHER XG_ALWAYS_INLINE void
-
 #endif

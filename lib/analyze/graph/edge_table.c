@@ -8,7 +8,6 @@
 
 /* A collision costs a mispredicted branch, so a table is kept sparse while it fits in the cache. */
 enum { FIRST_SLOTS = 1 << 10, SPARSE_SLOTS = 1 << 17, SPARSE_FACTOR = 16 };
-enum { FETCHED_TOGETHER = 64 };
 enum { MOST_ROWS = UINT32_MAX / sizeof(xg_edge_row) }; /* for the slots; far above XG_MAX_EDGES */
 
 static inline xg_edge_row *row_in(const xg_edge_table *table, size_t slot) {
@@ -131,38 +130,6 @@ bool xg_edge_table_take(xg_edge_table *table, xg_sample sample) {
   add_sums(row, sample);
   xg_series_add(&row->durations, &table->store, sample.duration);
   return true;
-}
-
-/* Each sample would wait for three misses in a row. Asking for all the slots, then the rows, then
- * the lists lets the misses of each step overlap. */
-XG_PREFETCHER prefetch_rows(const xg_edge_table *table, const xg_sample *samples, size_t count) {
-  const size_t mask = table->slot_mask;
-  const unsigned bits = table->slot_bits;
-  for (size_t i = 0; i < count; i++)
-    __builtin_prefetch(&table->slots[xg_hash_to_bits(samples[i].key, bits)]);
-  for (size_t i = 0; i < count; i++) {
-    size_t slot = xg_hash_to_bits(samples[i].key, bits);
-    __builtin_prefetch(row_in(table, slot), 1);
-    __builtin_prefetch(row_in(table, (slot + 1) & mask));
-  }
-  for (size_t i = 0; i < count; i++) {
-    size_t slot = xg_hash_to_bits(samples[i].key, bits);
-    slot += row_in(table, slot)->key != samples[i].key;
-    const xg_series *series = &row_in(table, slot & mask)->durations;
-    __builtin_prefetch((const void *)((uintptr_t)series->values + series->size * sizeof(uint32_t)),
-                       1);
-  }
-}
-
-bool xg_edge_table_take_samples(xg_edge_table *table, const xg_sample *samples, size_t count) {
-  bool fits = true;
-  for (size_t first = 0; first < count && fits && is_ready(table); first += FETCHED_TOGETHER) {
-    const size_t end = MIN(first + FETCHED_TOGETHER, count);
-    prefetch_rows(table, samples + first, end - first);
-    for (size_t i = first; i < end; i++)
-      fits &= xg_edge_table_take(table, samples[i]);
-  }
-  return fits;
 }
 
 void xg_edge_table_take_open(xg_edge_table *table, const xg_call *call) {

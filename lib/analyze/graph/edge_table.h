@@ -66,8 +66,6 @@ const xg_call *xg_edge_table_take_ordinary(xg_edge_table *table, const xg_call *
                                            const xg_call *end);
 /* For any sample. False if it has no room. */
 bool xg_edge_table_take(xg_edge_table *table, xg_sample sample);
-/* For a table that is not in the cache. False if it has no room. */
-bool xg_edge_table_take_samples(xg_edge_table *table, const xg_sample *samples, size_t count);
 /* Always has room. */
 void xg_edge_table_take_open(xg_edge_table *table, const xg_call *call);
 void xg_edge_table_clear(xg_edge_table *table);

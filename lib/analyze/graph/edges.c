@@ -88,7 +88,9 @@ static void deliver(xg_edges *edges, worker_state *own, size_t index) {
   shard *target = &edges->shards[index];
   parcel *sent = &own->parcels[index];
   pthread_mutex_lock(&target->lock);
-  bool fits = xg_edge_table_take_samples(&target->table, sent->items, sent->count);
+  bool fits = true;
+  for (size_t i = 0; i < sent->count && fits; i++)
+    fits = xg_edge_table_take(&target->table, sent->items[i]);
   xg_error *error = g_steal_pointer(&target->table.store.error);
   pthread_mutex_unlock(&target->lock);
   sent->count = 0;

@@ -1,13 +1,12 @@
 #include "analyze/graph/summarize.h"
 
 #include "support/containers/radix.h"
-#include "support/hints.h"
 #include "support/limits.h"
 #include "support/parallel.h"
 
 #include <stdatomic.h>
 
-enum { WORTH_THREADS = 100000, SLICES = 2048, LOOK_AHEAD = 32 };
+enum { WORTH_THREADS = 100000, SLICES = 2048 };
 
 /* What one table has of one edge. The ends are indexes into the profile's functions. */
 typedef struct {
@@ -105,8 +104,8 @@ static xg_error *group_series(summary *sum) {
   for (unsigned i = 0; i < sum->kept->table_count; i++)
     count += MAX(sum->kept->tables[i]->row_count, 1) - 1;
   share *shares = xg_new_large(2 * count, sizeof *shares);
-  sum->kept->series = xg_new_large(count + LOOK_AHEAD, sizeof *sum->kept->series);
-  sum->edges = xg_new_large(count + LOOK_AHEAD, sizeof *sum->edges);
+  sum->kept->series = xg_new_large(count, sizeof *sum->kept->series);
+  sum->edges = xg_new_large(count, sizeof *sum->edges);
   sum->kept->index_in_profile = g_new0(uint32_t, sum->kept->function_count);
   sum->kept->numbers = g_new0(uint32_t, sum->kept->function_count);
   if (!shares || !sum->kept->series || !sum->edges) {
@@ -167,16 +166,6 @@ static xg_error *summarize_self_times(const summary *sum, xg_selector *selector,
   return error;
 }
 
-/* Rows, lists and edges all lie scattered. The arrays have room for looking past their ends. */
-XG_PREFETCHER prefetch_ahead(const summary *sum, size_t share_index) {
-  const xg_edge *edge = &sum->profile->edges[sum->edges[share_index + LOOK_AHEAD / 2]];
-  const xg_series *soon = sum->kept->series[share_index + LOOK_AHEAD / 2];
-  __builtin_prefetch(sum->kept->series[share_index + LOOK_AHEAD]);
-  __builtin_prefetch(soon ? soon->values : NULL);
-  __builtin_prefetch(edge, 1);
-  __builtin_prefetch(edge->calls.percentiles, 1);
-}
-
 /* The function, and the edges into it. */
 static xg_error *summarize_function(const summary *sum, xg_selector *selector, uint32_t callee) {
   xg_function *function = &sum->profile->functions[callee];
@@ -184,10 +173,8 @@ static xg_error *summarize_function(const summary *sum, xg_selector *selector, u
   xg_error *error = callee == XG_ROOT ? NULL : summarize_self_times(sum, selector, callee);
   for (size_t from = first, to = first; from < end && !error; from = to) {
     unsigned flags = 0;
-    for (; to < end && sum->edges[to] == sum->edges[from]; to++) {
-      prefetch_ahead(sum, to);
+    for (; to < end && sum->edges[to] == sum->edges[from]; to++)
       flags |= xg_key_flags(row_of(sum->kept->series[to])->key);
-    }
     function->guessed |= flags & XG_GUESSED_END;
     xg_edge *edge = &sum->profile->edges[sum->edges[from]];
     *edge = (xg_edge){

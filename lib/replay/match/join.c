@@ -264,15 +264,6 @@ static xg_error *take_loose(joining *job, const xg_event *event, uint32_t call) 
   }
 }
 
-XG_PREFETCHER prefetch_new_frames(const xg_thread *thread, const xg_draft *draft,
-                                  const xg_strand_parts *parts) {
-  for (uint32_t i = parts->first_group; i < parts->end_group; i++) {
-    const xg_group *group = &draft->groups.items[i];
-    for (uint32_t j = 0; j < group->frame_count; j++)
-      xg_prefetch_topmost(thread, draft->frames.items[group->first_frame + j].call->function);
-  }
-}
-
 static xg_error *begin_strand(joining *job, xg_strand_parts *parts, uint32_t process,
                               uint32_t thread) {
   xg_error *error = xg_threads_switch(&job->joiner->threads, process, thread);
@@ -280,9 +271,6 @@ static xg_error *begin_strand(joining *job, xg_strand_parts *parts, uint32_t pro
     return error;
   job->thread = job->joiner->threads.current;
   job->base = job->thread->depth;
-  xg_prefetch_frames(job->thread);
-  prefetch_new_frames(job->thread, job->draft, parts);
-  xg_prefetch_top_functions(job->thread);
   parts->first_earlier = (uint32_t)job->draft->earlier.count;
   parts->first_going_on = (uint32_t)job->draft->going_on.count;
   parts->first_beneath = (uint32_t)job->draft->beneath.count;
@@ -323,7 +311,6 @@ static xg_error *end_strand(joining *job, const xg_strand_parts *parts) {
 }
 
 xg_error *xg_join(xg_joiner *joiner, xg_draft *draft) {
-  xg_prefetch_threads(&joiner->threads);
   xg_error *error = NULL;
   for (size_t i = 0; i < draft->parts.count && !error; i++) {
     xg_strand_parts *parts = &draft->parts.items[i];

@@ -5,7 +5,6 @@
 #include "replay/events.h"
 #include "replay/match/durations.h"
 #include "support/containers/array.h"
-#include "support/hints.h"
 
 typedef struct {
   uint64_t start;
@@ -64,33 +63,6 @@ static inline void xg_thread_pop(xg_thread *thread) {
 
 static inline size_t xg_thread_find(const xg_thread *thread, uint32_t function) {
   return function < thread->topmost.capacity ? thread->topmost.depths[function] : 0;
-}
-
-/* Another core has most likely changed the stacks last. Their cache lines come much sooner if they
- * are asked for together, and all workers wait meanwhile. */
-enum { XG_PREFETCHED = 8 }; /* threads, and frames to either side of the top */
-
-XG_PREFETCHER xg_prefetch_threads(const xg_threads *threads) {
-  const size_t size = MIN(threads->all.count, XG_PREFETCHED) * sizeof(xg_thread);
-  for (size_t at = 0; at < size; at += XG_CACHE_LINE)
-    __builtin_prefetch((const char *)threads->all.rows + at, 1);
-}
-
-XG_PREFETCHER xg_prefetch_frames(const xg_thread *thread) {
-  __builtin_prefetch(thread->outermost.items, 1);
-  for (size_t depth = thread->depth - MIN(thread->depth, XG_PREFETCHED);
-       depth < MIN(thread->depth + XG_PREFETCHED, thread->capacity); depth++)
-    __builtin_prefetch(&thread->frames[depth], 1);
-}
-
-XG_PREFETCHER xg_prefetch_topmost(const xg_thread *thread, uint32_t function) {
-  if (function < thread->topmost.capacity)
-    __builtin_prefetch(&thread->topmost.depths[function], 1);
-}
-
-XG_PREFETCHER xg_prefetch_top_functions(const xg_thread *thread) {
-  for (size_t i = 0; i < MIN(thread->depth, XG_PREFETCHED); i++)
-    xg_prefetch_topmost(thread, thread->frames[thread->depth - i].function);
 }
 
 #endif
