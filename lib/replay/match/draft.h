@@ -8,43 +8,10 @@
 #define XG_REPLAY_MATCH_DRAFT_H
 
 #include "replay/events.h"
-#include "replay/match/durations.h"
 #include "replay/match/footing.h"
 #include "replay/match/registry.h"
+#include "replay/match/tail_calls.h"
 #include "support/containers/array.h"
-
-/* What is known beyond the records. Zeroed gives the trace as it was recorded. */
-typedef struct {
-  bool marked;           /* by our recorder, with waits, stacks and the targets of jumps */
-  bool times_open_calls; /* and with the ends of threads */
-  uint64_t began;        /* with that, the time before which nothing counts */
-  /* For other traces, from the binary: the pairs of ids of its tail calls. One through a pointer
-   * has 0 as its target. */
-  const xg_index *jumps;
-  xg_index left_out; /* the ids whose records count as the tracer's cost */
-  uint64_t call_cost;
-  xg_correction correction;
-  bool in_file_order; /* see xg_replay */
-  bool timed;         /* see xg_reducer */
-} xg_insight;
-
-static inline bool xg_follows_jumps(const xg_insight *insight) {
-  return insight->marked || insight->jumps;
-}
-
-typedef enum { XG_CANNOT_REACH, XG_MAY_REACH, XG_REACHES } xg_reach;
-
-/* Whether the entry that follows a tail exit is the jump's target. */
-static inline xg_reach xg_jump_reaches(const xg_insight *insight, const xg_event *tail_exit,
-                                       const xg_event *entry) {
-  if (insight->marked)
-    return entry->time == tail_exit->time ? XG_REACHES : XG_CANNOT_REACH;
-  if (entry->time < tail_exit->time)
-    return XG_CANNOT_REACH;
-  if (xg_index_find(insight->jumps, xg_pair(tail_exit->id, entry->id)))
-    return XG_REACHES;
-  return xg_index_find(insight->jumps, xg_pair(tail_exit->id, 0)) ? XG_MAY_REACH : XG_CANNOT_REACH;
-}
 
 static inline bool xg_event_makes_call(const xg_event *event) {
   return event->kind == XG_ENTER || event->kind == XG_ENTER_WITH_ARGUMENT ||
@@ -88,12 +55,7 @@ typedef struct {
   uint32_t footing_depth;
 } xg_strand_parts;
 
-enum { XG_FOOTINGS = 16, XG_KNOWN_JUMP_BITS = 11 };
-
-typedef struct {
-  uint64_t pair;
-  xg_reach reach;
-} xg_known_jump;
+enum { XG_FOOTINGS = 16 };
 
 typedef struct {
   xg_call call;
@@ -122,7 +84,7 @@ typedef struct {
   size_t on_stack_capacity;
   xg_footing footings[XG_FOOTINGS]; /* by thread, which may share one */
   xg_known_functions known;
-  xg_known_jump jumps[1 << XG_KNOWN_JUMP_BITS];
+  xg_jump_cache jumps;
   char gap[128];
 } xg_draft;
 

@@ -157,17 +157,18 @@ static xg_error *take_entry(joining *job, const xg_event *event, uint32_t call) 
                     .id = event->id,
                     .call = call,
                     .awaits_argument = event->kind == XG_ENTER_WITH_ARGUMENT};
-  xg_reach reach = thread->jump.id ? xg_jump_reaches(job->joiner->insight, &thread->jump, event)
-                                   : XG_CANNOT_REACH;
+  if (!thread->jump.id)
+    return enter(job, frame);
+  const xg_chain_step step = xg_judge_jump(job->joiner->insight, &job->draft->jumps, &thread->jump,
+                                           event, thread->frames[thread->depth].chain);
   xg_error *error = NULL;
-  if (reach == XG_CANNOT_REACH) {
+  if (step == XG_CHAIN_ENDS) {
     error = end_jump(job, thread->jump.time, 0);
   } else {
-    bool endless = thread->frames[thread->depth].chain == XG_LONGEST_CHAIN;
-    error = endless ? end_top(job, thread->jump.time, 0) : NULL;
+    error = step == XG_CHAIN_IS_FULL ? end_top(job, thread->jump.time, 0) : NULL;
     thread->jump.id = 0;
     frame.chain = thread->frames[thread->depth].chain + 1;
-    frame.flags = reach == XG_MAY_REACH || endless ? XG_GUESSED_CALLER : 0;
+    frame.flags = (uint16_t)xg_target_flags(step);
   }
   return error ? error : enter(job, frame);
 }

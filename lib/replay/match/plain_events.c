@@ -108,55 +108,28 @@ XG_ALWAYS_INLINE void pop(cursor *at, uint64_t time) {
   at->place--;
 }
 
-static inline xg_known_jump *known_jump(const xg_pairing *job, uint64_t pair) {
-  return &job->draft->jumps[xg_hash_to_bits(pair, XG_KNOWN_JUMP_BITS)];
-}
-
-/* One call in seven ends in a jump, which is too many to ask the insight each time. Returns whether
- * there was something to learn. */
-static bool learn_jump(const xg_pairing *job, const xg_event *tail_exit, const xg_event *entry) {
-  if (tail_exit->kind != XG_TAIL_EXIT || entry->kind != XG_ENTER || !job->jumps || job->marked ||
-      entry->time < tail_exit->time)
-    return false;
-  const uint64_t pair = xg_pair(tail_exit->id, entry->id);
-  xg_known_jump *known = known_jump(job, pair);
-  if (known->pair == pair)
-    return false;
-  *known = (xg_known_jump){pair, xg_jump_reaches(job->insight, tail_exit, entry)};
-  return true;
-}
-
 XG_ALWAYS_INLINE void pop_chain(cursor *at, uint64_t time) {
   do
     pop(at, time);
   while (XG_UNLIKELY(at->top->awaited & JUMPED));
 }
 
-/* Returns how many events it took: none if there is more to learn, or for the join to judge. */
+/* Returns how many events it took, which is none if it leaves them to the slow path. */
 XG_ALWAYS_INLINE size_t take_tail_exit(xg_pairing *job, cursor *at, const xg_event *event) {
   const xg_event *next = event + 1;
-  xg_reach reach = XG_CANNOT_REACH;
-  if (next->kind != XG_ENTER || !job->jumps) {
-    if (XG_UNLIKELY(next->kind > XG_TAIL_EXIT && job->jumps))
-      return 0;
-  } else if (job->marked || XG_UNLIKELY(next->time < event->time)) {
-    reach = next->time == event->time ? XG_REACHES : XG_CANNOT_REACH;
-  } else {
-    const uint64_t pair = xg_pair(event->id, next->id);
-    if (XG_UNLIKELY(known_jump(job, pair)->pair != pair))
-      return 0;
-    reach = known_jump(job, pair)->reach;
-  }
-  if (reach == XG_CANNOT_REACH) {
+  if (XG_UNLIKELY(next->kind > XG_TAIL_EXIT && job->jumps))
+    return 0;
+  at->top->chain = chain_beneath(at->top);
+  const xg_chain_step step =
+      xg_judge_jump(job->insight, &job->draft->jumps, event, next, at->top->chain);
+  if (step == XG_CHAIN_ENDS) {
     pop_chain(at, event->time);
     return 1;
   }
   const uint32_t function = xg_known_number(&job->draft->known, next->id);
-  if (XG_UNLIKELY((at->top->chain = chain_beneath(at->top)) == XG_LONGEST_CHAIN) ||
-      !begin_call(job, at, function))
+  if (XG_UNLIKELY(step == XG_CHAIN_IS_FULL) || !begin_call(job, at, function))
     return 0;
-  if (reach == XG_MAY_REACH)
-    at->next->flags |= XG_GUESSED_CALLER;
+  at->next->flags |= xg_target_flags(step);
   at->top->awaited |= JUMPED;
   push(at, function, head_of(next), next->time);
   return 2;
@@ -215,9 +188,7 @@ G_GNUC_NO_INLINE static const xg_event *pair_ordinary(xg_pairing *job, const xg_
 const xg_event *xg_pair_plain_events(xg_pairing *job, const xg_event *event, xg_event *end) {
   const xg_event following = *end;
   *end = (xg_event){.kind = XG_CUSTOM_EVENT};
-  do
-    event = pair_ordinary(job, event);
-  while (event < end && learn_jump(job, event, event + 1));
+  event = pair_ordinary(job, event);
   *end = following;
   return event;
 }

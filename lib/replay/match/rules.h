@@ -1,0 +1,23 @@
+/* What matching knows of a trace beyond its records, and what it is asked for. */
+#ifndef XG_REPLAY_MATCH_RULES_H
+#define XG_REPLAY_MATCH_RULES_H
+
+#include "replay/match/durations.h"
+#include "support/containers/index.h"
+
+/* Zeroed gives the trace as it was recorded. */
+typedef struct {
+  bool marked;           /* by our recorder, with waits, stacks and the targets of jumps */
+  bool times_open_calls; /* and with the ends of threads */
+  uint64_t began;        /* with that, the time before which nothing counts */
+  /* For other traces, from the binary: the pairs of ids of its tail calls. One through a pointer
+   * has 0 as its target. */
+  const xg_index *jumps;
+  xg_index left_out; /* the ids whose records count as the tracer's cost */
+  uint64_t call_cost;
+  xg_correction correction;
+  bool in_file_order; /* see xg_replay */
+  bool timed;         /* see xg_reducer */
+} xg_insight;
+
+#endif
