@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { WORTH_CHECKING = 32 }; /* calls */
-
 /* The greatest depth that a call or a wait may have. */
 static uint32_t find_deepest(const xg_draft *draft, const xg_strand_parts *parts) {
   uint32_t deepest = 0;
@@ -49,43 +47,6 @@ static bool place_calls(path way, xg_call *call, const xg_call *end, uint32_t ad
   return plain;
 }
 
-/* The footing that a group really had. False if it has too many frames to be kept as one. */
-static bool find_footing(path way, const xg_group *group, xg_footing *found) {
-  const uint32_t top = group->base_depth - way.base;
-  if (top >= XG_FOOTING_FUNCTIONS)
-    return false;
-  found->depth = group->base_depth;
-  found->top = way.functions[top];
-  found->count = 0;
-  for (uint32_t level = 0; level <= top; level++) {
-    found->functions[found->count] = way.functions[level];
-    found->count += way.levels[way.functions[level]] == level;
-  }
-  return true;
-}
-
-static bool had_right_footing(path way, const xg_strand_parts *parts, const xg_group *group) {
-  const uint32_t calls = group->end_call - group->first_call;
-  xg_footing real;
-  return parts->footing && calls >= WORTH_CHECKING && find_footing(way, group, &real) &&
-         xg_footing_judge(parts->footing, &real, calls) &&
-         parts->footing->version == parts->footing_version;
-}
-
-static bool place_group(const xg_draft *draft, path way, const xg_strand_parts *parts,
-                        const xg_group *group, xg_call *first) {
-  if (!had_right_footing(way, parts, group))
-    return place_calls(way, first, first + (group->end_call - group->first_call),
-                       group->base_depth - parts->footing_depth);
-  /* Later calls lie on the frames that were left to the join. */
-  bool plain = !group->recursive;
-  for (uint32_t i = 0; i < group->frame_count; i++) {
-    xg_call *call = first + draft->frames.items[group->first_frame + i].index;
-    plain &= place_calls(way, call, call + 1, 0);
-  }
-  return plain;
-}
-
 /* The outermost frames beneath the base stand in for all of them, at the first levels of the path.
  */
 static bool place_strand(xg_draft *draft, xg_strand *strand, const xg_strand_parts *parts) {
@@ -102,8 +63,8 @@ static bool place_strand(xg_draft *draft, xg_strand *strand, const xg_strand_par
     const xg_group *group = &draft->groups.items[i];
     xg_call *first = begun + (group->first_call - parts->first_call);
     strand->plain &= place_calls(way, next, first, 0); /* what the join made of a loose event */
-    strand->plain &= place_group(draft, way, parts, group, first);
     next = begun + (group->end_call - parts->first_call);
+    strand->plain &= place_calls(way, first, next, group->base_depth);
   }
   return true;
 }
@@ -128,8 +89,7 @@ static bool move_to_end(xg_draft *draft, xg_strand_parts *parts, uint32_t room) 
 
 xg_error *xg_assemble(xg_draft *draft) {
   xg_batch *batch = &draft->batch;
-  if (!XG_COVER(draft->levels, draft->level_capacity, batch->function_count) ||
-      !XG_COVER(draft->on_stack, draft->on_stack_capacity, batch->function_count))
+  if (!XG_COVER(draft->levels, draft->level_capacity, batch->function_count))
     return xg_fail_memory();
   batch->levels = 1;
   for (size_t i = 0; i < draft->strands.count; i++) {

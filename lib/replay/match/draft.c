@@ -19,7 +19,6 @@ void xg_draft_clear(xg_draft *draft) {
   g_free(draft->arguments.items);
   g_free(draft->path);
   g_free(draft->levels);
-  g_free(draft->on_stack);
   g_free(draft->sequels);
   xg_known_functions_clear(&draft->known);
 }

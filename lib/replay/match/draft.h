@@ -2,13 +2,12 @@
  *
  *   pair      in parallel  pairs the entries and exits that plainly belong together (pair.c)
  *   join      in order     applies the rest to the threads' stacks, by all the rules (join.c)
- *   assemble  in parallel  puts the two together, and mends what pairing guessed wrong (assemble.c)
+ *   assemble  in parallel  puts the two together, and finds callers and recursion (assemble.c)
  */
 #ifndef XG_REPLAY_MATCH_DRAFT_H
 #define XG_REPLAY_MATCH_DRAFT_H
 
 #include "replay/events.h"
-#include "replay/match/footing.h"
 #include "replay/match/registry.h"
 #include "replay/match/tail_calls.h"
 #include "support/containers/array.h"
@@ -25,15 +24,14 @@ typedef struct {
   xg_spent spent;
   uint64_t awaited; /* the head of the one event that would simply end it */
   uint32_t id;
-  uint32_t index; /* of its call, within the group */
   uint32_t chain; /* how many frames beneath it end with it, having jumped */
 } xg_draft_frame;
 
-/* Calls that pairing made on one footing, and what stopped it. */
+/* Calls that pairing made in one go, and what stopped it. Their depths count from the frame
+ * beneath. */
 typedef struct {
   uint32_t first_call, end_call;     /* a loose event may take the next */
-  uint32_t height;                   /* of its highest call above the footing, or one more */
-  bool recursive;                    /* any of them, on that footing */
+  uint32_t height;                   /* of its highest call above that frame, or one more */
   uint32_t base_depth;               /* from the join */
   uint32_t first_frame, frame_count; /* those that have not ended */
   xg_spent spent;                    /* in the frame beneath */
@@ -50,12 +48,7 @@ typedef struct {
   uint32_t first_group, end_group;
   uint32_t first_earlier; /* from the top of the stack down to the base */
   uint32_t first_going_on, first_beneath;
-  xg_footing *footing; /* NULL for a strand that is too short to be worth one */
-  uint64_t footing_version;
-  uint32_t footing_depth;
 } xg_strand_parts;
-
-enum { XG_FOOTINGS = 16 };
 
 typedef struct {
   xg_call call;
@@ -80,9 +73,6 @@ typedef struct {
   size_t path_capacity, level_capacity;
   uint32_t *sequels; /* by stretch: the next of its strand, or 0 */
   size_t sequel_capacity;
-  uint32_t *on_stack; /* by function: how many frames it has; all zero between strands */
-  size_t on_stack_capacity;
-  xg_footing footings[XG_FOOTINGS]; /* by thread, which may share one */
   xg_known_functions known;
   xg_jump_cache jumps;
   char gap[128];

@@ -31,7 +31,6 @@ static bool make_room(xg_draft *draft, xg_piece *piece) {
   return XG_RENEW(draft->calls.items, draft->calls.capacity, calls) &&
          XG_RENEW(draft->times, draft->time_capacity, calls) &&
          XG_RENEW(draft->frames.items, draft->frames.capacity, 2 * piece->event_count + 1) &&
-         XG_COVER(draft->on_stack, draft->on_stack_capacity, 1) &&
          XG_ROOM_FOR(draft->parts, piece->stretch_count) &&
          XG_RESERVE(draft->sequels, draft->sequel_capacity, piece->stretch_count) &&
          XG_RESERVE(piece->events, piece->event_capacity, piece->event_count + 1);

@@ -8,7 +8,6 @@ typedef struct {
   xg_draft *draft;
   xg_thread *thread;
   size_t base; /* the depth up to which the stack is as the strand found it */
-  uint32_t footing_depth;
   bool muted;
 } joining;
 
@@ -25,7 +24,7 @@ static const xg_call *note_new_depths(const joining *job, const xg_group *group)
   bool above_pioneer = thread->frames[thread->depth].pioneer;
   for (uint32_t i = group->first_call; i < group->end_call; i++) {
     const xg_call *call = &job->draft->calls.items[i];
-    const size_t depth = thread->depth + (call->depth - job->footing_depth);
+    const size_t depth = thread->depth + call->depth;
     if (depth < job->joiner->deepest || (call->flags & XG_WAIT))
       continue;
     if (depth > job->joiner->deepest) {
@@ -315,10 +314,7 @@ xg_error *xg_join(xg_joiner *joiner, xg_draft *draft) {
   xg_error *error = NULL;
   for (size_t i = 0; i < draft->parts.count && !error; i++) {
     xg_strand_parts *parts = &draft->parts.items[i];
-    joining job = {.joiner = joiner,
-                   .draft = draft,
-                   .footing_depth = parts->footing_depth,
-                   .muted = parts->stretch->muted};
+    joining job = {.joiner = joiner, .draft = draft, .muted = parts->stretch->muted};
     error = begin_strand(&job, parts, parts->stretch->process, parts->stretch->thread);
     for (uint32_t j = parts->first_group; j < parts->end_group && !error; j++) {
       xg_group *group = &draft->groups.items[j];

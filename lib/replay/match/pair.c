@@ -1,8 +1,6 @@
-/* Pairs entries with exits, on a guess at the stack beneath them. Any event that would need the
- * real stack, or a rule for recovering, is left loose for the join, and pairing begins afresh. */
+/* Pairs entries with exits, without knowing the stack beneath them. Any event that would need that
+ * stack, or a rule for recovering, is left loose for the join, and pairing begins afresh. */
 #include "replay/match/pairing.h"
-
-enum { WORTH_A_FOOTING = 128 }; /* events */
 
 static void note_last_timed(xg_pairing *job, const xg_event *end) {
   while (end > job->first_event && !xg_is_timed(end - 1))
@@ -19,7 +17,6 @@ static xg_error *end_group(xg_pairing *job, const xg_event *loose) {
       .first_call = (uint32_t)(job->first - draft->calls.items),
       .end_call = (uint32_t)(job->next - draft->calls.items),
       .height = job->height,
-      .recursive = job->recursive,
       .first_frame = (uint32_t)(job->floor + 1 - draft->frames.items),
       .frame_count = (uint32_t)(job->top - job->floor),
       .spent = job->floor->spent,
@@ -32,7 +29,6 @@ static xg_error *end_group(xg_pairing *job, const xg_event *loose) {
   job->floor += job->top > job->floor ? job->top + 1 - job->floor : 0;
   job->top = job->floor;
   job->height = 0;
-  job->recursive = false;
   *job->floor = (xg_draft_frame){0};
   return NULL;
 }
@@ -56,10 +52,6 @@ static const xg_event *take_entry(xg_pairing *job, const xg_event *event, const 
   uint32_t function;
   if ((*error = xg_learn_function(&job->draft->known, job->registry, event->id, &function)))
     return next;
-  if (!XG_COVER(job->draft->on_stack, job->draft->on_stack_capacity, (size_t)function + 1)) {
-    *error = xg_fail_memory();
-    return next;
-  }
   xg_call *call = xg_pair_entry(job, event, function);
   call->flags |= with_argument ? xg_draft_add_argument(job->draft, next->time) : 0;
   return next + with_argument;
@@ -75,7 +67,6 @@ static const xg_event *take_wait(xg_pairing *job, const xg_event *event) {
     return event;
   xg_call *wait = xg_put_wait(job->draft, (size_t)(job->next++ - job->draft->calls.items), event,
                               before->time + waited, xg_top_depth(job) + 1);
-  wait->caller = xg_top_function(job);
   xg_add_wait(&job->top->spent, wait, &job->insight->correction);
   return event + 1;
 }
@@ -114,15 +105,6 @@ static xg_error *pair_stretch(xg_pairing *job, const xg_event *event, xg_event *
   return error;
 }
 
-static void choose_footing(xg_pairing *job, xg_strand_parts *parts) {
-  static const xg_footing none = {0};
-  if (parts->event_count >= WORTH_A_FOOTING)
-    parts->footing = &job->draft->footings[parts->stretch->thread % XG_FOOTINGS];
-  job->footing = parts->footing ? parts->footing : &none;
-  parts->footing_version = job->footing->version;
-  parts->footing_depth = job->footing->depth;
-}
-
 static xg_error *pair_strand(xg_pairing *job, const xg_piece *piece, xg_strand_parts *parts) {
   xg_draft *draft = job->draft;
   parts->first_group = (uint32_t)draft->groups.count;
@@ -130,8 +112,6 @@ static xg_error *pair_strand(xg_pairing *job, const xg_piece *piece, xg_strand_p
   job->first = job->next = draft->calls.items + parts->first_call;
   job->flags = parts->stretch->muted ? XG_MUTED : 0;
   job->after_loose_jump = job->jumps;
-  choose_footing(job, parts);
-  xg_footing_mark(job->footing, draft->on_stack, true);
   size_t next = (size_t)(parts->stretch - piece->stretches);
   xg_error *error;
   do {
@@ -140,7 +120,6 @@ static xg_error *pair_strand(xg_pairing *job, const xg_piece *piece, xg_strand_p
   } while (!error && (next = draft->sequels[next]));
   if (!error)
     error = end_group(job, NULL);
-  xg_footing_mark(job->footing, draft->on_stack, false);
   draft->calls.count = parts->end_call = (uint32_t)(job->next - draft->calls.items);
   parts->end_group = (uint32_t)draft->groups.count;
   return error;

@@ -8,23 +8,17 @@ typedef struct {
   xg_draft *draft;
   const xg_insight *insight;
   xg_registry *registry;
-  const xg_footing *footing;
-  xg_draft_frame *floor, *top; /* the floor stands for the footing */
+  xg_draft_frame *floor, *top; /* the floor stands for the frame beneath the group */
   xg_call *first, *next;
   const xg_event *first_event; /* of the group, in the current stretch */
   const xg_event *last_timed;  /* of the group, before that */
   uint32_t height, flags;
-  bool recursive;
   bool jumps, marked;
   bool after_loose_jump; /* may be, so the next event is for the join to judge */
 } xg_pairing;
 
 static inline uint32_t xg_top_depth(const xg_pairing *job) {
-  return job->footing->depth + (uint32_t)(job->top - job->floor);
-}
-
-static inline uint32_t xg_top_function(const xg_pairing *job) {
-  return job->top > job->floor ? job->top->call->function : job->footing->top;
+  return (uint32_t)(job->top - job->floor);
 }
 
 /* Takes plain entries and exits, and returns the first other event, or `end`, which must exist. */

@@ -25,9 +25,7 @@ static inline uint32_t chain_beneath(const xg_draft_frame *frame) {
 typedef struct {
   xg_draft_frame *top;
   xg_call *next;
-  uint32_t *on_stack;
   xg_spent spent;
-  size_t function;  /* of the top frame */
   uint64_t place;   /* the next call's flags and depth, as a pair, so that one store writes both */
   uint64_t highest; /* the greatest that this has been */
   xg_correction correction;
@@ -40,11 +38,9 @@ XG_ALWAYS_INLINE cursor take_cursor(const xg_pairing *job, bool corrects, bool t
   const xg_correction *correction = &job->insight->correction;
   return (cursor){.top = job->top,
                   .next = job->next,
-                  .on_stack = job->draft->on_stack,
                   .spent = {job->top->spent.not_own, corrects ? job->top->spent.callees : 0},
-                  .function = xg_top_function(job),
                   .place = xg_pair(job->flags, xg_top_depth(job) + 1),
-                  .highest = xg_pair(job->flags, job->footing->depth + MAX(job->height, 1)),
+                  .highest = xg_pair(job->flags, MAX(job->height, 1)),
                   .correction = {.active = corrects,
                                  .inside = corrects ? correction->inside : 0,
                                  .outside = corrects ? correction->outside : 0},
@@ -57,23 +53,16 @@ XG_ALWAYS_INLINE void return_cursor(xg_pairing *job, cursor at) {
   job->top = at.top;
   job->top->spent = at.spent;
   job->next = at.next;
-  job->height = (uint32_t)at.highest - job->footing->depth;
+  job->height = (uint32_t)at.highest;
 }
 
-/* False for a function without a number yet, which is found on the stack as the root. */
-XG_ALWAYS_INLINE bool begin_call(xg_pairing *job, cursor *at, size_t function) {
+/* False for a function without a number yet. */
+XG_ALWAYS_INLINE bool begin_call(cursor *at, size_t function) {
   xg_call *call = at->next;
   call->function = (uint32_t)function;
-  call->caller = (uint32_t)at->function;
   call->depth = (uint32_t)at->place;
   call->flags = (uint32_t)(at->place >> 32);
-  if (XG_UNLIKELY(at->on_stack[function])) {
-    if (!function)
-      return false;
-    call->flags |= XG_RECURSIVE;
-    job->recursive = true;
-  }
-  return true;
+  return XG_LIKELY(function);
 }
 
 XG_ALWAYS_INLINE xg_spent end_call(const cursor *at, xg_call *call, xg_times times,
@@ -83,7 +72,7 @@ XG_ALWAYS_INLINE xg_spent end_call(const cursor *at, xg_call *call, xg_times tim
   return xg_end_call(call, times.end - times.start, spent, at->correction);
 }
 
-XG_ALWAYS_INLINE void push(cursor *at, size_t function, uint64_t plain_entry, uint64_t time) {
+XG_ALWAYS_INLINE void push(cursor *at, uint64_t plain_entry, uint64_t time) {
   at->top->spent.not_own = at->spent.not_own;
   if (at->correction.active)
     at->top->spent.callees = at->spent.callees;
@@ -91,7 +80,6 @@ XG_ALWAYS_INLINE void push(cursor *at, size_t function, uint64_t plain_entry, ui
   at->top->start = time;
   at->top->awaited = plain_entry + KIND_STEP;
   at->spent = (xg_spent){0};
-  at->on_stack[at->function = function]++;
   at->place++;
   at->highest = MAX(at->highest, at->place);
 }
@@ -99,8 +87,6 @@ XG_ALWAYS_INLINE void push(cursor *at, size_t function, uint64_t plain_entry, ui
 XG_ALWAYS_INLINE void pop(cursor *at, uint64_t time) {
   const xg_draft_frame *frame = at->top--;
   xg_call *call = frame->call;
-  at->on_stack[at->function]--;
-  at->function = call->caller;
   at->spent = end_call(at, call, (xg_times){frame->start, time}, at->spent);
   at->spent.not_own += at->top->spent.not_own;
   if (at->correction.active)
@@ -127,11 +113,11 @@ XG_ALWAYS_INLINE size_t take_tail_exit(xg_pairing *job, cursor *at, const xg_eve
     return 1;
   }
   const uint32_t function = xg_known_number(&job->draft->known, next->id);
-  if (XG_UNLIKELY(step == XG_CHAIN_IS_FULL) || !begin_call(job, at, function))
+  if (XG_UNLIKELY(step == XG_CHAIN_IS_FULL) || !begin_call(at, function))
     return 0;
   at->next->flags |= xg_target_flags(step);
   at->top->awaited |= JUMPED;
-  push(at, function, head_of(next), next->time);
+  push(at, head_of(next), next->time);
   return 2;
 }
 
@@ -162,14 +148,14 @@ XG_ALWAYS_INLINE const xg_event *hot_loop(xg_pairing *job, const xg_event *event
     } else {
       function = xg_index_find(&job->draft->known.by_large_id, event->id);
     }
-    if (!begin_call(job, &at, function))
+    if (!begin_call(&at, function))
       break;
     /* Half of all calls call nothing, and need no frame. */
     if (head_of(++event) == head + KIND_STEP && XG_LIKELY(event->time >= time))
       xg_add_spent(&at.spent,
                    end_call(&at, at.next++, (xg_times){time, event++->time}, (xg_spent){0}));
     else
-      push(&at, function, head, time);
+      push(&at, head, time);
   }
   return_cursor(job, at);
   return event;
@@ -197,17 +183,15 @@ void xg_hand_over_frames(const xg_pairing *job) {
   for (xg_draft_frame *frame = job->floor + 1; frame <= job->top; frame++) {
     xg_event awaited;
     memcpy(&awaited, &frame->awaited, sizeof frame->awaited);
-    job->draft->on_stack[frame->call->function]--;
     frame->id = awaited.id;
-    frame->index = (uint32_t)(frame->call - job->first);
     frame->chain = chain_beneath(frame);
   }
 }
 
 xg_call *xg_pair_entry(xg_pairing *job, const xg_event *entry, uint32_t function) {
   cursor at = take_cursor(job, job->insight->correction.active, false);
-  begin_call(job, &at, function);
-  push(&at, function, head_of(entry) & ~KIND_BITS, entry->time);
+  begin_call(&at, function);
+  push(&at, head_of(entry) & ~KIND_BITS, entry->time);
   return_cursor(job, at);
   return at.top->call;
 }
