@@ -3,6 +3,7 @@
 #include "naive_replay.h"
 #include "plan/passes.h"
 #include "read/reader.h"
+#include "read/xray/fdr_marks.h"
 #include "support/containers/array.h"
 
 #include <setjmp.h>
@@ -71,6 +72,43 @@ static GArray *random_records(GRand *random) {
   return records;
 }
 
+/* Most jumps enter their target at once, as our recorder writes it, and a few loop. */
+static void add_jumps(GArray *records, GRand *random, random_thread *thread, naive_record record) {
+  for (unsigned count = below(random, 200) ? below(random, 4) : 2 * XG_LONGEST_CHAIN; count > 0;
+       count--) {
+    const bool loops = count > 3;
+    record.kind = XG_TAIL_EXIT;
+    record.time = thread->time += below(random, 100);
+    g_array_append_val(records, record);
+    record.kind = below(random, 20) ? XG_ENTER : XG_ENTER_WITH_ARGUMENT;
+    record.function = 1 + below(random, loops ? 2 : NAIVE_FUNCTIONS - 1);
+    record.time = thread->time += loops || below(random, 4) ? 0 : 1 + below(random, 100);
+    g_array_append_val(records, record);
+  }
+  thread->stack[thread->depth - 1] = record.function;
+}
+
+static GArray *random_jumps(GRand *random, bool with_ends) {
+  const unsigned threads = 1 + below(random, NAIVE_THREADS), mishaps = 20 * below(random, 2);
+  random_thread state[NAIVE_THREADS] = {0};
+  GArray *records = g_array_new(FALSE, FALSE, sizeof(naive_record));
+  for (unsigned count = 1u << (4 + below(random, 9)), current = 0; count > 0; count--) {
+    current = below(random, 50) ? current : below(random, threads);
+    random_thread *thread = &state[current];
+    thread->time += 1 + below(random, 100);
+    naive_record record = next_record(random, thread, NAIVE_FUNCTIONS - 1, mishaps, 6);
+    record.thread = current;
+    if (with_ends && !below(random, 300)) {
+      record.kind = XG_STACK_ENDS;
+      thread->depth = 0;
+    }
+    g_array_append_val(records, record);
+    if (naive_is_entry(&record))
+      add_jumps(records, random, thread, record);
+  }
+  return records;
+}
+
 static void put(GByteArray *bytes, uint64_t value, unsigned size, bool big_endian) {
   for (unsigned i = 0; i < size; i++)
     g_byte_array_append(bytes, &(guint8){(guint8)(value >> 8 * (big_endian ? size - 1 - i : i))},
@@ -118,6 +156,14 @@ static void put_metadata(GByteArray *bytes, uint8_t tag, unsigned skip, uint64_t
 }
 
 static void put_fdr_record(GByteArray *buffer, const naive_record *record, uint64_t *time) {
+  if (record->kind == XG_STACK_ENDS) {
+    put(buffer, 0x11, 1, false);
+    put(buffer, XG_END_MARK_BYTES, 8, false);
+    put(buffer, XG_STACK_MARK, 7, false);
+    put(buffer, 0, 1, false);
+    put(buffer, record->time, 8, false);
+    return;
+  }
   if (record->time < *time || record->time - *time > INT32_MAX)
     put_metadata(buffer, 0x07, 0, *time = record->time);
   put(buffer, ids[record->function] << 4 | record->kind << 1, 4, false);
@@ -162,7 +208,15 @@ static const char *no_name(void *context, uint32_t id) {
   return NULL;
 }
 
-static xg_profile *replay_log(GByteArray *log, GRand *random) {
+static xg_index index_jumps(const naive_knowledge *known) {
+  xg_index jumps = {0};
+  for (unsigned from = 1; from < NAIVE_FUNCTIONS; from++)
+    for (unsigned to = 0; to < NAIVE_FUNCTIONS; to++)
+      assert_true(!known->jumps[from][to] || xg_index_add(&jumps, xg_pair(ids[from], ids[to]), 1));
+  return jumps;
+}
+
+static xg_profile *replay_log(GByteArray *log, const naive_knowledge *known, GRand *random) {
   memory_file file = memory_file_of(log->data, log->len);
   xg_input *input = NULL;
   const xg_reader *reader = NULL;
@@ -171,7 +225,8 @@ static xg_profile *replay_log(GByteArray *log, GRand *random) {
   assert_null(xg_reader_find(input, &reader));
   assert_null(reader->open_trace(input, &trace));
   trace->name = "random";
-  trace->piece_halvings = below(random, 8); /* many pieces, so that footings are learnt */
+  trace->piece_halvings = below(random, 8); /* so that many calls span pieces */
+  xg_index jumps = index_jumps(known);
 
   /* A filter that keeps everything must change nothing. */
   xg_filter filter = {.depth = below(random, 4) ? 0 : 100000};
@@ -179,12 +234,14 @@ static xg_profile *replay_log(GByteArray *log, GRand *random) {
                                  .trace_count = 1,
                                  .jobs = 1 + below(random, 4),
                                  .filter = &filter,
+                                 .jumps = known->has_binary ? &jumps : NULL,
                                  .namer = {no_name, NULL}}};
   unsigned needs = XG_NEEDS_HISTOGRAMS | (below(random, 4) ? 0 : XG_NEEDS_STACKS);
   xg_profile *profile = xg_profile_create();
   profile->percentiles[profile->percentile_count++] = P99_9;
   assert_null(xg_first_pass(&passes, needs, below(random, 2) ? 0 : 4096, profile));
   xg_passes_clear(&passes);
+  xg_index_clear(&jumps);
   trace->methods->close(trace);
   xg_input_close(input);
   close(file.fd);
@@ -212,10 +269,11 @@ static void check_calls(const xg_calls *actual, const naive_calls *expected) {
   GArray *durations = expected->durations;
   assert_int_equal(actual->open, expected->open);
   assert_int_equal(actual->count, durations ? durations->len : 0);
+  assert_int_equal(actual->self,
+                   expected->open_self + (durations ? sorted_sum(expected->self_times) : 0));
   if (!durations)
     return;
   assert_int_equal(actual->sum, sorted_sum(durations));
-  assert_int_equal(actual->self, sorted_sum(expected->self_times));
   assert_int_equal(actual->min, at_permille(durations, 0));
   assert_int_equal(actual->max, g_array_index(durations, uint64_t, durations->len - 1));
   static const uint64_t permilles[] = {500, 900, 990, 999};
@@ -246,25 +304,31 @@ static void check_profile(const xg_profile *profile, const naive_result *expecte
     for (unsigned j = 0; j < NAIVE_FUNCTIONS; j++)
       edges += expected->edges[i][j].durations || expected->edges[i][j].open;
   assert_int_equal(profile->edge_count, edges);
-  for (const xg_edge *edge = profile->edges; edge < profile->edges + edges; edge++)
-    check_calls(
-        &edge->calls,
-        &expected->edges[number_of(profile, edge->caller)][number_of(profile, edge->callee)]);
+  for (const xg_edge *edge = profile->edges; edge < profile->edges + edges; edge++) {
+    const naive_calls *calls =
+        &expected->edges[number_of(profile, edge->caller)][number_of(profile, edge->callee)];
+    check_calls(&edge->calls, calls);
+    if (!expected->anomalies.unwound) /* which makes further edges doubtful */
+      assert_int_equal(edge->guessed, calls->guessed);
+  }
   uint64_t self_in_stacks = 0;
   for (size_t i = 0; i < profile->stack_count; i++)
     self_in_stacks += profile->stacks[i].self;
   assert_int_equal(self_in_stacks, profile->stacks ? profile->whole : 0);
 }
 
-static void check_replay(GArray *records, GByteArray *log, GRand *random) {
+/* Returns how many jumps found their chain full. */
+static unsigned check_replay(GArray *records, GByteArray *log, const naive_knowledge *known,
+                             GRand *random) {
   naive_result expected;
-  naive_replay(records, &expected);
-  xg_profile *profile = replay_log(log, random);
+  naive_replay(records, known, &expected);
+  xg_profile *profile = replay_log(log, known, random);
   check_profile(profile, &expected);
   xg_profile_free(profile);
   naive_clear(&expected);
   g_array_unref(records);
   g_rand_free(random);
+  return expected.full_chains;
 }
 
 static void replays_as_the_model_does(void **state) {
@@ -273,12 +337,49 @@ static void replays_as_the_model_does(void **state) {
     GRand *random = g_rand_new_with_seed(seed);
     GArray *records = random_records(random);
     check_replay(records, seed % 2 ? fdr_log(records, random) : basic_log(records, seed % 8 == 0),
-                 random);
+                 &(naive_knowledge){0}, random);
   }
 }
 
-/* No call spans two pieces, so only the footing shows that they recurse, under a call that is open.
- */
+static void follows_the_jumps_of_a_binary(void **state) {
+  (void)state;
+  unsigned full_chains = 0;
+  for (guint32 seed = 1; seed <= 60; seed++) {
+    GRand *random = g_rand_new_with_seed(seed);
+    naive_knowledge known = {.has_binary = true};
+    for (unsigned from = 1; from < NAIVE_FUNCTIONS; from++)
+      for (unsigned to = 0; to < NAIVE_FUNCTIONS; to++)
+        known.jumps[from][to] = below(random, 3) != 0;
+    GArray *records = random_jumps(random, false);
+    full_chains += check_replay(records, fdr_log(records, random), &known, random);
+  }
+  assert_true(full_chains > 0);
+}
+
+static GByteArray *mark_as_ours(GByteArray *log) {
+  static const char json[] = "{\"times_open_calls\": true}";
+  put_metadata(log, 0x0F, 0, 48 + sizeof json - 1);
+  put_metadata(log, 0x01, 0, 0);
+  put_metadata(log, 0x05, 2, 0);
+  put(log, 0x11, 1, false);
+  put(log, sizeof json - 1, 8, false);
+  put(log, XG_RECORDING_MARK, 7, false);
+  return g_byte_array_append(log, (const guint8 *)json, sizeof json - 1);
+}
+
+static void follows_our_recorders_jumps_and_ends(void **state) {
+  (void)state;
+  unsigned full_chains = 0;
+  for (guint32 seed = 1; seed <= 60; seed++) {
+    GRand *random = g_rand_new_with_seed(seed);
+    GArray *records = random_jumps(random, true);
+    full_chains += check_replay(records, mark_as_ours(fdr_log(records, random)),
+                                &(naive_knowledge){.ours = true}, random);
+  }
+  assert_true(full_chains > 0);
+}
+
+/* These calls recurse under an open one, which only the first piece has. */
 static void finds_recursion_in_a_steady_loop(void **state) {
   (void)state;
   for (guint32 seed = 1; seed <= 8; seed++) {
@@ -288,12 +389,15 @@ static void finds_recursion_in_a_steady_loop(void **state) {
           .function = MIN(i, 3), .kind = i > 3 && i % 2 ? XG_EXIT : XG_ENTER, .time = i};
       g_array_append_val(records, record);
     }
-    check_replay(records, basic_log(records, false), g_rand_new_with_seed(seed));
+    check_replay(records, basic_log(records, false), &(naive_knowledge){0},
+                 g_rand_new_with_seed(seed));
   }
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(replays_as_the_model_does),
+                                     cmocka_unit_test(follows_the_jumps_of_a_binary),
+                                     cmocka_unit_test(follows_our_recorders_jumps_and_ends),
                                      cmocka_unit_test(finds_recursion_in_a_steady_loop)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
