@@ -13,7 +13,7 @@ bool xg_function_is_measured(const xg_profile *profile, const xg_function *funct
   return function->calls.count || !(profile->stats & XG_HAS(XG_STAT_COUNT));
 }
 
-/* Open calls may have a self time and a total, by which they take their place among the others. */
+/* A function whose calls are all open can still be sorted by self time or total. */
 static bool has_key(const sorting *by, const xg_function *function) {
   const xg_stat_kind kind = by->order->stat.kind;
   return xg_function_is_measured(by->profile, function) ||

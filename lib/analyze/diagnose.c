@@ -7,7 +7,7 @@
 enum {
   RUNTIME_DEPTH_LIMIT = 64,
   RUNTIME_THRESHOLD_NS = 5000,
-  TELLING_CALLS = 3, /* fewer say nothing about a filter */
+  FEWEST_CALLS = 3, /* fewer say nothing about a filter */
 };
 
 static bool is_format(const xg_profile *profile, const char *format) {
@@ -72,7 +72,7 @@ static bool seems_filtered(const xg_profile *profile) {
     if (profile->functions[i].calls.count)
       shortest = MIN(shortest, profile->functions[i].calls.min);
   double nanoseconds = 1e9 * xg_profile_seconds(profile, (double)shortest);
-  return profile->ticks_per_second && profile->call_count >= TELLING_CALLS &&
+  return profile->ticks_per_second && profile->call_count >= FEWEST_CALLS &&
          nanoseconds >= RUNTIME_THRESHOLD_NS;
 }
 

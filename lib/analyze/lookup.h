@@ -7,7 +7,7 @@
 /* Takes, in this order: "#ID", the full or mangled name, the short name, that without its first
  * qualifiers, or a name from xg_all_short_names. An ambiguous name's error lists the choices. */
 xg_error *xg_lookup_function(const xg_profile *profile, const char *name, uint32_t *function);
-/* Whether the name is one of those, but for the last, which takes a profile. */
+/* Whether the name is one of those forms. The last form needs a profile, and is not tried. */
 bool xg_answers_to(const xg_function *function, const char *name);
 
 /* Distinct short names by function index. The root's is for the lumps of a call tree. Free the list

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TELLING_CALLS = 100, ENOUGH_CALLS = 1000, PATTERN_COLUMNS = 60 };
+enum { FEWEST_CALLS = 100, ENOUGH_CALLS = 1000, PATTERN_COLUMNS = 60 };
 
 /* Above what a call costs under XRay's runtime. Basic mode makes system calls. */
 static const double most_seconds_basic = 4e-6, most_seconds_fdr = 4e-7;
@@ -19,7 +19,7 @@ double xg_estimate_tracer_cost(const xg_profile *profile) {
   double most = strcmp(profile->format, "xray-fdr") == 0 ? most_seconds_fdr : most_seconds_basic;
   double cost = most * (double)profile->ticks_per_second;
   for (size_t i = 1; i < profile->function_count; i++)
-    if (profile->functions[i].calls.count >= TELLING_CALLS)
+    if (profile->functions[i].calls.count >= FEWEST_CALLS)
       cost = MIN(cost, 2 * (double)profile->functions[i].calls.percentiles[XG_MED_SLOT]);
   return cost;
 }

@@ -24,7 +24,7 @@ xg_replay xg_group_replay(const xg_dataset *dataset, xg_input_group *group) {
   return (xg_replay){
       .traces = (xg_trace *const *)group->traces->pdata,
       .trace_count = group->traces->len,
-      /* A reader adds to its names while it reads, so nothing may look them up beside it. */
+      /* One worker only, since such a reader adds to its names while filters look them up. */
       .jobs = group->first->trace->names ? 1 : options->jobs,
       .filter = &options->filter,
       .namer = {name_in_group, group},

@@ -1,8 +1,8 @@
 #include "plan/passes.h"
 
-#include "analyze/tail/inside.h"
-#include "analyze/tail/study.h"
+#include "analyze/tail/explainer.h"
 #include "analyze/tail/timeline.h"
+#include "analyze/tail/tree_builder.h"
 
 enum { FLAME_ROOM = 200000 };
 
@@ -12,7 +12,7 @@ static const xg_tree_limits whole_tree = {.branches = SIZE_MAX};
 
 static void keep_longest(xg_passes *passes, const xg_longest *longest, xg_registry *registry,
                          const xg_profile *profile) {
-  passes->longest = g_new0(xg_call_place, profile->function_count);
+  passes->longest = g_new0(xg_call_ref, profile->function_count);
   for (size_t i = 1; i < profile->function_count; i++)
     passes->longest[i] =
         xg_longest_call(longest, xg_registry_find(registry, profile->functions[i].id));
@@ -75,30 +75,31 @@ static xg_error *make_flame(xg_passes *passes, xg_findings *findings) {
 
 static xg_error *explain(xg_passes *passes, xg_tail *tail, GArray *reducers) {
   const size_t function_count = tail->profile->function_count;
-  xg_study *study;
-  xg_error *error = xg_study_create(tail, passes->replay.jobs, &study);
-  xg_reducer reducer = xg_study_reducer(study);
+  xg_explainer *explainer;
+  xg_error *error = xg_explainer_create(tail, passes->replay.jobs, &explainer);
+  xg_reducer reducer = xg_explainer_reducer(explainer);
   g_array_append_val(reducers, reducer);
-  xg_inside **insides = g_new(xg_inside *, tail->explanation_count);
+  xg_tree_builder **tree_builders = g_new(xg_tree_builder *, tail->explanation_count);
   for (size_t i = 0; i < tail->explanation_count; i++) {
     uint32_t function = tail->explanations[i].function;
-    insides[i] =
-        xg_inside_create(passes->longest[function], function, function_count, passes->replay.jobs);
-    reducer = xg_inside_reducer(insides[i]);
+    tree_builders[i] = xg_tree_builder_create(passes->longest[function], function, function_count,
+                                              passes->replay.jobs);
+    reducer = xg_tree_builder_reducer(tree_builders[i]);
     g_array_append_val(reducers, reducer);
   }
   if (!error)
     error = xg_replay_again(&passes->replay, tail->profile, (const void *)reducers->data,
                             reducers->len);
   if (!error)
-    error = xg_study_finish(study);
+    error = xg_explainer_finish(explainer);
   for (size_t i = 0; i < tail->explanation_count; i++) {
     if (tail->explanations[i].slow.count)
-      tail->explanations[i].worst = xg_inside_tree(insides[i], tail->all ? whole_tree : usual_tree);
-    xg_inside_free(insides[i]);
+      tail->explanations[i].worst =
+          xg_tree_builder_result(tree_builders[i], tail->all ? whole_tree : usual_tree);
+    xg_tree_builder_free(tree_builders[i]);
   }
-  g_free(insides);
-  xg_study_free(study);
+  g_free(tree_builders);
+  xg_explainer_free(explainer);
   return error;
 }
 

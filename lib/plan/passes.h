@@ -15,7 +15,7 @@ typedef struct {
   xg_replay replay;
   xg_edges *edges;
   xg_stacks *stacks;
-  xg_call_place *longest; /* by function of the profile */
+  xg_call_ref *longest; /* by function of the profile */
 } xg_passes;
 
 /* Fills and finishes a new profile, whose percentiles say which to find. Functions stay unnamed.

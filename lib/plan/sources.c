@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Further inputs are parked. */
+/* Inputs beyond this many give up their descriptors; see xg_input_park. */
 enum { OPEN_INPUTS = 32 };
 
 static void close_source(void *pointer) {
@@ -55,7 +55,6 @@ static xg_error *list_folder(const char *folder, GPtrArray *files) {
 
 static xg_error *open_trace(xg_source *source, const xg_load_options *options) {
   source->input->progress = options->progress;
-  source->input->jobs = options->jobs;
   xg_error *error = xg_input_complete(source->input, XG_MAX_TRACE_BYTES);
   if (!error)
     error = options->llvm_loader ? xg_llvm_loader_open(source->input, &source->trace)
@@ -133,7 +132,7 @@ static void share_equal_names(const GPtrArray *sources, xg_source *last) {
   }
 }
 
-/* Maps of shared objects alone leave the program's names to be found, for each trace anew. */
+/* If only shared objects have maps, the program's names are still looked for beside each trace. */
 static xg_error *find_names(xg_source *source, const char *const *maps, xg_symbols **given,
                             xg_notes *notes) {
   const char *path = source->input->path;

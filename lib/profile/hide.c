@@ -4,41 +4,42 @@
 
 #include <math.h>
 
-enum { MOST_PAYERS = 32, LONGEST_PATH = 200 };
+enum { MOST_OWNERS = 32, LONGEST_PATH = 200 };
 
 typedef struct {
   uint32_t function;
   double share;
-} payer;
+} owner;
 
 typedef struct {
   xg_profile *profile;
   bool *hidden;
   GArray **callers; /* by function: indexes of edges */
-  GArray **payers;  /* by hidden function: the shown ones beneath it, largest share first */
+  GArray **owners;  /* by hidden function: the shown ones beneath it, largest share first */
   bool *on_path;
 } folding;
 
 static int largest_first(const void *left, const void *right) {
-  const payer *a = left, *b = right;
+  const owner *a = left, *b = right;
   return a->share != b->share ? XG_COMPARE(b->share, a->share)
                               : XG_COMPARE(a->function, b->function);
 }
 
-static void add_payer(GHashTable *places, GArray *payers, uint32_t function, double share) {
+static void add_owner(GHashTable *places, GArray *owners, uint32_t function, double share) {
   guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, GUINT_TO_POINTER(function)));
   if (!place) {
-    g_array_append_vals(payers, &(payer){function, 0}, 1);
-    g_hash_table_insert(places, GUINT_TO_POINTER(function), GUINT_TO_POINTER(place = payers->len));
+    g_array_append_vals(owners, &(owner){function, 0}, 1);
+    g_hash_table_insert(places, GUINT_TO_POINTER(function), GUINT_TO_POINTER(place = owners->len));
   }
-  g_array_index(payers, payer, place - 1).share += share;
+  g_array_index(owners, owner, place - 1).share += share;
 }
 
-/* Empty for a function that is reached only through the path that asks. */
-static const GArray *find_payers(folding *job, uint32_t function, unsigned depth) {
-  if (job->payers[function] && (job->payers[function]->len || depth))
-    return job->payers[function];
-  GArray *payers = g_array_new(FALSE, FALSE, sizeof(payer));
+/* Finds the shown callers that get a hidden function's time. There are none if it is only reached
+ * through the functions on the current path. */
+static const GArray *find_owners(folding *job, uint32_t function, unsigned depth) {
+  if (job->owners[function] && (job->owners[function]->len || depth))
+    return job->owners[function];
+  GArray *owners = g_array_new(FALSE, FALSE, sizeof(owner));
   GHashTable *places = g_hash_table_new(NULL, NULL);
   job->on_path[function] = true;
   for (guint i = 0; job->callers[function] && i < job->callers[function]->len; i++) {
@@ -47,25 +48,25 @@ static const GArray *find_payers(folding *job, uint32_t function, unsigned depth
         1 + (double)(MAX(edge->calls.sum, edge->calls.total) -
                      MIN(edge->calls.self, MAX(edge->calls.sum, edge->calls.total)));
     if (!job->hidden[edge->caller])
-      add_payer(places, payers, edge->caller, weight);
+      add_owner(places, owners, edge->caller, weight);
     const bool follows =
         job->hidden[edge->caller] && !job->on_path[edge->caller] && depth < LONGEST_PATH;
-    const GArray *further = follows ? find_payers(job, edge->caller, depth + 1) : NULL;
+    const GArray *further = follows ? find_owners(job, edge->caller, depth + 1) : NULL;
     for (guint j = 0; further && j < further->len; j++)
-      add_payer(places, payers, g_array_index(further, payer, j).function,
-                weight * g_array_index(further, payer, j).share);
+      add_owner(places, owners, g_array_index(further, owner, j).function,
+                weight * g_array_index(further, owner, j).share);
   }
   job->on_path[function] = false;
   g_hash_table_unref(places);
-  g_array_sort(payers, largest_first);
-  g_array_set_size(payers, MIN(payers->len, MOST_PAYERS));
+  g_array_sort(owners, largest_first);
+  g_array_set_size(owners, MIN(owners->len, MOST_OWNERS));
   double all = 0;
-  for (guint i = 0; i < payers->len; i++)
-    all += g_array_index(payers, payer, i).share;
-  for (guint i = 0; i < payers->len; i++)
-    g_array_index(payers, payer, i).share /= all;
-  g_clear_pointer(&job->payers[function], g_array_unref);
-  return job->payers[function] = payers;
+  for (guint i = 0; i < owners->len; i++)
+    all += g_array_index(owners, owner, i).share;
+  for (guint i = 0; i < owners->len; i++)
+    g_array_index(owners, owner, i).share /= all;
+  g_clear_pointer(&job->owners[function], g_array_unref);
+  return job->owners[function] = owners;
 }
 
 /* A function that the root calls has nobody to be folded into. */
@@ -82,10 +83,10 @@ static void keep_outermost(folding *job) {
     job->hidden[i] &= i != XG_ROOT && job->callers[i];
   for (uint32_t i = 1; i < profile->function_count; i++)
     if (job->hidden[i])
-      job->hidden[i] = find_payers(job, i, 0)->len;
+      job->hidden[i] = find_owners(job, i, 0)->len;
 }
 
-static void charge(folding *job, const xg_edge *edge, payer to, const uint32_t *moved,
+static void charge(folding *job, const xg_edge *edge, owner to, const uint32_t *moved,
                    GArray *charges, double *gained) {
   xg_function *function = &job->profile->functions[to.function];
   const xg_function *from = &job->profile->functions[edge->callee];
@@ -104,12 +105,12 @@ static void charge_callers(folding *job, const uint32_t *moved, GArray *charges)
   uint64_t *times = g_new0(uint64_t, profile->function_count); /* of the edges into each */
   for (const xg_edge *edge = profile->edges; edge < profile->edges + profile->edge_count; edge++) {
     times[edge->callee] += xg_calls_time(profile, &edge->calls);
-    const GArray *payers =
-        job->hidden[edge->callee] && job->hidden[edge->caller] ? job->payers[edge->caller] : NULL;
-    if (job->hidden[edge->callee] && !payers)
-      charge(job, edge, (payer){edge->caller, 1}, moved, charges, gained);
-    for (guint i = 0; payers && i < payers->len; i++)
-      charge(job, edge, g_array_index(payers, payer, i), moved, charges, gained);
+    const GArray *owners =
+        job->hidden[edge->callee] && job->hidden[edge->caller] ? job->owners[edge->caller] : NULL;
+    if (job->hidden[edge->callee] && !owners)
+      charge(job, edge, (owner){edge->caller, 1}, moved, charges, gained);
+    for (guint i = 0; owners && i < owners->len; i++)
+      charge(job, edge, g_array_index(owners, owner, i), moved, charges, gained);
   }
   for (xg_edge *edge = profile->edges; edge < profile->edges + profile->edge_count; edge++) {
     const double part =
@@ -149,7 +150,8 @@ static void join_calls(xg_profile *profile, xg_calls *sum, const xg_calls *more)
                    XG_PERCENTILE(profile->percentiles[i]), &sum->percentiles[i]);
 }
 
-/* Calls from a hidden function all go to its chief payer, which is a guess if there are others. */
+/* A hidden function's callees all move to its largest shown caller, which is a guess if it has
+ * others. */
 static bool bridge_edges(folding *job, const uint32_t *moved) {
   xg_profile *profile = job->profile;
   xg_index places = {0};
@@ -158,8 +160,8 @@ static bool bridge_edges(folding *job, const uint32_t *moved) {
   for (size_t i = 0; i < profile->edge_count; i++) {
     xg_edge edge = profile->edges[i];
     if (job->hidden[edge.caller]) {
-      edge.guessed |= job->payers[edge.caller]->len > 1;
-      edge.caller = g_array_index(job->payers[edge.caller], payer, 0).function;
+      edge.guessed |= job->owners[edge.caller]->len > 1;
+      edge.caller = g_array_index(job->owners[edge.caller], owner, 0).function;
       g_clear_pointer(&edge.sites, g_array_unref);
     }
     const bool shown = !job->hidden[edge.callee];
@@ -215,11 +217,11 @@ xg_error *xg_profile_hide(xg_profile *profile, bool *hidden, GArray *charges) {
   drop_functions(&job, moved);
   for (size_t i = 0; i < count; i++) {
     g_clear_pointer(&job.callers[i], g_array_unref);
-    g_clear_pointer(&job.payers[i], g_array_unref);
+    g_clear_pointer(&job.owners[i], g_array_unref);
   }
   g_free(moved);
   g_free(job.on_path);
-  g_free(job.payers);
+  g_free(job.owners);
   g_free(job.callers);
   profile->call_count = profile->whole = 0;
   return fits ? xg_profile_finish(profile) : xg_fail_memory();

@@ -89,7 +89,8 @@ static void add_calls(merger *state, xg_calls *sum, const xg_calls *calls) {
     add_histogram(state, &sum->histogram, calls->histogram);
 }
 
-/* Of differing descriptions the least wins, so that the order of the parts does not matter. */
+/* If the parts describe a function differently, the text that sorts first wins, whatever their
+ * order. */
 static bool comes_first(const char *text, const char *other) {
   return text && (!other || strcmp(text, other) < 0);
 }
@@ -229,7 +230,7 @@ static bool have_same_columns(const GPtrArray *a, const GPtrArray *b) {
   return same;
 }
 
-/* An empty profile that promises what all the parts can give. */
+/* An empty profile with the statistics that all the parts have. */
 static xg_profile *create_for(const xg_profile *const *parts, size_t count,
                               const xg_common_ground *ground) {
   xg_profile *merged = xg_profile_create();

@@ -256,7 +256,7 @@ static bool select_among_few(const xg_series *const *series, size_t series_count
   size_t count = 0;
   for (size_t i = 0; i < series_count; i++) {
     count += series[i]->size;
-    if (count > FEW_SAMPLES || !xg_series_is_plain(series[i]))
+    if (count > FEW_SAMPLES || !xg_series_is_one_list(series[i]))
       return false;
   }
   uint32_t sorted[FEW_SAMPLES];

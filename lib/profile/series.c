@@ -73,7 +73,7 @@ static void add_wide(xg_series *series, xg_series_store *store, uint64_t value) 
   overflow->wide[overflow->wide_count++] = value;
 }
 
-/* The widest window that the listed values pay for. */
+/* The widest window that holds enough of the listed values to be worth its memory. */
 static uint32_t best_width(const xg_series *series) {
   size_t by_bits[33] = {0};
   const uint32_t step = 1 + series->size / TELLING_VALUES;

@@ -70,7 +70,7 @@ typedef struct {
 xg_error *xg_series_visit(const xg_series *series, const xg_series_visitor *visitor, void *context);
 
 /* Whether `values` is all there is. */
-static inline bool xg_series_is_plain(const xg_series *series) {
+static inline bool xg_series_is_one_list(const xg_series *series) {
   return !series->width && !series->overflow;
 }
 

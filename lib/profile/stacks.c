@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-/* Rationing keeps one busy recursion from taking the room of all that runs after it. */
+/* Once the room is used up each function gets an equal ration, so one recursion cannot take it all.
+ */
 static bool has_room_for(xg_stack_tree *tree, uint32_t function) {
   if (!tree->room || tree->count < tree->room || function == XG_ROOT)
     return true;

@@ -31,7 +31,7 @@ typedef struct {
   bool has_after;
   unsigned stage;    /* current layout: the open section, */
   size_t key_indent; /* and the indent of the open module's keys */
-  xg_index numbered; /* old layout: from a module's number to its place, from 1 */
+  xg_index numbered; /* old layout: from a module's number to its position, from 1 */
 } timings;
 
 static bool is_old_layout(const xg_input *input) {
@@ -197,15 +197,15 @@ static xg_error *read_old_line(timings *all, char *line) {
     return xg_fail("expected a module number, an attribute and a value, with tabs between them");
   uint64_t number = 0;
   xg_error *error = add_number("the module number", first, &number);
-  uint32_t place = xg_index_find(&all->numbered, number);
-  if (!error && !place) {
+  uint32_t position = xg_index_find(&all->numbered, number);
+  if (!error && !position) {
     error = open_module(all);
-    place = all->modules->len;
-    if (!error && !xg_index_add(&all->numbered, number, place))
+    position = all->modules->len;
+    if (!error && !xg_index_add(&all->numbered, number, position))
       error = xg_fail_memory();
   }
   return error ? error
-               : read_attribute(all, &g_array_index(all->modules, module, place - 1), attribute,
+               : read_attribute(all, &g_array_index(all->modules, module, position - 1), attribute,
                                 value);
 }
 
@@ -301,11 +301,11 @@ static xg_error *add_modules(const timings *all, labeller *labels, xg_profile *p
   unsigned stages = all->has_after ? STAGES : 1, columns = SIZES * stages;
   for (unsigned i = 0; i < columns; i++)
     g_ptr_array_add(profile->extra_columns, (char *)column_titles[i / stages][i % stages]);
-  for (guint place = 0; place < all->modules->len; place++) {
-    const module *each = &g_array_index(all->modules, module, place);
+  for (guint position = 0; position < all->modules->len; position++) {
+    const module *each = &g_array_index(all->modules, module, position);
     char *label = label_module(labels, each);
     uint32_t index;
-    xg_error *error = xg_profile_add_function(profile, place + 1, label, &index);
+    xg_error *error = xg_profile_add_function(profile, position + 1, label, &index);
     g_free(label);
     if (error)
       return xg_error_wrap(error, "line %zu", each->line);

@@ -22,7 +22,8 @@ typedef struct {
   const char *name;
   /* Judges by input->head. Once a reader has claimed an input, its errors are final. */
   bool (*claims)(const xg_input *input);
-  /* A pattern of text. If no reader claims an input, one whose mark is anywhere in it may try. */
+  /* A pattern of text. If no reader claims an input, a reader whose pattern occurs in it gets to
+   * try. */
   const char *mark;
   /* A format has one of these three. The caller puts the input's name before any error. */
   /* The input is complete, and outlives the trace. */

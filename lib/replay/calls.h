@@ -19,7 +19,7 @@ enum {
   XG_OPEN = 1 << 6,       /* it gives no sample, since its start or end was not seen */
   XG_UNFINISHED = 1 << 7, /* open because tracing ended first; `duration` is its length so far */
   XG_MUTED = 1 << 8,      /* it does not count at all, and is only here as a caller */
-  XG_WAIT = 1 << 9,       /* no call but a part of its caller's self time; see xg_wait_kind */
+  XG_WAIT = 1 << 9,       /* not a call, but a wait within its caller's self time */
   XG_UNTIMED = 1 << 10,   /* open, and how long it lasted is not known either */
 
   XG_NO_SAMPLE = XG_GOES_ON | XG_OPEN | XG_MUTED | XG_WAIT,
@@ -32,8 +32,8 @@ typedef enum { XG_BLOCKED, XG_PREEMPTED, XG_IN_TRACER, XG_WAIT_KINDS } xg_wait_k
 
 typedef struct {
   uint64_t duration;
-  /* For an untimed call that is not recursive: the time that timed calls of its function cover
-   * above it, which is its part of the function's total. */
+  /* An untimed call has no self time. If it is not recursive, this holds its part of the function's
+   * total instead: the time of the timed calls of that function above it. */
   uint64_t self;
   uint32_t function, caller; /* numbers in the pass's registry; 0 is the root */
   uint32_t depth;            /* 1 for a thread's outermost call */
@@ -64,7 +64,7 @@ typedef struct {
   /* The functions of the base and of the frames beneath it, each once. */
   const uint32_t *beneath;
   uint32_t beneath_count;
-  bool plain; /* no call of it is XG_RECURSIVE or XG_UNTIMED */
+  bool nonrecursive; /* no call of it is XG_RECURSIVE or XG_UNTIMED */
 } xg_strand;
 
 typedef struct {

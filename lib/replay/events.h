@@ -69,8 +69,8 @@ xg_error *xg_piece_add(xg_piece *piece, uint32_t process, uint32_t thread, uint1
 xg_error *xg_piece_start_stretch(xg_piece *piece, xg_stretch stretch);
 /* The same, unless the last stretch is of that thread and kind, and has not passed `time`. */
 xg_error *xg_piece_continue_stretch(xg_piece *piece, xg_stretch stretch, uint64_t time);
-/* The first place from `room` on that lies within its cache line as the offset of a file does. The
- * kernel then copies several times faster. */
+/* The first address from `room` on that has the same position in a cache line as the file offset.
+ * The kernel then copies several times faster. */
 uint8_t *xg_align_like(void *room, uint64_t file_offset);
 /* Room in `bytes` for reading `size` bytes from that offset of a file, or NULL. */
 uint8_t *xg_piece_room(xg_piece *piece, uint64_t file_offset, size_t size);
@@ -118,8 +118,8 @@ struct xg_trace {
   GHashTable *names;
   /* What the reader dropped in the current pass; zeroed before `rewind`. */
   xg_anomalies dropped;
-  /* Progress, in any unit: `claim` advances the position towards the extent. */
-  uint64_t position, extent;
+  /* Progress, in any unit: `claim` advances the position towards the length. */
+  uint64_t position, length;
   unsigned piece_halvings; /* for fuzzing, so that a small input has many pieces */
   xg_recording recording;  /* whoever closes the trace clears it */
   bool times_open_calls;   /* the pass sets it: the recording does, and it is not read raw */

@@ -12,9 +12,9 @@ struct xg_pass {
   const xg_replay *replay;
   xg_recording recording; /* of all the traces */
   xg_registry *registry;
-  xg_insight insight;
+  xg_match_rules rules;
   xg_joiner joiner;
-  xg_draft *drafts; /* by worker */
+  xg_batch_builder *builders; /* by worker */
   xg_filtering *filtering;
   xg_recursion *recursion;
   size_t known_functions; /* those of an earlier pass, or 0 */
@@ -50,7 +50,7 @@ static xg_error *learn_recording(xg_pass *pass) {
   }
   const GArray *left_out = replay->raw ? NULL : pass->recording.left_out_ids;
   for (guint i = 0; left_out && i < left_out->len; i++)
-    if (!xg_index_find_or_add(&pass->insight.left_out, g_array_index(left_out, uint32_t, i), 1))
+    if (!xg_index_find_or_add(&pass->rules.left_out, g_array_index(left_out, uint32_t, i), 1))
       return xg_fail_memory();
   pass->recording.clock = pass->recording.knows_waits ? replay->clock : XG_CLOCK_WALL;
   pass->recording.overhead_per_call = round(pass->recording.overhead_per_call);
@@ -61,9 +61,9 @@ xg_error *xg_pass_create(const xg_replay *replay, const xg_profile *earlier, xg_
   xg_pass *pass = *out = g_new(xg_pass, 1);
   *pass = (xg_pass){.replay = replay,
                     .registry = xg_registry_create(),
-                    .drafts = g_new0(xg_draft, replay->jobs),
+                    .builders = g_new0(xg_batch_builder, replay->jobs),
                     .recursion = xg_recursion_create(replay->jobs)};
-  pass->joiner = (xg_joiner){.registry = pass->registry, .insight = &pass->insight};
+  pass->joiner = (xg_joiner){.registry = pass->registry, .rules = &pass->rules};
   xg_error *error = learn_recording(pass);
   if (xg_filter_is_active(replay->filter))
     pass->filtering =
@@ -78,12 +78,12 @@ void xg_pass_free(xg_pass *pass) {
   if (!pass)
     return;
   for (unsigned i = 0; i < pass->replay->jobs; i++)
-    xg_draft_clear(&pass->drafts[i]);
-  g_free(pass->drafts);
+    xg_builder_clear(&pass->builders[i]);
+  g_free(pass->builders);
   xg_recursion_free(pass->recursion);
   xg_filtering_free(pass->filtering);
   xg_threads_clear(&pass->joiner.threads);
-  xg_index_clear(&pass->insight.left_out);
+  xg_index_clear(&pass->rules.left_out);
   xg_registry_free(pass->registry);
   xg_recording_clear(&pass->recording);
   g_free(pass);
@@ -95,22 +95,22 @@ xg_registry *xg_pass_registry(const xg_pass *pass) {
 
 static xg_error *pair(void *context, unsigned worker, xg_piece *piece) {
   xg_pass *pass = context;
-  return xg_pair_events(&pass->drafts[worker], piece, &pass->insight, pass->registry);
+  return xg_pair_events(&pass->builders[worker], piece, &pass->rules, pass->registry);
 }
 
 static xg_error *join(void *context, unsigned worker, xg_piece *piece) {
   (void)piece;
   xg_pass *pass = context;
-  return xg_join(&pass->joiner, &pass->drafts[worker]);
+  return xg_join(&pass->joiner, &pass->builders[worker]);
 }
 
 static xg_error *assemble(void *context, unsigned worker, xg_piece *piece) {
   (void)piece;
-  return xg_assemble(&((xg_pass *)context)->drafts[worker]);
+  return xg_assemble(&((xg_pass *)context)->builders[worker]);
 }
 
-/* A filter passes on frames that go on before it knows whether they count, so a batch may have
- * functions that the profile lacks. No call that counts may be of those. */
+/* A later pass must count only calls of functions that the first pass knew. Others can still be in
+ * a batch, since a filter keeps a frame that goes on until it knows whether that counts. */
 static xg_error *check_functions(void *state, unsigned worker, xg_batch *batch) {
   (void)worker;
   const size_t known = ((const xg_pass *)state)->known_functions;
@@ -118,10 +118,10 @@ static xg_error *check_functions(void *state, unsigned worker, xg_batch *batch) 
     return NULL;
   XG_EACH_STRAND(strand, batch) {
     for (xg_call *call = strand->calls; call < strand->calls + strand->count; call++) {
-      bool stranger = call->function >= known && !(call->flags & XG_WAIT);
-      if (!(call->flags & (XG_GOES_ON | XG_MUTED | XG_WAIT)) && (stranger || call->caller >= known))
+      bool unknown = call->function >= known && !(call->flags & XG_WAIT);
+      if (!(call->flags & (XG_GOES_ON | XG_MUTED | XG_WAIT)) && (unknown || call->caller >= known))
         return xg_fail_changed();
-      call->function = stranger ? XG_ROOT : call->function;
+      call->function = unknown ? XG_ROOT : call->function;
       call->caller = call->caller < known ? call->caller : XG_ROOT;
     }
     while (strand->beneath_count && strand->beneath[strand->beneath_count - 1] >= known)
@@ -140,7 +140,7 @@ typedef struct {
 static xg_error *take_step(void *context, unsigned worker, xg_piece *piece) {
   (void)piece;
   const bound_step *bound = context;
-  return bound->step(bound->state, worker, &bound->pass->drafts[worker].batch);
+  return bound->step(bound->state, worker, &bound->pass->builders[worker].batch);
 }
 
 /* The stages of a pass, from matching on. */
@@ -149,10 +149,10 @@ typedef struct {
   xg_stage *stages;
   bound_step *steps; /* parallel to the stages */
   size_t stage_count;
-} route;
+} stage_list;
 
-static route plan_route(xg_pass *pass, const xg_reducer *reducers, size_t count) {
-  route way = {.reducers = g_array_new(FALSE, FALSE, sizeof *reducers)};
+static stage_list list_stages(xg_pass *pass, const xg_reducer *reducers, size_t count) {
+  stage_list list = {.reducers = g_array_new(FALSE, FALSE, sizeof *reducers)};
   xg_reducer transforms[TRANSFORMS + 1];
   guint used = 0;
   if (pass->filtering)
@@ -160,25 +160,26 @@ static route plan_route(xg_pass *pass, const xg_reducer *reducers, size_t count)
   transforms[used++] = xg_recursion_steps(pass->recursion);
   if (pass->known_functions)
     transforms[used++] = (xg_reducer){.take = check_functions, .state = pass};
-  g_array_append_vals(way.reducers, transforms, used);
-  g_array_append_vals(way.reducers, reducers, (guint)count);
+  g_array_append_vals(list.reducers, transforms, used);
+  g_array_append_vals(list.reducers, reducers, (guint)count);
 
-  way.stages = g_new(xg_stage, MATCHING_STAGES + STEPS * way.reducers->len);
-  way.steps = g_new(bound_step, MATCHING_STAGES + STEPS * way.reducers->len);
-  way.stages[way.stage_count++] = (xg_stage){pair, pass, false};
-  way.stages[way.stage_count++] = (xg_stage){join, pass, true};
-  way.stages[way.stage_count++] = (xg_stage){assemble, pass, false};
-  for (guint i = 0; i < way.reducers->len; i++) {
-    const xg_reducer *each = &g_array_index(way.reducers, xg_reducer, i);
-    pass->insight.timed |= each->timed;
+  list.stages = g_new(xg_stage, MATCHING_STAGES + STEPS * list.reducers->len);
+  list.steps = g_new(bound_step, MATCHING_STAGES + STEPS * list.reducers->len);
+  list.stages[list.stage_count++] = (xg_stage){pair, pass, false};
+  list.stages[list.stage_count++] = (xg_stage){join, pass, true};
+  list.stages[list.stage_count++] = (xg_stage){assemble, pass, false};
+  for (guint i = 0; i < list.reducers->len; i++) {
+    const xg_reducer *each = &g_array_index(list.reducers, xg_reducer, i);
+    pass->rules.timed |= each->timed;
     xg_step *steps[STEPS] = {each->ordered_before, each->take, each->ordered_after, each->finish};
     for (size_t j = 0; j < STEPS; j++) {
-      way.steps[way.stage_count] = (bound_step){pass, steps[j], each->state};
-      way.stages[way.stage_count] = (xg_stage){take_step, &way.steps[way.stage_count], j % 2 == 0};
-      way.stage_count += steps[j] != NULL;
+      list.steps[list.stage_count] = (bound_step){pass, steps[j], each->state};
+      list.stages[list.stage_count] =
+          (xg_stage){take_step, &list.steps[list.stage_count], j % 2 == 0};
+      list.stage_count += steps[j] != NULL;
     }
   }
-  return way;
+  return list;
 }
 
 static xg_correction correction_for(xg_clock clock, uint64_t call_cost) {
@@ -190,7 +191,7 @@ static xg_correction correction_for(xg_clock clock, uint64_t call_cost) {
                          .outside = call_cost - call_cost / 2};
 }
 
-static xg_error *begin_input(xg_pass *pass, const route *way, size_t input) {
+static xg_error *begin_input(xg_pass *pass, const stage_list *list, size_t input) {
   const xg_replay *replay = pass->replay;
   xg_trace *trace = replay->traces[input];
   if (replay->filter->timed && !trace->ticks_per_second)
@@ -198,30 +199,30 @@ static xg_error *begin_input(xg_pass *pass, const route *way, size_t input) {
   xg_error *error = NULL;
   if (replay->filter->timed && !trace->surveyed)
     error = xg_pipeline_run(trace, replay->jobs, &replay->progress, NULL, 0);
-  pass->insight.in_file_order = replay->in_file_order;
-  pass->insight.marked = !replay->raw && trace->recording.knows_waits;
-  pass->insight.times_open_calls = trace->times_open_calls;
-  pass->insight.began = trace->times_open_calls ? trace->recording.began : 0;
-  pass->insight.jumps = replay->raw ? NULL : replay->jumps;
-  pass->insight.call_cost = (uint64_t)round(trace->recording.overhead_per_call);
+  pass->rules.in_file_order = replay->in_file_order;
+  pass->rules.marked = !replay->raw && trace->recording.knows_waits;
+  pass->rules.times_open_calls = trace->times_open_calls;
+  pass->rules.began = trace->times_open_calls ? trace->recording.began : 0;
+  pass->rules.jumps = replay->raw ? NULL : replay->jumps;
+  pass->rules.call_cost = (uint64_t)round(trace->recording.overhead_per_call);
   if (pass->recording.knows_waits)
-    pass->insight.correction = correction_for(replay->clock, pass->insight.call_cost);
+    pass->rules.correction = correction_for(replay->clock, pass->rules.call_cost);
   if (pass->filtering)
     xg_filtering_set_clock(pass->filtering, trace->span.first, trace->ticks_per_second);
-  for (guint i = 0; i < way->reducers->len; i++) {
-    const xg_reducer *each = &g_array_index(way->reducers, xg_reducer, i);
+  for (guint i = 0; i < list->reducers->len; i++) {
+    const xg_reducer *each = &g_array_index(list->reducers, xg_reducer, i);
     if (each->begin_input)
       each->begin_input(each->state, input, trace->span.first);
   }
   return error;
 }
 
-static xg_error *end_input(xg_pass *pass, const route *way, const xg_trace *trace) {
+static xg_error *end_input(xg_pass *pass, const stage_list *list, const xg_trace *trace) {
   /* Without the ends of threads, only a snapshot tells that a silent one was still there. */
   const uint64_t end = trace->times_open_calls ? 0 : trace->recording.ended;
-  xg_error *error = xg_join_end(&pass->joiner, end, pass->drafts);
-  for (size_t i = MATCHING_STAGES - 1; i < way->stage_count && !error; i++)
-    error = way->stages[i].run(way->stages[i].context, 0, NULL);
+  xg_error *error = xg_join_end(&pass->joiner, end, pass->builders);
+  for (size_t i = MATCHING_STAGES - 1; i < list->stage_count && !error; i++)
+    error = list->stages[i].run(list->stages[i].context, 0, NULL);
   xg_anomalies_add(&pass->joiner.anomalies, &trace->dropped);
   pass->duration += trace->span.last - MIN(trace->span.first, trace->span.last);
   return xg_error_wrap(error, "%s", trace->name);
@@ -229,19 +230,19 @@ static xg_error *end_input(xg_pass *pass, const route *way, const xg_trace *trac
 
 xg_error *xg_pass_run(xg_pass *pass, const xg_reducer *reducers, size_t count) {
   const xg_replay *replay = pass->replay;
-  route way = plan_route(pass, reducers, count);
+  stage_list list = list_stages(pass, reducers, count);
   xg_error *error = NULL;
   for (size_t i = 0; i < replay->trace_count && !error; i++) {
-    error = begin_input(pass, &way, i);
+    error = begin_input(pass, &list, i);
     if (!error)
-      error = xg_pipeline_run(replay->traces[i], replay->jobs, &replay->progress, way.stages,
-                              way.stage_count);
+      error = xg_pipeline_run(replay->traces[i], replay->jobs, &replay->progress, list.stages,
+                              list.stage_count);
     if (!error)
-      error = end_input(pass, &way, replay->traces[i]);
+      error = end_input(pass, &list, replay->traces[i]);
   }
-  g_array_unref(way.reducers);
-  g_free(way.stages);
-  g_free(way.steps);
+  g_array_unref(list.reducers);
+  g_free(list.stages);
+  g_free(list.steps);
   return error;
 }
 
@@ -254,7 +255,8 @@ static void name_left_out(xg_pass *pass) {
   }
 }
 
-/* A frame that an exception left stays on the stack for too long, and takes its catcher's calls. */
+/* A frame that an exception left stays on the stack too long, so calls that its catcher made seem
+ * to be its own. */
 static void doubt_callers(xg_profile *profile) {
   for (xg_edge *edge = profile->edges; edge < profile->edges + profile->edge_count; edge++)
     edge->guessed |= profile->functions[edge->caller].guessed;

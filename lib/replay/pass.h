@@ -25,7 +25,7 @@ typedef struct {
   bool raw;           /* take nothing out, and repair nothing */
   bool in_file_order; /* batches keep the order among threads too, which is slower */
   xg_clock clock;
-  const xg_index *jumps; /* see xg_insight */
+  const xg_index *jumps; /* see xg_match_rules */
 } xg_replay;
 
 typedef struct xg_pass xg_pass;

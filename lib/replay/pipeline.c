@@ -14,7 +14,7 @@ enum { PATIENT_SPINS = 1 << 18 };
 /* Lets pieces through one at a time, by their tickets. */
 typedef struct {
   atomic_uint_fast64_t turn;
-  bool broken; /* a piece that came through has failed, so no later one can be made sense of */
+  bool broken; /* an earlier piece failed, so later ones must not be processed */
   char gap[XG_CACHE_LINE];
 } gate;
 
@@ -46,7 +46,7 @@ typedef struct {
   uint64_t ticket;
   double fraction;
   bool failed;
-} traveller;
+} task;
 
 xg_error *xg_fail_changed(void) {
   return xg_fail("it changed while it was being read");
@@ -64,7 +64,7 @@ static void count_ordered_time(const pipeline *line, uint64_t since) {
     atomic_fetch_add(line->progress->ordered_nanoseconds, now(line) - since);
 }
 
-/* The wait is usually shorter than falling asleep would be. */
+/* Spins first, since the wait is usually shorter than sleeping would take. */
 static void await_turn(pipeline *line, gate *at, uint64_t ticket) {
   for (unsigned i = 0; i < line->spins; i++)
     if (atomic_load(&at->turn) == ticket)
@@ -86,7 +86,7 @@ static void pass_turn(pipeline *line, gate *at) {
   }
 }
 
-static void note_outcome(pipeline *line, traveller *own, xg_error *error) {
+static void note_outcome(pipeline *line, task *own, xg_error *error) {
   if (!error)
     return;
   own->failed = true;
@@ -101,13 +101,13 @@ static void note_outcome(pipeline *line, traveller *own, xg_error *error) {
   xg_error_free(error);
 }
 
-static bool claim_piece(pipeline *line, traveller *own) {
+static bool claim_piece(pipeline *line, task *own) {
   xg_trace *trace = line->trace;
   xg_piece_reset(&own->piece);
   pthread_mutex_lock(&line->claiming);
   uint64_t since = now(line);
   bool more = !line->exhausted;
-  own->fraction = (double)trace->position / ((double)trace->extent + 1);
+  own->fraction = (double)trace->position / ((double)trace->length + 1);
   xg_error *error = more ? trace->methods->claim(trace, &own->piece, &more) : NULL;
   line->exhausted = error || !more;
   own->ticket = line->tickets;
@@ -128,7 +128,8 @@ static void survey_mark(pipeline *line, const xg_event *event) {
   line->span = (xg_span){MIN(line->span.first, time), MAX(line->span.last, time)};
 }
 
-/* The ends of stretches are enough, since time never falls within one. */
+/* Finds the trace's span, and a digest by which a later pass notices changes. The first and last
+ * event of each stretch are enough, since time never falls within one. */
 static void survey(pipeline *line, const xg_piece *piece) {
   for (size_t i = 0; i < piece->stretch_count; i++) {
     const xg_event *first = piece->events + piece->stretches[i].first;
@@ -146,7 +147,7 @@ static void survey(pipeline *line, const xg_piece *piece) {
 
 typedef struct {
   pipeline *line;
-  const traveller *own;
+  const task *own;
 } settling;
 
 static xg_error *settle(void *context, unsigned worker, xg_piece *piece) {
@@ -161,8 +162,7 @@ static xg_error *settle(void *context, unsigned worker, xg_piece *piece) {
   return error;
 }
 
-static void run_stage(pipeline *line, const xg_stage *stage, gate *at, unsigned worker,
-                      traveller *own) {
+static void run_stage(pipeline *line, const xg_stage *stage, gate *at, unsigned worker, task *own) {
   if (stage->ordered) {
     await_turn(line, at, own->ticket);
     own->failed |= at->broken;
@@ -177,7 +177,7 @@ static void run_stage(pipeline *line, const xg_stage *stage, gate *at, unsigned 
   }
 }
 
-static bool process_piece(pipeline *line, unsigned worker, traveller *own) {
+static bool process_piece(pipeline *line, unsigned worker, task *own) {
   if (!own->failed && line->trace->methods->decode)
     note_outcome(line, own, line->trace->methods->decode(line->trace, &own->piece));
   run_stage(line, &(xg_stage){settle, &(settling){line, own}, true}, line->gates, worker, own);
@@ -188,12 +188,12 @@ static bool process_piece(pipeline *line, unsigned worker, traveller *own) {
 
 typedef struct {
   pipeline *line;
-  traveller first; /* which worker 0 has claimed already */
-} departure;
+  task first; /* which worker 0 has claimed already */
+} launch;
 
 static void work(void *context, unsigned worker) {
-  const departure *start = context;
-  traveller own = worker ? (traveller){0} : start->first;
+  const launch *start = context;
+  task own = worker ? (task){0} : start->first;
   bool claimed = !worker || claim_piece(start->line, &own);
   while (claimed && process_piece(start->line, worker, &own))
     claimed = claim_piece(start->line, &own);
@@ -202,9 +202,9 @@ static void work(void *context, unsigned worker) {
 
 /* A trace of one piece is done before a thread would have started. */
 static void run_workers(pipeline *line, unsigned jobs) {
-  departure start = {.line = line};
+  launch start = {.line = line};
   if (claim_piece(line, &start.first))
-    xg_parallel(line->trace->position < line->trace->extent ? jobs : 1, work, &start);
+    xg_parallel(line->trace->position < line->trace->length ? jobs : 1, work, &start);
   else
     xg_piece_clear(&start.first.piece);
 }

@@ -11,9 +11,9 @@ typedef xg_error *xg_step(void *state, unsigned worker, xg_batch *batch);
 /* Each member may be NULL. Ordered steps see one batch at a time, in the order of the trace. All
  * workers queue for them, so they should touch only the few calls that span batches. */
 typedef struct {
-  xg_step *ordered_before; /* hands down what callers know */
+  xg_step *ordered_before; /* passes what is known of callers on to their callees */
   xg_step *take;           /* in parallel */
-  xg_step *ordered_after;  /* hands up what callees found */
+  xg_step *ordered_after;  /* passes what was found in callees back to their callers */
   xg_step *finish;         /* in parallel */
   /* Before each input, where thread indexes begin again. `origin` is the time of its first record,
    * which only passes after the first know. */
@@ -36,7 +36,7 @@ void xg_carry_clear(xg_carry *carry);
 
 xg_error *xg_fail_changed(void);
 
-/* The last member of what each worker has, which keeps their caches apart. */
+/* The last member of each worker's state, so that two workers never share a cache line. */
 #define XG_WORKER_GAP char gap[128]
 
 #endif

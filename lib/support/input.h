@@ -21,7 +21,6 @@ typedef struct xg_input {
   uint64_t size;        /* known after xg_input_complete */
   bool cut;             /* the compressed stream ended early; what it gave is there */
   xg_progress progress; /* for a reader that parses all of it before the first pass */
-  unsigned jobs;        /* likewise; 0 is as good as 1 */
 
   int fd;
   uint64_t base; /* where the content starts in fd */
@@ -29,7 +28,7 @@ typedef struct xg_input {
   struct xg_unpacker *unpacker; /* set until everything is unpacked */
   uint64_t inode;               /* if the content can be had again from `path` */
   const struct xg_input *shelf; /* whose scratch file holds the content, once parked */
-  uint64_t shelved;             /* of a shelf: the bytes of others behind its own */
+  uint64_t shelved;             /* of a shelf: how many bytes of other inputs follow its own */
 } xg_input;
 
 /* `path` may be "-". Reads only the head. An empty file is an error. */

@@ -18,7 +18,7 @@ static const double widest_aspect = 1.6, slack = 1.12, overrun = 1.35, worthwhil
 
 typedef struct {
   const xg_picture *picture;
-  const xg_extent *extents;
+  const xg_size *extents;
   uint32_t count;
   bool *above;     /* [a * count + b]: a path of downward edges leads from a to b */
   uint32_t *order; /* in which nodes get their turn */
@@ -66,7 +66,7 @@ static void direct_edges(planner *self) {
   xg_heavy_tree tree;
   xg_heavy_tree_grow(&graph, &tree);
   for (uint32_t i = 0; i < self->count; i++) {
-    uint32_t reached = tree.order[i + 1], parent = tree.places[reached].parent;
+    uint32_t reached = tree.order[i + 1], parent = tree.nodes[reached].parent;
     self->order[i] = reached - 1;
     if (parent)
       put_above(self, parent - 1, reached - 1);
@@ -133,9 +133,9 @@ static double level_width(const planner *self, uint32_t level) {
 }
 
 /* Fills the rows from the top. Returns the extent of the result. */
-static xg_extent fill_rows(planner *self, double width) {
+static xg_size fill_rows(planner *self, double width) {
   enum { LEAST_NODES = 2 }; /* or a row of many passing edges would never take any */
-  xg_extent whole = {0, legend_height};
+  xg_size whole = {0, legend_height};
   memset(self->rows, 0xff, self->count * sizeof *self->rows);
   uint32_t row = 0;
   for (uint32_t placed = 0; placed < self->count; row++) {
@@ -212,20 +212,20 @@ static void find_upsetting_edges(const planner *self, xg_row_plan *plan) {
 static double choose_rows(planner *self) {
   double usual = usual_width * fmax(1, self->count / 60.0), best = usual, least_excess = INFINITY;
   for (int tenths = 10; tenths >= 2 && least_excess > 1; tenths--) {
-    xg_extent whole = fill_rows(self, usual * tenths / 10);
+    xg_size whole = fill_rows(self, usual * tenths / 10);
     double excess = whole.width / fmin(usual * slack, widest_aspect * whole.height);
     if (excess < least_excess * worthwhile) {
       least_excess = excess;
       best = usual * tenths / 10;
     }
   }
-  xg_extent whole = fill_rows(self, best);
+  xg_size whole = fill_rows(self, best);
   /* Some slack lets dot keep the edges straight. What still does not fit, dot scales down. */
   double wanted = fmax(whole.width * slack, fmin(usual, widest_aspect * whole.height));
   return fmin(wanted, usual * overrun);
 }
 
-void xg_plan_rows(const xg_picture *picture, const xg_extent *nodes, xg_row_plan *plan) {
+void xg_plan_rows(const xg_picture *picture, const xg_size *nodes, xg_row_plan *plan) {
   *plan = (xg_row_plan){0};
   uint32_t count = picture->nodes->len;
   if (!count || count > MAX_NODES || picture->edges->len > MAX_EDGES)

@@ -10,7 +10,7 @@
 /* Lengths are in points. */
 typedef struct {
   double width, height;
-} xg_extent;
+} xg_size;
 
 /* No row is empty, no edge joins two nodes of one row, and heavy edges lead down. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 } xg_row_plan;
 
 /* Leaves the plan zeroed if the picture is empty or too large. */
-void xg_plan_rows(const xg_picture *picture, const xg_extent *nodes, xg_row_plan *plan);
+void xg_plan_rows(const xg_picture *picture, const xg_size *nodes, xg_row_plan *plan);
 void xg_row_plan_clear(xg_row_plan *plan);
 
 #endif

@@ -12,18 +12,19 @@ enum {
   USUAL_MEMORY = 96 << 20,
   OWN_ROWS = 8192,
   SHARDS = 16,
-  PARCEL_SAMPLES = 65536, /* of all workers together */
+  OUTBOX_SAMPLES = 65536, /* of all workers together */
   BYPASS_BATCHES = 32,
 };
 
-/* Samples on their way to a shard, gathered so that its lock is taken rarely, and its memory serves
- * many of them while it is in the cache. */
-typedef XG_LIST(xg_sample) parcel;
+/* Samples on their way to a shard. Sending many at once takes its lock rarely, and makes good use
+ * of the cache. */
+typedef XG_LIST(xg_sample) outbox;
 
 typedef struct {
   xg_edge_table table;
-  parcel parcels[SHARDS];
-  unsigned batches_to_bypass; /* its own table, which lately had room for next to nothing */
+  outbox outboxes[SHARDS];
+  unsigned
+      batches_to_bypass; /* skip its own table for this long, since that is full and seldom hit */
   uint64_t seen, sent;
   XG_WORKER_GAP;
 } worker_state;
@@ -37,7 +38,7 @@ typedef struct {
 struct xg_edges {
   xg_edges_options options;
   worker_state *workers;
-  size_t parcel_size;
+  size_t outbox_size;
   shard shards[SHARDS];
   xg_edge_table *tables[XG_MAX_JOBS + SHARDS];
   xg_summary summary;
@@ -46,7 +47,7 @@ struct xg_edges {
 xg_edges *xg_edges_create(unsigned workers, xg_edges_options options) {
   xg_edges *edges = g_new0(xg_edges, 1);
   edges->options = options;
-  edges->parcel_size = PARCEL_SAMPLES / workers;
+  edges->outbox_size = OUTBOX_SAMPLES / workers;
   edges->workers = g_new0(worker_state, workers);
   edges->summary =
       (xg_summary){.tables = edges->tables, .table_count = workers + SHARDS, .jobs = workers};
@@ -65,10 +66,10 @@ xg_edges *xg_edges_create(unsigned workers, xg_edges_options options) {
   return edges;
 }
 
-static void drop_parcels(worker_state *own) {
+static void free_outboxes(worker_state *own) {
   for (size_t i = 0; i < SHARDS; i++) {
-    g_free(own->parcels[i].items);
-    own->parcels[i] = (parcel){0};
+    g_free(own->outboxes[i].items);
+    own->outboxes[i] = (outbox){0};
   }
 }
 
@@ -78,7 +79,7 @@ void xg_edges_free(xg_edges *edges) {
   for (unsigned i = 0; i < edges->summary.table_count; i++)
     xg_edge_table_clear(edges->tables[i]);
   for (unsigned i = 0; i < edges->summary.jobs; i++)
-    drop_parcels(&edges->workers[i]);
+    free_outboxes(&edges->workers[i]);
   xg_summary_clear(&edges->summary);
   g_free(edges->workers);
   g_free(edges);
@@ -86,7 +87,7 @@ void xg_edges_free(xg_edges *edges) {
 
 static void deliver(xg_edges *edges, worker_state *own, size_t index) {
   shard *target = &edges->shards[index];
-  parcel *sent = &own->parcels[index];
+  outbox *sent = &own->outboxes[index];
   pthread_mutex_lock(&target->lock);
   bool fits = true;
   for (size_t i = 0; i < sent->count && fits; i++)
@@ -100,14 +101,14 @@ static void deliver(xg_edges *edges, worker_state *own, size_t index) {
 static void send_to_shard(xg_edges *edges, unsigned worker, xg_sample sample) {
   worker_state *own = &edges->workers[worker];
   size_t index = xg_hash(sample.key) / (UINT32_MAX / SHARDS + 1); /* slots use another hash */
-  parcel *next = &own->parcels[index];
-  if (!XG_RESERVE(next->items, next->capacity, edges->parcel_size)) {
+  outbox *next = &own->outboxes[index];
+  if (!XG_RESERVE(next->items, next->capacity, edges->outbox_size)) {
     xg_series_store_fail(&own->table.store, xg_fail_memory());
     return;
   }
   next->items[next->count++] = sample;
   own->sent++;
-  if (next->count == edges->parcel_size)
+  if (next->count == edges->outbox_size)
     deliver(edges, own, index);
 }
 
@@ -173,9 +174,9 @@ xg_reducer xg_edges_reducer(xg_edges *edges) {
 static void deliver_all(xg_edges *edges) {
   for (worker_state *own = edges->workers; own < edges->workers + edges->summary.jobs; own++) {
     for (size_t i = 0; i < SHARDS; i++)
-      if (own->parcels[i].count)
+      if (own->outboxes[i].count)
         deliver(edges, own, i);
-    drop_parcels(own);
+    free_outboxes(own);
   }
 }
 

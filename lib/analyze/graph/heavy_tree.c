@@ -16,7 +16,7 @@ typedef struct {
   bool *called;
   double *best_offers; /* for each function: -1 before any, and infinite once it is in the tree */
   offer *heap;         /* each function's best one; the heaviest is at 1 */
-  uint32_t *in_heap;   /* by function: the place of that, or 0 */
+  uint32_t *in_heap;   /* by function: the index of that in the heap, or 0 */
   size_t heap_size;
 } grower;
 
@@ -24,9 +24,9 @@ static bool precedes(offer a, offer b) {
   return (a.weight > b.weight) | ((a.weight == b.weight) & (a.arc < b.arc));
 }
 
-static void put(grower *self, size_t at, offer placed) {
-  self->heap[at] = placed;
-  self->in_heap[placed.callee] = (uint32_t)at;
+static void put(grower *self, size_t at, offer item) {
+  self->heap[at] = item;
+  self->in_heap[item.callee] = (uint32_t)at;
 }
 
 static void rise_from(grower *self, size_t at, offer added) {
@@ -51,8 +51,8 @@ static bool is_reached(const grower *self, uint32_t function) {
 }
 
 static void attach(grower *self, uint32_t function, uint32_t parent, uint32_t arc) {
-  xg_tree_place *places = self->tree->places;
-  places[function] = (xg_tree_place){parent, arc, parent ? places[parent].top : function};
+  xg_tree_node *nodes = self->tree->nodes;
+  nodes[function] = (xg_tree_node){parent, arc, parent ? nodes[parent].top : function};
   self->tree->order[self->size++] = function;
   self->best_offers[function] = INFINITY;
   for (uint32_t out = self->first_out[function]; out != XG_NO_ARC; out = self->next_out[out]) {
@@ -75,7 +75,7 @@ static void grow_from(grower *self, uint32_t start) {
 
 void xg_heavy_tree_grow(const xg_scored_graph *graph, xg_heavy_tree *tree) {
   size_t count = graph->function_count;
-  *tree = (xg_heavy_tree){g_new0(xg_tree_place, count), g_new0(uint32_t, count)};
+  *tree = (xg_heavy_tree){g_new0(xg_tree_node, count), g_new0(uint32_t, count)};
   grower self = {.arcs = graph->arcs,
                  .tree = tree,
                  .function_count = count,
@@ -113,6 +113,6 @@ void xg_heavy_tree_grow(const xg_scored_graph *graph, xg_heavy_tree *tree) {
 }
 
 void xg_heavy_tree_clear(xg_heavy_tree *tree) {
-  g_free(tree->places);
+  g_free(tree->nodes);
   g_free(tree->order);
 }

@@ -10,11 +10,11 @@ typedef struct {
   uint32_t parent; /* the root, for a function that nothing leads to */
   uint32_t arc;    /* from the parent, or XG_NO_ARC */
   uint32_t top;    /* the ancestor just beneath the root, which may be the function itself */
-} xg_tree_place;
+} xg_tree_node;
 
 typedef struct {
-  xg_tree_place *places; /* one for each function */
-  uint32_t *order;       /* all functions, the root first and each after its parent */
+  xg_tree_node *nodes; /* one for each function */
+  uint32_t *order;     /* all functions, the root first and each after its parent */
 } xg_heavy_tree;
 
 /* Does not read the scores. */

@@ -11,7 +11,7 @@
 
 /* Links beyond these make dot slow and the picture a tangle. */
 static const double links_per_node = 1.25;
-/* Once functions are hidden, so are spare links below this fraction of the heaviest. */
+/* If any function is hidden, optional links below this fraction of the heaviest are hidden too. */
 static const double least_link = 0.01;
 enum { SPARE_LINKS = 4 };
 
@@ -46,21 +46,22 @@ static void show(pruner *self, uint32_t function) {
   }
 }
 
-/* Each function brings the one its path starts from. Room left over goes to the paths between. */
+/* Showing a function also shows the outermost function of its path. Any room that is left goes to
+ * the functions between them. */
 static void choose_functions(pruner *self) {
   GArray *ranked = xg_best_first(self->graph->scores, self->graph->function_count);
-  const xg_tree_place *places = self->tree.places;
+  const xg_tree_node *nodes = self->tree.nodes;
   for (guint i = 0; i < ranked->len; i++) {
     uint32_t function = g_array_index(ranked, uint32_t, i);
-    uint32_t top = places[function].top;
+    uint32_t top = nodes[function].top;
     if (i == 0 || self->room > 1 || top == function || self->shown[top]) {
       show(self, function);
       show(self, top);
     }
   }
   for (guint i = 0; i < ranked->len; i++) {
-    uint32_t above = places[g_array_index(ranked, uint32_t, i)].parent;
-    for (; above && self->room && !self->shown[above]; above = places[above].parent)
+    uint32_t above = nodes[g_array_index(ranked, uint32_t, i)].parent;
+    for (; above && self->room && !self->shown[above]; above = nodes[above].parent)
       show(self, above);
   }
   g_array_unref(ranked);
@@ -68,7 +69,7 @@ static void choose_functions(pruner *self) {
 
 /* The nearest shown function at or above a function in the tree. */
 typedef struct {
-  uint32_t place; /* in xg_pruned.functions, or NOWHERE */
+  uint32_t index; /* in xg_pruned.functions, or NOWHERE */
   uint32_t skipped;
 } anchor;
 
@@ -79,7 +80,7 @@ static anchor *list_functions(const pruner *self, xg_pruned *pruned) {
   for (uint32_t function = 0; function < count; function++) {
     anchors[function] = (anchor){NOWHERE, 0};
     if (self->shown[function]) {
-      anchors[function].place = (uint32_t)pruned->function_count;
+      anchors[function].index = (uint32_t)pruned->function_count;
       pruned->functions[pruned->function_count++] = function;
     } else if (function) {
       pruned->hidden_functions++;
@@ -87,9 +88,9 @@ static anchor *list_functions(const pruner *self, xg_pruned *pruned) {
   }
   for (size_t i = 1; i < count; i++) {
     uint32_t function = self->tree.order[i];
-    anchor above = anchors[self->tree.places[function].parent];
+    anchor above = anchors[self->tree.nodes[function].parent];
     if (!self->shown[function])
-      anchors[function] = (anchor){above.place, above.skipped + 1};
+      anchors[function] = (anchor){above.index, above.skipped + 1};
   }
   return anchors;
 }
@@ -127,13 +128,13 @@ static GArray *list_candidates(const pruner *self, const anchor *anchors) {
     if (!self->shown[arc->callee])
       continue;
     anchor from = anchors[arc->caller], to = anchors[arc->callee];
-    bool idle_loop = from.skipped && from.place == to.place;
-    if (from.place == NOWHERE || idle_loop)
+    bool idle_loop = from.skipped && from.index == to.index;
+    if (from.index == NOWHERE || idle_loop)
       continue;
-    candidate next = {.link = {from.place, to.place, i, from.skipped},
+    candidate next = {.link = {from.index, to.index, i, from.skipped},
                       .weight = arc->weight,
-                      .needed = self->tree.places[arc->callee].arc == i};
-    /* A direct call gives way only to a bridge that clearly outweighs it. */
+                      .needed = self->tree.nodes[arc->callee].arc == i};
+    /* A direct call is replaced by a bridge only if that is clearly heavier. */
     if (from.skipped)
       next.weight /= 2;
     g_array_append_val(candidates, next);

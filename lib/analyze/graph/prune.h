@@ -31,7 +31,7 @@ typedef struct {
 } xg_prune_limits;
 
 typedef struct {
-  uint32_t caller, callee; /* places in xg_pruned.functions */
+  uint32_t caller, callee; /* indexes into xg_pruned.functions */
   uint32_t arc;            /* the graph's arc; of a bridge, the last one, which enters the callee */
   uint32_t skipped;        /* above 0 for a bridge: the hidden functions along its path */
 } xg_link;

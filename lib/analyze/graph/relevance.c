@@ -10,7 +10,8 @@
  * wrappers does not crowd out the functions that do the work. */
 static const double inherited_worth = 0.1;
 
-/* For each turn of the ranking by cost. The statistics of interest share another. */
+/* The weight of the ranking by self time, where that by cost has 1. The statistics that the user
+ * asked for share another 1. */
 static const double self_turns = 0.6;
 
 xg_stat xg_cost_stat(const xg_profile *profile) {
@@ -97,8 +98,8 @@ static double *measure_edges(const xg_profile *profile, const double *function_s
   return shares;
 }
 
-/* Lifts each score to what the function's rank is worth; a ranking with more `turns` gets more of
- * the places. `edge_values` may be NULL. */
+/* Raises each score to `turns` divided by the function's rank, so a ranking with more turns gets
+ * more functions into the picture. `edge_values` may be NULL. */
 static void rank_by(const xg_profile *profile, const xg_arc *arcs, const double *values,
                     const double *edge_values, double turns, double *scores) {
   double *own = g_memdup2(values, profile->function_count * sizeof *values);

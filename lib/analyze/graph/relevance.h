@@ -1,4 +1,4 @@
-/* How much each function and edge of a profile deserves a place in its picture. */
+/* How much each function and edge of a profile deserves to be in its picture. */
 #ifndef XG_ANALYZE_GRAPH_RELEVANCE_H
 #define XG_ANALYZE_GRAPH_RELEVANCE_H
 

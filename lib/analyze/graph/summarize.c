@@ -80,8 +80,8 @@ static bool begins_edge(const share *shares, size_t i) {
          shares[i].callee != shares[i - 1].callee;
 }
 
-/* Gives each edge its place in the profile's order, which is by caller, then callee. */
-static xg_error *place_edges(summary *sum, const share *shares, size_t count) {
+/* Gives each edge its index in the profile, whose order is by caller, then callee. */
+static xg_error *number_edges(summary *sum, const share *shares, size_t count) {
   const size_t functions = sum->profile->function_count;
   uint32_t *next = g_new0(uint32_t, functions); /* by caller */
   for (size_t i = 0; i < count; i++)
@@ -117,7 +117,7 @@ static xg_error *group_series(summary *sum) {
     size_t functions = sum->profile->function_count;
     g_free(sort_shares(shares, shares + count, count, true, functions));
     sum->kept->starts = sort_shares(shares + count, shares, count, false, functions);
-    error = place_edges(sum, shares, count);
+    error = number_edges(sum, shares, count);
   }
   g_free(shares);
   return error;

@@ -28,7 +28,7 @@ static ranked_stack *rank_stacks(const xg_stack *stacks, size_t count) {
 
 typedef struct {
   uint32_t size; /* of its subtree, in kept branches */
-  uint32_t next; /* the place for its next child */
+  uint32_t next; /* the index for its next child */
   uint32_t depth;
 } layout;
 

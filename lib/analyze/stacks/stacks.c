@@ -11,7 +11,7 @@
 
 enum { FIRST_SLOTS = 1 << 10, MOST_SLOTS = 1 << 19, SLOTS_FOR_A_ROW = 4 };
 
-/* Stands in a path for the root as one thread has it. */
+/* Marks a parent as the root of one thread, whose number is in the other bits. */
 static const uint32_t of_thread = UINT32_C(1) << 31;
 
 typedef struct {

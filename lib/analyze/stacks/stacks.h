@@ -7,9 +7,9 @@
 
 typedef struct {
   bool by_thread;
-  /* If set, more stacks than this are not an error. In a first pass it gives up on them. In a later
-   * one, which tells the number of functions, it lumps them together; that must be done in order.
-   */
+  /* If set, more stacks than this are not an error. A first pass then gives up on stacks. A later
+   * pass, which sets `function_count`, lumps the further ones together, and so must take batches in
+   * order. */
   size_t room, function_count;
 } xg_stacks_options;
 

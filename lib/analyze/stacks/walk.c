@@ -86,8 +86,8 @@ static void measure_subtrees(const xg_profile *profile, xg_weighing weighing, su
   }
 }
 
-static void place_steps(const xg_profile *profile, const sibling *siblings, subtree *subtrees,
-                        xg_stack_walk *walk) {
+static void lay_out_steps(const xg_profile *profile, const sibling *siblings, subtree *subtrees,
+                          xg_stack_walk *walk) {
   walk->steps[0] = (xg_stack_step){.stack = profile->stacks, .width = subtrees[XG_ROOT].width};
   uint32_t next_step = 1;
   uint64_t next_start = 0;
@@ -134,7 +134,7 @@ xg_error *xg_stack_walk_create(const xg_profile *profile, xg_weighing weighing,
     sort_siblings(profile, siblings);
     forget_needless_processes(siblings, walk->count);
     measure_subtrees(profile, weighing, subtrees);
-    place_steps(profile, siblings, subtrees, walk);
+    lay_out_steps(profile, siblings, subtrees, walk);
   } else {
     xg_stack_walk_clear(walk);
     error = xg_fail_memory();

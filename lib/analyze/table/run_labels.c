@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* Only these go, since the end of xray-log.server.Ab12Cd is all that tells it from the next. */
+/* Only these suffixes are dropped, since the end of xray-log.server.Ab12Cd is what sets it apart.
+ */
 static const char suffixes[] = "(\\.(csv|tsv|txt|xlsx|xlsm|xray|json|ya?ml|folded))?"
                                "(\\.(gz|xz|zst))?$";
 /* What every EMON summary is called. */

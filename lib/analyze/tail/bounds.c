@@ -37,7 +37,7 @@ static uint64_t percentile_of(const xg_profile *profile, uint32_t function,
   return value;
 }
 
-/* Rounds up, except where only the inexactness of a decimal fraction would make it. */
+/* Rounds up, but ignores the tiny excess that a decimal fraction has as a double. */
 static uint64_t whole_ticks(double ticks) {
   double whole = ceil(ticks * (1 - 1e-14));
   return whole < 0x1p64 ? (uint64_t)whole : UINT64_MAX;

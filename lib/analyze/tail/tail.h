@@ -32,8 +32,8 @@ static inline xg_cause_state xg_state_of(uint32_t function, double excess, doubl
   return function == XG_ROOT ? XG_WAS_PREEMPTED : mostly_blocked ? XG_WAS_BLOCKED : XG_WAS_RUNNING;
 }
 
-/* The explained function is a cause too, for its own code at every level of recursion. By the
- * wall clock so is preemption, in the place of the root. */
+/* The explained function is a cause too, for its own code at every level of recursion. Under the
+ * wall clock preemption is a cause as well, with the root as its function. */
 typedef struct {
   uint32_t function;
   double excess; /* slow.self - typical.self; those of all causes add up to the gap */
@@ -54,7 +54,7 @@ typedef struct {
 } xg_tail_edge;
 
 typedef struct {
-  xg_call_place place;
+  xg_call_ref ref;
   uint64_t start; /* since the first record of its trace */
   uint64_t argument;
   bool has_argument;
@@ -74,8 +74,8 @@ typedef struct {
    * function that it was last seen in. */
   xg_slow_call unfinished[XG_SLOWEST_CALLS];
   size_t unfinished_count;
-  /* If preemption was taken out: the mean slow call by the wall clock, and the part of its excess
-   * that preemption is. */
+  /* If preemption was taken out: the mean slow call by the wall clock, and how much of its excess
+   * is preemption. */
   double wall_slow_mean, wall_preempted_share;
   double gap;       /* the mean slow call less the mean typical one */
   xg_cause *causes; /* largest excess first */
@@ -111,7 +111,7 @@ typedef struct xg_tail {
 
 /* Ranks the functions that have slow calls, from the reducer that made the profile. */
 xg_error *xg_tail_rank_functions(xg_tail *tail, const xg_edges *edges);
-/* Adds a function to those that xg_study will explain. */
+/* Adds a function to those that xg_explainer will explain. */
 xg_error *xg_tail_choose(xg_tail *tail, uint32_t function);
 void xg_tail_clear(xg_tail *tail);
 

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 enum {
-  RESOLUTION = 500, /* a call is drawn alone if it takes one part in so many */
+  RESOLUTION = 500, /* a call is drawn alone if it takes at least 1/RESOLUTION of the window */
   DEEPEST = 200,
   OWN_INTERVALS = 300,
   OTHER_INTERVALS = 40,
@@ -58,20 +58,20 @@ static bool extend_run(xg_interval *run, const xg_interval *next, uint64_t least
 }
 
 static void take_strand(const window *view, const xg_strand *strand, GArray *found) {
-  const xg_call_place *place = &view->call->place;
-  const bool own = strand->thread == place->thread && strand->process == place->process;
-  const uint32_t top = own ? place->depth : 0;
-  const uint64_t least = (place->end - place->start) / RESOLUTION;
+  const xg_call_ref *ref = &view->call->ref;
+  const bool own = strand->thread == ref->thread && strand->process == ref->process;
+  const uint32_t top = own ? ref->depth : 0;
+  const uint64_t least = (ref->end - ref->start) / RESOLUTION;
   uint32_t deepest = top + DEEPEST;
   bool in_run = false;
   for (uint32_t i = 1; i < strand->count && (own || !view->alone); i++) {
     const xg_call *call = &strand->calls[i];
     const xg_times times = strand->times[i];
     if (call->depth > deepest || call->depth < top || (call->flags & (XG_GOES_ON | XG_MUTED)) ||
-        times.end <= MAX(times.start, place->start) || times.start >= place->end)
+        times.end <= MAX(times.start, ref->start) || times.start >= ref->end)
       continue;
-    xg_interval next = {MAX(times.start, place->start) - place->start,
-                        MIN(times.end, place->end) - place->start,
+    xg_interval next = {MAX(times.start, ref->start) - ref->start,
+                        MIN(times.end, ref->end) - ref->start,
                         strand->process,
                         strand->thread,
                         call->depth,
@@ -96,8 +96,8 @@ static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
     }
     for (guint i = 0; i < self->windows->len; i++) {
       const window *view = &g_array_index(self->windows, window, i);
-      const xg_call_place *place = &view->call->place;
-      if (place->input == self->input && first < place->end && last > place->start)
+      const xg_call_ref *ref = &view->call->ref;
+      if (ref->input == self->input && first < ref->end && last > ref->start)
         take_strand(view, strand, view->found[worker]);
     }
   }
@@ -149,7 +149,7 @@ static int most_interesting_first(const void *left, const void *right) {
 }
 
 static void add_lane(xg_timeline *timeline, thread_part part, bool own) {
-  /* Of another thread's calls that last throughout, the innermost few tell enough. */
+  /* Of another thread's calls that span the whole window, only the innermost few are kept. */
   enum { ENCLOSING = 3 };
   while (!own && part.end - part.first > ENCLOSING && part.first[ENCLOSING].calls &&
          part.first[ENCLOSING].to - part.first[ENCLOSING].from == timeline->length)
@@ -168,9 +168,9 @@ static void add_lane(xg_timeline *timeline, thread_part part, bool own) {
   g_array_append_val(timeline->lanes, lane);
 }
 
-static xg_timeline *arrange(const xg_call_place *place, GArray *found) {
+static xg_timeline *arrange(const xg_call_ref *ref, GArray *found) {
   xg_timeline *timeline = g_new(xg_timeline, 1);
-  *timeline = (xg_timeline){MAX(place->end, place->start) - place->start,
+  *timeline = (xg_timeline){MAX(ref->end, ref->start) - ref->start,
                             g_array_new(FALSE, FALSE, sizeof(xg_lane)), 0};
   g_array_sort(found, compare_intervals);
   GArray *others = g_array_new(FALSE, FALSE, sizeof(thread_part));
@@ -178,7 +178,7 @@ static xg_timeline *arrange(const xg_call_place *place, GArray *found) {
   for (size_t at = 0; at < found->len;) {
     thread_part part = next_part(all + at, all + found->len, timeline->length);
     at = (size_t)(part.end - all);
-    if (part.first->thread == place->thread && part.first->process == place->process)
+    if (part.first->thread == ref->thread && part.first->process == ref->process)
       add_lane(timeline, part, true);
     else
       g_array_append_val(others, part);
@@ -200,7 +200,7 @@ static void finish_windows(void *context, unsigned worker) {
       g_array_append_vals(view->found[0], view->found[other]->data, view->found[other]->len);
       g_array_unref(view->found[other]);
     }
-    view->call->timeline = arrange(&view->call->place, view->found[0]);
+    view->call->timeline = arrange(&view->call->ref, view->found[0]);
     g_array_unref(view->found[0]);
     g_free(view->found);
   }

@@ -7,17 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool parse_place(const char *text, size_t *place) {
-  guint64 number = *place;
+static bool parse_rank(const char *text, size_t *rank) {
+  guint64 number = *rank;
   bool valid = !*text || g_ascii_string_to_unsigned(text, 10, 0, SIZE_MAX, &number, NULL);
-  *place = (size_t)number;
+  *rank = (size_t)number;
   return valid;
 }
 
 xg_error *xg_rank_parse_range(const char *text, xg_rank_options *options) {
   char **ends = g_strsplit(text, "..", -1);
-  bool valid = g_strv_length(ends) == 2 && parse_place(ends[0], &options->from) &&
-               parse_place(ends[1], &options->to) && options->from < options->to;
+  bool valid = g_strv_length(ends) == 2 && parse_rank(ends[0], &options->from) &&
+               parse_rank(ends[1], &options->to) && options->from < options->to;
   g_strfreev(ends);
   return valid ? NULL
                : xg_fail_usage("'%s' is not FROM..TO with FROM below TO; 0..10 is the first ten "

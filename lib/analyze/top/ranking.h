@@ -15,7 +15,7 @@ typedef struct {
   xg_stat stat;
   xg_pattern *exclude, *exclude_file; /* may be NULL */
   xg_categories *categories;          /* NULL to rank functions; must outlive the ranking */
-  size_t from, to;                    /* the places to keep: from 0, and `to` is not among them */
+  size_t from, to;                    /* the ranks to keep: from 0, and without `to` */
   xg_rank_minimum minimum;
   bool all; /* outputs for people show every row, as those for programs do */
 } xg_rank_options;

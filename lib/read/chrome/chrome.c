@@ -102,7 +102,7 @@ static xg_error *open_trace(xg_input *input, xg_trace **out) {
     chrome->trace = (xg_trace){.methods = &methods,
                                .mode = XG_NOT_XRAY,
                                .ticks_per_second = marks.ticks_per_second,
-                               .extent = xg_sorter_count(chrome->steps)};
+                               .length = xg_sorter_count(chrome->steps)};
     chrome->anomalies.cut_records = marks.cut;
     name_functions(&marks, chrome);
     *out = &chrome->trace;

@@ -50,7 +50,7 @@ static xg_error *sniff(void *context, const xg_json_token *token) {
 bool xg_chrome_claims(const xg_input *input) {
   sniffing state = {0};
   xg_json_visit_head(input, &(xg_json_visitor){sniff, &state, &state.claimed, NULL});
-  /* Any member may come before traceEvents, so of a long object only reading can tell. */
+  /* Other members may come before traceEvents, so an object longer than the head is claimed too. */
   return state.claimed || (state.open && input->head_size == XG_HEAD_BYTES);
 }
 
@@ -62,7 +62,7 @@ static bool parse_id(const char *text, uint32_t *id) {
   return fits;
 }
 
-/* A process or thread with a name for an id, as "stream 7", is numbered from the top down. */
+/* An id that is a name, such as "stream 7", gets a number counted down from the largest. */
 static xg_error *read_thread(parser *state, const char *text, uint32_t *id) {
   if (parse_id(text, id) || !*text)
     return NULL;

@@ -93,7 +93,7 @@ typedef struct {
   bool found;
 } header_search;
 
-/* An error is the way to stop reading. */
+/* The visitor can only stop the reading by returning an error. */
 static xg_error *look_for_header(void *context, const xg_csv_row *row) {
   header_search *search = context;
   search->found = xg_emon_is_header(row);

@@ -196,7 +196,7 @@ static xg_error *add_value(xg_emon_summary *summary, const xg_csv_row *row, sour
     return xg_fail("row %zu: a name is longer than the limit of %d bytes", row->line,
                    MAX_NAME_BYTES);
   from->has_numbers |= !isnan(value);
-  /* The bound keeps a file of repeats from making a note of each. */
+  /* Only the first repeat gets a note, since a file may be full of them. */
   if (!xg_metric_run_add(summary->metrics, from->run, name, value) && !summary->metrics->notes->len)
     xg_note(summary->metrics->notes, "row %zu repeats '%s' with another value; the first is used",
             row->line, name);

@@ -73,18 +73,18 @@ static xg_error *add_edge(gprof_reader *reader, const gprof_row *caller, const g
     return NULL;
   xg_profile *profile = reader->report->profile;
   uint64_t functions = xg_pair(caller->function, callee->function);
-  uint32_t place = xg_index_find(&reader->edges, functions);
-  if (!place) {
+  uint32_t position = xg_index_find(&reader->edges, functions);
+  if (!position) {
     xg_edge *added;
     xg_error *error = xg_profile_add_edge(profile, caller->function, callee->function, &added);
     if (error)
       return error;
-    place = (uint32_t)profile->edge_count;
-    if (!xg_index_add(&reader->edges, functions, place))
+    position = (uint32_t)profile->edge_count;
+    if (!xg_index_add(&reader->edges, functions, position))
       return xg_fail_memory();
   }
   return xg_index_add(&reader->seen, numbers, 1)
-             ? add_times(&profile->edges[place - 1].calls, times)
+             ? add_times(&profile->edges[position - 1].calls, times)
              : xg_fail_memory();
 }
 

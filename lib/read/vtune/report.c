@@ -176,7 +176,7 @@ xg_error *xg_vtune_time(xg_vtune_report *report, int column, int64_t *nanosecond
   return NULL;
 }
 
-/* VTune leaves all times empty for a function without samples, but never the chief one alone. */
+/* For a function without samples VTune leaves every time empty, and never just the main one. */
 static bool lacks_its_time(const xg_vtune_report *report) {
   if (*xg_csv_text(report->row, report->time_column))
     return false;

@@ -19,7 +19,7 @@ typedef struct {
 static xg_error *rewind_log(xg_trace *trace) {
   basic_log *log = (basic_log *)trace;
   trace->position = XG_XRAY_HEADER_BYTES;
-  trace->dropped.cut_records = trace->extent < log->input->size || log->input->cut;
+  trace->dropped.cut_records = trace->length < log->input->size || log->input->cut;
   xg_basic_forks_free(log->forks);
   log->forks = xg_basic_forks_create(log->input, log->layout);
   return NULL;
@@ -28,9 +28,9 @@ static xg_error *rewind_log(xg_trace *trace) {
 static xg_error *claim_piece(xg_trace *trace, xg_piece *piece, bool *more) {
   /* Pieces end at multiples of their size, so that each is whole pages. */
   const uint64_t size = xg_piece_size(trace, PIECE_RECORDS) * XG_BASIC_RECORD_BYTES;
-  *more = trace->position < trace->extent;
+  *more = trace->position < trace->length;
   piece->input_start = trace->position;
-  piece->input_end = trace->position = MIN((trace->position / size + 1) * size, trace->extent);
+  piece->input_end = trace->position = MIN((trace->position / size + 1) * size, trace->length);
   return NULL;
 }
 
@@ -108,7 +108,7 @@ static xg_error *open_log(xg_input *input, xg_trace **out) {
   basic_log *log = g_new(basic_log, 1);
   *log = (basic_log){header.trace, input, {header.big_endian, header.trace.version >= 3}, NULL};
   log->trace.methods = &methods;
-  log->trace.extent = input->size - input->size % XG_BASIC_RECORD_BYTES;
+  log->trace.length = input->size - input->size % XG_BASIC_RECORD_BYTES;
   *out = &log->trace;
   return NULL;
 }

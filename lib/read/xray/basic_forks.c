@@ -6,21 +6,21 @@
 #include "support/containers/index.h"
 
 enum {
-  RUNTIME_BUFFER = 1024,  /* records that a thread holds back, by default */
-  LONGEST_REPEAT = 16384, /* allows for a larger thread_buffer_size */
-  LANDMARK_SPACING = 256, /* records; less than a buffer, so that each buffer's start gets one */
+  RUNTIME_BUFFER = 1024,    /* records that a thread holds back, by default */
+  LONGEST_REPEAT = 16384,   /* allows for a larger thread_buffer_size */
+  CHECKPOINT_SPACING = 256, /* records; less than a buffer, so that each buffer's start gets one */
 };
 
 /* A stretch of one thread. */
 typedef struct {
   uint64_t offset, first_time, last_time;
   uint32_t count;
-} landmark;
+} checkpoint;
 
 typedef struct {
-  landmark *landmarks; /* in order of time */
-  size_t landmark_count, landmark_capacity;
-  uint64_t since_landmark;
+  checkpoint *checkpoints; /* in order of time */
+  size_t checkpoint_count, checkpoint_capacity;
+  uint64_t since_checkpoint;
   uint64_t last_time;
   uint64_t ties;         /* how many records had the last time */
   uint64_t end;          /* the offset just after its last record */
@@ -45,7 +45,7 @@ void xg_basic_forks_free(xg_basic_forks *forks) {
   if (!forks)
     return;
   for (size_t i = 0; i < forks->thread_count; i++)
-    g_free(forks->threads[i].landmarks);
+    g_free(forks->threads[i].checkpoints);
   g_free(forks->threads);
   xg_index_clear(&forks->by_id);
   g_free(forks);
@@ -80,17 +80,17 @@ static xg_error *read_records(const xg_basic_forks *forks, uint64_t offset, size
   return error;
 }
 
-static const landmark *landmark_at(const history *thread, uint64_t time) {
-  size_t low = 0, high = thread->landmark_count;
+static const checkpoint *checkpoint_at(const history *thread, uint64_t time) {
+  size_t low = 0, high = thread->checkpoint_count;
   while (low < high) {
     size_t middle = (low + high) / 2;
-    if (thread->landmarks[middle].last_time < time)
+    if (thread->checkpoints[middle].last_time < time)
       low = middle + 1;
     else
       high = middle;
   }
-  bool inside = low < thread->landmark_count && thread->landmarks[low].first_time <= time;
-  return inside ? &thread->landmarks[low] : NULL;
+  bool inside = low < thread->checkpoint_count && thread->checkpoints[low].first_time <= time;
+  return inside ? &thread->checkpoints[low] : NULL;
 }
 
 static bool holds_event(const GArray *records, const xg_event *event) {
@@ -117,7 +117,8 @@ static size_t count_repeats(const history *thread, const GArray *records, bool a
   }
   size_t count = (size_t)(at - first);
   bool before_child = at < end && at->process != first->process;
-  /* A child that made no calls of its own leaves only this sign: part of a buffer, cut mid-call. */
+  /* If the child made no calls of its own, the only sign is a part of a buffer that stops inside a
+   * call. */
   bool partial = count < RUNTIME_BUFFER && depth != 0 && first->event.time < thread->last_time;
   return count < LONGEST_REPEAT && (after_child || before_child || partial) ? count : 0;
 }
@@ -125,13 +126,13 @@ static size_t count_repeats(const history *thread, const GArray *records, bool a
 static xg_error *look_for_repeat(const xg_basic_forks *forks, history *thread,
                                  const xg_stretch *stretch, const xg_event *first,
                                  uint64_t offset) {
-  const landmark *place = landmark_at(thread, first->time);
+  const checkpoint *found = checkpoint_at(thread, first->time);
   /* With a coarse clock, equal times are usual. Then only a buffer's start can be a repeat. */
-  if (!place || (first->time == thread->last_time &&
-                 (first->time != place->first_time || offset == thread->end || place->count > 8)))
+  if (!found || (first->time == thread->last_time &&
+                 (first->time != found->first_time || offset == thread->end || found->count > 8)))
     return NULL;
   GArray *records = g_array_new(FALSE, FALSE, sizeof(xg_basic_record));
-  xg_error *error = read_records(forks, place->offset, place->count, records);
+  xg_error *error = read_records(forks, found->offset, found->count, records);
   if (!error && holds_event(records, first)) {
     error = read_records(forks, thread->end, 1, records);
     bool after_child =
@@ -155,12 +156,12 @@ static bool remember_run(history *thread, const xg_event *events, uint32_t count
   thread->end = offset + (uint64_t)count * XG_BASIC_RECORD_BYTES;
   if (first->kind == XG_ARGUMENT)
     return true;
-  /* The clock stepped back, or stands still: the same time must not be looked up again. The first
-   * test follows from the others, and spares reading what another core wrote. */
-  while (first->time <= thread->last_time && thread->landmark_count &&
-         (thread->landmarks[thread->landmark_count - 1].last_time > first->time ||
-          thread->landmarks[thread->landmark_count - 1].first_time == first->time))
-    thread->landmark_count--;
+  /* If the clock stepped back or stands still, drop the checkpoints that would match this time
+   * again. The first test only saves reading memory that another core wrote. */
+  while (first->time <= thread->last_time && thread->checkpoint_count &&
+         (thread->checkpoints[thread->checkpoint_count - 1].last_time > first->time ||
+          thread->checkpoints[thread->checkpoint_count - 1].first_time == first->time))
+    thread->checkpoint_count--;
 
   thread->ties = last->time == thread->last_time ? thread->ties : 0;
   thread->last_time = last->time;
@@ -168,17 +169,18 @@ static bool remember_run(history *thread, const xg_event *events, uint32_t count
        at-- > first && (at->kind == XG_ARGUMENT || at->time == last->time);)
     thread->ties += at->kind != XG_ARGUMENT;
 
-  if (thread->since_landmark == 0) {
-    /* In long strides, since all workers wait for the copying. */
-    if (thread->landmark_count == thread->landmark_capacity &&
-        !XG_RESERVE(thread->landmarks, thread->landmark_capacity, 8 * thread->landmark_count + 1))
+  if (thread->since_checkpoint == 0) {
+    /* Grows eightfold, since all workers wait while it is copied. */
+    if (thread->checkpoint_count == thread->checkpoint_capacity &&
+        !XG_RESERVE(thread->checkpoints, thread->checkpoint_capacity,
+                    8 * thread->checkpoint_count + 1))
       return false;
-    thread->landmarks[thread->landmark_count++] =
-        (landmark){offset, first->time, last->time, count};
+    thread->checkpoints[thread->checkpoint_count++] =
+        (checkpoint){offset, first->time, last->time, count};
   }
-  thread->since_landmark += count;
-  if (thread->since_landmark >= LANDMARK_SPACING)
-    thread->since_landmark = 0;
+  thread->since_checkpoint += count;
+  if (thread->since_checkpoint >= CHECKPOINT_SPACING)
+    thread->since_checkpoint = 0;
   return true;
 }
 

@@ -8,7 +8,7 @@
 enum { PIECE_BYTES = 80 << 10, LARGE_BYTES = 256 << 10 };
 
 typedef struct {
-  xg_trace trace; /* position and extent count buffers */
+  xg_trace trace; /* position and length count buffers */
   xg_fdr_index index;
   xg_fdr_cursor large; /* within a buffer that is too large for one piece */
 } fdr_log;
@@ -52,7 +52,7 @@ static xg_error *claim_buffers(xg_trace *trace, xg_piece *piece, bool *more) {
   xg_fdr_cursor *large = &log->large;
   const size_t piece_bytes = xg_piece_size(trace, PIECE_BYTES);
   const size_t large_bytes = xg_piece_size(trace, LARGE_BYTES);
-  *more = trace->position < trace->extent || large->offset < large->end;
+  *more = trace->position < trace->length || large->offset < large->end;
   if (*more && large->offset == large->end && buffers[trace->position].size > large_bytes)
     *large = cursor_at(log, &buffers[trace->position++]);
   /* Its records depend on those before them, so a large buffer is decoded here, in order. */
@@ -64,7 +64,7 @@ static xg_error *claim_buffers(xg_trace *trace, xg_piece *piece, bool *more) {
   }
 
   piece->input_start = trace->position;
-  for (size_t bytes = 0; trace->position < trace->extent && bytes < piece_bytes &&
+  for (size_t bytes = 0; trace->position < trace->length && bytes < piece_bytes &&
                          buffers[trace->position].size <= large_bytes;)
     bytes += buffers[trace->position++].size;
   piece->input_end = trace->position;
@@ -107,7 +107,7 @@ static xg_error *count_muted(xg_trace *trace, xg_piece *piece) {
   return NULL;
 }
 
-/* Relatives have a buffer in common: that of the thread which forked. */
+/* The logs of a parent and its child have a buffer in common: that of the thread which forked. */
 static xg_error *mute_inherited(xg_trace *const *traces, size_t count) {
   xg_index first_owners = {0}; /* from a buffer's start to its trace, counted from 1 */
   size_t *compared_with = g_new0(size_t, count + 1);
@@ -158,7 +158,7 @@ static xg_error *open_log(xg_input *input, xg_trace **out) {
   *log = (fdr_log){.trace = header.trace};
   log->trace.methods = &methods;
   error = xg_fdr_index_build(input, &header, &log->index, &log->trace.recording);
-  log->trace.extent = log->index.count;
+  log->trace.length = log->index.count;
   if (!log->trace.recording.ours)
     log->trace.true_ticks_per_second = xg_fdr_true_rate(&log->index, log->trace.ticks_per_second);
   if (error) {

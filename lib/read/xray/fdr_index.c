@@ -1,7 +1,7 @@
 #include "read/xray/fdr_index.h"
 
-#include "read/xray/fdr_chain.h"
 #include "read/xray/fdr_marks.h"
+#include "read/xray/fdr_scan.h"
 #include "support/containers/array.h"
 
 #include <stdlib.h>
@@ -61,7 +61,7 @@ static xg_error *drop_duplicates(xg_fdr_index *index) {
 xg_error *xg_fdr_index_build(const xg_input *input, const xg_xray_header *header,
                              xg_fdr_index *index, xg_recording *recording) {
   *index = (xg_fdr_index){.input = input};
-  xg_error *error = xg_fdr_follow_chain(index, header);
+  xg_error *error = xg_fdr_scan(index, header);
   if (!error)
     error = xg_fdr_take_recording(index, header->trace.version, recording);
   if (error || !index->count)

@@ -9,7 +9,7 @@ enum { PAIRS = 9 };
 
 /* A thread may be preempted between reading the one clock and the other. */
 static const double slack_seconds = 0.012, slack_share = 0.02;
-/* Clocks differ by less than this. A larger factor means that one of them is something else. */
+/* If the two rates differ by more than this, one of the clocks is not what we take it for. */
 static const double largest_factor = 8;
 
 static int compare_rates(const void *a, const void *b) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 typedef struct {
-  xg_trace trace; /* position and extent count records */
+  xg_trace trace; /* position and length count records */
   xg_llvm_trace *records;
 } llvm_log;
 
@@ -32,9 +32,9 @@ static xg_error *add_record(xg_piece *piece, const xg_llvm_record *record) {
 }
 
 static xg_error *claim_records(xg_trace *trace, xg_piece *piece, bool *more) {
-  *more = trace->position < trace->extent;
+  *more = trace->position < trace->length;
   xg_error *error = NULL;
-  while (!error && trace->position < trace->extent &&
+  while (!error && trace->position < trace->length &&
          piece->event_count < xg_piece_size(trace, XG_PIECE_EVENTS)) {
     xg_llvm_record record = xg_llvm_trace_record(((llvm_log *)trace)->records, trace->position++);
     error = add_record(piece, &record);
@@ -68,7 +68,7 @@ xg_error *xg_llvm_loader_open(xg_input *input, xg_trace **out) {
                      .constant_tsc = header.constant_tsc,
                      .nonstop_tsc = header.nonstop_tsc,
                      .ticks_per_second = header.ticks_per_second,
-                     .extent = header.record_count},
+                     .length = header.record_count},
                     records};
   *out = &log->trace;
   return NULL;

@@ -81,14 +81,14 @@ WITH_AVX2 static size_t decode_fdr(const uint8_t *at, size_t most, uint8_t cpu, 
 
 #define WITH_AVX512 __attribute__((target("avx512f")))
 #define WIDE(value) _mm512_set1_epi64((long long)(value))
-#define PLACES(...) ((__m512i){__VA_ARGS__})
+#define LANES(...) ((__m512i){__VA_ARGS__})
 
 WITH_AVX512 static size_t decode_basic_wide(const uint8_t *at, size_t most, uint64_t owner,
                                             uint64_t owner_mask, uint64_t *time, xg_event *events) {
-  const __m512i first_halves = PLACES(0, 1, 4, 5, 8, 9, 12, 13);
-  const __m512i evens = PLACES(0, 2, 4, 6, 8, 10, 12, 14), odds = evens | WIDE(1);
-  const __m512i owners = PLACES(0, 0, -1, 0, 0, 0, -1, 0), expected = owners & WIDE(owner);
-  const __m512i checked = (owners & WIDE(owner_mask)) | PLACES(ODD_BITS, 0, 0, 0, ODD_BITS);
+  const __m512i first_halves = LANES(0, 1, 4, 5, 8, 9, 12, 13);
+  const __m512i evens = LANES(0, 2, 4, 6, 8, 10, 12, 14), odds = evens | WIDE(1);
+  const __m512i owners = LANES(0, 0, -1, 0, 0, 0, -1, 0), expected = owners & WIDE(owner);
+  const __m512i checked = (owners & WIDE(owner_mask)) | LANES(ODD_BITS, 0, 0, 0, ODD_BITS);
   __m512i before = WIDE(*time);
   size_t count = 0;
   for (; count + 8 <= most; count += 8, at += 256) {
@@ -113,7 +113,7 @@ WITH_AVX512 static size_t decode_basic_wide(const uint8_t *at, size_t most, uint
 
 WITH_AVX512 static size_t decode_fdr_wide(const uint8_t *at, size_t most, uint8_t cpu,
                                           uint64_t *time, xg_event *events) {
-  const __m512i low = PLACES(0, 8, 1, 9, 2, 10, 3, 11), high = low | WIDE(4);
+  const __m512i low = LANES(0, 8, 1, 9, 2, 10, 3, 11), high = low | WIDE(4);
   __m512i before = WIDE(*time);
   size_t count = 0;
   for (; count + 8 <= most; count += 8, at += 64) {

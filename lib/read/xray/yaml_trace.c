@@ -153,7 +153,7 @@ static xg_error *open_trace(xg_input *input, xg_trace **out) {
   static const xg_trace_methods methods = {
       .rewind = rewind_trace, .claim = claim_records, .close = close_trace};
   yaml_trace *log = g_new(yaml_trace, 1);
-  *log = (yaml_trace){.trace = {.methods = &methods, .extent = input->size},
+  *log = (yaml_trace){.trace = {.methods = &methods, .length = input->size},
                       .input = input,
                       .names = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
   /* The first records tell whether the trace was written with names. */

@@ -14,7 +14,7 @@ typedef struct {
   uint64_t inside, outside;
 } xg_correction;
 
-/* What has happened in a frame so far. */
+/* The time that a frame's callees and waits have taken so far. */
 typedef struct {
   uint64_t not_own; /* on the trace's clock: what is not part of its self time */
   uint64_t callees; /* the corrected durations of its direct callees */

@@ -5,14 +5,16 @@
 /* One strand being joined. */
 typedef struct {
   xg_joiner *joiner;
-  xg_draft *draft;
+  xg_batch_builder *builder;
   xg_thread *thread;
-  size_t base; /* the depth up to which the stack is as the strand found it */
+  size_t base; /* the strand has not changed the stack up to this depth */
   bool muted;
 } joining;
 
-static void note_new_depth(xg_joiner *joiner, bool above_pioneer) {
-  if (!above_pioneer && joiner->deepest > XG_DEEP && !joiner->signs.first_deep_turn)
+/* Diagnosis needs the depth at which a deep stack first stopped growing, since XRay's runtime
+ * cuts stacks off at a limit. */
+static void note_new_depth(xg_joiner *joiner, bool caller_was_first) {
+  if (!caller_was_first && joiner->deepest > XG_DEEP && !joiner->signs.first_deep_turn)
     joiner->signs.first_deep_turn = (uint32_t)joiner->deepest;
   joiner->deepest++;
 }
@@ -20,25 +22,25 @@ static void note_new_depth(xg_joiner *joiner, bool above_pioneer) {
 /* Returns the group's last call that was deeper than any before, or NULL. */
 static const xg_call *note_new_depths(const joining *job, const xg_group *group) {
   const xg_thread *thread = job->thread;
-  const xg_call *pioneer = NULL;
-  bool above_pioneer = thread->frames[thread->depth].pioneer;
+  const xg_call *first_at_depth = NULL;
+  bool caller_was_first = thread->frames[thread->depth].first_at_depth;
   for (uint32_t i = group->first_call; i < group->end_call; i++) {
-    const xg_call *call = &job->draft->calls.items[i];
+    const xg_call *call = &job->builder->calls.items[i];
     const size_t depth = thread->depth + call->depth;
     if (depth < job->joiner->deepest || (call->flags & XG_WAIT))
       continue;
     if (depth > job->joiner->deepest) {
-      note_new_depth(job->joiner, above_pioneer);
-      pioneer = call;
+      note_new_depth(job->joiner, caller_was_first);
+      first_at_depth = call;
     }
-    above_pioneer = pioneer == call;
+    caller_was_first = first_at_depth == call;
   }
-  return pioneer;
+  return first_at_depth;
 }
 
 static xg_error *take_group(joining *job, xg_group *group) {
   xg_thread *thread = job->thread;
-  const xg_call *pioneer =
+  const xg_call *first_at_depth =
       thread->depth + group->height > job->joiner->deepest ? note_new_depths(job, group) : NULL;
   xg_error *error = job->joiner->deepest >= XG_MAX_DEPTH ? xg_fail_too_deep(thread) : NULL;
   group->base_depth = (uint32_t)thread->depth;
@@ -46,38 +48,37 @@ static xg_error *take_group(joining *job, xg_group *group) {
   if (group->last_timed)
     thread->time = group->last_timed->time;
   for (uint32_t i = 0; i < group->frame_count && !error; i++) {
-    const xg_draft_frame *open = &job->draft->frames.items[group->first_frame + i];
+    const xg_pending_frame *open = &job->builder->frames.items[group->first_frame + i];
     const uint64_t *argument =
-        xg_argument(&(xg_batch){.arguments = job->draft->arguments.items}, open->call);
-    error =
-        xg_thread_push(thread, &(xg_frame){.start = open->start,
-                                           .spent = open->spent,
-                                           .argument = argument ? *argument : 0,
-                                           .function = open->call->function,
-                                           .id = open->id,
-                                           .chain = open->chain,
-                                           .call = (uint32_t)(open->call - job->draft->calls.items),
-                                           .flags = open->call->flags & XG_GUESSED_CALLER,
-                                           .has_argument = argument,
-                                           .pioneer = open->call == pioneer});
+        xg_argument(&(xg_batch){.arguments = job->builder->arguments.items}, open->call);
+    error = xg_thread_push(thread,
+                           &(xg_frame){.start = open->start,
+                                       .spent = open->spent,
+                                       .argument = argument ? *argument : 0,
+                                       .function = open->call->function,
+                                       .id = open->id,
+                                       .chain = open->chain,
+                                       .call = (uint32_t)(open->call - job->builder->calls.items),
+                                       .flags = open->call->flags & XG_GUESSED_CALLER,
+                                       .has_argument = argument,
+                                       .first_at_depth = open->call == first_at_depth});
   }
   return error;
 }
 
-/* Finds the place for the top frame's call: the one that it began in, or a new one if that is gone.
- */
-static bool place_top(joining *job, xg_call **call, xg_times **times) {
-  xg_draft *draft = job->draft;
+/* Finds the top frame's call in this batch. A frame from an earlier batch gets a new one. */
+static bool slot_of_top(joining *job, xg_call **call, xg_times **times) {
+  xg_batch_builder *builder = job->builder;
   const xg_frame *frame = &job->thread->frames[job->thread->depth];
   if (job->thread->depth > job->base) {
-    *call = &draft->calls.items[frame->call];
-    *times = &draft->times[frame->call];
+    *call = &builder->calls.items[frame->call];
+    *times = &builder->times[frame->call];
     (*call)->flags = 0;
     return true;
   }
-  if (!XG_ROOM_FOR(draft->earlier, 1))
+  if (!XG_ROOM_FOR(builder->earlier, 1))
     return false;
-  xg_timed_call *earlier = &draft->earlier.items[draft->earlier.count++];
+  xg_timed_call *earlier = &builder->earlier.items[builder->earlier.count++];
   earlier->call = (xg_call){
       .function = frame->function, .depth = (uint32_t)job->base--, .flags = XG_BEGAN_EARLIER};
   *call = &earlier->call;
@@ -89,18 +90,18 @@ static xg_error *end_top(joining *job, uint64_t time, unsigned flags) {
   xg_frame *frame = &job->thread->frames[job->thread->depth];
   xg_call *call;
   xg_times *times;
-  if (!place_top(job, &call, &times))
+  if (!slot_of_top(job, &call, &times))
     return xg_fail_memory();
   flags |= frame->flags | (job->muted ? XG_MUTED : 0);
-  flags |= (flags & XG_OPEN) && !job->joiner->insight->times_open_calls ? XG_UNTIMED : 0;
+  flags |= (flags & XG_OPEN) && !job->joiner->rules->times_open_calls ? XG_UNTIMED : 0;
   if (time < frame->start && !(flags & XG_NO_SAMPLE))
     job->joiner->anomalies.clock_steps++;
   xg_add_spent(&frame[-1].spent, xg_end_call(call, time - MIN(time, frame->start), frame->spent,
-                                             job->joiner->insight->correction));
-  if (job->draft->timed)
+                                             job->joiner->rules->correction));
+  if (job->builder->timed)
     *times = (xg_times){frame->start, time};
   call->flags |=
-      flags | (frame->has_argument ? xg_draft_add_argument(job->draft, frame->argument) : 0);
+      flags | (frame->has_argument ? xg_builder_add_argument(job->builder, frame->argument) : 0);
   xg_thread_pop(job->thread);
   return NULL;
 }
@@ -114,7 +115,7 @@ static xg_error *end_chain(joining *job, uint64_t time, unsigned flags) {
   return error;
 }
 
-/* Frames that a stack mark named are open from the start. */
+/* Ends the frames above `depth` as open calls. Those that a stack mark named were open already. */
 static xg_error *cut_to(joining *job, size_t depth, uint64_t time) {
   xg_error *error = NULL;
   while (job->thread->depth > depth && !error) {
@@ -126,23 +127,23 @@ static xg_error *cut_to(joining *job, size_t depth, uint64_t time) {
 }
 
 static xg_error *enter(joining *job, xg_frame frame) {
-  xg_draft *draft = job->draft;
+  xg_batch_builder *builder = job->builder;
   xg_thread *thread = job->thread;
-  frame.pioneer = thread->depth == job->joiner->deepest;
+  frame.first_at_depth = thread->depth == job->joiner->deepest;
   xg_error *error =
-      xg_learn_function(&draft->known, job->joiner->registry, frame.id, &frame.function);
+      xg_learn_function(&builder->known, job->joiner->registry, frame.id, &frame.function);
   if (!error)
     error = xg_thread_push(thread, &frame);
   if (error)
     return error;
-  draft->calls.items[frame.call] =
+  builder->calls.items[frame.call] =
       (xg_call){.function = frame.function, .depth = (uint32_t)thread->depth};
-  if (frame.pioneer)
-    note_new_depth(job->joiner, thread->frames[thread->depth - 1].pioneer);
+  if (frame.first_at_depth)
+    note_new_depth(job->joiner, thread->frames[thread->depth - 1].first_at_depth);
   return NULL;
 }
 
-/* The frame of a tail exit is still there, until the next event shows where the jump went. */
+/* Ends the chain of a pending tail exit, whose target turned out not to be traced. */
 static xg_error *end_jump(joining *job, uint64_t time, unsigned flags) {
   if (!job->thread->jump.id)
     return NULL;
@@ -158,7 +159,7 @@ static xg_error *take_entry(joining *job, const xg_event *event, uint32_t call) 
                     .awaits_argument = event->kind == XG_ENTER_WITH_ARGUMENT};
   if (!thread->jump.id)
     return enter(job, frame);
-  const xg_chain_step step = xg_judge_jump(job->joiner->insight, &job->draft->jumps, &thread->jump,
+  const xg_chain_step step = xg_judge_jump(job->joiner->rules, &job->builder->jumps, &thread->jump,
                                            event, thread->frames[thread->depth].chain);
   xg_error *error = NULL;
   if (step == XG_CHAIN_ENDS) {
@@ -176,7 +177,7 @@ static size_t depth_of(const joining *job, uint32_t id) {
   const xg_thread *thread = job->thread;
   if (thread->frames[thread->depth].id == id)
     return thread->depth;
-  uint32_t function = xg_known_number(&job->draft->known, id);
+  uint32_t function = xg_known_number(&job->builder->known, id);
   return xg_thread_find(thread, function ? function : xg_registry_find(job->joiner->registry, id));
 }
 
@@ -193,7 +194,7 @@ static xg_error *take_exit(joining *job, const xg_event *event) {
   joiner->anomalies.unwound += job->muted ? 0 : thread->depth - depth;
   while (thread->depth > depth && !error)
     error = end_top(job, event->time, XG_GUESSED_END);
-  if (error || event->kind != XG_TAIL_EXIT || !xg_follows_jumps(joiner->insight))
+  if (error || event->kind != XG_TAIL_EXIT || !xg_follows_jumps(joiner->rules))
     return error ? error : end_chain(job, event->time, 0);
   thread->jump = *event;
   return NULL;
@@ -208,34 +209,36 @@ static void take_argument(xg_frame *frame, const xg_event *event) {
   }
 }
 
-/* A function that jumped into untraced code and then blocked most likely jumped to the wait. */
+/* If a thread blocks right after a jump into untraced code, it most likely blocked in that code. So
+ * the function that jumped gets the wait. */
 static xg_error *take_wait(joining *job, const xg_event *event, uint32_t call) {
   xg_thread *thread = job->thread;
   bool in_jump = thread->jump.id && event->id == XG_BLOCKED;
   xg_error *error = in_jump ? NULL : end_jump(job, thread->jump.time, 0);
   /* A snapshot has only the part of a wait that came after its start. */
-  const uint64_t start = MAX(thread->time, job->joiner->insight->began),
+  const uint64_t start = MAX(thread->time, job->joiner->rules->began),
                  end = thread->time + event->time;
   const xg_event part = {.id = event->id,
                          .time = event->time - MIN(event->time, start - thread->time)};
-  const xg_call *wait = xg_put_wait(job->draft, call, &part, start, (uint32_t)thread->depth + 1);
-  xg_add_wait(&thread->frames[thread->depth].spent, wait, &job->joiner->insight->correction);
+  const xg_call *wait = xg_put_wait(job->builder, call, &part, start, (uint32_t)thread->depth + 1);
+  xg_add_wait(&thread->frames[thread->depth].spent, wait, &job->joiner->rules->correction);
   thread->time = end;
   return in_jump ? end_jump(job, thread->time, XG_GUESSED_END) : error;
 }
 
-/* Frames that an earlier mark named too stay, so that each counts once. */
+/* A frame that an earlier stack mark named too is kept, so that it counts as one call. Pairing left
+ * a slot for it, which an empty wait fills. */
 static xg_error *take_stack_frame(joining *job, const xg_event *event, uint32_t call) {
   xg_thread *thread = job->thread;
   const xg_frame *same = &thread->frames[++thread->restated];
   if (thread->restated <= thread->depth && same->id == event->id && (same->flags & XG_OPEN)) {
-    xg_put_wait(job->draft, call, &(xg_event){.id = XG_IN_TRACER}, thread->time,
+    xg_put_wait(job->builder, call, &(xg_event){.id = XG_IN_TRACER}, thread->time,
                 (uint32_t)thread->depth + 1);
     return NULL;
   }
   xg_error *error = cut_to(job, thread->restated - 1, thread->time);
   return error ? error
-               : enter(job, (xg_frame){.start = MAX(event->time, job->joiner->insight->began),
+               : enter(job, (xg_frame){.start = MAX(event->time, job->joiner->rules->began),
                                        .id = event->id,
                                        .call = call,
                                        .flags = XG_OPEN});
@@ -251,7 +254,7 @@ static xg_error *take_loose(joining *job, const xg_event *event, uint32_t call) 
     return take_wait(job, event, call);
   case XG_STACK_BEGINS:
     thread->restated = 0;
-    if (job->joiner->insight->times_open_calls)
+    if (job->joiner->rules->times_open_calls)
       thread->time = MAX(thread->time, event->time);
     return end_jump(job, thread->jump.time, 0);
   case XG_STACK_FRAME:
@@ -271,53 +274,53 @@ static xg_error *begin_strand(joining *job, xg_strand_parts *parts, uint32_t pro
     return error;
   job->thread = job->joiner->threads.current;
   job->base = job->thread->depth;
-  parts->first_earlier = (uint32_t)job->draft->earlier.count;
-  parts->first_going_on = (uint32_t)job->draft->going_on.count;
-  parts->first_beneath = (uint32_t)job->draft->beneath.count;
+  parts->first_earlier = (uint32_t)job->builder->earlier.count;
+  parts->first_going_on = (uint32_t)job->builder->going_on.count;
+  parts->first_beneath = (uint32_t)job->builder->beneath.count;
   return NULL;
 }
 
 static xg_error *end_strand(joining *job, const xg_strand_parts *parts) {
-  xg_draft *draft = job->draft;
+  xg_batch_builder *builder = job->builder;
   const xg_thread *thread = job->thread;
-  if (!XG_ROOM_FOR(draft->strands, 1) || !XG_ROOM_FOR(draft->earlier, 1) ||
-      !XG_ROOM_FOR(draft->going_on, thread->depth - job->base + 1) ||
-      !XG_ROOM_FOR(draft->beneath, thread->outermost.count + 1))
+  if (!XG_ROOM_FOR(builder->strands, 1) || !XG_ROOM_FOR(builder->earlier, 1) ||
+      !XG_ROOM_FOR(builder->going_on, thread->depth - job->base + 1) ||
+      !XG_ROOM_FOR(builder->beneath, thread->outermost.count + 1))
     return xg_fail_memory();
-  draft->earlier.items[draft->earlier.count++] =
+  builder->earlier.items[builder->earlier.count++] =
       (xg_timed_call){.call = {.function = thread->frames[job->base].function,
                                .depth = (uint32_t)job->base,
                                .flags = XG_BEGAN_EARLIER | XG_GOES_ON}};
-  uint32_t earlier = (uint32_t)draft->earlier.count - parts->first_earlier;
+  uint32_t earlier = (uint32_t)builder->earlier.count - parts->first_earlier;
   for (size_t depth = job->base + 1; depth <= thread->depth; depth++) {
     uint32_t call = thread->frames[depth].call;
-    draft->calls.items[call].flags = XG_GOES_ON;
-    if (draft->timed)
-      draft->times[call] = (xg_times){.start = thread->frames[depth].start};
-    draft->going_on.items[draft->going_on.count++] = call - parts->first_call + earlier;
+    builder->calls.items[call].flags = XG_GOES_ON;
+    if (builder->timed)
+      builder->times[call] = (xg_times){.start = thread->frames[depth].start};
+    builder->going_on.items[builder->going_on.count++] = call - parts->first_call + earlier;
   }
   const uint32_t *outermost = thread->outermost.items;
   for (size_t i = 0; i < thread->outermost.count && outermost[i] <= job->base; i++)
-    draft->beneath.items[draft->beneath.count++] = thread->frames[outermost[i]].function;
-  draft->strands.items[draft->strands.count++] = (xg_strand){
+    builder->beneath.items[builder->beneath.count++] = thread->frames[outermost[i]].function;
+  builder->strands.items[builder->strands.count++] = (xg_strand){
       .thread_index = (uint32_t)(thread - (const xg_thread *)job->joiner->threads.all.rows),
       .process = thread->process,
       .thread = thread->id,
       .earlier = earlier,
       .going_on_count = (uint32_t)(thread->depth - job->base),
-      .beneath_count = (uint32_t)draft->beneath.count - parts->first_beneath,
+      .beneath_count = (uint32_t)builder->beneath.count - parts->first_beneath,
   };
   return NULL;
 }
 
-xg_error *xg_join(xg_joiner *joiner, xg_draft *draft) {
+xg_error *xg_join(xg_joiner *joiner, xg_batch_builder *builder) {
   xg_error *error = NULL;
-  for (size_t i = 0; i < draft->parts.count && !error; i++) {
-    xg_strand_parts *parts = &draft->parts.items[i];
-    joining job = {.joiner = joiner, .draft = draft, .muted = parts->stretch->muted};
+  for (size_t i = 0; i < builder->parts.count && !error; i++) {
+    xg_strand_parts *parts = &builder->parts.items[i];
+    joining job = {.joiner = joiner, .builder = builder, .muted = parts->stretch->muted};
     error = begin_strand(&job, parts, parts->stretch->process, parts->stretch->thread);
     for (uint32_t j = parts->first_group; j < parts->end_group && !error; j++) {
-      xg_group *group = &draft->groups.items[j];
+      xg_group *group = &builder->groups.items[j];
       error = take_group(&job, group);
       if (!error && group->loose)
         error = take_loose(&job, group->loose, group->end_call);
@@ -325,22 +328,22 @@ xg_error *xg_join(xg_joiner *joiner, xg_draft *draft) {
     if (!error)
       error = end_strand(&job, parts);
   }
-  draft->batch.function_count = xg_registry_count(joiner->registry);
+  builder->batch.function_count = xg_registry_count(joiner->registry);
   return error;
 }
 
-xg_error *xg_join_end(xg_joiner *joiner, uint64_t time, xg_draft *draft) {
-  xg_draft_reset(draft, joiner->insight->timed);
+xg_error *xg_join_end(xg_joiner *joiner, uint64_t time, xg_batch_builder *builder) {
+  xg_builder_reset(builder, joiner->rules->timed);
   xg_error *error = NULL;
   for (size_t i = 0; i < joiner->threads.all.count && !error; i++) {
     const xg_thread *thread = (const xg_thread *)joiner->threads.all.rows + i;
     if (!thread->depth)
       continue;
-    if (!XG_ROOM_FOR(draft->parts, 1))
+    if (!XG_ROOM_FOR(builder->parts, 1))
       return xg_fail_memory();
-    xg_strand_parts *parts = &draft->parts.items[draft->parts.count++];
+    xg_strand_parts *parts = &builder->parts.items[builder->parts.count++];
     *parts = (xg_strand_parts){0};
-    joining job = {.joiner = joiner, .draft = draft};
+    joining job = {.joiner = joiner, .builder = builder};
     error = begin_strand(&job, parts, thread->process, thread->id);
     if (!error)
       error = end_jump(&job, thread->jump.time, 0);
@@ -349,7 +352,7 @@ xg_error *xg_join_end(xg_joiner *joiner, uint64_t time, xg_draft *draft) {
     if (!error)
       error = end_strand(&job, parts);
   }
-  draft->batch.function_count = xg_registry_count(joiner->registry);
+  builder->batch.function_count = xg_registry_count(joiner->registry);
   xg_threads_next_input(&joiner->threads);
   return error;
 }

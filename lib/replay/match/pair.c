@@ -9,15 +9,15 @@ static void note_last_timed(xg_pairing *job, const xg_event *end) {
 }
 
 static xg_error *end_group(xg_pairing *job, const xg_event *loose) {
-  xg_draft *draft = job->draft;
-  if (!XG_ROOM_FOR(draft->groups, 1))
+  xg_batch_builder *builder = job->builder;
+  if (!XG_ROOM_FOR(builder->groups, 1))
     return xg_fail_memory();
   xg_hand_over_frames(job);
-  draft->groups.items[draft->groups.count++] = (xg_group){
-      .first_call = (uint32_t)(job->first - draft->calls.items),
-      .end_call = (uint32_t)(job->next - draft->calls.items),
+  builder->groups.items[builder->groups.count++] = (xg_group){
+      .first_call = (uint32_t)(job->first - builder->calls.items),
+      .end_call = (uint32_t)(job->next - builder->calls.items),
       .height = job->height,
-      .first_frame = (uint32_t)(job->floor + 1 - draft->frames.items),
+      .first_frame = (uint32_t)(job->floor + 1 - builder->frames.items),
       .frame_count = (uint32_t)(job->top - job->floor),
       .spent = job->floor->spent,
       .loose = loose,
@@ -29,7 +29,7 @@ static xg_error *end_group(xg_pairing *job, const xg_event *loose) {
   job->floor += job->top > job->floor ? job->top + 1 - job->floor : 0;
   job->top = job->floor;
   job->height = 0;
-  *job->floor = (xg_draft_frame){0};
+  *job->floor = (xg_pending_frame){0};
   return NULL;
 }
 
@@ -41,7 +41,7 @@ static xg_error *leave_loose(xg_pairing *job, const xg_event *event) {
   return end_group(job, event);
 }
 
-/* Each of these returns the next event, or the same one if it is for the join. */
+/* Each of these returns the next event, or the same event to leave it loose. */
 
 static const xg_event *take_entry(xg_pairing *job, const xg_event *event, const xg_event *end,
                                   xg_error **error) {
@@ -50,10 +50,10 @@ static const xg_event *take_entry(xg_pairing *job, const xg_event *event, const 
   if (with_argument && (next == end || next->kind != XG_ARGUMENT || next->id != event->id))
     return event;
   uint32_t function;
-  if ((*error = xg_learn_function(&job->draft->known, job->registry, event->id, &function)))
+  if ((*error = xg_learn_function(&job->builder->known, job->registry, event->id, &function)))
     return next;
   xg_call *call = xg_pair_entry(job, event, function);
-  call->flags |= with_argument ? xg_draft_add_argument(job->draft, next->time) : 0;
+  call->flags |= with_argument ? xg_builder_add_argument(job->builder, next->time) : 0;
   return next + with_argument;
 }
 
@@ -65,9 +65,9 @@ static const xg_event *take_wait(xg_pairing *job, const xg_event *event) {
     waited += before->time;
   if (before < job->first_event || !xg_is_timed(before))
     return event;
-  xg_call *wait = xg_put_wait(job->draft, (size_t)(job->next++ - job->draft->calls.items), event,
-                              before->time + waited, xg_top_depth(job) + 1);
-  xg_add_wait(&job->top->spent, wait, &job->insight->correction);
+  xg_call *wait = xg_put_wait(job->builder, (size_t)(job->next++ - job->builder->calls.items),
+                              event, before->time + waited, xg_top_depth(job) + 1);
+  xg_add_wait(&job->top->spent, wait, &job->rules->correction);
   return event + 1;
 }
 
@@ -94,7 +94,7 @@ static xg_error *pair_stretch(xg_pairing *job, const xg_event *event, xg_event *
   job->first_event = event;
   xg_error *error = NULL;
   while (event < end && !error) {
-    if (!job->after_loose_jump && (event = xg_pair_plain_events(job, event, end)) == end)
+    if (!job->after_loose_jump && (event = xg_pair_fast(job, event, end)) == end)
       break;
     const xg_event *next = take_event(job, event, end, &error);
     if (next == event && !error)
@@ -106,10 +106,10 @@ static xg_error *pair_stretch(xg_pairing *job, const xg_event *event, xg_event *
 }
 
 static xg_error *pair_strand(xg_pairing *job, const xg_piece *piece, xg_strand_parts *parts) {
-  xg_draft *draft = job->draft;
-  parts->first_group = (uint32_t)draft->groups.count;
-  parts->first_call = (uint32_t)draft->calls.count + parts->room;
-  job->first = job->next = draft->calls.items + parts->first_call;
+  xg_batch_builder *builder = job->builder;
+  parts->first_group = (uint32_t)builder->groups.count;
+  parts->first_call = (uint32_t)builder->calls.count + parts->room;
+  job->first = job->next = builder->calls.items + parts->first_call;
   job->flags = parts->stretch->muted ? XG_MUTED : 0;
   job->after_loose_jump = job->jumps;
   size_t next = (size_t)(parts->stretch - piece->stretches);
@@ -117,28 +117,28 @@ static xg_error *pair_strand(xg_pairing *job, const xg_piece *piece, xg_strand_p
   do {
     xg_event *events = piece->events + piece->stretches[next].first;
     error = pair_stretch(job, events, events + piece->stretches[next].count);
-  } while (!error && (next = draft->sequels[next]));
+  } while (!error && (next = builder->next_stretches[next]));
   if (!error)
     error = end_group(job, NULL);
-  draft->calls.count = parts->end_call = (uint32_t)(job->next - draft->calls.items);
-  parts->end_group = (uint32_t)draft->groups.count;
+  builder->calls.count = parts->end_call = (uint32_t)(job->next - builder->calls.items);
+  parts->end_group = (uint32_t)builder->groups.count;
   return error;
 }
 
-xg_error *xg_pair_events(xg_draft *draft, xg_piece *piece, const xg_insight *insight,
+xg_error *xg_pair_events(xg_batch_builder *builder, xg_piece *piece, const xg_match_rules *rules,
                          xg_registry *registry) {
-  xg_draft_reset(draft, insight->timed);
-  if (!xg_gather_strands(draft, piece, insight))
+  xg_builder_reset(builder, rules->timed);
+  if (!xg_gather_strands(builder, piece, rules))
     return xg_fail_memory();
-  xg_pairing job = {.draft = draft,
-                    .insight = insight,
+  xg_pairing job = {.builder = builder,
+                    .rules = rules,
                     .registry = registry,
-                    .jumps = xg_follows_jumps(insight),
-                    .marked = insight->marked};
-  job.floor = job.top = draft->frames.items;
-  *job.floor = (xg_draft_frame){0};
+                    .jumps = xg_follows_jumps(rules),
+                    .marked = rules->marked};
+  job.floor = job.top = builder->frames.items;
+  *job.floor = (xg_pending_frame){0};
   xg_error *error = NULL;
-  for (size_t i = 0; i < draft->parts.count && !error; i++)
-    error = pair_strand(&job, piece, &draft->parts.items[i]);
+  for (size_t i = 0; i < builder->parts.count && !error; i++)
+    error = pair_strand(&job, piece, &builder->parts.items[i]);
   return error;
 }

@@ -14,7 +14,7 @@ struct xg_registry {
 
 xg_registry *xg_registry_create(void) {
   xg_registry *registry = g_new(xg_registry, 1);
-  /* It is held far more briefly than falling asleep would take. */
+  /* It spins first, since it is held for far less time than sleeping would take. */
   *registry = (xg_registry){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
   return registry;
 }

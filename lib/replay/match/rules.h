@@ -18,6 +18,6 @@ typedef struct {
   xg_correction correction;
   bool in_file_order; /* see xg_replay */
   bool timed;         /* see xg_reducer */
-} xg_insight;
+} xg_match_rules;
 
 #endif

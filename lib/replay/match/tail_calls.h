@@ -15,7 +15,7 @@ typedef enum {
   XG_CHAIN_GROWS,
   XG_CHAIN_MAY_GROW, /* the function jumps through a pointer, so the entry is taken for its target
                       */
-  XG_CHAIN_IS_FULL,  /* the top frame ends at its tail exit, and the target takes its place */
+  XG_CHAIN_IS_FULL,  /* the top frame ends at its tail exit, and the target replaces it */
 } xg_chain_step;
 
 enum { XG_JUMP_CACHE_BITS = 11 };
@@ -30,8 +30,8 @@ typedef struct {
 } xg_jump_cache;
 
 /* If not, a tail exit is just an exit. */
-static inline bool xg_follows_jumps(const xg_insight *insight) {
-  return insight->marked || insight->jumps;
+static inline bool xg_follows_jumps(const xg_match_rules *rules) {
+  return rules->marked || rules->jumps;
 }
 
 static inline xg_chain_step xg_look_up_jump(const xg_index *jumps, xg_jump_cache *cache,
@@ -49,16 +49,16 @@ static inline xg_chain_step xg_look_up_jump(const xg_index *jumps, xg_jump_cache
 
 /* `next` is the entry or exit after the tail exit, and `chain` how many frames beneath the top one
  * have jumped. Our recorder gives a target the very time of its tail exit, and nothing else. */
-XG_ALWAYS_INLINE xg_chain_step xg_judge_jump(const xg_insight *insight, xg_jump_cache *cache,
+XG_ALWAYS_INLINE xg_chain_step xg_judge_jump(const xg_match_rules *rules, xg_jump_cache *cache,
                                              const xg_event *tail_exit, const xg_event *next,
                                              uint32_t chain) {
   if (next->kind != XG_ENTER && next->kind != XG_ENTER_WITH_ARGUMENT)
     return XG_CHAIN_ENDS;
   xg_chain_step step = XG_CHAIN_ENDS;
-  if (insight->marked)
+  if (rules->marked)
     step = next->time == tail_exit->time ? XG_CHAIN_GROWS : XG_CHAIN_ENDS;
-  else if (insight->jumps && next->time >= tail_exit->time)
-    step = xg_look_up_jump(insight->jumps, cache, tail_exit->id, next->id);
+  else if (rules->jumps && next->time >= tail_exit->time)
+    step = xg_look_up_jump(rules->jumps, cache, tail_exit->id, next->id);
   return step != XG_CHAIN_ENDS && XG_UNLIKELY(chain == XG_LONGEST_CHAIN) ? XG_CHAIN_IS_FULL : step;
 }
 

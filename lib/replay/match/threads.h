@@ -12,11 +12,11 @@ typedef struct {
   uint64_t argument;
   uint32_t function, id;
   uint32_t previous; /* the depth of the same function further down, or 0 */
-  uint32_t chain;    /* how many frames beneath it end with it, having jumped */
-  uint32_t call;     /* its place in the draft, while its first strand is being joined */
+  uint32_t chain;    /* how many frames just beneath it have jumped, and end with it */
+  uint32_t call;     /* its index among the calls of the batch that it began in */
   uint16_t flags;    /* those of its call */
   bool awaits_argument, has_argument;
-  bool pioneer; /* no frame was as deep before it */
+  bool first_at_depth; /* no frame was as deep before it */
 } xg_frame;
 
 /* For each function, the depth of its topmost frame, or 0. It answers in one step whether an exit
@@ -33,7 +33,7 @@ typedef struct {
   XG_LIST(uint32_t) outermost; /* the depths of the frames that are not recursive */
   xg_topmost topmost;          /* always there for the current thread */
   uint64_t time;               /* of its last record, or the end of its last wait */
-  xg_event jump;               /* a tail exit that the next event will explain, if its id is set */
+  xg_event jump;               /* a tail exit whose target is not known yet, if its id is set */
   size_t restated;             /* how many frames the stack mark that is being read has named */
 } xg_thread;
 

@@ -1,5 +1,5 @@
-/* Marks pass from callers to callees, then times from callees to callers, and then the calls that
- * are left move together. */
+/* Filtering has three steps. Each call inherits its caller's marks. Then durations are added up
+ * again from callees to callers. Last, the calls that are left are compacted. */
 #include "replay/transform/filter.h"
 
 #include "replay/transform/fold.h"
@@ -8,24 +8,24 @@
 
 #include <math.h>
 
-/* Of a call's callees: the time that counts, the time that does not, that of the nearest ones that
- * are shown, and whether any counts. */
+/* The sums over a call's callees: the time that is kept, the time that is removed, the time of the
+ * nearest callees that are shown, and how many callees count. */
 enum { KEPT, REMOVED, SHOWN, NEEDED };
 
-/* A call holds its marks in `caller`, until the calls move together. */
+/* Until the calls are compacted, `caller` holds a call's marks and its new depth. */
 enum { DROPPED = XG_HIDDEN << 1, DEPTH_SHIFT = 4 };
 
 /* What a frame hands to its callees: its marks, and the depth and function of the nearest frame
  * that is shown. */
 typedef struct {
   uint32_t marks, function;
-} heritage;
+} inheritance;
 
 typedef struct {
   xg_fold fold;
   xg_mark_list marks;
-  XG_LIST(heritage) bases; /* by strand */
-  uint32_t *path;          /* by level: marks, and later functions */
+  XG_LIST(inheritance) bases; /* by strand */
+  uint32_t *path;             /* by level: marks, and later functions */
   size_t path_capacity;
   uint8_t *threads_left; /* by thread */
   size_t thread_capacity;
@@ -43,7 +43,7 @@ struct xg_filtering {
   window span;
   worker_state *workers;
   unsigned worker_count;
-  xg_carry heritages, sums;
+  xg_carry inheritances, sums;
   uint64_t earlier_threads;
 };
 
@@ -70,7 +70,7 @@ void xg_filtering_free(xg_filtering *filtering) {
     g_free(own->threads_left);
   }
   g_free(filtering->workers);
-  xg_carry_clear(&filtering->heritages);
+  xg_carry_clear(&filtering->inheritances);
   xg_carry_clear(&filtering->sums);
   xg_matches_clear(&filtering->matches);
   g_free(filtering);
@@ -109,7 +109,7 @@ static xg_error *hand_down(void *state, unsigned worker, xg_batch *batch) {
   XG_EACH_STRAND(strand, batch) {
     if (!xg_matches_thread(&filtering->matches, strand->thread))
       continue;
-    heritage *frame = xg_carry_of(&filtering->heritages, strand, sizeof *frame);
+    inheritance *frame = xg_carry_of(&filtering->inheritances, strand, sizeof *frame);
     if (!frame)
       return xg_fail_memory();
     frame->marks = filtering->matches.filter->focus ? 0 : XG_FOCUSED;
@@ -119,7 +119,7 @@ static xg_error *hand_down(void *state, unsigned worker, xg_batch *batch) {
     for (uint32_t i = 0; i < strand->going_on_count; i++, frame++) {
       uint32_t function = strand->calls[strand->going_on[i]].function;
       uint32_t marks = inherit(frame->marks, own->marks.items[function], depth_limit_of(filtering));
-      frame[1] = (heritage){marks, marks & XG_HIDDEN ? frame->function : function};
+      frame[1] = (inheritance){marks, marks & XG_HIDDEN ? frame->function : function};
     }
   }
   batch->strand_count = own->bases.count;
@@ -200,8 +200,8 @@ static xg_error *hand_up(void *state, unsigned worker, xg_batch *batch) {
                           &filtering->span);
 }
 
-/* Returns whether a call that counts is left. */
-static bool move_together(xg_strand *strand, heritage base, uint32_t *functions) {
+/* Compacts the strand, and returns whether a call that counts is left. */
+static bool compact(xg_strand *strand, inheritance base, uint32_t *functions) {
   xg_call *const calls = strand->calls, *kept = calls + 1;
   xg_times *const times = strand->times;
   uint32_t earlier = 1, going_on = 0;
@@ -242,8 +242,8 @@ static xg_error *finish(void *state, unsigned worker, xg_batch *batch) {
     if (!XG_COVER(own->threads_left, own->thread_capacity, (size_t)strand->thread_index + 1))
       return xg_fail_memory();
     own->threads_left[strand->thread_index] |=
-        move_together(strand, own->bases.items[strand - batch->strands], own->path);
-    strand->plain &= !((xg_filtering *)state)->matches.filter->timed;
+        compact(strand, own->bases.items[strand - batch->strands], own->path);
+    strand->nonrecursive &= !((xg_filtering *)state)->matches.filter->timed;
   }
   return NULL;
 }

@@ -12,24 +12,24 @@ static char *name_function(void *context, uint32_t index, bool *made_up) {
 
 static void lay_out(const xg_profile *profile, xg_strand *strand) {
   const xg_stack *stacks = profile->stacks;
-  uint32_t *places = g_new(uint32_t, strand->count), *sizes = g_new0(uint32_t, strand->count);
+  uint32_t *positions = g_new(uint32_t, strand->count), *sizes = g_new0(uint32_t, strand->count);
   for (uint32_t i = strand->count; i-- > 1;)
     sizes[stacks[i].parent] += ++sizes[i];
-  places[XG_ROOT] = 0;
+  positions[XG_ROOT] = 0;
   sizes[XG_ROOT] = 1; /* from here on, where a stack's next child goes */
   strand->calls[0] = (xg_call){.flags = XG_BEGAN_EARLIER | XG_GOES_ON};
   for (uint32_t i = 1; i < strand->count; i++) {
-    places[i] = sizes[stacks[i].parent];
+    positions[i] = sizes[stacks[i].parent];
     sizes[stacks[i].parent] += sizes[i];
-    sizes[i] = places[i] + 1;
-    uint32_t depth = strand->calls[places[stacks[i].parent]].depth + 1;
-    strand->calls[places[i]] =
+    sizes[i] = positions[i] + 1;
+    uint32_t depth = strand->calls[positions[stacks[i].parent]].depth + 1;
+    strand->calls[positions[i]] =
         (xg_call){.duration = stacks[i].sum, .function = stacks[i].function, .depth = depth};
-    strand->times[places[i]] = (xg_times){.start = i};
+    strand->times[positions[i]] = (xg_times){.start = i};
     strand->levels = MAX(strand->levels, depth + 1);
   }
   g_free(sizes);
-  g_free(places);
+  g_free(positions);
 }
 
 static xg_error *replace_stacks(xg_profile *profile, const xg_strand *left) {

@@ -1,4 +1,4 @@
-/* Which functions and threads a filter names, and what to say of those that it names in vain. */
+/* Which functions and threads a filter matches, and the notes about patterns that match nothing. */
 #ifndef XG_REPLAY_TRANSFORM_MATCHES_H
 #define XG_REPLAY_TRANSFORM_MATCHES_H
 
@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-/* What the filter makes of a function, or of a frame. */
+/* Which of the filter's patterns a function or a frame matches. */
 enum { XG_FOCUSED = 1, XG_IGNORED = 2, XG_HIDDEN = 4 };
 
 typedef XG_LIST(uint8_t) xg_mark_list;

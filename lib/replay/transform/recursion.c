@@ -10,30 +10,31 @@
 
 typedef struct {
   uint32_t latest; /* the serial number of the function's latest call; none is used twice */
-  uint32_t credit; /* its place among the credits, if that is still this strand's */
-} sighting;
+  uint32_t credit; /* its index among the credits, if that entry is of this strand */
+} last_seen;
 
-/* What calls in a strand hand to a frame that is the base or beneath it. */
+/* The time that a strand's calls add to an outer frame of their function, at or beneath the base.
+ */
 typedef struct {
   const xg_strand *strand;
   uint32_t function;
   uint64_t covered;
 } credit;
 
-/* An untimed recursive call, which hands on what it was credited with. */
+/* An untimed recursive call. Its credit passes on to the next outer call of its function. */
 typedef struct {
   const xg_strand *strand;
   uint32_t call, previous;
-} relay;
+} untimed_call;
 
 typedef struct {
-  sighting *sightings;
+  last_seen *last_seen;
   uint32_t *path;     /* the indexes of the calls that lead to the current one */
   uint32_t *previous; /* by recursive call: the nearest of its function, or 0 if that is beneath */
-  size_t sighting_capacity, path_capacity, previous_capacity;
+  size_t last_seen_capacity, path_capacity, previous_capacity;
   uint32_t first_serial; /* of the current strand */
   XG_LIST(credit) credits;
-  XG_LIST(relay) relays;
+  XG_LIST(untimed_call) untimed;
   XG_WORKER_GAP;
 } worker_state;
 
@@ -58,11 +59,11 @@ xg_recursion *xg_recursion_create(unsigned workers) {
 void xg_recursion_free(xg_recursion *recursion) {
   for (worker_state *own = recursion->workers; own < recursion->workers + recursion->worker_count;
        own++) {
-    g_free(own->sightings);
+    g_free(own->last_seen);
     g_free(own->path);
     g_free(own->previous);
     g_free(own->credits.items);
-    g_free(own->relays.items);
+    g_free(own->untimed.items);
   }
   g_free(recursion->workers);
   xg_carry_clear(&recursion->carry);
@@ -71,7 +72,7 @@ void xg_recursion_free(xg_recursion *recursion) {
 
 static uint32_t nearest_of_function(worker_state *own, const xg_strand *strand, uint32_t index) {
   const xg_call *call = &strand->calls[index];
-  sighting *seen = &own->sightings[call->function];
+  last_seen *seen = &own->last_seen[call->function];
   uint32_t nearest = seen->latest - MIN(seen->latest, own->first_serial);
   while (strand->calls[nearest].depth >= call->depth ||
          own->path[xg_level(strand, &strand->calls[nearest])] != nearest)
@@ -82,15 +83,15 @@ static uint32_t nearest_of_function(worker_state *own, const xg_strand *strand, 
 
 static bool credit_beneath(worker_state *own, const xg_strand *strand, uint32_t function,
                            uint64_t covered) {
-  uint32_t *place = &own->sightings[function].credit;
-  if (*place >= own->credits.count || own->credits.items[*place].strand != strand ||
-      own->credits.items[*place].function != function) {
+  uint32_t *slot = &own->last_seen[function].credit;
+  if (*slot >= own->credits.count || own->credits.items[*slot].strand != strand ||
+      own->credits.items[*slot].function != function) {
     if (!XG_ROOM_FOR(own->credits, 1))
       return false;
-    *place = (uint32_t)own->credits.count++;
-    own->credits.items[*place] = (credit){strand, function, 0};
+    *slot = (uint32_t)own->credits.count++;
+    own->credits.items[*slot] = (credit){strand, function, 0};
   }
-  own->credits.items[*place].covered += covered;
+  own->credits.items[*slot].covered += covered;
   return true;
 }
 
@@ -100,9 +101,9 @@ G_GNUC_NO_INLINE static bool take_recursive(worker_state *own, const xg_strand *
   uint32_t nearest = nearest_of_function(own, strand, index);
   uint64_t covered = call->flags & XG_NO_TIME ? 0 : call->duration;
   if (call->flags & XG_UNTIMED) {
-    if (!XG_ROOM_FOR(own->relays, 1))
+    if (!XG_ROOM_FOR(own->untimed, 1))
       return false;
-    own->relays.items[own->relays.count++] = (relay){strand, index, nearest};
+    own->untimed.items[own->untimed.count++] = (untimed_call){strand, index, nearest};
   }
   if (!nearest)
     return credit_beneath(own, strand, call->function, covered);
@@ -116,7 +117,7 @@ static bool take_strand(worker_state *own, const xg_strand *strand) {
   for (uint32_t i = 0; i < strand->going_on_count; i++)
     strand->calls[strand->going_on[i]].self = 0;
   own->path[0] = 0;
-  for (uint32_t i = 1; i < strand->count && !strand->plain; i++) {
+  for (uint32_t i = 1; i < strand->count && !strand->nonrecursive; i++) {
     xg_call *call = &strand->calls[i];
     if (XG_UNLIKELY(call->flags & XG_WAIT))
       continue;
@@ -124,7 +125,7 @@ static bool take_strand(worker_state *own, const xg_strand *strand) {
       call->self = 0;
     own->path[xg_level(strand, call)] = i;
     if (!(call->flags & XG_RECURSIVE))
-      own->sightings[call->function].latest = own->first_serial + i;
+      own->last_seen[call->function].latest = own->first_serial + i;
     else if (!take_recursive(own, strand, i))
       return false;
   }
@@ -134,15 +135,15 @@ static bool take_strand(worker_state *own, const xg_strand *strand) {
 
 static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
   worker_state *own = &((xg_recursion *)state)->workers[worker];
-  if (!XG_COVER(own->sightings, own->sighting_capacity, batch->function_count) ||
+  if (!XG_COVER(own->last_seen, own->last_seen_capacity, batch->function_count) ||
       !XG_COVER(own->path, own->path_capacity, batch->levels) ||
       !XG_RESERVE(own->previous, own->previous_capacity, batch->call_count))
     return xg_fail_memory();
   if (!own->first_serial || own->first_serial > UINT32_MAX - batch->call_count) {
-    memset(own->sightings, 0, own->sighting_capacity * sizeof *own->sightings);
+    memset(own->last_seen, 0, own->last_seen_capacity * sizeof *own->last_seen);
     own->first_serial = 1;
   }
-  own->credits.count = own->relays.count = 0;
+  own->credits.count = own->untimed.count = 0;
   XG_EACH_STRAND(strand, batch) {
     if (!take_strand(own, strand))
       return xg_fail_memory();
@@ -157,15 +158,15 @@ static void credit_frame(carried_frame *frame, uint32_t function, uint64_t cover
   frame->flags |= XG_RECURSES;
 }
 
-static void carry_strand(const xg_strand *strand, carried_frame *base, const relay *relays,
-                         size_t relay_count) {
+static void carry_strand(const xg_strand *strand, carried_frame *base, const untimed_call *untimed,
+                         size_t untimed_count) {
   for (uint32_t i = 1; i < strand->earlier; i++) {
     strand->calls[i].flags |= base[i].flags;
     strand->calls[i].self += strand->calls[i].flags & XG_UNTIMED ? base[i].covered : 0;
   }
-  for (size_t i = relay_count; i-- > 0;) {
-    xg_call *call = &strand->calls[relays[i].call], *outer = &strand->calls[relays[i].previous];
-    if (!relays[i].previous)
+  for (size_t i = untimed_count; i-- > 0;) {
+    xg_call *call = &strand->calls[untimed[i].call], *outer = &strand->calls[untimed[i].previous];
+    if (!untimed[i].previous)
       credit_frame(base, call->function, call->self);
     else if (outer->flags & (XG_UNTIMED | XG_GOES_ON))
       outer->self += call->self;
@@ -180,7 +181,7 @@ static void carry_strand(const xg_strand *strand, carried_frame *base, const rel
 static xg_error *carry(void *state, unsigned worker, xg_batch *batch) {
   xg_recursion *recursion = state;
   const worker_state *own = &recursion->workers[worker];
-  size_t credits = 0, relays = 0;
+  size_t credits = 0, untimed = 0;
   XG_EACH_STRAND(strand, batch) {
     carried_frame *frames = xg_carry_of(&recursion->carry, strand, sizeof *frames);
     if (!frames)
@@ -188,10 +189,11 @@ static xg_error *carry(void *state, unsigned worker, xg_batch *batch) {
     carried_frame *base = frames + strand->calls->depth;
     for (; credits < own->credits.count && own->credits.items[credits].strand == strand; credits++)
       credit_frame(base, own->credits.items[credits].function, own->credits.items[credits].covered);
-    size_t first = relays;
-    while (relays < own->relays.count && own->relays.items[relays].strand == strand)
-      relays++;
-    carry_strand(strand, base, relays > first ? own->relays.items + first : NULL, relays - first);
+    size_t first = untimed;
+    while (untimed < own->untimed.count && own->untimed.items[untimed].strand == strand)
+      untimed++;
+    carry_strand(strand, base, untimed > first ? own->untimed.items + first : NULL,
+                 untimed - first);
   }
   return NULL;
 }

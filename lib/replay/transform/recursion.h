@@ -1,4 +1,5 @@
-/* The last transform. It tells the outer calls of a recursion what lay above them. */
+/* The last transform. It marks the outer calls of a recursion, and gives untimed ones their part of
+ * the total. */
 #ifndef XG_REPLAY_TRANSFORM_RECURSION_H
 #define XG_REPLAY_TRANSFORM_RECURSION_H
 

@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 void xg_use_huge_pages(void *items, size_t size) {
-  /* The whole mapping, since realloc cannot move one that the hint has split in two. */
+  /* The hint covers the whole mapping, since realloc cannot move one that madvise has split in two.
+   */
   size_t lead = (uintptr_t)items % (size_t)getpagesize();
   if (items && size >= 2 * (size_t)XG_HUGE_PAGE)
     madvise((char *)items - lead, size + lead, MADV_HUGEPAGE);

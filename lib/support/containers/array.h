@@ -19,8 +19,8 @@ bool xg_grow_zeroed(void *items_address, size_t *capacity, size_t needed, size_t
 
 bool xg_grow_afresh(void *items_address, size_t *capacity, size_t needed, size_t item_size);
 
-/* The same for room whose contents may be lost. A copy, or huge pages, would touch what is never
- * used. */
+/* The same, but the contents may be lost. That saves copying, which would touch pages that are
+ * never used. */
 #define XG_RENEW(items, capacity, needed)                                                          \
   ((needed) <= (capacity) || xg_grow_afresh(&(items), &(capacity), (needed), sizeof *(items)))
 

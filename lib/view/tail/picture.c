@@ -190,7 +190,7 @@ xg_picture *xg_tail_picture(const xg_tail *tail, const xg_look *look) {
   if (explanation->unfinished_count)
     xg_picture_caption(
         job.picture, "Still open and slow already: a call of %s so far",
-        xg_profile_human(tail->profile, (double)explanation->unfinished->place.duration).text);
+        xg_profile_human(tail->profile, (double)explanation->unfinished->ref.duration).text);
   char *slow = xg_tail_slow_calls(tail, explanation);
   xg_picture_caption(job.picture, "Slow: %s", slow);
   if (explanation->slow.count)

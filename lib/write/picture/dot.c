@@ -59,7 +59,7 @@ static long name_points(const xg_picture_node *node) {
 }
 
 /* Adds lines of text beneath what `extent` holds. Only dot knows the font, so this is a guess. */
-static void stack_text(xg_extent *extent, const char *lines, double points, double character) {
+static void stack_text(xg_size *extent, const char *lines, double points, double character) {
   char **split = g_strsplit(lines ? lines : "", "\n", -1);
   for (char **line = split; *line; line++) {
     char *printable = xg_printable(*line);
@@ -70,13 +70,13 @@ static void stack_text(xg_extent *extent, const char *lines, double points, doub
   g_strfreev(split);
 }
 
-static xg_extent measure_node(const xg_picture_node *node) {
+static xg_size measure_node(const xg_picture_node *node) {
   const double regular = 0.52, bold = 0.57;
-  xg_extent text = {0};
+  xg_size text = {0};
   stack_text(&text, node->scope, DETAIL_POINTS, regular);
   stack_text(&text, node->name, (double)name_points(node), bold);
   stack_text(&text, node->detail, DETAIL_POINTS, regular);
-  return (xg_extent){text.width + 16, text.height + 10};
+  return (xg_size){text.width + 16, text.height + 10};
 }
 
 static Agnode_t *add_node(Agraph_t *graph, const xg_picture_node *node) {
@@ -164,7 +164,7 @@ static void pin_loose_nodes(Agraph_t *graph, const xg_picture *picture, Agnode_t
 }
 
 static void plan_rows(Agraph_t *graph, const xg_picture *picture, xg_row_plan *plan) {
-  xg_extent *extents = g_new(xg_extent, picture->nodes->len);
+  xg_size *extents = g_new(xg_size, picture->nodes->len);
   for (guint i = 0; i < picture->nodes->len; i++)
     extents[i] = measure_node(&g_array_index(picture->nodes, xg_picture_node, i));
   xg_plan_rows(picture, extents, plan);

@@ -114,8 +114,8 @@ static void write_slowest(xg_report *report, const xg_explanation *explanation) 
   for (size_t i = 0; i < explanation->slowest_count; i++) {
     const xg_slow_call *call = &explanation->slowest[i];
     xg_json_open_object(json, NULL);
-    xg_report_value(report, "duration", (double)call->place.duration);
-    xg_json_unsigned(json, "thread", call->place.thread);
+    xg_report_value(report, "duration", (double)call->ref.duration);
+    xg_json_unsigned(json, "thread", call->ref.thread);
     xg_report_value(report, "start", (double)call->start);
     if (call->has_argument) /* as text, since JavaScript's numbers have only 53 bits */
       take_string(json, "argument", g_strdup_printf("%" PRIu64, call->argument));

@@ -59,9 +59,9 @@ static void write_cause(xg_json *json, const xg_document *document, const xg_cau
 /* Leaves the call's object open. */
 static void open_call(xg_json *json, const xg_slow_call *call) {
   xg_json_open_object(json, NULL);
-  xg_json_unsigned(json, "duration", call->place.duration);
-  xg_json_unsigned(json, "process", call->place.process);
-  xg_json_unsigned(json, "thread", call->place.thread);
+  xg_json_unsigned(json, "duration", call->ref.duration);
+  xg_json_unsigned(json, "process", call->ref.process);
+  xg_json_unsigned(json, "thread", call->ref.thread);
   xg_json_unsigned(json, "start", call->start);
   if (call->has_argument)
     xg_json_unsigned(json, "argument", call->argument);

@@ -166,8 +166,8 @@ static void write_slowest(const page *own, const xg_explanation *explanation) {
   add_state_column(own, grid);
   xg_grid_column(grid, "largest cause", XG_TEXT_COLUMN);
   for (const xg_slow_call *call = first; call < end; call++) {
-    xg_grid_cell(grid, time_of(own, (double)call->place.duration).text);
-    xg_grid_cellf(grid, "%u", call->place.thread);
+    xg_grid_cell(grid, time_of(own, (double)call->ref.duration).text);
+    xg_grid_cellf(grid, "%u", call->ref.thread);
     xg_grid_cell(grid, moment_of(own, call->start).text);
     if (call->has_argument)
       xg_grid_cellf(grid, "%" PRIu64, call->argument);
@@ -189,8 +189,8 @@ static void write_unfinished(const page *own, const xg_explanation *explanation)
       begin_table((const char *[]){"#so far", "#thread", "#start", "last seen in", NULL});
   for (size_t i = 0; i < explanation->unfinished_count; i++) {
     const xg_slow_call *call = &explanation->unfinished[i];
-    xg_grid_cell(grid, time_of(own, (double)call->place.duration).text);
-    xg_grid_cellf(grid, "%u", call->place.thread);
+    xg_grid_cell(grid, time_of(own, (double)call->ref.duration).text);
+    xg_grid_cellf(grid, "%u", call->ref.thread);
     xg_grid_cell(grid, moment_of(own, call->start).text);
     take_cell(grid, cause_name(own, explanation, call->cause));
   }

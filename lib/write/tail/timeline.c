@@ -84,7 +84,7 @@ static void write_heading(const sheet *page, const xg_explanation *explanation,
   char *name = xg_text_shorten(page->names[explanation->function], 60);
   char *title =
       g_strdup_printf("%s took %s; a typical call takes %s", name,
-                      xg_profile_human(profile, (double)call->place.duration).text,
+                      xg_profile_human(profile, (double)call->ref.duration).text,
                       xg_profile_human(profile, xg_group_mean(explanation->typical)).text);
   write_text(page, MARGIN, 26, " font-size=\"16\" font-weight=\"bold\"", title);
   write_text(page, MARGIN, 46, " fill=\"#5d6670\"",

@@ -1,8 +1,8 @@
 /* What one worker gathers about the calls of one explained function. */
-#ifndef XG_ANALYZE_TAIL_CASE_H
-#define XG_ANALYZE_TAIL_CASE_H
+#ifndef XG_ANALYZE_TAIL_SUMS_H
+#define XG_ANALYZE_TAIL_SUMS_H
 
-#include "analyze/tail/ledger.h"
+#include "analyze/tail/scopes.h"
 #include "analyze/tail/tail.h"
 #include "support/scratch.h"
 
@@ -22,9 +22,9 @@ typedef XG_LIST(xg_share) xg_shares;
 
 /* Working memory for one thread. Zeroed is empty. */
 typedef struct {
-  uint32_t *places; /* by key, and by function */
+  uint32_t *slots; /* by key, and by function */
   xg_shares shares;
-} xg_workbench;
+} xg_tail_scratch;
 
 typedef enum { XG_TYPICAL, XG_SLOW, XG_GROUPS } xg_group_kind;
 
@@ -34,7 +34,7 @@ typedef struct {
   struct {
     double calls, self, sum;
   } in[XG_GROUPS];
-} xg_traffic;
+} xg_key_sums;
 
 /* A function's part in the outliers that are not slow. */
 typedef struct {
@@ -56,43 +56,44 @@ typedef struct {
 /* Zeroed is empty. Sums are of whole ticks, so the order of adding does not matter. */
 typedef struct {
   xg_call_group groups[XG_GROUPS], outliers;
-  xg_keyed traffic;     /* of xg_traffic */
+  xg_keyed by_key;      /* of xg_key_sums */
   xg_keyed missed;      /* of xg_missed */
   xg_spool slow_shares; /* of xg_share: those of every slow call */
   xg_listed_call slowest[XG_SLOWEST_CALLS], unfinished[XG_SLOWEST_CALLS];
   size_t slowest_count, unfinished_count;
   xg_slow_call typical; /* the nearest to the median */
   xg_wall_bucket *wall; /* XG_BUCKET_COUNT of them, or NULL */
-} xg_case;
+} xg_tail_sums;
 
 /* A call of an explained function. */
 typedef struct {
   xg_slow_call call;
   const xg_explanation *subject;
   uint64_t preempted;
-} xg_specimen;
+} xg_explained_call;
 
-/* Whether xg_case_add will look at the tallies of a call this long. */
-static inline bool xg_is_telling(const xg_tail_bounds *bounds, uint64_t duration) {
+/* Whether xg_tail_sums_add will look at the tallies of a call this long. */
+static inline bool xg_needs_breakdown(const xg_tail_bounds *bounds, uint64_t duration) {
   return xg_is_typical(bounds, duration) ||
          duration >= MIN(bounds->slow_from, bounds->outlier_from);
 }
 
-xg_error *xg_case_add(xg_case *own, const xg_profile *profile, const xg_specimen *specimen,
-                      const xg_tally *beneath, size_t count, xg_workbench *bench);
-void xg_case_add_unfinished(xg_case *own, xg_slow_call call);
+xg_error *xg_tail_sums_add(xg_tail_sums *own, const xg_profile *profile,
+                           const xg_explained_call *explained, const xg_tally *beneath,
+                           size_t count, xg_tail_scratch *scratch);
+void xg_tail_sums_add_unfinished(xg_tail_sums *own, xg_slow_call call);
 /* Leaves the spool of `other` where it is. */
-xg_error *xg_case_merge(xg_case *own, xg_case *other, uint64_t median);
-void xg_case_clear(xg_case *own);
+xg_error *xg_tail_sums_merge(xg_tail_sums *own, xg_tail_sums *other, uint64_t median);
+void xg_tail_sums_clear(xg_tail_sums *own);
 
-/* Adds a tally to the shares, the first of which is the explained function's. That one begins with
- * the whole duration, and keeps what no other takes, so the parts add up even where the clock
- * stepped back. There must be room for two more. */
+/* Adds a tally to the shares. The first share is the explained function's: it begins with the whole
+ * duration, and loses what the others gain, so the parts add up even where the clock stepped back.
+ * There must be room for two more shares. */
 void xg_shares_add(xg_shares *shares, const xg_profile *profile, uint32_t key, double calls,
-                   double self, uint32_t *places);
+                   double self, uint32_t *slots);
 
-/* explain.c: fills in the explanation from the cases of all workers, which are merged. */
-xg_error *xg_explain(const xg_profile *profile, xg_case *const *cases, size_t count,
-                     xg_workbench *bench, xg_explanation *result);
+/* explain.c: merges the sums of all workers, and fills in the explanation. */
+xg_error *xg_explain(const xg_profile *profile, xg_tail_sums *const *sums, size_t count,
+                     xg_tail_scratch *scratch, xg_explanation *result);
 
 #endif

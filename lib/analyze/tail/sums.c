@@ -1,72 +1,73 @@
-#include "analyze/tail/case.h"
+#include "analyze/tail/sums.h"
 
 #include <string.h>
 
-static xg_usage *usage_of(xg_shares *shares, uint32_t function, uint32_t *places) {
-  uint32_t *place = &places[function];
+static xg_usage *usage_of(xg_shares *shares, uint32_t function, uint32_t *slots) {
+  uint32_t *slot = &slots[function];
   if (function == shares->items->function)
     return &shares->items->usage;
-  if (*place >= shares->count || shares->items[*place].function != function) {
-    *place = (uint32_t)shares->count++;
-    shares->items[*place] = (xg_share){.function = function};
+  if (*slot >= shares->count || shares->items[*slot].function != function) {
+    *slot = (uint32_t)shares->count++;
+    shares->items[*slot] = (xg_share){.function = function};
   }
-  return &shares->items[*place].usage;
+  return &shares->items[*slot].usage;
 }
 
 void xg_shares_add(xg_shares *shares, const xg_profile *profile, uint32_t key, double calls,
-                   double self, uint32_t *places) {
+                   double self, uint32_t *slots) {
   if (key < profile->edge_count) {
-    xg_usage *usage = usage_of(shares, profile->edges[key].callee, places);
+    xg_usage *usage = usage_of(shares, profile->edges[key].callee, slots);
     usage->calls += calls;
     usage->self += self;
     shares->items->usage.self -= self;
     return;
   }
   uint32_t wait = key - (uint32_t)profile->edge_count;
-  xg_usage *usage = usage_of(shares, wait / 2, places);
+  xg_usage *usage = usage_of(shares, wait / 2, slots);
   if (wait % 2 == XG_BLOCKED) {
     usage->blocked += self;
     return;
   }
   usage->self -= self;
-  usage = usage_of(shares, XG_ROOT, places);
+  usage = usage_of(shares, XG_ROOT, slots);
   usage->calls += calls;
   usage->self += self;
 }
 
-static bool share_out(const xg_profile *profile, const xg_specimen *specimen,
-                      const xg_tally *beneath, size_t count, xg_workbench *bench) {
-  xg_shares *shares = &bench->shares;
+static bool share_out(const xg_profile *profile, const xg_explained_call *explained,
+                      const xg_tally *beneath, size_t count, xg_tail_scratch *scratch) {
+  xg_shares *shares = &scratch->shares;
   if (!XG_RESERVE(shares->items, shares->capacity, count + 3))
     return false;
   shares->count = 1;
   shares->items[0] =
-      (xg_share){specimen->subject->function, {1, (double)specimen->call.place.duration, 0}};
+      (xg_share){explained->subject->function, {1, (double)explained->call.ref.duration, 0}};
   for (const xg_tally *tally = beneath; tally < beneath + count; tally++)
     xg_shares_add(shares, profile, tally->key, (double)tally->calls, (double)tally->self,
-                  bench->places);
+                  scratch->slots);
   return true;
 }
 
 /* NULL if the call is not among the longest. */
-static xg_listed_call *make_place(xg_listed_call *list, size_t *count, const xg_slow_call *call) {
-  size_t place = *count;
-  while (place && xg_outranks(&call->place, &list[place - 1].call.place))
-    place--;
-  if (place == XG_SLOWEST_CALLS)
+static xg_listed_call *insert_listed(xg_listed_call *list, size_t *count,
+                                     const xg_slow_call *call) {
+  size_t slot = *count;
+  while (slot && xg_outranks(&call->ref, &list[slot - 1].call.ref))
+    slot--;
+  if (slot == XG_SLOWEST_CALLS)
     return NULL;
   if (*count == XG_SLOWEST_CALLS)
     g_free(list[--*count].shares);
-  memmove(list + place + 1, list + place, ((*count)++ - place) * sizeof *list);
-  list[place] = (xg_listed_call){.call = *call};
-  return &list[place];
+  memmove(list + slot + 1, list + slot, ((*count)++ - slot) * sizeof *list);
+  list[slot] = (xg_listed_call){.call = *call};
+  return &list[slot];
 }
 
 static void keep_if_nearer(xg_slow_call *kept, const xg_slow_call *call, uint64_t median) {
-  uint64_t a = call->place.duration, b = kept->place.duration;
+  uint64_t a = call->ref.duration, b = kept->ref.duration;
   int order = XG_COMPARE(MAX(a, median) - MIN(a, median), MAX(b, median) - MIN(b, median));
-  if (call->place.depth &&
-      (!kept->place.depth || (order ? order : xg_compare_places(&call->place, &kept->place)) < 0))
+  if (call->ref.depth &&
+      (!kept->ref.depth || (order ? order : xg_compare_calls(&call->ref, &kept->ref)) < 0))
     *kept = *call;
 }
 
@@ -75,9 +76,10 @@ static void count_call(xg_call_group *group, uint64_t duration) {
   group->sum += (double)duration;
 }
 
-static bool add_traffic(xg_case *own, xg_group_kind group, const xg_tally *beneath, size_t count) {
+static bool add_by_key(xg_tail_sums *own, xg_group_kind group, const xg_tally *beneath,
+                       size_t count) {
   for (const xg_tally *tally = beneath; tally < beneath + count; tally++) {
-    xg_traffic *row = xg_keyed_row(&own->traffic, tally->key, sizeof *row);
+    xg_key_sums *row = xg_keyed_row(&own->by_key, tally->key, sizeof *row);
     if (!row)
       return false;
     row->key = tally->key;
@@ -88,14 +90,14 @@ static bool add_traffic(xg_case *own, xg_group_kind group, const xg_tally *benea
   return true;
 }
 
-static bool add_missed(xg_case *own, xg_missed more) {
+static bool add_missed(xg_tail_sums *own, xg_missed more) {
   xg_missed *row = xg_keyed_row(&own->missed, more.function, sizeof *row);
   if (row)
     *row = (xg_missed){more.function, row->self + more.self, row->outliers + more.outliers};
   return row;
 }
 
-static bool add_wall(xg_case *own, size_t bucket, xg_wall_bucket more) {
+static bool add_wall(xg_tail_sums *own, size_t bucket, xg_wall_bucket more) {
   if (!own->wall && !(own->wall = g_try_new0(xg_wall_bucket, XG_BUCKET_COUNT)))
     return false;
   own->wall[bucket].count += more.count;
@@ -104,27 +106,28 @@ static bool add_wall(xg_case *own, size_t bucket, xg_wall_bucket more) {
   return true;
 }
 
-xg_error *xg_case_add(xg_case *own, const xg_profile *profile, const xg_specimen *specimen,
-                      const xg_tally *beneath, size_t count, xg_workbench *bench) {
-  const xg_tail_bounds *bounds = &specimen->subject->bounds;
-  const uint64_t duration = specimen->call.place.duration;
+xg_error *xg_tail_sums_add(xg_tail_sums *own, const xg_profile *profile,
+                           const xg_explained_call *explained, const xg_tally *beneath,
+                           size_t count, xg_tail_scratch *scratch) {
+  const xg_tail_bounds *bounds = &explained->subject->bounds;
+  const uint64_t duration = explained->call.ref.duration;
   if (profile->recording.knows_waits && profile->recording.clock != XG_CLOCK_WALL &&
-      !add_wall(own, xg_bucket_of(duration + specimen->preempted),
-                (xg_wall_bucket){1, (double)duration, (double)specimen->preempted}))
+      !add_wall(own, xg_bucket_of(duration + explained->preempted),
+                (xg_wall_bucket){1, (double)duration, (double)explained->preempted}))
     return xg_fail_memory();
   const bool slow = xg_is_slow(bounds, duration), typical = xg_is_typical(bounds, duration);
   if (slow || typical) {
     count_call(&own->groups[slow ? XG_SLOW : XG_TYPICAL], duration);
-    if (!add_traffic(own, slow ? XG_SLOW : XG_TYPICAL, beneath, count))
+    if (!add_by_key(own, slow ? XG_SLOW : XG_TYPICAL, beneath, count))
       return xg_fail_memory();
   }
   if (typical)
-    keep_if_nearer(&own->typical, &specimen->call, bounds->median);
+    keep_if_nearer(&own->typical, &explained->call, bounds->median);
   if (!slow && duration < bounds->outlier_from)
     return NULL;
-  if (!share_out(profile, specimen, beneath, count, bench))
+  if (!share_out(profile, explained, beneath, count, scratch))
     return xg_fail_memory();
-  const xg_shares *shares = &bench->shares;
+  const xg_shares *shares = &scratch->shares;
   if (!slow) {
     count_call(&own->outliers, duration);
     for (const xg_share *share = shares->items; share < shares->items + shares->count; share++)
@@ -132,7 +135,7 @@ xg_error *xg_case_add(xg_case *own, const xg_profile *profile, const xg_specimen
         return xg_fail_memory();
     return NULL;
   }
-  xg_listed_call *listed = make_place(own->slowest, &own->slowest_count, &specimen->call);
+  xg_listed_call *listed = insert_listed(own->slowest, &own->slowest_count, &explained->call);
   if (listed) {
     listed->shares = g_memdup2(shares->items, shares->count * sizeof *shares->items);
     listed->share_count = shares->count;
@@ -140,30 +143,30 @@ xg_error *xg_case_add(xg_case *own, const xg_profile *profile, const xg_specimen
   return xg_spool_add(&own->slow_shares, shares->items, shares->count * sizeof *shares->items);
 }
 
-void xg_case_add_unfinished(xg_case *own, xg_slow_call call) {
-  make_place(own->unfinished, &own->unfinished_count, &call);
+void xg_tail_sums_add_unfinished(xg_tail_sums *own, xg_slow_call call) {
+  insert_listed(own->unfinished, &own->unfinished_count, &call);
 }
 
 static void add_group(xg_call_group *group, xg_call_group more) {
   *group = (xg_call_group){group->count + more.count, group->sum + more.sum};
 }
 
-xg_error *xg_case_merge(xg_case *own, xg_case *other, uint64_t median) {
+xg_error *xg_tail_sums_merge(xg_tail_sums *own, xg_tail_sums *other, uint64_t median) {
   add_group(&own->outliers, other->outliers);
   for (size_t group = 0; group < XG_GROUPS; group++)
     add_group(&own->groups[group], other->groups[group]);
   keep_if_nearer(&own->typical, &other->typical, median);
   for (xg_listed_call *each = other->slowest; each < other->slowest + other->slowest_count;
        each++) {
-    xg_listed_call *listed = make_place(own->slowest, &own->slowest_count, &each->call);
+    xg_listed_call *listed = insert_listed(own->slowest, &own->slowest_count, &each->call);
     if (listed)
       *listed = (xg_listed_call){each->call, g_steal_pointer(&each->shares), each->share_count};
   }
   for (size_t i = 0; i < other->unfinished_count; i++)
-    xg_case_add_unfinished(own, other->unfinished[i].call);
-  for (size_t i = 0; i < other->traffic.count; i++) {
-    const xg_traffic *more = (const xg_traffic *)other->traffic.rows + i;
-    xg_traffic *row = xg_keyed_row(&own->traffic, more->key, sizeof *row);
+    xg_tail_sums_add_unfinished(own, other->unfinished[i].call);
+  for (size_t i = 0; i < other->by_key.count; i++) {
+    const xg_key_sums *more = (const xg_key_sums *)other->by_key.rows + i;
+    xg_key_sums *row = xg_keyed_row(&own->by_key, more->key, sizeof *row);
     if (!row)
       return xg_fail_memory();
     row->key = more->key;
@@ -181,8 +184,8 @@ xg_error *xg_case_merge(xg_case *own, xg_case *other, uint64_t median) {
   return roomy ? NULL : xg_fail_memory();
 }
 
-void xg_case_clear(xg_case *own) {
-  xg_keyed_clear(&own->traffic);
+void xg_tail_sums_clear(xg_tail_sums *own) {
+  xg_keyed_clear(&own->by_key);
   xg_keyed_clear(&own->missed);
   xg_spool_clear(&own->slow_shares);
   for (size_t i = 0; i < own->slowest_count; i++)

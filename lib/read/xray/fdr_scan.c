@@ -1,4 +1,4 @@
-#include "read/xray/fdr_chain.h"
+#include "read/xray/fdr_scan.h"
 
 #include "read/xray/fdr_records.h"
 #include "support/bytes.h"
@@ -58,7 +58,7 @@ static xg_error *add_buffer(xg_fdr_index *index, const xg_xray_header *header, u
   return NULL;
 }
 
-xg_error *xg_fdr_follow_chain(xg_fdr_index *index, const xg_xray_header *header) {
+xg_error *xg_fdr_scan(xg_fdr_index *index, const xg_xray_header *header) {
   xg_error *error = NULL;
   for (uint64_t offset = XG_XRAY_HEADER_BYTES; offset < index->input->size && !error;)
     error = add_buffer(index, header, &offset);

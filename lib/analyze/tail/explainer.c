@@ -1,0 +1,300 @@
+/* A worker tallies the callees of each explained call in its batch. For a call that spans batches
+ * it has only a part. The ordered step adds those parts up for each thread, and gives the whole to
+ * the worker in whose batch the call ends. */
+#include "analyze/tail/explainer.h"
+
+#include "analyze/tail/sums.h"
+#include "support/hints.h"
+
+/* A strand's tallies for an explained call that spans batches, or for the frames beneath the
+ * strand. */
+typedef struct {
+  const xg_strand *strand;
+  uint32_t call; /* 0 for the latter */
+  size_t first, count;
+  uint64_t preempted;
+} part;
+
+typedef struct {
+  xg_tail_sums *sums; /* parallel to the explanations */
+  xg_tail_scratch scratch;
+  xg_scopes scopes;
+  XG_LIST(part) parts; /* for each strand: calls that end, calls that go on (top first), the rest */
+  xg_tallies in_parts, in_wholes;
+  XG_LIST(part) wholes;
+  XG_WORKER_GAP;
+} worker_state;
+
+struct xg_explainer {
+  xg_tail *tail;
+  const xg_profile *profile;
+  worker_state *workers;
+  unsigned worker_count;
+  xg_index edge_numbers;           /* by caller and callee */
+  const xg_explanation **subjects; /* by function; NULL for most */
+  xg_scopes *threads;
+  size_t thread_capacity;
+  size_t input;
+  uint64_t origin;
+};
+
+xg_error *xg_explainer_create(xg_tail *tail, unsigned workers, xg_explainer **out) {
+  const xg_profile *profile = tail->profile;
+  xg_explainer *explainer = *out = g_new(xg_explainer, 1);
+  *explainer = (xg_explainer){.tail = tail,
+                              .profile = profile,
+                              .workers = g_new0(worker_state, workers),
+                              .worker_count = workers,
+                              .subjects = g_new0(const xg_explanation *, profile->function_count)};
+  for (size_t i = 0; i < tail->explanation_count; i++)
+    explainer->subjects[tail->explanations[i].function] = &tail->explanations[i];
+  bool roomy = true;
+  for (unsigned i = 0; i < workers; i++) {
+    explainer->workers[i].sums = g_new0(xg_tail_sums, tail->explanation_count);
+    explainer->workers[i].scratch.slots =
+        g_try_new0(uint32_t, xg_wait_key(profile, (uint32_t)profile->function_count, 0));
+    roomy &= explainer->workers[i].scratch.slots != NULL;
+  }
+  for (uint32_t i = 0; i < profile->edge_count && roomy; i++)
+    roomy = xg_index_add(&explainer->edge_numbers,
+                         xg_pair(profile->edges[i].caller, profile->edges[i].callee), i + 1);
+  return roomy ? NULL : xg_fail_memory();
+}
+
+void xg_explainer_free(xg_explainer *explainer) {
+  if (!explainer)
+    return;
+  for (worker_state *own = explainer->workers; own < explainer->workers + explainer->worker_count;
+       own++) {
+    for (size_t i = 0; i < explainer->tail->explanation_count; i++)
+      xg_tail_sums_clear(&own->sums[i]);
+    g_free(own->sums);
+    g_free(own->scratch.slots);
+    g_free(own->scratch.shares.items);
+    xg_scopes_clear(&own->scopes);
+    g_free(own->parts.items);
+    g_free(own->wholes.items);
+    g_free(own->in_parts.items);
+    g_free(own->in_wholes.items);
+  }
+  for (size_t i = 0; i < explainer->thread_capacity; i++)
+    xg_scopes_clear(&explainer->threads[i]);
+  g_free(explainer->threads);
+  g_free(explainer->workers);
+  g_free(explainer->subjects);
+  xg_index_clear(&explainer->edge_numbers);
+  g_free(explainer);
+}
+
+/* One worker in one batch. */
+typedef struct {
+  const xg_explainer *explainer;
+  worker_state *own;
+  const xg_batch *batch;
+} job;
+
+static xg_slow_call describe(const job *at, const xg_strand *strand, const xg_call *call) {
+  const uint64_t *argument = xg_argument(at->batch, call);
+  const uint64_t start = xg_times_of(strand, call).start;
+  return (xg_slow_call){.ref = xg_locate_call(at->explainer->input, strand, call),
+                        .start = start - MIN(at->explainer->origin, start),
+                        .argument = argument ? *argument : 0,
+                        .has_argument = argument};
+}
+
+static xg_tail_sums *sums_of(const job *at, const xg_call *call) {
+  return &at->own
+              ->sums[at->explainer->subjects[call->function] - at->explainer->tail->explanations];
+}
+
+static xg_error *add_call(const job *at, const xg_strand *strand, const xg_call *call,
+                          uint64_t preempted, const xg_tally *beneath, size_t count) {
+  xg_explained_call explained = {describe(at, strand, call),
+                                 at->explainer->subjects[call->function], preempted};
+  return xg_tail_sums_add(sums_of(at, call), at->explainer->profile, &explained, beneath, count,
+                          &at->own->scratch);
+}
+
+/* Its cause is the function that it was last seen in. */
+static void add_unfinished(const job *at, const xg_strand *strand, const xg_call *call) {
+  if (!xg_is_slow(&at->explainer->subjects[call->function]->bounds, call->duration))
+    return;
+  xg_slow_call listed = describe(at, strand, call);
+  listed.cause = call->function;
+  for (const xg_call *above = call + 1;
+       above < strand->calls + strand->count && above->depth > call->depth; above++)
+    listed.cause = (above->flags & (XG_UNFINISHED | XG_MUTED)) == XG_UNFINISHED ? above->function
+                                                                                : listed.cause;
+  xg_tail_sums_add_unfinished(sums_of(at, call), listed);
+}
+
+static bool needs_breakdown(const xg_explainer *explainer, const xg_call *call) {
+  return !(call->flags & XG_NO_SAMPLE) &&
+         xg_needs_breakdown(&explainer->subjects[call->function]->bounds, call->duration);
+}
+
+static xg_error *close_scope(const job *at, const xg_strand *strand) {
+  worker_state *own = at->own;
+  const xg_scope *scope = xg_scopes_top(&own->scopes);
+  const xg_call *call = &strand->calls[scope->call];
+  const bool spans = call->flags & (XG_BEGAN_EARLIER | XG_GOES_ON);
+  size_t count = spans || needs_breakdown(at->explainer, call)
+                     ? xg_scopes_compact(&own->scopes, own->scratch.slots)
+                     : 0;
+  const xg_tally *beneath = own->scopes.tallies.items + scope->first;
+  xg_error *error = NULL;
+  if (spans && XG_ROOM_FOR(own->parts, 1) && xg_tallies_append(&own->in_parts, beneath, count))
+    own->parts.items[own->parts.count++] =
+        (part){strand, scope->call, own->in_parts.count - count, count, scope->preempted};
+  else if (spans)
+    error = xg_fail_memory();
+  else if (!(call->flags & XG_NO_SAMPLE))
+    error = add_call(at, strand, call, scope->preempted, beneath, count);
+  xg_scopes_close(&own->scopes, !spans);
+  return error;
+}
+
+static bool tally_wait(const xg_explainer *explainer, xg_scopes *scopes, const xg_call *wait,
+                       xg_tally *tally) {
+  const xg_clock clock = explainer->profile->recording.clock;
+  xg_scopes_top(scopes)->preempted += wait->function == XG_PREEMPTED ? wait->duration : 0;
+  *tally = (xg_tally){xg_wait_key(explainer->profile, wait->caller, wait->function), 1,
+                      wait->duration, 0};
+  return wait->function == XG_BLOCKED ? clock != XG_CLOCK_CPU
+                                      : wait->function == XG_PREEMPTED && clock == XG_CLOCK_WALL;
+}
+
+static xg_error *take_strand(const job *at, const xg_strand *strand) {
+  const xg_explainer *explainer = at->explainer;
+  xg_scopes *scopes = &at->own->scopes;
+  /* The outermost scope is for the explained calls beneath the base, if there are any. */
+  size_t idle_scopes = 1;
+  for (uint32_t i = 0; i < strand->beneath_count; i++)
+    idle_scopes &= strand->beneath[i] >= explainer->profile->function_count ||
+                   !explainer->subjects[strand->beneath[i]];
+  if (!XG_ROOM_FOR(scopes->tallies, strand->count + 1) || !xg_scopes_open(scopes, 0, 0))
+    return xg_fail_memory();
+  xg_error *error = NULL;
+  for (uint32_t i = 1; i < strand->count && !error; i++) {
+    const xg_call *call = &strand->calls[i];
+    while (XG_UNLIKELY(call->depth <= xg_scopes_top(scopes)->depth))
+      if ((error = close_scope(at, strand)))
+        return error;
+    xg_tally *next = scopes->tallies.items + scopes->tallies.count;
+    if (XG_UNLIKELY(call->flags & XG_WAIT)) {
+      scopes->tallies.count +=
+          scopes->open.count > idle_scopes && tally_wait(explainer, scopes, call, next);
+      continue;
+    }
+    if (scopes->open.count > idle_scopes && XG_LIKELY(!(call->flags & XG_NO_SAMPLE))) {
+      uint32_t number =
+          xg_index_find(&explainer->edge_numbers, xg_pair(call->caller, call->function));
+      if (!number)
+        return xg_fail_changed();
+      *next = (xg_tally){number - 1, 1, call->self, call->duration};
+      scopes->tallies.count++;
+      xg_scopes_compact_if_long(scopes, at->own->scratch.slots);
+    }
+    if (!explainer->subjects[call->function])
+      continue;
+    if ((call->flags & (XG_UNFINISHED | XG_MUTED)) == XG_UNFINISHED)
+      add_unfinished(at, strand, call);
+    error = xg_scopes_open(scopes, call->depth, i) ? NULL : xg_fail_memory();
+  }
+  while (scopes->open.count && !error)
+    error = close_scope(at, strand);
+  return error;
+}
+
+static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
+  const xg_explainer *explainer = state;
+  const job at = {explainer, &explainer->workers[worker], batch};
+  at.own->parts.count = at.own->wholes.count = at.own->in_parts.count = at.own->in_wholes.count = 0;
+  xg_error *error = NULL;
+  for (size_t i = 0; i < batch->strand_count && !error; i++)
+    error = take_strand(&at, &batch->strands[i]);
+  return error;
+}
+
+static bool add_part(worker_state *own, xg_scopes *scopes, const part *more) {
+  if (!scopes->open.count)
+    return true;
+  xg_scopes_compact_if_long(scopes, own->scratch.slots);
+  xg_scopes_top(scopes)->preempted += more->preempted;
+  return xg_tallies_append(&scopes->tallies, own->in_parts.items + more->first, more->count);
+}
+
+static bool end_call(const xg_explainer *explainer, worker_state *own, xg_scopes *scopes,
+                     const part *last) {
+  if (!add_part(own, scopes, last) || !XG_ROOM_FOR(own->wholes, 1))
+    return false;
+  const xg_scope *scope = xg_scopes_top(scopes);
+  size_t count = needs_breakdown(explainer, &last->strand->calls[last->call])
+                     ? scopes->tallies.count - scope->first
+                     : 0;
+  own->wholes.items[own->wholes.count++] =
+      (part){last->strand, last->call, own->in_wholes.count, count, scope->preempted};
+  bool roomy = xg_tallies_append(&own->in_wholes, scopes->tallies.items + scope->first, count);
+  xg_scopes_close(scopes, true);
+  return roomy;
+}
+
+static xg_error *gather(void *state, unsigned worker, xg_batch *batch) {
+  xg_explainer *explainer = state;
+  worker_state *own = &explainer->workers[worker];
+  const part *next = own->parts.items;
+  XG_EACH_STRAND(strand, batch) {
+    if (!XG_COVER(explainer->threads, explainer->thread_capacity, (size_t)strand->thread_index + 1))
+      return xg_fail_memory();
+    xg_scopes *scopes = &explainer->threads[strand->thread_index];
+    bool roomy = true;
+    for (; next->call && next->call < strand->earlier && roomy; next++)
+      roomy = end_call(explainer, own, scopes, next);
+    const part *going_on = next;
+    while (next->call)
+      next++;
+    for (const part *each = ++next; each-- > going_on && roomy;)
+      roomy = (!each->call || xg_scopes_open(scopes, 0, 0)) && add_part(own, scopes, each);
+    if (!roomy)
+      return xg_fail_memory();
+  }
+  return NULL;
+}
+
+static xg_error *add_wholes(void *state, unsigned worker, xg_batch *batch) {
+  const xg_explainer *explainer = state;
+  const job at = {explainer, &explainer->workers[worker], batch};
+  xg_error *error = NULL;
+  for (size_t i = 0; i < at.own->wholes.count && !error; i++) {
+    const part *whole = &at.own->wholes.items[i];
+    const xg_call *call = &whole->strand->calls[whole->call];
+    xg_tally *beneath = at.own->in_wholes.items + whole->first;
+    if (!(call->flags & XG_NO_SAMPLE))
+      error = add_call(&at, whole->strand, call, whole->preempted, beneath,
+                       xg_tallies_compact(beneath, whole->count, at.own->scratch.slots));
+  }
+  return error;
+}
+
+static void begin_input(void *state, size_t input, uint64_t origin) {
+  xg_explainer *explainer = state;
+  explainer->input = input;
+  explainer->origin = origin;
+}
+
+xg_reducer xg_explainer_reducer(xg_explainer *explainer) {
+  return (xg_reducer){NULL, take, gather, add_wholes, begin_input, explainer, true};
+}
+
+xg_error *xg_explainer_finish(xg_explainer *explainer) {
+  xg_tail_sums **sums = g_new(xg_tail_sums *, explainer->worker_count);
+  xg_error *error = NULL;
+  for (size_t i = 0; i < explainer->tail->explanation_count && !error; i++) {
+    for (unsigned worker = 0; worker < explainer->worker_count; worker++)
+      sums[worker] = &explainer->workers[worker].sums[i];
+    error = xg_explain(explainer->profile, sums, explainer->worker_count,
+                       &explainer->workers->scratch, &explainer->tail->explanations[i]);
+  }
+  g_free(sums);
+  return error;
+}

@@ -1,0 +1,137 @@
+/* The tree has limited room, which goes to the stacks that come first, so it is built in order. */
+#include "analyze/tail/tree_builder.h"
+
+#include "support/containers/array.h"
+
+#include <stdatomic.h>
+
+enum { ROOM = 50000 };
+
+struct xg_tree_builder {
+  xg_call_ref call;
+  uint32_t function;
+  bool *may_start; /* by worker: whether its batch may have the start of the call */
+  bool in_input;
+  atomic_bool finished;
+  xg_stack_tree tree;
+  XG_LIST(uint32_t) stacks; /* of the frames from the call up, while it lasts */
+  const xg_call **path;
+  size_t path_capacity;
+};
+
+xg_tree_builder *xg_tree_builder_create(xg_call_ref call, uint32_t function, size_t function_count,
+                                        unsigned workers) {
+  xg_tree_builder *builder = g_new(xg_tree_builder, 1);
+  *builder = (xg_tree_builder){.call = call,
+                               .function = function,
+                               .may_start = g_new0(bool, workers),
+                               .tree = {.room = ROOM, .function_count = function_count}};
+  return builder;
+}
+
+void xg_tree_builder_free(xg_tree_builder *builder) {
+  if (!builder)
+    return;
+  xg_stack_tree_clear(&builder->tree);
+  g_free(builder->stacks.items);
+  g_free(builder->path);
+  g_free(builder->may_start);
+  g_free(builder);
+}
+
+static bool is_on_thread(const xg_tree_builder *builder, const xg_strand *strand) {
+  return builder->in_input && strand->thread == builder->call.thread &&
+         strand->process == builder->call.process;
+}
+
+static bool begins_like(const xg_tree_builder *builder, const xg_strand *strand,
+                        const xg_call *call) {
+  return xg_times_of(strand, call).start == builder->call.start &&
+         call->depth == builder->call.depth && call->function == builder->function &&
+         !(call->flags & XG_WAIT);
+}
+
+static bool may_begin_in(const xg_tree_builder *builder, const xg_strand *strand) {
+  const uint64_t start = builder->call.start;
+  const xg_times *each = strand->times + strand->earlier, *end = strand->times + strand->count;
+  while (each < end && each->start != start)
+    each++;
+  return each < end;
+}
+
+static xg_error *look_for_start(void *state, unsigned worker, xg_batch *batch) {
+  xg_tree_builder *builder = state;
+  bool may_start = false;
+  XG_EACH_STRAND(strand, batch) {
+    may_start |=
+        !builder->finished && is_on_thread(builder, strand) && may_begin_in(builder, strand);
+  }
+  builder->may_start[worker] = may_start;
+  return NULL;
+}
+
+static xg_error *enter(void *context, const xg_strand *strand, const xg_call *call) {
+  xg_tree_builder *builder = context;
+  size_t height = builder->stacks.count;
+  if (height ? call->flags & XG_WAIT : builder->finished || !begins_like(builder, strand, call))
+    return NULL;
+  if (!XG_ROOM_FOR(builder->stacks, 1))
+    return xg_fail_memory();
+  uint32_t *stacks = builder->stacks.items;
+  builder->stacks.count++;
+  return xg_stack_tree_child(&builder->tree, height ? stacks[height - 1] : XG_ROOT, call->function,
+                             0, &stacks[height]);
+}
+
+static xg_error *leave(void *context, const xg_strand *strand, const xg_call *call) {
+  (void)strand;
+  xg_tree_builder *builder = context;
+  if (!builder->stacks.count || (call->flags & XG_WAIT))
+    return NULL;
+  xg_stack *stack = &builder->tree.stacks[builder->stacks.items[--builder->stacks.count]];
+  if (!(call->flags & XG_NO_SAMPLE)) {
+    stack->count++;
+    stack->self += call->self;
+  }
+  if (builder->stacks.count)
+    return NULL;
+  /* Where the clock stands still, a shorter call can begin at the same moment. */
+  builder->finished = call->duration == builder->call.duration;
+  if (!builder->finished) {
+    size_t function_count = builder->tree.function_count;
+    xg_stack_tree_clear(&builder->tree);
+    builder->tree = (xg_stack_tree){.room = ROOM, .function_count = function_count};
+  }
+  return NULL;
+}
+
+static xg_error *follow(void *state, unsigned worker, xg_batch *batch) {
+  xg_tree_builder *builder = state;
+  if (!builder->may_start[worker] && !builder->stacks.count)
+    return NULL;
+  if (!XG_RESERVE(builder->path, builder->path_capacity, batch->levels))
+    return xg_fail_memory();
+  xg_error *error = NULL;
+  for (size_t i = 0; i < batch->strand_count && !error; i++)
+    if (is_on_thread(builder, &batch->strands[i]))
+      error = xg_walk(&batch->strands[i], builder->path, (xg_walker){enter, leave, builder});
+  return error;
+}
+
+static void begin_input(void *state, size_t input, uint64_t origin) {
+  (void)origin;
+  xg_tree_builder *builder = state;
+  builder->in_input = input == builder->call.input;
+}
+
+xg_reducer xg_tree_builder_reducer(xg_tree_builder *builder) {
+  return (xg_reducer){.take = look_for_start,
+                      .ordered_after = follow,
+                      .begin_input = begin_input,
+                      .state = builder,
+                      .timed = true};
+}
+
+xg_call_tree xg_tree_builder_result(const xg_tree_builder *builder, xg_tree_limits limits) {
+  return xg_call_tree_of_stacks(builder->tree.stacks, builder->tree.count, limits);
+}

@@ -1,0 +1,41 @@
+#include "replay/match/builder.h"
+
+void xg_builder_reset(xg_batch_builder *builder, bool timed) {
+  builder->timed = timed;
+  builder->strands.count = builder->parts.count = builder->calls.count = builder->earlier.count = 0;
+  builder->groups.count = builder->going_on.count = builder->beneath.count =
+      builder->arguments.count = 0;
+}
+
+void xg_builder_clear(xg_batch_builder *builder) {
+  g_free(builder->strands.items);
+  g_free(builder->parts.items);
+  g_free(builder->calls.items);
+  g_free(builder->times);
+  g_free(builder->earlier.items);
+  g_free(builder->groups.items);
+  g_free(builder->frames.items);
+  g_free(builder->going_on.items);
+  g_free(builder->beneath.items);
+  g_free(builder->arguments.items);
+  g_free(builder->path);
+  g_free(builder->levels);
+  g_free(builder->next_stretches);
+  xg_known_functions_clear(&builder->known);
+}
+
+uint32_t xg_builder_add_argument(xg_batch_builder *builder, uint64_t argument) {
+  if (builder->arguments.count == UINT32_MAX >> XG_ARGUMENT_SHIFT ||
+      !XG_ROOM_FOR(builder->arguments, 1))
+    return 0;
+  builder->arguments.items[builder->arguments.count++] = argument;
+  return (uint32_t)builder->arguments.count << XG_ARGUMENT_SHIFT;
+}
+
+xg_call *xg_put_wait(xg_batch_builder *builder, size_t index, const xg_event *event, uint64_t start,
+                     uint32_t depth) {
+  builder->times[index] = (xg_times){start, start + event->time};
+  builder->calls.items[index] =
+      (xg_call){.duration = event->time, .function = event->id, .depth = depth, .flags = XG_WAIT};
+  return &builder->calls.items[index];
+}
