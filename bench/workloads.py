@@ -40,13 +40,6 @@ class Workloads:
     folder: Path
     xgraph: Path
 
-    def released(self) -> Path:
-        """The tool of release 1.0."""
-        source = self.folder / "released"
-        steps = 'git -C "$0" archive 6d24676 | tar -x && cmake -B build && cmake --build build -j2'
-        source.mkdir(exist_ok=True)
-        return make(source / "build/bin/xgraph", ["env", "-C", source, "sh", "-c", steps, ROOT])
-
     def helper(self, name: str) -> Path:
         target = self.folder / name
         return make(target, [*CLANG, ROOT / f"bench/{name}.c", "-lm", "-o", target])
