@@ -112,9 +112,25 @@ static void serves_several_threads(void **state) {
   xgraph_profile_free(shared);
 }
 
+/* A program and its child each call exit two calls deep. Function 2 is the inner one. */
+static void times_open_calls(void **state) {
+  (void)state;
+  xgraph_profile *profile = NULL;
+  assert_null(xgraph_load((const char *[]){XG_TRACES "/open_calls/fast.xray"}, 1, NULL, &profile));
+  uint64_t callees = 0, self = 0, total = 0, none = 0;
+  assert_true(xgraph_function_statistic(profile, 1, "total", &callees));
+  assert_true(xgraph_function_statistic(profile, 2, "self", &self));
+  assert_true(xgraph_function_statistic(profile, 2, "total", &total));
+  assert_true(self > 0);
+  assert_int_equal(total, self + callees);
+  assert_false(xgraph_function_statistic(profile, 2, "med", &none));
+  xgraph_profile_free(profile);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(reads_functions_and_edges),
+      cmocka_unit_test(times_open_calls),
       cmocka_unit_test(compares),
       cmocka_unit_test(leaves_results_alone_after_an_error),
       cmocka_unit_test(serves_several_threads),
