@@ -36,7 +36,8 @@ typedef struct {
   uint32_t first_frame, frame_count; /* its calls that have not ended */
   xg_spent spent;                    /* what it adds to the frame beneath */
   const xg_event *loose;             /* the event after it; NULL at a strand's end */
-  const xg_event *last_timed;        /* its last entry or exit, or NULL */
+  uint64_t time;                     /* of its last entry or exit, plus the waits after that */
+  bool has_time;
 } xg_group;
 
 /* A strand as indexes into the builder's arrays, which may still move. */

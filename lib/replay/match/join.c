@@ -45,8 +45,8 @@ static xg_error *take_group(joining *job, xg_group *group) {
   xg_error *error = job->joiner->deepest >= XG_MAX_DEPTH ? xg_fail_too_deep(thread) : NULL;
   group->base_depth = (uint32_t)thread->depth;
   xg_add_spent(&thread->frames[thread->depth].spent, group->spent);
-  if (group->last_timed)
-    thread->time = group->last_timed->time;
+  if (group->has_time)
+    thread->time = group->time;
   for (uint32_t i = 0; i < group->frame_count && !error; i++) {
     const xg_pending_frame *open = &job->builder->frames.items[group->first_frame + i];
     const uint64_t *argument =

@@ -2,10 +2,15 @@
  * stack, or a rule for recovering, is left loose for the join, and pairing begins afresh. */
 #include "replay/match/pairing.h"
 
-static void note_last_timed(xg_pairing *job, const xg_event *end) {
-  while (end > job->first_event && !xg_is_timed(end - 1))
-    end--;
-  job->last_timed = end > job->first_event ? end - 1 : job->last_timed;
+/* The thread's time must be the same as if the join had taken the events before `end` itself. */
+static void note_time(xg_pairing *job, const xg_event *end) {
+  uint64_t waited = 0;
+  for (; end > job->first_event && !xg_is_timed(end - 1); end--)
+    waited += job->marked && end[-1].kind == XG_WAITED ? end[-1].time : 0;
+  if (end > job->first_event) {
+    job->time = end[-1].time + waited;
+    job->has_time = true;
+  }
 }
 
 static xg_error *end_group(xg_pairing *job, const xg_event *loose) {
@@ -21,7 +26,8 @@ static xg_error *end_group(xg_pairing *job, const xg_event *loose) {
       .frame_count = (uint32_t)(job->top - job->floor),
       .spent = job->floor->spent,
       .loose = loose,
-      .last_timed = g_steal_pointer(&job->last_timed),
+      .time = job->time,
+      .has_time = job->has_time,
   };
   job->next += loose && xg_event_makes_call(loose);
   job->first = job->next;
@@ -29,6 +35,7 @@ static xg_error *end_group(xg_pairing *job, const xg_event *loose) {
   job->floor += job->top > job->floor ? job->top + 1 - job->floor : 0;
   job->top = job->floor;
   job->height = 0;
+  job->has_time = false;
   *job->floor = (xg_pending_frame){0};
   return NULL;
 }
@@ -36,7 +43,7 @@ static xg_error *end_group(xg_pairing *job, const xg_event *loose) {
 static xg_error *leave_loose(xg_pairing *job, const xg_event *event) {
   job->after_loose_jump =
       job->jumps && (event->kind == XG_TAIL_EXIT || (job->after_loose_jump && !xg_is_timed(event)));
-  note_last_timed(job, event);
+  note_time(job, event);
   job->first_event = event + 1;
   return end_group(job, event);
 }
@@ -101,7 +108,7 @@ static xg_error *pair_stretch(xg_pairing *job, const xg_event *event, xg_event *
       error = leave_loose(job, next++);
     event = next;
   }
-  note_last_timed(job, end);
+  note_time(job, end);
   return error;
 }
 

@@ -11,7 +11,8 @@ typedef struct {
   xg_pending_frame *floor, *top; /* `floor` stands for the frame beneath the group */
   xg_call *first, *next;
   const xg_event *first_event; /* of the group, in the current stretch */
-  const xg_event *last_timed;  /* of the group, in earlier stretches */
+  uint64_t time;               /* see xg_group */
+  bool has_time;
   uint32_t height, flags;
   bool jumps, marked;
   bool after_loose_jump; /* a tail exit may be pending, so the next event goes to the join */
