@@ -203,7 +203,8 @@ xgraph_error *xgraph_compare(xgraph_profile *const *base, size_t base_count,
   xg_diff_options options = {.threshold = threshold > 0 ? threshold : XG_USUAL_THRESHOLD,
                              .threshold_given = threshold > 0};
   xg_diff *made = NULL;
-  xg_error *error = xg_diff_create(runs, (size_t[]){base_count, head_count}, &options, &made);
+  xg_error *error = xg_diff_create(
+      &(xg_diff_input){.runs = runs, .counts = {base_count, head_count}}, &options, &made);
   g_free(runs);
   if (!error)
     *diff = (xgraph_diff *)made;
@@ -215,7 +216,7 @@ void xgraph_diff_free(xgraph_diff *diff) {
 }
 
 bool xgraph_diff_regressed(const xgraph_diff *diff) {
-  return xg_diff_regressed(inner_diff(diff));
+  return inner_diff(diff)->outcome == XG_FAILS;
 }
 
 const char *xgraph_diff_regression(const xgraph_diff *diff, size_t rank, double *change) {

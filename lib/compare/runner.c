@@ -1,102 +1,195 @@
 #include "compare/runner.h"
 
-#include "record/channel.h"
 #include "record/launch.h"
 #include "record/session.h"
 #include "support/scratch.h"
 
+#include <fcntl.h>
+#include <ftw.h>
 #include <poll.h>
-#include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { QUOTED_BYTES = 300 };
+enum { QUOTED_BYTES = 600, WATCH_MILLISECONDS = 100, OPEN_FOLDERS = 32 };
 
-xg_error *xg_runner_open(xg_runner *runner) {
-  const char *parent = g_getenv("TMPDIR");
-  runner->output = -1;
+/* One run of a command. */
+typedef struct {
+  xg_runner *runner;
+  const xg_command *command;
+  xg_streams streams;
+  int nothing; /* /dev/null, if that is its input */
+  gint64 start;
+  const int *stopping_signal;
+  bool overdue;
+} job;
+
+xg_error *xg_runner_open(xg_runner *runner, xg_notes *notes) {
+  *runner = (xg_runner){.notes = notes, .output = -1, .home = -1};
+  xg_error *error = xg_shared_input_open(&runner->input);
   runner->signals = xg_catch_signals(&runner->mask);
-  runner->folder = g_build_filename(parent && *parent ? parent : "/var/tmp", "xgraph-XXXXXX", NULL);
-  if (!g_mkdtemp(runner->folder))
-    return xg_fail_errno("%s: cannot make a folder for the traces; set TMPDIR", runner->folder);
-  runner->trace = g_build_filename(runner->folder, "run.xray", NULL);
-  return xg_scratch_open(&runner->output);
+  xg_descendants_open(&runner->descendants);
+  if (error)
+    return error;
+  if ((runner->home = open(".", O_PATH | O_CLOEXEC)) < 0)
+    return xg_fail_errno("cannot open the working folder");
+  const char *parent = g_getenv("TMPDIR");
+  char *pattern = g_build_filename(parent && *parent ? parent : "/var/tmp", "xgraph-XXXXXX", NULL);
+  if (g_mkdtemp(pattern))
+    runner->folder = realpath(pattern, NULL); /* as compilers will write it */
+  if (runner->folder)
+    runner->traces = g_build_filename(runner->folder, "traces", NULL);
+  if (!runner->folder || mkdir(runner->traces, 0700) != 0)
+    error = xg_fail_errno("%s: cannot make a folder for the traces; set TMPDIR", pattern);
+  g_free(pattern);
+  return error ? error : xg_scratch_open(&runner->output);
+}
+
+/* Some build tools leave folders that cannot be written. */
+static int unlock_folder(const char *path, const struct stat *file, int kind, struct FTW *where) {
+  (void)file, (void)where;
+  if (kind == FTW_D || kind == FTW_DNR)
+    chmod(path, 0700);
+  return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *where) {
+  (void)file, (void)kind, (void)where;
+  remove(path);
+  return 0;
 }
 
 void xg_runner_close(xg_runner *runner) {
-  if (!runner->folder)
-    return;
-  if (runner->trace) {
-    xg_empty_folder(runner->folder);
-    rmdir(runner->folder);
+  xg_descendants_close(&runner->descendants);
+  if (runner->folder) {
+    nftw(runner->folder, unlock_folder, OPEN_FOLDERS, FTW_PHYS | FTW_MOUNT);
+    nftw(runner->folder, remove_entry, OPEN_FOLDERS, FTW_PHYS | FTW_MOUNT | FTW_DEPTH);
   }
+  xg_shared_input_close(&runner->input);
   xg_close(&runner->output);
   xg_close(&runner->signals);
-  g_free(runner->trace);
-  g_free(runner->folder);
+  xg_close(&runner->home);
+  g_free(runner->traces);
+  free(runner->folder);
   if (runner->stopping_signal)
     raise(runner->stopping_signal);
   sigprocmask(SIG_SETMASK, &runner->mask, NULL);
 }
 
-static xg_error *check_ending(const xg_runner *runner, const char *command, int status) {
+static xg_error *begin(job *run) {
+  xg_runner *runner = run->runner;
+  const xg_command *command = run->command;
+  run->nothing = command->reads_nothing ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
+  run->streams = (xg_streams){run->nothing, runner->output};
   if (runner->stopping_signal)
     return xg_fail("interrupted");
+  if (ftruncate(runner->output, 0) != 0 || lseek(runner->output, 0, SEEK_SET) != 0)
+    return xg_fail_errno("cannot empty a temporary file");
+  if (command->folder && chdir(command->folder) != 0)
+    return xg_fail_errno("%s: cannot enter %s", command->title, command->folder);
+  xg_error *error =
+      command->reads_nothing ? NULL : xg_shared_input_begin(&runner->input, &run->streams.input);
+  if (!error && command->throttled)
+    error = xg_descendants_throttle(&runner->descendants);
+  run->start = g_get_monotonic_time();
+  return error;
+}
+
+static double seconds_of(const job *run) {
+  return (double)(g_get_monotonic_time() - run->start + 1) / G_USEC_PER_SEC;
+}
+
+/* A shell does not pass a signal on, and a program may ignore it, so they are all killed. */
+static void enforce_limits(job *run) {
+  run->overdue |= run->command->patience > 0 && seconds_of(run) > run->command->patience;
+  if (run->overdue || *run->stopping_signal)
+    xg_descendants_signal(&run->runner->descendants, SIGKILL);
+}
+
+static xg_error *check_ending(const job *run, int status) {
+  const char *title = run->command->title;
+  if (run->runner->stopping_signal)
+    return xg_fail("interrupted");
+  if (run->overdue)
+    return xg_fail("%s had not ended after %.0f s, and was killed; if it needs longer, raise "
+                   "--time-limit",
+                   title, run->command->patience);
   if (!status)
     return NULL;
   char end[QUOTED_BYTES + 1] = "";
-  const off_t size = lseek(runner->output, 0, SEEK_END);
-  const bool printed = pread(runner->output, end, QUOTED_BYTES, MAX(size - QUOTED_BYTES, 0)) > 0;
+  const int output = run->runner->output;
+  const off_t size = lseek(output, 0, SEEK_END);
+  const bool printed = pread(output, end, QUOTED_BYTES, MAX(size - QUOTED_BYTES, 0)) > 0;
   g_strdelimit(g_strstrip(end), "\n", ' ');
   if (WIFSIGNALED(status))
-    return xg_fail("'%s' was ended by a signal (%s)%s%s", command, g_strsignal(WTERMSIG(status)),
+    return xg_fail("%s was ended by a signal (%s)%s%s", title, g_strsignal(WTERMSIG(status)),
                    printed ? ": " : "", end);
-  return xg_fail("'%s' failed with status %d%s%s", command, WEXITSTATUS(status),
-                 printed ? ": " : "", end);
+  return xg_fail("%s failed with status %d%s%s", title, WEXITSTATUS(status), printed ? ": " : "",
+                 end);
 }
 
-static xg_error *forget_output(const xg_runner *runner) {
-  return ftruncate(runner->output, 0) == 0 && lseek(runner->output, 0, SEEK_SET) == 0
-             ? NULL
-             : xg_fail_errno("cannot empty a temporary file");
+/* Undoes `begin`, and takes over `error`. A failure of the command explains that error. */
+static xg_error *end(job *run, int status, xg_error *error) {
+  xg_runner *runner = run->runner;
+  xg_descendants_release(&runner->descendants);
+  xg_close(&run->nothing);
+  xg_error *errors[] = {
+      xg_shared_input_end(&runner->input), check_ending(run, status), error,
+      fchdir(runner->home) == 0 ? NULL : xg_fail_errno("cannot return to the working folder")};
+  xg_error *first = NULL;
+  for (size_t i = 0; i < G_N_ELEMENTS(errors); i++) {
+    xg_error_free(first ? errors[i] : NULL);
+    first = first ? first : errors[i];
+  }
+  return first;
 }
 
-xg_error *xg_runner_time(xg_runner *runner, const char *command, double *seconds) {
+xg_error *xg_runner_time(xg_runner *runner, const xg_command *command, double *seconds) {
+  job run = {runner, command, .stopping_signal = &runner->stopping_signal};
   pid_t child = 0;
   int status = 0;
-  xg_error *error = forget_output(runner);
-  const gint64 start = g_get_monotonic_time();
+  xg_error *error = begin(&run);
   if (!error)
-    error = xg_spawn((const char *[]){"/bin/sh", "-c", command, NULL}, environ, &runner->mask,
-                     &(xg_streams){STDIN_FILENO, runner->output}, &child);
+    error = xg_spawn((const char *[]){"/bin/sh", "-c", command->text, NULL}, environ, &runner->mask,
+                     &run.streams, &child);
   while (!error && waitpid(child, &status, WNOHANG) == 0) {
-    poll(&(struct pollfd){runner->signals, POLLIN, 0}, 1, -1);
+    poll(&(struct pollfd){runner->signals, POLLIN, 0}, 1, WATCH_MILLISECONDS);
     xg_forward_signals(runner->signals, child, &runner->stopping_signal);
+    enforce_limits(&run);
   }
-  *seconds = (double)(g_get_monotonic_time() - start + 1) / G_USEC_PER_SEC;
-  return error ? error : check_ending(runner, command, status);
+  *seconds = seconds_of(&run);
+  return end(&run, status, error);
 }
 
-xg_error *xg_runner_trace(xg_runner *runner, const char *command, GPtrArray *traces) {
-  xg_empty_folder(runner->folder);
-  xg_session session = {.command = (const char *[]){"/bin/sh", "-c", command, NULL},
-                        .settings = runner->settings,
-                        .output = runner->trace,
+static void watch_session(void *context, uint64_t calls, uint64_t bytes) {
+  (void)calls, (void)bytes;
+  enforce_limits(context);
+}
+
+xg_error *xg_runner_trace(xg_runner *runner, const xg_command *command,
+                          const xg_record_settings *settings, GPtrArray *traces) {
+  xg_empty_folder(runner->traces);
+  char *path = g_build_filename(runner->traces, "run.xray", NULL);
+  job run = {.runner = runner, .command = command};
+  xg_session session = {.command = (const char *[]){"/bin/sh", "-c", command->text, NULL},
+                        .settings = *settings,
+                        .output = path,
                         .signals = runner->signals,
                         .mask = &runner->mask,
-                        .streams = &(xg_streams){STDIN_FILENO, runner->output},
-                        .notes = runner->notes};
-  xg_error *error = forget_output(runner);
-  if (error)
-    return error;
-  xg_error *problem = xg_session_run(&session);
-  runner->stopping_signal = session.stopping_signal;
-  error = check_ending(runner, command, session.wait_status);
-  if (!error && problem)
-    error = xg_error_wrap(g_steal_pointer(&problem), "'%s'", command);
+                        .streams = &run.streams,
+                        .notes = runner->notes,
+                        .report = watch_session,
+                        .context = &run};
+  run.stopping_signal = &session.stopping_signal;
+  xg_error *error = begin(&run);
+  if (!error) {
+    error = xg_error_wrap(xg_session_run(&session), "%s", command->title);
+    runner->stopping_signal = session.stopping_signal;
+  }
+  error = end(&run, session.wait_status, error);
   if (!error)
-    error = xg_takes_keep(session.takes, runner->trace, false, traces, runner->notes);
-  xg_error_free(problem);
-  g_array_unref(session.takes);
+    error = xg_takes_keep(session.takes, path, false, traces, runner->notes);
+  g_clear_pointer(&session.takes, g_array_unref);
+  g_free(path);
   return error;
 }

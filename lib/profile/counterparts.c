@@ -2,6 +2,7 @@
  * the next key that tells them apart. */
 #include "profile/counterparts.h"
 
+#include "profile/numbered.h"
 #include "support/containers/array.h"
 
 #include <stdlib.h>
@@ -28,6 +29,7 @@ typedef struct {
   xg_match_rule rule;
   GRegex *clone_suffix, *unstable_suffix;
   GStringChunk *keys;
+  xg_numbering *numbering; /* NULL unless there are just two builds */
   xg_matching matching;
 } matcher;
 
@@ -57,9 +59,13 @@ static const char *last_components(const char *path, unsigned count) {
 
 static const char *key_of(matcher *state, const candidate *item, match_step step) {
   const xg_function *function = item->function;
+  const char *stem = step == BY_NAME && state->numbering
+                         ? xg_numbered_stem(state->numbering, function->name)
+                         : NULL;
   if (step == BY_NAME)
-    return state->rule == XG_MATCH_EXACT ? function->name
-                                         : without(state, state->clone_suffix, function->name);
+    return state->rule == XG_MATCH_EXACT
+               ? function->name
+               : without(state, state->clone_suffix, stem ? stem : function->name);
   const char *symbol = function->symbol ? function->symbol : function->name;
   if (step == BY_CLONE_KIND)
     return without(state, state->unstable_suffix, function->name);
@@ -130,8 +136,28 @@ static bool try_step(matcher *state, candidate *group, size_t size, match_step s
   return splits;
 }
 
+/* False if they are not numbered, or too many to be matched by likeness. */
+static bool number_by_likeness(matcher *state, const candidate *group, size_t size) {
+  bool numbered = false;
+  for (size_t i = 0; state->numbering && i < size && !numbered; i++)
+    numbered = xg_numbered_stem(state->numbering, group[i].function->name);
+  if (!numbered)
+    return false;
+  xg_numbered *members = g_new(xg_numbered, size);
+  for (size_t i = 0; i < size; i++)
+    members[i] = (xg_numbered){group[i].function, group[i].profile, 0};
+  const uint32_t count = xg_match_numbered(state->numbering, members, size);
+  for (size_t i = 0; count && i < size; i++)
+    assign(state, &group[i], state->matching.count + members[i].number);
+  state->matching.count += count;
+  g_free(members);
+  return count;
+}
+
 /* The group is in order of profile, then id. Recursion is as deep as there are steps. */
 static void number_group(matcher *state, candidate *group, size_t size, match_step step) {
+  if (step == BY_FILE && number_by_likeness(state, group, size))
+    return;
   while (step < BY_POSITION && !try_step(state, group, size, step))
     step++;
   if (step == BY_POSITION) {
@@ -146,11 +172,12 @@ static void number_group(matcher *state, candidate *group, size_t size, match_st
   }
 }
 
-xg_matching xg_match_functions(const xg_profile *const *profiles, size_t count,
-                               xg_match_rule rule) {
+static xg_matching match(const xg_profile *const *profiles, size_t count, xg_match_rule rule,
+                         size_t base_count) {
   matcher state = {
       .profiles = profiles,
       .rule = rule,
+      .numbering = base_count ? xg_numbering_create(profiles, base_count, count) : NULL,
       .clone_suffix = g_regex_new("(?:" CLONE_SUFFIX "| \\(" CLONE_SUFFIX
                                   "\\)| \\[clone " CLONE_SUFFIX "\\])++(?:$|(*SKIP)(*FAIL))",
                                   G_REGEX_RAW, 0, NULL),
@@ -168,11 +195,22 @@ xg_matching xg_match_functions(const xg_profile *const *profiles, size_t count,
       *next++ = (candidate){.function = &profiles[i]->functions[j], .profile = i};
   }
   number_group(&state, all, size, BY_NAME);
+  xg_numbering_free(state.numbering);
   g_free(all);
   g_string_chunk_free(state.keys);
   g_regex_unref(state.unstable_suffix);
   g_regex_unref(state.clone_suffix);
   return state.matching;
+}
+
+xg_matching xg_match_functions(const xg_profile *const *profiles, size_t count,
+                               xg_match_rule rule) {
+  return match(profiles, count, rule, 0);
+}
+
+xg_matching xg_match_two_builds(const xg_profile *const *profiles, size_t base_count,
+                                size_t count) {
+  return match(profiles, count, XG_MATCH_ACROSS_BUILDS, base_count);
 }
 
 void xg_matching_clear(xg_matching *matching) {

@@ -19,6 +19,9 @@ typedef struct {
 } xg_matching;
 
 xg_matching xg_match_functions(const xg_profile *const *profiles, size_t count, xg_match_rule rule);
+/* Across builds, for runs of two: the first `base_count` are of one. Functions that the compiler
+ * numbers, such as lambdas, are then matched by what they are like. */
+xg_matching xg_match_two_builds(const xg_profile *const *profiles, size_t base_count, size_t count);
 void xg_matching_clear(xg_matching *matching);
 
 #endif

@@ -24,13 +24,13 @@ static void student_matches_the_tables(G_GNUC_UNUSED void **state) {
 
 static void drift_is_taken_out(G_GNUC_UNUSED void **state) {
   /* The value is half the drift, and 0.2 more afterwards, when the machine was faster. */
-  const xg_reading readings[] = {{0.2, 0.4, false}, {0.3, 0.6, false}, {0.4, 0.8, false},
-                                 {0.2, 0.0, true},  {0.3, 0.2, true},  {0.4, 0.4, true}};
+  const xg_observation observations[] = {{0.2, 0.4, false}, {0.3, 0.6, false}, {0.4, 0.8, false},
+                                         {0.2, 0.0, true},  {0.3, 0.2, true},  {0.4, 0.4, true}};
   xg_shift fit;
-  assert_true(xg_fit_shift(readings, G_N_ELEMENTS(readings), &fit));
+  assert_true(xg_fit_shift(observations, G_N_ELEMENTS(observations), &fit));
   assert_near(fit.means[1] - fit.means[0], 0, 1e-12);
   assert_near(fit.shift, 0.2, 1e-3);
-  assert_false(xg_fit_shift(readings, 3, &fit));
+  assert_false(xg_fit_shift(observations, 3, &fit));
 }
 
 /* Close enough to normal, with a variance of 1. */
@@ -46,14 +46,15 @@ static void intervals_cover_the_truth(G_GNUC_UNUSED void **state) {
   GRand *dice = g_rand_new_with_seed(1);
   int covered = 0;
   for (int trial = 0; trial < TRIALS; trial++) {
-    xg_reading readings[RUNS];
+    xg_observation observations[RUNS];
     double slope = 1 + 0.5 * noise(dice);
     for (int i = 0; i < RUNS; i++) {
       double drift = 0.1 * noise(dice);
-      readings[i] = (xg_reading){slope * drift + 0.03 * noise(dice) + 0.2 * (i % 2), drift, i % 2};
+      observations[i] =
+          (xg_observation){slope * drift + 0.03 * noise(dice) + 0.2 * (i % 2), drift, i % 2};
     }
     xg_shift fit;
-    xg_fit_shift(readings, RUNS, &fit);
+    xg_fit_shift(observations, RUNS, &fit);
     double t = fabs(fit.shift - 0.2) / sqrt(fit.variance * fit.leverage);
     covered += xg_student_tail(t, (unsigned)lround(fit.freedom)) > 0.025;
   }

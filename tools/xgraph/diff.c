@@ -30,17 +30,26 @@ static xg_error *load_runs(const cli_args *args, size_t base_count, const xg_req
   return error;
 }
 
-static xg_error *gather(const cli_args *args, const xg_request *request, cli_runs *runs) {
-  xg_error *error = count_runs(args, runs->counts);
-  return error ? error : load_runs(args, runs->counts[XG_BASE], request, runs->profiles);
+static xg_error *compare(const cli_args *args, const xg_request *request,
+                         const xg_diff_options *options, xg_diff **diff) {
+  xg_diff_input input = {0};
+  GPtrArray *runs = g_ptr_array_new_with_free_func((GDestroyNotify)xg_profile_free);
+  xg_error *error = count_runs(args, input.counts);
+  if (!error)
+    error = load_runs(args, input.counts[XG_BASE], request, runs);
+  input.runs = (const xg_profile *const *)runs->pdata;
+  if (!error)
+    error = xg_diff_create(&input, options, diff);
+  g_ptr_array_unref(runs);
+  return error;
 }
 
 static xg_error *run_diff(const cli_args *args, int *status) {
-  return cli_judge(args, gather, false, status);
+  return cli_judge(args, compare, false, status);
 }
 
 static xg_error *run_graph_diff(const cli_args *args, int *status) {
-  return cli_judge(args, gather, true, status);
+  return cli_judge(args, compare, true, status);
 }
 
 const cli_command cli_diff = {

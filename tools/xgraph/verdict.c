@@ -3,11 +3,10 @@
 #include "look.h"
 #include "support/limits.h"
 
-#include <string.h>
-
 static xg_error *parse_options(const cli_args *args, xg_diff_options *options) {
   *options = (xg_diff_options){.threshold = XG_USUAL_THRESHOLD,
-                               .threshold_given = cli_given(args, OPT_THRESHOLD)};
+                               .threshold_given = cli_given(args, OPT_THRESHOLD),
+                               .per = cli_text(args, OPT_PER)};
   xg_error *error = cli_percent(args, OPT_THRESHOLD, &options->threshold);
   return error ? error : cli_stat(args, OPT_STAT, &options->stat);
 }
@@ -20,18 +19,13 @@ static xg_request request_for(const xg_look *look, const xg_diff_options *option
   return request;
 }
 
-static xg_error *compare(const cli_args *args, cli_gatherer *gather, const xg_look *look,
+static xg_error *compare(const cli_args *args, cli_comparer *comparer, const xg_look *look,
                          xg_diff **diff) {
-  cli_runs runs = {.profiles = g_ptr_array_new_with_free_func((GDestroyNotify)xg_profile_free)};
-  xg_error *error = parse_options(args, &runs.options);
-  xg_request request = request_for(look, &runs.options);
+  xg_diff_options options;
+  xg_error *error = parse_options(args, &options);
+  xg_request request = request_for(look, &options);
   if (!error)
-    error = gather(args, &request, &runs);
-  runs.options.timing = &runs.timing;
-  if (!error)
-    error = xg_diff_create((const xg_profile *const *)runs.profiles->pdata, runs.counts,
-                           &runs.options, diff);
-  g_ptr_array_unref(runs.profiles);
+    error = comparer(args, &request, &options, diff);
   if (!error && cli_switch(args, OPT_CHECK) &&
       (*diff)->added.count + (*diff)->removed.count == (*diff)->both->function_count - 1)
     error = xg_fail("no function is on both sides, so there is nothing to check; are the inputs, "
@@ -39,15 +33,17 @@ static xg_error *compare(const cli_args *args, cli_gatherer *gather, const xg_lo
   return error;
 }
 
-static void warn_of_idle_check(const char *outcome) {
+static int check(xg_outcome outcome, bool strict) {
   xg_notes *notes = xg_notes_create();
-  if (strcmp(outcome, "unknown") == 0)
+  if (outcome == XG_UNKNOWN)
     xg_note(notes, "--check passes, since with one run a side noise cannot be told from change; "
                    "give several runs a side, or a --threshold");
-  if (strcmp(outcome, "unclear") == 0)
-    xg_note(notes, "--check passes, though the verdict is unclear; raise --time-limit");
+  if (outcome == XG_UNDECIDED)
+    xg_note(notes, strict ? "the verdict is unclear, which fails --check --strict"
+                          : "the verdict is unclear, which fails --check only with --strict");
   cli_print_notes(notes);
   g_ptr_array_unref(notes);
+  return outcome == XG_FAILS || (strict && outcome == XG_UNDECIDED) ? CLI_REGRESSED : CLI_DONE;
 }
 
 /* Whoever asks for labels or colours wants a picture, unless -f or -o says otherwise. */
@@ -63,7 +59,7 @@ static xg_error *choose_writer(const cli_args *args, const xg_look *look, bool d
   return xg_writer_find(XG_WRITES_DIFF, "dot", NULL, writer);
 }
 
-xg_error *cli_judge(const cli_args *args, cli_gatherer *gather, bool draws, int *status) {
+xg_error *cli_judge(const cli_args *args, cli_comparer *comparer, bool draws, int *status) {
   xg_look look;
   const xg_writer *writer = NULL;
   xg_diff *diff = NULL;
@@ -75,13 +71,11 @@ xg_error *cli_judge(const cli_args *args, cli_gatherer *gather, bool draws, int 
   if (!error)
     error = choose_writer(args, &look, draws, &writer);
   if (!error)
-    error = compare(args, gather, &look, &diff);
+    error = compare(args, comparer, &look, &diff);
   if (!error)
     error = cli_write(args, writer, &(xg_document){.diff = diff, .look = &look});
-  if (!error && cli_switch(args, OPT_CHECK)) {
-    warn_of_idle_check(xg_diff_outcome(diff));
-    *status = xg_diff_regressed(diff) ? CLI_REGRESSED : CLI_DONE;
-  }
+  if (!error && cli_switch(args, OPT_CHECK))
+    *status = check(diff->outcome, cli_switch(args, OPT_STRICT));
   xg_diff_free(diff);
   cli_look_clear(&look);
   return error;

@@ -1,120 +1,22 @@
-/* What changed between the runs of two builds. docs/comparing-builds.md gives the method. */
+/* What changed between the runs of two builds. docs/verdict-method.md gives the method.
+ *
+ * There are five steps, and each uses only those before it:
+ *   match      finds the same function in every run
+ *   normalise  gives every run the same amount of work, and the same functions
+ *   measure    tells each change from noise
+ *   attribute  finds the functions that caused the changes
+ *   word       gives the verdict, and puts it into sentences */
 #ifndef XG_ANALYZE_DIFF_DIFF_H
 #define XG_ANALYZE_DIFF_DIFF_H
 
-#include "analyze/diff/timing.h"
-#include "profile/profile.h"
+#include "analyze/diff/model.h"
 
-typedef enum { XG_BASE, XG_HEAD, XG_SIDES } xg_side;
-
-typedef enum {
-  XG_MEASURE_TYPICAL, /* the mean self time of the middle half of the calls; of few, the median */
-  XG_MEASURE_CALLS,   /* the number of calls, ended or not */
-  XG_MEASURE_MEAN,    /* the mean self time of a call, or all self time if calls are not counted */
-  XG_MEASURE_TAIL,    /* the 99th percentile of a call's self time */
-  XG_MEASURE_STAT,    /* the statistic that the user chose */
-  XG_MEASURE_MEDIAN,  /* of self time; only reported, since it jumps where calls are of two kinds */
-  XG_MEASURE_COUNT_,
-} xg_measure;
-
-typedef enum { XG_FASTER = -1, XG_UNCHANGED, XG_SLOWER } xg_direction;
-
-/* One measure on both sides. */
-typedef struct {
-  bool measured;
-  double values[XG_SIDES]; /* the geometric mean of the runs */
-  double change;           /* 0.2 for 20% more, with the machine's drift taken out */
-  double low, high;        /* its 95% interval; NAN with one run a side */
-  double effect;           /* the time that it adds to a run, or saves if below 0 */
-  xg_direction direction;  /* unchanged unless it is large enough and stands out from the noise */
-} xg_change;
-
-/* Library code that is charged to a row. */
-typedef struct {
-  const char *name; /* NULL if there is no more */
-  double effect;
-} xg_diff_part;
-
-enum { XG_DIFF_PARTS = 3 };
-
-typedef struct {
-  xg_diff_part beneath[XG_DIFF_PARTS]; /* largest first */
-  const xg_function *sides[XG_SIDES];  /* in xg_diff.sides; NULL where it was never called */
-  xg_change changes[XG_MEASURE_COUNT_];
-  xg_direction direction; /* unchanged unless the function is to blame */
-  xg_measure cause;       /* the change that tells most about it */
-  bool follows;           /* it changed only because a caller or callee did */
-} xg_diff_row;
-
-/* Indexes into xg_diff.rows, largest effect first. */
-typedef struct {
-  uint32_t *rows;
-  size_t count;
-} xg_diff_list;
-
-typedef struct {
-  double threshold;        /* the smallest change that counts: 0.1 for 10% */
-  bool threshold_given;    /* only then can a single run a side fail a check */
-  xg_stat stat;            /* none: go by typical, calls, mean and tail */
-  const xg_timing *timing; /* of untraced runs, or NULL */
-} xg_diff_options;
-
-#define XG_USUAL_THRESHOLD 0.1
-
-/* In all three profiles a function's id is the index of its row, and the tick rate is the same. */
-typedef struct xg_diff {
-  xg_profile *sides[XG_SIDES]; /* each side's runs merged, so sums cover all of them */
-  xg_profile *both;            /* every function, at the index of its row, and every edge */
-  size_t run_counts[XG_SIDES]; /* inputs; one that merges several runs stands for their mean */
-  xg_diff_options options;
-  bool knows_noise;       /* there are enough runs to tell change from noise */
-  bool unevenly_filtered; /* some inputs were saved with a filter, and some without */
-  bool approximate;       /* the chosen statistic is read off histograms */
-  bool adjusted;          /* the machine's drift is taken out of the functions' changes */
-
-  xg_timing timing;     /* without pairs unless there were untraced runs */
-  size_t unconfirmed;   /* rows that were slower in the traces alone */
-  size_t by_tracer;     /* rows whose change the cost of tracing could explain */
-  double tracer_effect; /* what that cost could add to a run */
-  /* As many as both->function_count. The root's stands for the whole program: its typical is the
-   * speed of a typical function, and its mean is all self time together. It is listed only if the
-   * listed functions do not explain its change. */
-  xg_diff_row *rows;
-  xg_diff_list regressions, improvements;
-  xg_diff_list added, removed; /* one that costs or saves time is in a list above too */
-  xg_diff_list others;         /* the rest of the functions that both sides called */
-} xg_diff;
-
-/* `runs` holds the base's runs and then the head's, loaded with histograms. The result may outlive
- * them. */
-xg_error *xg_diff_create(const xg_profile *const *runs, const size_t run_counts[XG_SIDES],
-                         const xg_diff_options *options, xg_diff **out);
+/* The result may outlive the input. */
+xg_error *xg_diff_create(const xg_diff_input *input, const xg_diff_options *options, xg_diff **out);
 void xg_diff_free(xg_diff *diff);
 
-/* Whether a check should fail. */
-bool xg_diff_regressed(const xg_diff *diff);
-
-/* "pass", "fail", "unclear" if untraced runs could not tell, or "unknown" for one run a side. */
-const char *xg_diff_outcome(const xg_diff *diff);
-/* A row's function on the head, or else on the base, and that side. NULL for the root. */
-const xg_function *xg_diff_latest(const xg_diff *diff, uint32_t row, const xg_profile **side);
-
-/* The calls between two rows on one side, or NULL. */
-const xg_calls *xg_diff_edge(const xg_diff *diff, xg_side side, uint32_t caller, uint32_t callee);
-/* Like xg_calls_value, but counts and sums are for one run. `calls` may be NULL. */
-bool xg_diff_value(const xg_diff *diff, xg_side side, const xg_calls *calls, xg_stat stat,
-                   double *value);
-
-/* Whether a change's value means something on this side. An added function has only its mean. */
-bool xg_diff_has_value(const xg_diff *diff, uint32_t row, xg_measure measure, xg_side side);
-
-static inline bool xg_stat_adds_up(xg_stat stat) {
-  return stat.kind == XG_STAT_COUNT || stat.kind == XG_STAT_SUM || stat.kind == XG_STAT_SELF ||
-         stat.kind == XG_STAT_TOTAL;
-}
-
-static inline const xg_change *xg_diff_cause(const xg_diff_row *row) {
-  return &row->changes[row->cause];
-}
+/* Goes only as far as finding the loops. Free them with xg_loops_free. */
+xg_error *xg_diff_find_loops(const xg_diff_input *input, const xg_diff_options *options,
+                             xg_loops **out);
 
 #endif

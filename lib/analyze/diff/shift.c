@@ -13,25 +13,25 @@ typedef struct {
   double count, value, drift;
 } group_mean;
 
-static void find_means(const xg_reading *readings, size_t count, group_mean means[2]) {
+static void find_means(const xg_observation *observations, size_t count, group_mean means[2]) {
   means[0] = means[1] = (group_mean){0};
   for (size_t i = 0; i < count; i++) {
-    group_mean *mean = &means[readings[i].after];
+    group_mean *mean = &means[observations[i].after];
     mean->count++;
-    mean->value += (readings[i].value - mean->value) / mean->count;
-    mean->drift += (readings[i].drift - mean->drift) / mean->count;
+    mean->value += (observations[i].value - mean->value) / mean->count;
+    mean->drift += (observations[i].drift - mean->drift) / mean->count;
   }
 }
 
-bool xg_fit_shift(const xg_reading *readings, size_t count, xg_shift *fit) {
+bool xg_fit_shift(const xg_observation *observations, size_t count, xg_shift *fit) {
   group_mean means[2];
-  find_means(readings, count, means);
+  find_means(observations, count, means);
   if (!means[0].count || !means[1].count)
     return false;
   double xx = 0, xy = 0, yy = 0;
   for (size_t i = 0; i < count; i++) {
-    const group_mean *mean = &means[readings[i].after];
-    double x = readings[i].drift - mean->drift, y = readings[i].value - mean->value;
+    const group_mean *mean = &means[observations[i].after];
+    double x = observations[i].drift - mean->drift, y = observations[i].value - mean->value;
     xx += x * x;
     xy += x * y;
     yy += y * y;

@@ -9,7 +9,7 @@
 typedef struct {
   double value, drift;
   bool after; /* which group it is in */
-} xg_reading;
+} xg_observation;
 
 typedef struct {
   double means[2]; /* before and after */
@@ -21,7 +21,7 @@ typedef struct {
 
 /* Fits value = level + slope * drift + shift * after. The slope is pulled towards 1 as far as the
  * runs leave it open. False if a group is empty. */
-bool xg_fit_shift(const xg_reading *readings, size_t count, xg_shift *fit);
+bool xg_fit_shift(const xg_observation *observations, size_t count, xg_shift *fit);
 
 /* The chance that Student's t exceeds `t`, which is at least 0. */
 double xg_student_tail(double t, unsigned freedom);

@@ -1,7 +1,7 @@
 #include "view/diff/picture.h"
 
 #include "support/text/text.h"
-#include "view/diff/words.h"
+#include "view/diff/places.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* A comparison as JSON. docs/comparing-builds.md lists the fields. */
-#include "view/diff/words.h"
+#include "view/diff/places.h"
 #include "view/look.h"
 #include "write/place.h"
 #include "write/writer.h"
@@ -12,10 +12,12 @@ static const char *const measure_keys[XG_MEASURE_COUNT_] = {
     [XG_MEASURE_TYPICAL] = "self_typical", [XG_MEASURE_MEDIAN] = "self_med",
     [XG_MEASURE_CALLS] = "count",          [XG_MEASURE_MEAN] = "self_mean",
     [XG_MEASURE_TAIL] = "self_p99",        [XG_MEASURE_STAT] = "stat",
+    [XG_MEASURE_REPETITION] = "iteration",
 };
-static const char *const whole_keys[XG_MEASURE_COUNT_] = {
-    [XG_MEASURE_TYPICAL] = "typical", [XG_MEASURE_CALLS] = "count", [XG_MEASURE_MEAN] = "self"};
-static const char *const side_keys[XG_SIDES] = {"base", "head"};
+static const char *const whole_keys[XG_MEASURE_COUNT_] = {[XG_MEASURE_TYPICAL] = "typical",
+                                                          [XG_MEASURE_CALLS] = "count",
+                                                          [XG_MEASURE_MEAN] = "self",
+                                                          [XG_MEASURE_REPETITION] = "iteration"};
 
 /* Rounded, since further digits would only show the order in which the runs were added up. */
 static void write_estimate(xg_json *json, const char *key, double value, double steps) {
@@ -27,7 +29,7 @@ static void write_change(xg_json *json, const xg_diff *diff, uint32_t row, xg_me
   const xg_change *change = &diff->rows[row].changes[measure];
   for (xg_side side = 0; side < XG_SIDES; side++)
     if (xg_diff_has_value(diff, row, measure, side))
-      write_estimate(json, side_keys[side], change->values[side], 1e3);
+      write_estimate(json, xg_side_names[side], change->values[side], 1e3);
   if (!change->measured)
     return;
   write_estimate(json, "change", change->change, 1e6);
@@ -80,11 +82,34 @@ static void write_timing(xg_json *json, const xg_timing *timing) {
   xg_json_open_object(json, "untraced");
   xg_json_unsigned(json, "runs", timing->pairs);
   for (xg_side side = 0; side < XG_SIDES; side++)
-    write_estimate(json, side_keys[side], timing->seconds[side], 1e6);
+    write_estimate(json, xg_side_names[side], timing->seconds[side], 1e6);
   write_estimate(json, "change", timing->change, 1e6);
   write_estimate(json, "low", timing->low, 1e6);
   write_estimate(json, "high", timing->high, 1e6);
   xg_json_close_object(json);
+}
+
+static void write_benchmarks(xg_json *json, const xg_diff *diff) {
+  xg_json_open_array(json, diff->named_benchmarks ? "benchmarks" : "loops");
+  for (size_t i = 0; i < diff->benchmark_count; i++) {
+    const xg_benchmark *benchmark = &diff->benchmarks[i];
+    const xg_change change = xg_benchmark_change(benchmark);
+    xg_json_open_object(json, NULL);
+    xg_json_string(json, "name", benchmark->name);
+    if (benchmark->unit)
+      xg_json_string(json, "per", benchmark->unit);
+    xg_json_string(json, "status", xg_benchmark_status(diff, benchmark));
+    if (change.measured) {
+      xg_json_unsigned(json, "runs", benchmark->timing.pairs);
+      for (xg_side side = 0; side < XG_SIDES; side++)
+        write_estimate(json, xg_side_names[side], change.values[side], 1e12);
+      write_estimate(json, "change", change.change, 1e6);
+      write_estimate(json, "low", change.low, 1e6);
+      write_estimate(json, "high", change.high, 1e6);
+    }
+    xg_json_close_object(json);
+  }
+  xg_json_close_array(json);
 }
 
 xg_error *xg_write_diff_json(const xg_document *document, FILE *out) {
@@ -93,7 +118,7 @@ xg_error *xg_write_diff_json(const xg_document *document, FILE *out) {
   xg_json_open_object(json, NULL);
   xg_json_string(json, "format", "xgraph-diff");
   xg_json_unsigned(json, "version", 1);
-  xg_json_string(json, "verdict", xg_diff_outcome(diff));
+  xg_json_string(json, "verdict", xg_outcome_name(diff->outcome));
   if (diff->timing.pairs)
     write_timing(json, &diff->timing);
   xg_json_unsigned(json, "base_runs", diff->run_counts[XG_BASE]);
@@ -106,6 +131,10 @@ xg_error *xg_write_diff_json(const xg_document *document, FILE *out) {
   xg_json_unsigned(json, "ticks_per_second", diff->both->ticks_per_second);
   if (diff->both->unit)
     xg_json_string(json, "unit", diff->both->unit);
+  if (diff->benchmark_count == 1 && diff->benchmarks->unit)
+    xg_json_string(json, "per", diff->benchmarks->unit);
+  if (diff->benchmark_count)
+    write_benchmarks(json, diff);
   write_row(json, "whole", document, XG_ROOT);
   write_list(json, "regressions", document, diff->regressions);
   write_list(json, "improvements", document, diff->improvements);

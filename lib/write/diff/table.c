@@ -3,7 +3,7 @@
 #include "symbols/names/short_names.h"
 #include "syntax/escape.h"
 #include "view/diff/picture.h"
-#include "view/diff/words.h"
+#include "view/diff/places.h"
 #include "write/picture/picture.h"
 #include "write/place.h"
 #include "write/writer.h"
@@ -131,17 +131,50 @@ static xg_grid *create_grid(const xg_document *document, const GArray *rows) {
   return grid;
 }
 
+static xg_grid *create_benchmark_grid(const xg_diff *diff, size_t most, GString *left_out) {
+  xg_grid *grid = xg_grid_create();
+  xg_grid_column(grid, "", XG_TEXT_COLUMN);
+  xg_grid_column(grid, diff->named_benchmarks ? "benchmark" : "each call of", XG_TEXT_COLUMN);
+  static const char *const titles[] = {"base", "head", "change", "95% interval"};
+  for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
+    xg_grid_column(grid, titles[i], XG_NUMBER_COLUMN);
+  const xg_benchmark **ranked = xg_ranked_benchmarks(diff);
+  for (size_t i = 0; i < MIN(diff->benchmark_count, most); i++) {
+    const xg_change change = xg_benchmark_change(ranked[i]);
+    char *name = xg_text_shorten(ranked[i]->name, NAME_COLUMNS);
+    xg_grid_cell(grid, xg_benchmark_status(diff, ranked[i]));
+    xg_grid_cell(grid, name);
+    for (xg_side side = 0; side < XG_SIDES; side++)
+      xg_grid_cell(grid, xg_benchmark_time(ranked[i], side).text);
+    xg_grid_cell(grid, xg_human_amount(&change).text);
+    xg_grid_cell(grid, xg_human_interval(&change).text);
+    g_free(name);
+  }
+  if (diff->benchmark_count > most)
+    g_string_append_printf(left_out, "%s%s", left_out->len ? ", " : "",
+                           xg_human_counted(diff->benchmark_count - most, "benchmark").text);
+  g_free(ranked);
+  xg_grid_drop_last_column_if_empty(grid);
+  return grid;
+}
+
+/* Takes over the grid. */
+static void write_grid(const xg_document *document, xg_grid *grid, bool markdown, FILE *out) {
+  if (markdown)
+    xg_grid_write_markdown(grid, out);
+  else
+    xg_grid_write_text(grid, document->columns, out);
+  xg_grid_free(grid);
+  fputc('\n', out);
+}
+
 static void write_table(const xg_document *document, bool markdown, size_t most, FILE *out) {
   selection shown = select_all(document->diff, document->look->limits.all, most);
-  if (shown.rows->len) {
-    xg_grid *grid = create_grid(document, shown.rows);
-    if (markdown)
-      xg_grid_write_markdown(grid, out);
-    else
-      xg_grid_write_text(grid, document->columns, out);
-    xg_grid_free(grid);
-    fputc('\n', out);
-  }
+  if (document->diff->benchmark_count)
+    write_grid(document, create_benchmark_grid(document->diff, most, shown.left_out), markdown,
+               out);
+  if (shown.rows->len)
+    write_grid(document, create_grid(document, shown.rows), markdown, out);
   if (shown.left_out->len)
     fprintf(out, "Not listed%s: %s.\n%s", document->look->limits.all ? "" : " without --all",
             shown.left_out->str, markdown ? "\n" : "");
@@ -160,7 +193,9 @@ xg_error *xg_write_diff_text(const xg_document *document, FILE *out) {
   const xg_diff *diff = document->diff;
   char *verdict = xg_diff_verdict(diff), *title = xg_diff_title(diff);
   char *printable = xg_printable(title);
-  const char *style = xg_diff_regressed(diff) ? "\033[1;31m" : "\033[1m";
+  const char *style = diff->outcome == XG_FAILS       ? "\033[1;31m"
+                      : diff->outcome == XG_UNDECIDED ? "\033[1;33m"
+                                                      : "\033[1m";
   fprintf(out, "%s\n%s%s%s\n\n", printable, document->colour ? style : "", verdict,
           document->colour ? "\033[0m" : "");
   write_table(document, false, SIZE_MAX, out);

@@ -3,7 +3,7 @@
 
 #include "support/containers/array.h"
 #include "support/text/text.h"
-#include "view/diff/words.h"
+#include "view/diff/places.h"
 #include "view/look.h"
 
 #include <math.h>

@@ -5,7 +5,7 @@
 #include "analyze/lookup.h"
 #include "support/text/text.h"
 #include "view/diff/picture.h"
-#include "view/diff/words.h"
+#include "view/diff/places.h"
 #include "view/graph/picture.h"
 
 xg_write_function xg_write_report;
@@ -141,6 +141,29 @@ static void write_list(xg_report *report, const char *title, xg_diff_list list) 
   xg_json_close_object(report->json);
 }
 
+static void write_benchmarks(const xg_report *report) {
+  const xg_diff *diff = report->diff;
+  const xg_benchmark **ranked = xg_ranked_benchmarks(diff);
+  xg_json_string(report->json, "benchmarksTitle",
+                 diff->named_benchmarks ? "Benchmarks" : "Each call of");
+  xg_json_open_array(report->json, "benchmarks");
+  for (size_t i = 0; i < diff->benchmark_count; i++) {
+    const xg_change change = xg_benchmark_change(ranked[i]);
+    char *name = xg_printable(ranked[i]->name);
+    xg_json_open_object(report->json, NULL);
+    xg_json_string(report->json, "name", name);
+    xg_json_string(report->json, "status", xg_benchmark_status(diff, ranked[i]));
+    xg_json_string(report->json, "before", xg_benchmark_time(ranked[i], XG_BASE).text);
+    xg_json_string(report->json, "after", xg_benchmark_time(ranked[i], XG_HEAD).text);
+    xg_json_string(report->json, "amount", xg_human_amount(&change).text);
+    xg_json_string(report->json, "interval", xg_human_interval(&change).text);
+    xg_json_close_object(report->json);
+    g_free(name);
+  }
+  xg_json_close_array(report->json);
+  g_free(ranked);
+}
+
 static void write_diff(xg_report *report) {
   const xg_diff *diff = report->diff;
   char *verdict = xg_diff_verdict(diff), **remarks = xg_diff_remarks(diff);
@@ -149,12 +172,13 @@ static void write_diff(xg_report *report) {
   xg_json_string(report->json, "sentence", sentence);
   g_free(sentence);
   xg_json_string(report->json, "verdict", verdict);
-  xg_json_bool(report->json, "fails", xg_diff_regressed(diff));
-  xg_json_bool(report->json, "knowsNoise", diff->knows_noise || diff->timing.pairs);
+  xg_json_string(report->json, "outcome", xg_outcome_name(diff->outcome));
+  write_benchmarks(report);
+  xg_json_bool(report->json, "knowsNoise", diff->knows_noise || diff->by_turns);
   xg_report_write_change(report, "whole", XG_ROOT);
   write_lines(report->json, "remarks", remarks, g_strv_length(remarks));
   xg_json_open_array(report->json, "lists");
-  const bool judged = diff->knows_noise || diff->timing.pairs || xg_diff_regressed(diff);
+  const bool judged = diff->knows_noise || diff->by_turns || diff->outcome == XG_FAILS;
   write_list(report, judged ? "Regressions" : "Slower in this run", diff->regressions);
   write_list(report, judged ? "Improvements" : "Faster in this run", diff->improvements);
   write_list(report, "Added", diff->added);

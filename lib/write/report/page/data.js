@@ -74,10 +74,20 @@
  * @property {SlowCall[]} slowest
  * @property {CallTree} worst
  *
+ * @typedef {object} Benchmark
+ * @property {string} name
+ * @property {string} status
+ * @property {string} before
+ * @property {string} after
+ * @property {string} amount
+ * @property {string} interval
+ *
  * @typedef {object} Diff
  * @property {string} sentence
  * @property {string} verdict
- * @property {boolean} fails
+ * @property {"pass" | "fail" | "unclear" | "unknown"} outcome
+ * @property {string} benchmarksTitle
+ * @property {Benchmark[]} benchmarks Those that changed come first.
  * @property {boolean} knowsNoise
  * @property {Change} whole
  * @property {string[]} remarks

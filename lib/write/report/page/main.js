@@ -112,7 +112,7 @@ byId("title").textContent = byId("title").title = report.title;
 byId("title").classList.toggle("long", report.title.length > 60);
 byId("facts").append(...report.facts.map((fact) => html("span", {}, fact)));
 if (report.diff) {
-  const { sentence, remarks, fails } = report.diff;
+  const { sentence, remarks, outcome } = report.diff;
   const doubts = [...remarks, ...report.notes].map((remark) => html("p", {}, remark));
   byId("verdict").append(
     html("b", {}, sentence),
@@ -123,7 +123,8 @@ if (report.diff) {
       ...doubts,
     ),
   );
-  byId("verdict").classList.toggle("fails", fails);
+  byId("verdict").classList.toggle("fails", outcome === "fail");
+  byId("verdict").classList.toggle("unclear", outcome === "unclear" || outcome === "unknown");
   byId("verdict").hidden = false;
 }
 for (const { name, title } of tabs) {

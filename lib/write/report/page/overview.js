@@ -51,8 +51,25 @@ export function changeSummary(changed) {
   );
 }
 
+/** @param {import("./data.js").Benchmark} benchmark */
+function benchmarkEntry({ name, status, before, after, amount, interval }) {
+  return html(
+    "div",
+    { class: "entry" },
+    html("b", {}, name),
+    html(
+      "p",
+      { class: "change" },
+      html("span", { class: status === "unchanged" ? "faint" : `badge ${status}` }, status),
+      amount && ` ${before} → ${after} `,
+      html("b", {}, amount),
+      interval && html("span", { class: "faint" }, ` (95% interval ${interval})`),
+    ),
+  );
+}
+
 /** @param {import("./data.js").Diff} diff */
-function changesOverview({ verdict, remarks, lists, whole }) {
+function changesOverview({ verdict, remarks, lists, whole, benchmarks, benchmarksTitle }) {
   /** @param {number} fn */
   const entry = (fn) =>
     html(
@@ -76,6 +93,7 @@ function changesOverview({ verdict, remarks, lists, whole }) {
             html("p", { class: "hint" }, "The others are in the table."),
         ),
     ),
+    benchmarks.length > 0 && section(benchmarksTitle, ...benchmarks.map(benchmarkEntry)),
   ];
 }
 

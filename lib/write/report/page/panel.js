@@ -188,7 +188,7 @@ function details(place) {
       ? html(
           "p",
           { class: "hint" },
-          `Not counted: ${formatCounted(open, "call")} that did not end.`,
+          `In no percentile: ${formatCounted(open, "call")} that did not end.`,
         )
       : undefined,
     fn.blocked

@@ -1,5 +1,7 @@
-/* Tells change from noise. The run is the unit of noise: each gives one value of each measure. */
-#include "analyze/diff/runs.h"
+/* The run is the unit of noise: each gives one value of each measure. */
+#include "analyze/diff/measure/functions.h"
+
+#include "analyze/diff/measure/change.h"
 
 #include <math.h>
 
@@ -10,12 +12,6 @@ typedef enum { STEADY, JUMPY, STEADINESSES } steadiness;
  * is far from normal. The threshold and the floors below cut the real chance much further. */
 static const double alarm_chances[STEADINESSES] = {0.02, 0.001};
 static const double largest_alarm_chance = 0.001; /* for any one function */
-
-/* A change matters if it is this share of the whole; tails and counts show only part of theirs. */
-static const double notable_share = 0.005, notable_partial_share = 0.001;
-/* It also matters if it is this large in itself. Only many calls' typical time gets the low floor:
- * one write of the trace's buffer can move any other measure, and the same way in every run. */
-static const double notable_typical_seconds = 200e-9, notable_seconds = 100e-6, notable_calls = 100;
 
 /* Page faults move a tail by less than this; it then counts only if it doubles or halves. */
 static const double hiccup_seconds = 10e-6;
@@ -33,7 +29,7 @@ enum { NO_PEER = XG_MOST_PEERS };
 /* One measure of all rows. */
 typedef struct {
   xg_measure measure;
-  bool with_lent;
+  bool with_one_sided;
   xg_shift *fits;
   size_t contenders[STEADINESSES];     /* the rows that noise could carry past the floors */
   double usual_variance[STEADINESSES]; /* for counts: the share of rows whose count varies */
@@ -55,10 +51,11 @@ static bool read_run(const xg_runs *table, const family *tests, const xg_run *ru
                      double *value) {
   *value = 0;
   bool known = xg_run_value(table, run, row, tests->measure, value);
-  if (!tests->with_lent)
+  if (!tests->with_one_sided)
     return known;
-  uint64_t calls = run->profile->functions[run->functions[row]].calls.count;
-  *value += run->lent[row] / (calls ? (double)calls * run->weight : 1);
+  const xg_calls *own = &run->profile->functions[run->functions[row]].calls;
+  const uint64_t calls = own->count + own->open;
+  *value += run->one_sided[row] / (calls ? (double)calls * run->weight : 1);
   return known || run->functions[row] || row == XG_ROOT;
 }
 
@@ -71,7 +68,8 @@ static bool fit_row(xg_runs *table, const family *tests, uint32_t row, size_t pe
     const xg_run *run = &table->runs[i];
     double value, drift = peer == NO_PEER ? run->drift : run->peers[peer];
     if (read_run(table, tests, run, row, &value))
-      table->readings[count++] = (xg_reading){value, drifts ? drift : 0, run->side == XG_HEAD};
+      table->observations[count++] =
+          (xg_observation){value, drifts ? drift : 0, run->side == XG_HEAD};
   }
   return xg_fit_change(table, count, change, fit);
 }
@@ -97,7 +95,7 @@ static double calls_affected(const xg_runs *table, uint32_t row, xg_measure meas
 /* What one more call costs, callees included where the input has them. */
 static double cost_of_call(const xg_runs *table, uint32_t row) {
   const xg_calls *calls = &table->diff->both->functions[row].calls;
-  return (double)MAX(calls->total, calls->self) / (double)MAX(calls->count, 1);
+  return (double)MAX(calls->total, calls->self) / (double)MAX(calls->count + calls->open, 1);
 }
 
 static double effect_of(const xg_runs *table, uint32_t row, xg_measure measure, double step) {
@@ -109,18 +107,18 @@ static double effect_of(const xg_runs *table, uint32_t row, xg_measure measure, 
 static bool is_notable(const xg_runs *table, uint32_t row, xg_measure measure, double step) {
   xg_stat stat = stat_of(table, measure);
   bool counts = measure == XG_MEASURE_CALLS, partial = counts || stat.percentile > XG_P50;
-  double share = partial ? notable_partial_share : notable_share;
+  double share = partial ? XG_NOTABLE_PARTIAL_SHARE : XG_NOTABLE_SHARE;
   if (fabs(effect_of(table, row, measure, step)) >= share * table->whole)
     return true;
   if (counts || !is_counted(table))
-    return counts && fabs(step) >= notable_calls;
+    return counts && fabs(step) >= XG_NOTABLE_CALLS;
   /* Someone who names a statistic wants it watched in small functions too. */
   double calls = MAX(fewest_calls(table, row), 1);
   bool typical =
       (measure == XG_MEASURE_TYPICAL || measure == XG_MEASURE_STAT) &&
       calls_affected(table, row, measure) * (xg_stat_adds_up(stat) ? calls : 1) >= XG_FEW_CALLS;
   return fabs(step) / (xg_stat_adds_up(stat) ? calls : 1) >=
-         xg_runs_ticks(table, typical ? notable_typical_seconds : notable_seconds);
+         xg_runs_ticks(table, typical ? XG_NOTABLE_TYPICAL_SECONDS : XG_NOTABLE_SECONDS);
 }
 
 static steadiness steadiness_of(const xg_runs *table, uint32_t row, xg_measure measure) {
@@ -248,11 +246,11 @@ static void survey(const xg_runs *table, family *tests, const xg_change *changes
   g_free(variances);
 }
 
-static xg_change *measure_rows(xg_runs *table, xg_measure measure, bool with_lent) {
+static xg_change *measure_rows(xg_runs *table, xg_measure measure, bool with_one_sided) {
   xg_change *changes = g_new0(xg_change, table->row_count);
-  family tests = {measure, with_lent, .fits = g_new0(xg_shift, table->row_count)};
-  for (uint32_t row = !with_lent; row < table->row_count; row++)
-    if (table->keepers[row] == row)
+  family tests = {measure, with_one_sided, .fits = g_new0(xg_shift, table->row_count)};
+  for (uint32_t row = !with_one_sided; row < table->row_count; row++)
+    if (table->anchors[row] == row)
       fit_row(table, &tests, row, NO_PEER, &changes[row], &tests.fits[row]);
   survey(table, &tests, changes);
   for (uint32_t row = 0; row < table->row_count; row++)
@@ -262,15 +260,15 @@ static xg_change *measure_rows(xg_runs *table, xg_measure measure, bool with_len
   return changes;
 }
 
-xg_change *xg_diff_measure(xg_runs *table) {
+void xg_measure_functions(xg_runs *table) {
   xg_diff *diff = table->diff;
   diff->adjusted = diff->knows_noise && table->has_drift &&
                    !diff->rows[XG_ROOT].changes[XG_MEASURE_TYPICAL].direction;
-  for (xg_measure measure = 0; measure < XG_MEASURE_COUNT_; measure++) {
+  for (xg_measure measure = 0; measure < XG_MEASURE_REPETITION; measure++) {
     xg_change *changes = measure_rows(table, measure, false);
     for (size_t row = 1; row < table->row_count; row++)
       diff->rows[row].changes[measure] = changes[row];
     g_free(changes);
   }
-  return measure_rows(table, XG_MEASURE_MEAN, true);
+  table->with_one_sided = measure_rows(table, XG_MEASURE_MEAN, true);
 }

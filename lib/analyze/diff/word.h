@@ -1,21 +1,29 @@
-/* How every output of a comparison puts it into words. */
-#ifndef XG_VIEW_DIFF_WORDS_H
-#define XG_VIEW_DIFF_WORDS_H
+/* The last step: gives the verdict, and the words that every output uses for it. */
+#ifndef XG_ANALYZE_DIFF_WORD_H
+#define XG_ANALYZE_DIFF_WORD_H
 
-#include "analyze/diff/diff.h"
-#include "view/place.h"
+#include "analyze/diff/model.h"
+
+xg_outcome xg_diff_conclude(const xg_diff *diff);
+/* "pass", "fail", "unclear" or "unknown" */
+const char *xg_outcome_name(xg_outcome outcome);
+/* "slower", "faster", "unchanged", "unclear", "added" or "removed" */
+const char *xg_benchmark_status(const xg_diff *diff, const xg_benchmark *benchmark);
+/* The slower ones first, then the unclear and the faster, and else in their own order. Free the
+ * list with g_free. */
+const xg_benchmark **xg_ranked_benchmarks(const xg_diff *diff);
+/* The time of one repetition: "9.77 µs", or "-" if it was not timed. */
+xg_human xg_benchmark_time(const xg_benchmark *benchmark, xg_side side);
+/* Its change and interval, for xg_human_amount and xg_human_interval, with values in seconds. */
+xg_change xg_benchmark_change(const xg_benchmark *benchmark);
 
 /* "base.1.xray and 4 more vs head.1.xray and 4 more". Free it with g_free. */
 char *xg_diff_title(const xg_diff *diff);
 /* "2 regressions, 1 improvement". Free it with g_free. */
 char *xg_diff_verdict(const xg_diff *diff);
-/* The verdict as one plain sentence, with its chief cause. Free it with g_free. */
-char *xg_diff_sentence(const xg_diff *diff, const xg_source_options *source);
-/* On the head, where it has the function. */
-xg_place xg_diff_place(const xg_diff *diff, const xg_source_options *source, uint32_t row);
-/* As xg_sites_text. */
-char *xg_diff_sites(const xg_diff *diff, const xg_source_options *source, uint32_t caller,
-                    uint32_t callee);
+/* For a pass without changes: that none was large enough to count, and what would have been. Else
+ * NULL. Free it with g_free. */
+char *xg_diff_floor(const xg_diff *diff);
 /* Sentences on the runs, the whole program and how far to trust it all. Free with g_strfreev. */
 char **xg_diff_remarks(const xg_diff *diff);
 

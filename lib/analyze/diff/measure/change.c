@@ -1,16 +1,15 @@
-/* From the readings of the runs to a change and its interval. */
-#include "analyze/diff/runs.h"
+#include "analyze/diff/measure/change.h"
 
 #include <math.h>
 
 bool xg_fit_change(xg_runs *table, size_t count, xg_change *change, xg_shift *fit) {
   bool nonzero[XG_SIDES] = {false};
   for (size_t i = 0; i < count; i++) {
-    xg_reading *reading = &table->readings[i];
-    nonzero[reading->after] |= reading->value > 0;
-    reading->value = log(reading->value > 0 ? reading->value : 0.5);
+    xg_observation *observation = &table->observations[i];
+    nonzero[observation->after] |= observation->value > 0;
+    observation->value = log(observation->value > 0 ? observation->value : 0.5);
   }
-  if (!xg_fit_shift(table->readings, count, fit))
+  if (!xg_fit_shift(table->observations, count, fit))
     return false;
   for (xg_side side = 0; side < XG_SIDES; side++)
     change->values[side] = nonzero[side] ? exp(fit->means[side]) : 0;
@@ -33,11 +32,4 @@ double xg_weigh_change(xg_runs *table, const xg_shift *fit, double variance, dou
   change->low = expm1(fit->shift - *bound * error);
   change->high = expm1(fit->shift + *bound * error);
   return error > 0 ? xg_student_tail(fabs(fit->shift) / error, whole_freedom) : !fit->shift;
-}
-
-xg_direction xg_direction_beyond(double shift, double threshold) {
-  /* The threshold is a ratio either way, so that swapping the sides swaps the verdicts. */
-  if (fabs(shift) < MAX(log1p(threshold) - 1e-9, 1e-9))
-    return XG_UNCHANGED;
-  return shift > 0 ? XG_SLOWER : XG_FASTER;
 }

@@ -1,4 +1,4 @@
-#include "analyze/diff/runs.h"
+#include "analyze/diff/measure/table.h"
 
 #include "support/containers/array.h"
 
@@ -13,7 +13,10 @@ static bool is_time(xg_measure measure, xg_stat stat) {
   return measure != XG_MEASURE_CALLS && (measure != XG_MEASURE_STAT || stat.kind != XG_STAT_COUNT);
 }
 
-static double mean_of_middle_half(const xg_histogram *histogram, double count) {
+static double mean_of_middle_half(const xg_histogram *histogram) {
+  double count = 0;
+  for (size_t i = 0; i < histogram->size; i++)
+    count += (double)histogram->bins[i].count;
   double from = count / 4, to = count - from, seen = 0, sum = 0;
   for (size_t i = 0; i < histogram->size && seen < to; i++) {
     double next = seen + (double)histogram->bins[i].count, inside = MIN(next, to) - MAX(seen, from);
@@ -28,9 +31,9 @@ static bool read_value(const xg_profile *profile, const xg_function *function, x
   const xg_calls *calls = &function->calls;
   switch (measure) {
   case XG_MEASURE_TYPICAL:
-    if (!function->self_histogram || !calls->count)
+    if (!function->self_histogram || !function->self_histogram->size)
       return false;
-    *value = mean_of_middle_half(function->self_histogram, (double)calls->count);
+    *value = mean_of_middle_half(function->self_histogram);
     return true;
   case XG_MEASURE_MEDIAN:
     *value = (double)function->self_med;
@@ -66,7 +69,7 @@ bool xg_run_value(const xg_runs *table, const xg_run *run, uint32_t row, xg_meas
     return false;
   bool counted = diff->both->stats & XG_HAS(XG_STAT_COUNT);
   if (measure == XG_MEASURE_MEAN && counted)
-    *value /= (double)function->calls.count;
+    *value /= (double)MAX(function->calls.count + function->calls.open, 1);
   if (is_time(measure, diff->options.stat))
     *value *= run->scale;
   if (measure == XG_MEASURE_CALLS || (measure == XG_MEASURE_MEAN && !counted) ||
@@ -122,11 +125,12 @@ static void measure_drift(xg_runs *table) {
 }
 
 static bool seems_unchanged(const xg_runs *table, const double *logs) {
-  xg_reading *readings = table->readings;
+  xg_observation *observations = table->observations;
   for (size_t i = 0; i < table->run_count; i++)
-    readings[i] = (xg_reading){logs[i], table->runs[i].drift, table->runs[i].side == XG_HEAD};
+    observations[i] =
+        (xg_observation){logs[i], table->runs[i].drift, table->runs[i].side == XG_HEAD};
   xg_shift fit;
-  xg_fit_shift(readings, table->run_count, &fit);
+  xg_fit_shift(observations, table->run_count, &fit);
   return fabs(fit.shift) <= peer_errors * sqrt(fit.variance * fit.leverage);
 }
 
@@ -155,89 +159,89 @@ static void choose_peers(xg_runs *table) {
   g_free(logs);
 }
 
-enum { NO_KEEPER = -1 };
+enum { NO_ANCHOR = -1 };
 
 /* Gives each added or removed function its heaviest caller among those on both sides. */
-static void find_direct_keepers(xg_runs *table) {
+static void find_direct_anchors(xg_runs *table) {
   const xg_diff *diff = table->diff;
   uint64_t *heaviest = g_new0(uint64_t, table->row_count);
   for (uint32_t row = 1; row < table->row_count; row++)
-    table->keepers[row] = xg_row_is_shared(&diff->rows[row]) ? row : (uint32_t)NO_KEEPER;
+    table->anchors[row] = xg_row_is_shared(&diff->rows[row]) ? row : (uint32_t)NO_ANCHOR;
   for (size_t i = 0; i < diff->both->edge_count; i++) {
     const xg_edge *edge = &diff->both->edges[i];
-    if (table->keepers[edge->caller] == edge->caller &&
-        table->keepers[edge->callee] != edge->callee &&
+    if (table->anchors[edge->caller] == edge->caller &&
+        table->anchors[edge->callee] != edge->callee &&
         edge->calls.total >= heaviest[edge->callee]) {
       heaviest[edge->callee] = edge->calls.total;
-      table->keepers[edge->callee] = edge->caller;
+      table->anchors[edge->callee] = edge->caller;
     }
   }
   g_free(heaviest);
 }
 
 /* The rest inherit theirs. */
-static void find_keepers(xg_runs *table) {
+static void find_anchors(xg_runs *table) {
   const xg_profile *both = table->diff->both;
-  table->keepers = g_new0(uint32_t, table->row_count);
-  find_direct_keepers(table);
+  table->anchors = g_new0(uint32_t, table->row_count);
+  find_direct_anchors(table);
   size_t *first_edge = g_new0(size_t, table->row_count), pending = 0;
   for (size_t i = both->edge_count; i--;)
     first_edge[both->edges[i].caller] = i;
   uint32_t *stack = g_new(uint32_t, table->row_count);
   for (uint32_t row = 1; row < table->row_count; row++)
-    if (table->keepers[row] != (uint32_t)NO_KEEPER)
+    if (table->anchors[row] != (uint32_t)NO_ANCHOR)
       stack[pending++] = row;
   while (pending) {
     uint32_t row = stack[--pending];
     for (size_t i = first_edge[row]; i < both->edge_count && both->edges[i].caller == row; i++) {
       uint32_t callee = both->edges[i].callee;
-      if (table->keepers[callee] == (uint32_t)NO_KEEPER) {
-        table->keepers[callee] = table->keepers[row];
+      if (table->anchors[callee] == (uint32_t)NO_ANCHOR) {
+        table->anchors[callee] = table->anchors[row];
         stack[pending++] = callee;
       }
     }
   }
   for (uint32_t row = 1; row < table->row_count; row++)
-    if (table->keepers[row] == (uint32_t)NO_KEEPER)
-      table->keepers[row] = XG_ROOT;
+    if (table->anchors[row] == (uint32_t)NO_ANCHOR)
+      table->anchors[row] = XG_ROOT;
   g_free(stack);
   g_free(first_edge);
 }
 
-static void add_up_lent(const xg_runs *table, xg_run *run) {
-  run->lent = g_new0(double, table->row_count);
+static void add_up_one_sided(const xg_runs *table, xg_run *run) {
+  run->one_sided = g_new0(double, table->row_count);
   for (size_t i = 0; i < run->profile->edge_count; i++) {
     const xg_edge *edge = &run->profile->edges[i];
-    uint32_t caller = run->rows[edge->caller], callee = run->rows[edge->callee];
-    if (table->keepers[callee] != callee)
-      run->lent[table->keepers[caller]] += (double)edge->calls.self * run->scale * run->weight;
+    uint32_t caller = run->profile->functions[edge->caller].id,
+             callee = run->profile->functions[edge->callee].id;
+    if (table->anchors[callee] != callee)
+      run->one_sided[table->anchors[caller]] += (double)edge->calls.self * run->scale * run->weight;
   }
 }
 
-void xg_runs_init(xg_runs *table, xg_diff *diff, const xg_profile *const *profiles,
-                  const xg_matching *matching) {
-  size_t count = diff->run_counts[XG_BASE] + diff->run_counts[XG_HEAD];
+void xg_runs_init(xg_runs *table, xg_diff *diff, const xg_matched *matched) {
+  xg_profile *const *profiles = matched->runs;
+  size_t count = matched->count;
   *table = (xg_runs){
       .diff = diff,
-      .row_count = matching->count,
+      .row_count = matched->row_count,
       .runs = g_new(xg_run, count),
       .run_count = count,
-      .readings = g_new(xg_reading, count),
+      .observations = g_new(xg_observation, count),
       .whole = (double)diff->sides[XG_BASE]->whole / (double)diff->sides[XG_BASE]->runs,
   };
-  find_keepers(table);
+  find_anchors(table);
   for (size_t i = 0; i < count; i++) {
     uint64_t from = profiles[i]->ticks_per_second, to = diff->both->ticks_per_second;
     xg_run *run = &table->runs[i];
     *run = (xg_run){.profile = profiles[i],
-                    .side = i < diff->run_counts[XG_BASE] ? XG_BASE : XG_HEAD,
-                    .rows = matching->numbers[i],
-                    .functions = g_new0(uint32_t, matching->count),
+                    .side = xg_side_of_run(matched, i),
+                    .functions = g_new0(uint32_t, matched->row_count),
                     .weight = 1 / (double)profiles[i]->runs,
                     .scale = from && to ? (double)to / (double)from : 1};
     for (uint32_t j = 1; j < profiles[i]->function_count; j++)
-      run->functions[run->rows[j]] = j;
-    add_up_lent(table, run);
+      run->functions[profiles[i]->functions[j].id] = j;
+    add_up_one_sided(table, run);
   }
   measure_drift(table);
   choose_peers(table);
@@ -246,9 +250,10 @@ void xg_runs_init(xg_runs *table, xg_diff *diff, const xg_profile *const *profil
 void xg_runs_clear(xg_runs *table) {
   for (size_t i = 0; i < table->run_count; i++) {
     g_free(table->runs[i].functions);
-    g_free(table->runs[i].lent);
+    g_free(table->runs[i].one_sided);
   }
   g_free(table->runs);
-  g_free(table->readings);
-  g_free(table->keepers);
+  g_free(table->observations);
+  g_free(table->anchors);
+  g_free(table->with_one_sided);
 }

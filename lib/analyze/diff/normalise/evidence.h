@@ -1,0 +1,28 @@
+/* Tells a number of calls that the clock chose from one that the work needs. */
+#ifndef XG_ANALYZE_DIFF_NORMALISE_EVIDENCE_H
+#define XG_ANALYZE_DIFF_NORMALISE_EVIDENCE_H
+
+#include "analyze/diff/normalise/edges.h"
+
+typedef struct {
+  const xg_matched *matched;
+  const xg_profile *both;      /* the runs merged */
+  const size_t *first_edges;   /* of that */
+  const xg_profile *throttled; /* or NULL */
+  GHashTable *in_throttled;    /* its functions, by xg_loop_key */
+} xg_evidence;
+
+/* `caller` is of XG_ANY_CALLER. */
+
+/* Whether each call of the caller makes the same number of these, in every run of both sides. */
+bool xg_follows_caller(const xg_evidence *evidence, const xg_edge_runs *caller,
+                       const xg_edge_runs *edge);
+/* Whether that number differs between the runs of one side. */
+bool xg_varies_by_run(const xg_evidence *evidence, const xg_edge_runs *caller,
+                      const xg_edge_runs *edge);
+bool xg_goes_by_clock(const xg_evidence *evidence, const xg_edge_runs *caller,
+                      const xg_edge_runs *edge);
+/* Whether most of a run is this function's own code, and that runs to a deadline. */
+bool xg_spins_to_deadline(const xg_evidence *evidence, const xg_edge_runs *function);
+
+#endif

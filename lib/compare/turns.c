@@ -1,0 +1,255 @@
+#include "compare/turns.h"
+
+#include "analyze/diagnose.h"
+#include "support/output.h"
+#include "write/writer.h"
+
+/* A run is taken to hang once it has lasted as long as the time limit, and longer than these. */
+static const double least_patience = 8, runs_of_patience = 5, runs_for_every_call = 50;
+
+/* How one side is to run. */
+typedef struct {
+  const xg_record_settings *settings; /* NULL for an untraced run */
+  const xg_load_options *load;
+  const xg_harness_request *harness;
+  bool throttled;
+} run_plan;
+
+typedef struct {
+  double seconds;
+  xg_profile *profile;
+  GArray *results;
+} run_outcome;
+
+static void clear_outcomes(run_outcome outcomes[XG_SIDES]) {
+  for (xg_side side = 0; side < XG_SIDES; side++) {
+    xg_profile_free(outcomes[side].profile);
+    g_clear_pointer(&outcomes[side].results, g_array_unref);
+  }
+}
+
+static const char *title_of(const xg_turns *turns, xg_side side) {
+  return turns->asked->revision ? turns->checkouts.titles[side] : turns->asked->commands[side];
+}
+
+/* The traces are gone when the next run begins, and their names are not worth a note. */
+static xg_error *load_run(const xg_turns *turns, xg_side side, const xg_load_options *load,
+                          const GPtrArray *traces, xg_profile **profile) {
+  xg_dataset *dataset = NULL;
+  const bool protecting = xg_protect_inputs(false);
+  xg_error *error =
+      xg_dataset_open((const char *const *)traces->pdata, traces->len, load, &dataset);
+  if (!error)
+    error = xg_dataset_profile(dataset, turns->asked->request, profile);
+  if (!error && turns->asked->revision)
+    error = xg_checkouts_relocate(&turns->checkouts, side, profile);
+  xg_protect_inputs(protecting);
+  xg_dataset_close(dataset);
+  if (error)
+    return error;
+  (*profile)->title = xg_profile_text(*profile, title_of(turns, side));
+  (*profile)->runs = 1;
+  const char *lost = (*profile)->recording.lost;
+  return lost ? xg_fail("'%s': calls were lost: %s", title_of(turns, side), lost) : NULL;
+}
+
+static double patience_for(const xg_turns *turns, const run_plan *plan) {
+  const bool every_call = plan->settings && !plan->settings->calls_before_budget;
+  return MAX(MAX(turns->asked->time_limit, least_patience),
+             turns->longest_run * (every_call ? runs_for_every_call : runs_of_patience));
+}
+
+static xg_error *run_side(xg_turns *turns, xg_side side, const run_plan *plan,
+                          run_outcome *outcome) {
+  const xg_comparison *asked = turns->asked;
+  char *title = asked->revision
+                    ? g_strdup_printf("'%s' in %s", asked->commands[side], title_of(turns, side))
+                    : g_strdup_printf("'%s'", asked->commands[side]);
+  xg_command command = {asked->commands[side], title, turns->checkouts.folders[side],
+                        patience_for(turns, plan), .throttled = plan->throttled};
+  GPtrArray *traces = g_ptr_array_new_with_free_func(g_free);
+  xg_harness_run harness;
+  xg_error *error = NULL;
+  if (plan->harness) {
+    error = xg_harness_begin(&harness, turns->runner.folder, command.text, *plan->harness);
+    command.text = harness.command;
+  }
+  const double before = xg_turns_elapsed(turns);
+  if (!error)
+    error = plan->settings ? xg_runner_trace(&turns->runner, &command, plan->settings, traces)
+                           : xg_runner_time(&turns->runner, &command, &outcome->seconds);
+  if (!plan->throttled)
+    turns->longest_run = MAX(turns->longest_run, xg_turns_elapsed(turns) - before);
+  if (plan->harness) {
+    outcome->results = error ? NULL : xg_harness_results();
+    xg_error *unread = xg_error_wrap(xg_harness_end(&harness, outcome->results), "%s", title);
+    error = error ? error : unread;
+  }
+  if (!error && plan->settings)
+    error = load_run(turns, side, plan->load, traces, &outcome->profile);
+  g_ptr_array_unref(traces);
+  g_free(title);
+  return error;
+}
+
+/* Whichever runs second may find the caches warmer, so the order is drawn by lot. */
+static xg_error *run_both(xg_turns *turns, const run_plan *plan, run_outcome outcomes[XG_SIDES]) {
+  const xg_side first = g_random_boolean() ? XG_HEAD : XG_BASE;
+  xg_error *error = run_side(turns, first, plan, &outcomes[first]);
+  return error ? error : run_side(turns, !first, plan, &outcomes[!first]);
+}
+
+static char *kept_path(const char *folder, xg_side side, guint number) {
+  return g_strdup_printf("%s/%s.%u.json", folder, xg_side_names[side], number);
+}
+
+/* Runs of an earlier comparison would be taken for these by a wildcard. */
+xg_error *xg_prepare_keeping(const char *folder) {
+  if (g_mkdir_with_parents(folder, 0777) != 0)
+    return xg_fail_errno("%s: cannot make this folder", folder);
+  char *first = kept_path(folder, XG_BASE, 1);
+  xg_error *error =
+      g_file_test(first, G_FILE_TEST_EXISTS)
+          ? xg_fail("%s holds runs already; empty it, or give --keep another folder", folder)
+          : xg_output_check(first);
+  g_free(first);
+  return error;
+}
+
+static xg_error *write_profile(void *profile, FILE *out) {
+  const xg_writer *writer;
+  xg_error *error = xg_writer_find(XG_WRITES_GRAPH, "json", NULL, &writer);
+  return error ? error : xg_writer_run(writer, &(xg_document){.profile = profile}, out);
+}
+
+static xg_error *add_traced_run(xg_turns *turns, xg_side side, run_outcome *outcome) {
+  xg_profile *profile = g_steal_pointer(&outcome->profile);
+  const GArray *results = outcome->results;
+  const double iterations =
+      results && results->len == 1 ? g_array_index(results, xg_harness_result, 0).iterations : 0;
+  g_ptr_array_add(turns->profiles[side], profile);
+  g_array_append_val(turns->iterations[side], iterations);
+  xg_error *error = xg_diagnose(profile, turns->asked->strict);
+  char *path = !error && turns->asked->keep
+                   ? kept_path(turns->asked->keep, side, turns->profiles[side]->len)
+                   : NULL;
+  if (path)
+    error = xg_output_write(path, write_profile, profile);
+  g_free(path);
+  return error;
+}
+
+xg_error *xg_take_traced_turn(xg_turns *turns, const xg_harness_request *request,
+                              GArray *results[XG_SIDES]) {
+  run_outcome outcomes[XG_SIDES] = {0};
+  const run_plan plan = {&turns->settings, turns->asked->load, .harness = request};
+  xg_error *error = run_both(turns, &plan, outcomes);
+  for (xg_side side = 0; side < XG_SIDES && !error; side++) {
+    error = add_traced_run(turns, side, &outcomes[side]);
+    if (results)
+      results[side] = g_steal_pointer(&outcomes[side].results);
+  }
+  clear_outcomes(outcomes);
+  return error;
+}
+
+xg_error *xg_take_throttled_run(xg_turns *turns) {
+  run_outcome outcomes[XG_SIDES] = {0};
+  const run_plan plan = {&turns->settings, turns->asked->load, .throttled = true};
+  xg_error *error = run_side(turns, XG_BASE, &plan, outcomes);
+  xg_profile_free(turns->throttled);
+  turns->throttled = error ? NULL : g_steal_pointer(&outcomes->profile);
+  clear_outcomes(outcomes);
+  if (!turns->runner.stopping_signal)
+    g_clear_pointer(&error, xg_error_free);
+  return error;
+}
+
+xg_error *xg_take_timed_turn(xg_turns *turns) {
+  run_outcome outcomes[XG_SIDES] = {0};
+  xg_error *error = run_both(turns, &(run_plan){0}, outcomes);
+  if (!error)
+    xg_scoreboard_score(&turns->whole, 0,
+                        (double[]){outcomes[XG_BASE].seconds, outcomes[XG_HEAD].seconds});
+  return error;
+}
+
+xg_error *xg_take_harness_turn(xg_turns *turns, const xg_harness_request *request) {
+  xg_scoreboard *board = &turns->benchmarks;
+  run_outcome outcomes[XG_SIDES] = {0};
+  xg_error *error = run_both(turns, &(run_plan){.harness = request}, outcomes);
+  struct {
+    double seconds[XG_SIDES];
+    bool ran[XG_SIDES];
+  } *rows = g_malloc0_n(board->benchmarks->len, sizeof *rows);
+  for (xg_side side = 0; side < XG_SIDES && !error; side++) {
+    for (guint i = 0, index; i < outcomes[side].results->len; i++) {
+      const xg_harness_result *result =
+          &g_array_index(outcomes[side].results, xg_harness_result, i);
+      if (result->failure || !xg_scoreboard_find(board, result->name, &index))
+        continue;
+      rows[index].seconds[side] = result->seconds;
+      rows[index].ran[side] = true;
+    }
+  }
+  for (guint i = 0; i < board->benchmarks->len && !error; i++) {
+    if (rows[i].ran[XG_BASE] && rows[i].ran[XG_HEAD])
+      xg_scoreboard_score(board, i, rows[i].seconds);
+    else if (xg_scoreboard_is_open(board, i))
+      error = xg_fail("'%s': the benchmark %s failed or did not run, though it did before",
+                      title_of(turns, rows[i].ran[XG_BASE] ? XG_HEAD : XG_BASE),
+                      xg_scoreboard_at(board, i)->name);
+  }
+  g_free(rows);
+  clear_outcomes(outcomes);
+  return error;
+}
+
+/* The whole program's time is what it would be if each loop had done its usual amount. */
+static xg_error *score_loops(xg_turns *turns, const run_outcome outcomes[XG_SIDES]) {
+  const xg_loops *loops = turns->loops;
+  xg_loop_cost *costs[XG_SIDES];
+  double whole[XG_SIDES];
+  for (xg_side side = 0; side < XG_SIDES; side++)
+    costs[side] = xg_loops_measure(loops, outcomes[side].profile, side, &whole[side]);
+  if (!turns->amounts) {
+    turns->amounts = g_new(double, loops->items->len);
+    for (guint i = 0; i < loops->items->len; i++)
+      turns->amounts[i] = costs[XG_BASE][i].units;
+  }
+  xg_error *error = NULL;
+  for (guint i = 0, listed = 0; i < loops->items->len && !error; i++) {
+    const xg_loop *loop = xg_loop_at(loops, i);
+    double seconds[XG_SIDES];
+    for (xg_side side = 0; side < XG_SIDES; side++) {
+      seconds[side] = costs[side][i].seconds / MAX(costs[side][i].units, 1);
+      whole[side] += seconds[side] * turns->amounts[i];
+      if (loop->listed && !costs[side][i].units && !error)
+        error = xg_fail("'%s': a run made no call of %s, which is the unit of work",
+                        title_of(turns, side), loop->unit);
+    }
+    if (loop->listed)
+      xg_scoreboard_score(&turns->benchmarks, listed++, seconds);
+  }
+  if (turns->whole.benchmarks->len)
+    xg_scoreboard_score(&turns->whole, 0, whole);
+  g_free(costs[XG_BASE]);
+  g_free(costs[XG_HEAD]);
+  return error;
+}
+
+xg_error *xg_take_loop_turn(xg_turns *turns) {
+  xg_error *error =
+      turns->loop_functions ? NULL : xg_loops_pattern(turns->loops, &turns->loop_functions);
+  const xg_record_settings settings = {
+      .choice = {turns->loop_functions, turns->asked->choice.skip}};
+  const xg_load_options *given = turns->asked->load;
+  const xg_load_options load = {.jobs = given->jobs, .raw = given->raw, .clock = given->clock};
+  run_outcome outcomes[XG_SIDES] = {0};
+  if (!error)
+    error = run_both(turns, &(run_plan){.settings = &settings, .load = &load}, outcomes);
+  if (!error)
+    error = score_loops(turns, outcomes);
+  clear_outcomes(outcomes);
+  return error;
+}

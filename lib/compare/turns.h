@@ -1,0 +1,53 @@
+/* The state of a comparison, and the kinds of turn that it takes. In a turn, each side runs once.
+ */
+#ifndef XG_COMPARE_TURNS_H
+#define XG_COMPARE_TURNS_H
+
+#include "analyze/diff/normalise/loops.h"
+#include "compare/compare.h"
+#include "compare/google_benchmark.h"
+#include "compare/revision.h"
+#include "compare/scoreboard.h"
+
+typedef struct {
+  const xg_comparison *asked;
+  xg_runner runner;
+  xg_checkouts checkouts;
+  gint64 start;
+  double longest_run; /* seconds */
+
+  xg_record_settings settings; /* of the traced turns */
+  GPtrArray *profiles[XG_SIDES];
+  GArray *iterations[XG_SIDES]; /* of double, for each of those: see xg_diff_input */
+  xg_profile *throttled;
+
+  xg_scoreboard whole;      /* with one row, or none if the whole program's time says nothing */
+  xg_scoreboard benchmarks; /* Google Benchmark's, or the listed loops */
+  GPtrArray *own_names;     /* for each of Google Benchmark's */
+  xg_loops *loops;
+  xg_pattern *loop_functions;
+  double *amounts; /* for each loop, the units of a run that both sides are measured for */
+} xg_turns;
+
+static inline double xg_turns_elapsed(const xg_turns *turns) {
+  return (double)(g_get_monotonic_time() - turns->start) / G_USEC_PER_SEC;
+}
+
+/* Traces both sides, and adds to the profiles. With a request, `results` gets what Google Benchmark
+ * reported on each side, if it ran. */
+xg_error *xg_take_traced_turn(xg_turns *turns, const xg_harness_request *request,
+                              GArray *results[XG_SIDES]);
+/* Traces the base while it gets a part of the time. A failure only means that there is no profile.
+ */
+xg_error *xg_take_throttled_run(xg_turns *turns);
+
+/* These add to the scoreboards. */
+xg_error *xg_take_timed_turn(xg_turns *turns);
+xg_error *xg_take_harness_turn(xg_turns *turns, const xg_harness_request *request);
+/* Traces just the loops, since an untraced run would not tell how much it did. */
+xg_error *xg_take_loop_turn(xg_turns *turns);
+
+/* An error if the folder holds runs already, or cannot be written. */
+xg_error *xg_prepare_keeping(const char *folder);
+
+#endif
