@@ -66,7 +66,7 @@ target_compile_definitions(xgraph_core PUBLIC
 target_link_libraries(xgraph_core PUBLIC xgraph_dependencies)
 
 # Packing scalar stores into vectors only delays the loads that follow them in the hot loop.
-set_source_files_properties(lib/replay/match/fast_path.c lib/record/stream/plain.c
+set_source_files_properties(lib/replay/match/fast_path.c lib/record/collect/fast_path.c
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 add_library(libxgraph SHARED lib/api/api.c)

@@ -6,6 +6,7 @@ pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
   libpcre2-8 libzstd liblzma tinfo) # tinfo for LLVM's archives
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(XLSX_LIBRARY xlsxwriter REQUIRED)
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 
 # Debian installs llvm-config without the headers, so having the program is not enough.
@@ -38,6 +39,6 @@ target_include_directories(xgraph_dependencies SYSTEM INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${LLVM_INCLUDE_DIR}>")
 # libxlsxwriter and its libcrypto look up thousands of symbols at every start, in this order.
 target_link_libraries(xgraph_dependencies INTERFACE
-  ${LLVM_ARCHIVES} ${XLSX_LIBRARY} PkgConfig::PACKAGES ${CSV_LIBRARY} Threads::Threads
-  ${CMAKE_DL_LIBS} m)
+  ${LLVM_ARCHIVES} ${XLSX_LIBRARY} PkgConfig::PACKAGES ${CSV_LIBRARY} ${ZYDIS_LIBRARY}
+  Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_options(xgraph_dependencies INTERFACE LINKER:--gc-sections LINKER:--as-needed)

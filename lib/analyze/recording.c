@@ -87,6 +87,14 @@ static void remark_on_filters(const xg_recording *recording, GPtrArray *remarks)
            xg_human_counted(recording->left_out->len, "short function").text);
 }
 
+static void remark_on_omission(const char *lead, const char *text, GPtrArray *remarks) {
+  if (!text)
+    return;
+  char *shown = xg_text_shorten(text, 4 * (size_t)PATTERN_COLUMNS);
+  remark(remarks, "%s%s", lead, shown);
+  g_free(shown);
+}
+
 char **xg_recording_remarks(const xg_profile *profile) {
   GPtrArray *remarks = g_ptr_array_new();
   remark_on_tracer(profile, remarks);
@@ -100,11 +108,8 @@ char **xg_recording_remarks(const xg_profile *profile) {
     remark_on_clock(profile, blocked, preempted, remarks);
   }
   remark_on_filters(&profile->recording, remarks);
-  if (profile->recording.lost) {
-    char *cause = xg_text_shorten(profile->recording.lost, 4 * (size_t)PATTERN_COLUMNS);
-    remark(remarks, "calls were lost: %s", cause);
-    g_free(cause);
-  }
+  remark_on_omission(XG_LOSS_LEAD, profile->recording.lost, remarks);
+  remark_on_omission("", profile->recording.unmeasured, remarks);
   g_ptr_array_add(remarks, NULL);
   return (char **)g_ptr_array_free(remarks, FALSE);
 }

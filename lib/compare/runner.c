@@ -188,8 +188,8 @@ xg_error *xg_runner_trace(xg_runner *runner, const xg_command *command,
   }
   error = end(&run, session.wait_status, error);
   if (!error)
-    error = xg_takes_keep(session.takes, path, false, traces, runner->notes);
-  g_clear_pointer(&session.takes, g_array_unref);
+    error = xg_traces_publish(&session.traces, path, false, traces, runner->notes);
+  xg_traces_clear(&session.traces);
   g_free(path);
   return error;
 }

@@ -80,6 +80,7 @@ xg_stream xg_dataset_stream(xg_dataset *dataset) {
   const xg_source *source = xg_group_at(dataset, 0)->first;
   const xg_trace *trace = source->trace;
   return (xg_stream){.title = trace->name,
+                     .lost = trace->recording.lost,
                      .fdr = trace->mode == XG_FDR_MODE,
                      .constant_tsc = trace->constant_tsc,
                      .nonstop_tsc = trace->nonstop_tsc,

@@ -58,6 +58,7 @@ static xg_error *visit_member(xg_recording *recording, const xg_json_token *toke
   keep_text(&recording->only, strcmp(key, "only") == 0 ? token->text : NULL);
   keep_text(&recording->skip, strcmp(key, "skip") == 0 ? token->text : NULL);
   keep_text(&recording->lost, strcmp(key, "lost") == 0 ? token->text : NULL);
+  keep_text(&recording->unmeasured, strcmp(key, "unmeasured") == 0 ? token->text : NULL);
   uint64_t *number = strcmp(key, "min_duration_ns") == 0 ? &recording->min_duration_ns
                      : strcmp(key, "max_depth") == 0     ? &recording->max_depth
                      : strcmp(key, "began") == 0         ? &recording->began
@@ -93,6 +94,11 @@ xg_error *xg_recording_parse(const char *json, size_t size, xg_recording *record
   return xg_error_wrap(xg_json_visit_text(json, size, &visitor), "the account of its recording");
 }
 
+void xg_note_loss(xg_notes *notes, const char *title, const char *lost) {
+  if (lost)
+    xg_note(notes, "%s: " XG_LOSS_LEAD "%s", title, lost);
+}
+
 bool xg_recording_tells(const xg_recording *recording) {
   return recording->ours || recording->min_duration_ns || recording->max_depth || recording->lost;
 }
@@ -111,6 +117,7 @@ void xg_recording_merge(xg_recording *recording, const xg_recording *other) {
   keep_text(&recording->only, other->only);
   keep_text(&recording->skip, other->skip);
   keep_text(&recording->lost, other->lost);
+  keep_text(&recording->unmeasured, other->unmeasured);
   if (other->left_out_ids)
     leave_out(recording, (const void *)other->left_out_ids->data, other->left_out_ids->len);
   for (guint i = 0; other->left_out && i < other->left_out->len; i++)
@@ -123,6 +130,7 @@ void xg_recording_clear(xg_recording *recording) {
   g_free(recording->only);
   g_free(recording->skip);
   g_free(recording->lost);
+  g_free(recording->unmeasured);
   *recording = (xg_recording){0};
 }
 
@@ -156,6 +164,7 @@ void xg_recording_write(const xg_recording *recording, const char *key, xg_json 
   write_text(json, "only", recording->only);
   write_text(json, "skip", recording->skip);
   write_text(json, "lost", recording->lost);
+  write_text(json, "unmeasured", recording->unmeasured);
   if (recording->partial)
     xg_json_bool(json, "partial", true);
   if (recording->times_open_calls)

@@ -2,6 +2,7 @@
 #ifndef XG_PROFILE_RECORDING_H
 #define XG_PROFILE_RECORDING_H
 
+#include "support/notes.h"
 #include "syntax/json.h"
 #include "syntax/json_tokens.h"
 
@@ -21,6 +22,7 @@ typedef struct {
   uint64_t min_duration_ns, max_depth;
   char *only, *skip;
   char *lost;            /* why calls are missing */
+  char *unmeasured;      /* what else the recorder had to go without */
   bool partial;          /* a ring or a snapshot, so it begins and ends inside calls */
   bool times_open_calls; /* open calls have their time so far, which earlier releases did not record
                           */
@@ -45,6 +47,10 @@ xg_error *xg_recording_take(xg_recording_parser *parser, const xg_json_token *to
 
 /* Left-out functions go by name once they have one. */
 void xg_recording_write(const xg_recording *recording, const char *key, xg_json *json);
+
+#define XG_LOSS_LEAD "calls were lost: "
+/* For a command that makes no profile. `lost` may be NULL. */
+void xg_note_loss(xg_notes *notes, const char *title, const char *lost);
 
 void xg_recording_leave_out_name(xg_recording *recording, const char *name);
 /* Whether it knows anything that a saved profile should keep. */

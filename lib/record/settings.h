@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
   xg_record_mode mode;
   uint64_t min_nanoseconds, max_depth, ring_bytes;
+  uint64_t max_bytes; /* of all traces together; 0 for the default */
   xg_choice choice;
   uint64_t calls_before_budget; /* after these, a program whose choice has no budget gets one */
   bool standby;

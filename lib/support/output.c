@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -116,24 +117,65 @@ static char *temporary_beside(const char *path) {
   return name;
 }
 
+static xg_error *open_stream(const char *path, int fd, xg_staged *staged) {
+  staged->file = fd < 0 ? NULL : fdopen(fd, "w+");
+  return staged->file ? NULL : xg_fail_errno("%s: cannot create a file there", path);
+}
+
+xg_error *xg_staged_open_as(const char *path, const char *temporary, xg_staged *staged) {
+  const int fd = open(temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+  *staged = (xg_staged){.temporary = fd < 0 ? NULL : g_strdup(temporary)};
+  struct stat old;
+  if (fd >= 0 && stat(path, &old) == 0) /* others may not be meant to read it */
+    fchmod(fd, (old.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR);
+  return open_stream(path, fd, staged);
+}
+
 xg_error *xg_staged_open(const char *path, xg_staged *staged) {
   *staged = (xg_staged){0};
   char *folder = folder_of(path);
   int fd = access("/proc/self/fd", X_OK) ? -1 : open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
   g_free(folder);
-  if (fd < 0) {
-    staged->temporary = temporary_beside(path);
-    fd = open(staged->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
-  }
-  staged->file = fd < 0 ? NULL : fdopen(fd, "w+");
-  return staged->file ? NULL : xg_fail_errno("%s: cannot create a file there", path);
+  if (fd >= 0)
+    return open_stream(path, fd, staged);
+  char *temporary = temporary_beside(path);
+  xg_error *error = xg_staged_open_as(path, temporary, staged);
+  g_free(temporary);
+  return error;
 }
 
 static bool copy_all(int from, int to) {
   ssize_t copied;
-  while ((copied = sendfile(to, from, NULL, COPIED_AT_ONCE)) > 0)
+  for (off_t offset = 0; (copied = sendfile(to, from, &offset, COPIED_AT_ONCE)) > 0;)
     continue;
   return copied == 0;
+}
+
+static bool has_lost_name(const xg_staged *staged) {
+  struct stat open, named;
+  return staged->temporary && fstat(fileno(staged->file), &open) == 0 &&
+         (lstat(staged->temporary, &named) != 0 || identity_of(&named) != identity_of(&open));
+}
+
+void xg_staged_release(xg_staged *staged) {
+  if (staged->file && staged->temporary && !has_lost_name(staged) && fflush(staged->file) == 0)
+    g_clear_pointer(&staged->file, fclose);
+}
+
+xg_error *xg_staged_reopen(xg_staged *staged, const char *path) {
+  if (!staged->file)
+    return (staged->file = fopen(staged->temporary, "r+e"))
+               ? NULL
+               : xg_fail_errno("%s: cannot open it", staged->temporary);
+  if (!has_lost_name(staged))
+    return NULL;
+  xg_staged copy;
+  xg_error *error = xg_staged_open(path, &copy);
+  if (!error && !copy_all(fileno(staged->file), fileno(copy.file)))
+    error = xg_fail_errno("%s: cannot write it", path);
+  xg_staged_close(staged);
+  *staged = copy;
+  return error;
 }
 
 xg_error *xg_staged_adopt(const char *written, const char *path, xg_staged *staged) {
@@ -207,6 +249,28 @@ void xg_staged_close(xg_staged *staged) {
     fclose(staged->file);
   g_free(staged->temporary);
   *staged = (xg_staged){0};
+}
+
+/* Each holder removes the file, so one that waited may have locked a file that is gone. */
+xg_output_lock xg_output_take_lock(const char *path) {
+  char *folder = folder_of(path), *name = g_path_get_basename(path);
+  xg_output_lock lock = {g_strdup_printf("%s/.xgraph-lock-%08x", folder, g_str_hash(name)), -1};
+  g_free(name);
+  g_free(folder);
+  for (struct stat file;
+       (lock.fd = open(lock.path, O_CREAT | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0600)) >= 0;
+       close(lock.fd))
+    if (flock(lock.fd, LOCK_EX) != 0 || fstat(lock.fd, &file) != 0 || file.st_nlink)
+      break;
+  return lock;
+}
+
+void xg_output_release_lock(xg_output_lock *lock) {
+  if (lock->fd >= 0) {
+    unlink(lock->path);
+    close(lock->fd);
+  }
+  g_clear_pointer(&lock->path, g_free);
 }
 
 static xg_error *write_through(const char *path, xg_producer *produce, void *context) {

@@ -30,6 +30,12 @@ xg_error *xg_staged_check(const char *path);
 
 /* `path` tells the folder. */
 xg_error *xg_staged_open(const char *path, xg_staged *staged);
+/* The same for a file that is to be found under the name `temporary` if we are killed. */
+xg_error *xg_staged_open_as(const char *path, const char *temporary, xg_staged *staged);
+/* Closes its descriptor for now, if it has a name. */
+void xg_staged_release(xg_staged *staged);
+/* Undoes that. If somebody has removed its name meanwhile, it goes on as a copy. */
+xg_error *xg_staged_reopen(xg_staged *staged, const char *path);
 /* Takes over a file that another program wrote. */
 xg_error *xg_staged_adopt(const char *written, const char *path, xg_staged *staged);
 /* Flushes it, and reports any write that failed. */
@@ -37,7 +43,17 @@ xg_error *xg_staged_finish(xg_staged *staged, const char *path);
 xg_error *xg_staged_commit(xg_staged *staged, const char *path);
 void xg_staged_close(xg_staged *staged);
 
-/* All of the above. NULL and "-" are standard output. */
+/* Makes other processes wait that want to replace the same file. It is not an error if the folder
+ * allows no lock. */
+typedef struct {
+  char *path;
+  int fd;
+} xg_output_lock;
+
+xg_output_lock xg_output_take_lock(const char *path);
+void xg_output_release_lock(xg_output_lock *lock);
+
+/* Checks, stages and commits a file. NULL and "-" are standard output. */
 typedef xg_error *xg_producer(void *context, FILE *out);
 xg_error *xg_output_write(const char *path, xg_producer *produce, void *context);
 

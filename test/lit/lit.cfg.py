@@ -55,6 +55,7 @@ config.substitutions += [
     ("%inputs", inputs),
     ("%exits", os.path.join(inputs, "exits")),
     ("%make_trace", os.path.join(inputs, "make-trace")),
+    ("%counts", "xgraph trace.xray -f json | %show count"),
     ("%show", os.path.join(inputs, "show-profile")),
     ("%fresh", "rm -rf %t && mkdir -p %t && cd %t"),
     ("%root", root),
@@ -68,10 +69,13 @@ if lit_config.params.get("sanitized"):
     config.environment["BROWSERS"] = "chromium"  # the page is the same in every build
 if os.geteuid() == 0:
     config.available_features.add("root")
-if shutil.which("cargo", path=config.environment["PATH"]):
-    config.available_features.add("cargo")
+for tool in ("cargo", "musl-gcc"):
+    if shutil.which(tool, path=config.environment["PATH"]):
+        config.available_features.add(tool)
 for name in ("CARGO_HOME", "RUSTUP_HOME", "HOME"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 if subprocess.run(["unshare", "-m", "true"], capture_output=True, check=False).returncode == 0:
     config.available_features.add("mounts")
+if subprocess.run(["unshare", "-rn", "true"], capture_output=True, check=False).returncode == 0:
+    config.available_features.add("user-namespaces")

@@ -1,4 +1,4 @@
-#include "record/stream/slowdown.h"
+#include "record/policy/slowdown.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -7,12 +7,12 @@
 #include <cmocka.h>
 
 /* Of a million calls that cost 40 ticks each. */
-static xg_slowdown slowdown_of(uint64_t running, uint64_t detours) {
-  return xg_estimate_slowdown(&(xg_script){.ticks_per_second = 1e9,
-                                           .calls = 1000000,
-                                           .call_cost = 40,
-                                           .running = running,
-                                           .detours = detours});
+static xg_slowdown slowdown_of(uint64_t running, uint64_t slow_paths) {
+  return xg_estimate_slowdown(&(xg_collector){.ticks_per_second = 1e9,
+                                              .calls = 1000000,
+                                              .calibration.call_cost = 40,
+                                              .running = running,
+                                              .slow_paths = slow_paths});
 }
 
 static void a_small_cost_is_estimated(void **state) {

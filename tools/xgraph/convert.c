@@ -34,6 +34,7 @@ static void report_dropped(const xg_stream *stream) {
   empty->format = stream->fdr ? "xray-fdr" : "";
   empty->anomalies = stream->dropped;
   xg_note_anomalies(empty, empty->notes);
+  xg_note_loss(empty->notes, stream->title, stream->lost);
   cli_print_notes(empty->notes);
   xg_profile_free(empty);
 }

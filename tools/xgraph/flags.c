@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include "record/launch.h"
+#include "symbols/map/map.h"
 
 #include <string.h>
 

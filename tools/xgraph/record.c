@@ -1,14 +1,13 @@
 #include "recording.h"
 
-#include "record/channel.h"
-#include "record/launch.h"
 #include "record/session.h"
+#include "support/scratch.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/wait.h>
 
-enum { MAX_DEPTH_SETTING = 1 << 20, FEWEST_BUFFERS = 4, LISTED_TRACES = 4 };
+enum { MAX_DEPTH_SETTING = 1 << 20, LISTED_TRACES = 4 };
 
 static const double tolerable_slowdown = 0.15;
 
@@ -22,33 +21,20 @@ static xg_error *parse_min_duration(const char *text, uint64_t *nanoseconds) {
   return error;
 }
 
-static xg_error *parse_ring_size(const char *text, uint64_t *bytes) {
-  static const char prefixes[] = "KMG";
-  char *unit;
-  double size = g_ascii_strtod(text, &unit);
-  const char *prefix = *unit ? strchr(prefixes, g_ascii_toupper(*unit)) : NULL;
-  if (prefix)
-    size = ldexp(size, 10 * (int)(prefix - prefixes + 1));
-  bool valid = prefix && (!unit[1] || !g_ascii_strcasecmp(unit + 1, "B") ||
-                          !g_ascii_strcasecmp(unit + 1, "iB"));
-  if (!valid || !(size >= FEWEST_BUFFERS * XG_XRAY_BUFFER_BYTES && size <= 0x1p40))
-    return xg_fail_usage("'%s' is not a size from 64K to 1024G, such as 256M", text);
-  *bytes = (uint64_t)size;
-  return NULL;
-}
-
 static xg_error *check_settings(const xg_record_settings *settings) {
   if (settings->mode == XG_MODE_FDR && settings->max_depth)
     return xg_fail_usage("--max-depth is not for FDR mode, which has no such limit");
   if (settings->mode == XG_MODE_BASIC && settings->ring_bytes)
     return xg_fail_usage("--ring-size is not for basic mode, which keeps every record");
+  if (settings->standby && settings->max_bytes)
+    return xg_fail_usage("--standby writes no trace; give --max-size to xgraph snapshot");
   if (settings->mode != XG_MODE_FAST && (settings->standby || xg_chooses(&settings->choice)))
     return xg_fail_usage("--standby, --overhead, --only and --skip need --mode fast");
   return NULL;
 }
 
 static xg_error *parse_settings(const cli_args *args, xg_record_settings *settings) {
-  const char *duration = cli_text(args, OPT_MIN_DURATION), *ring = cli_text(args, OPT_RING_SIZE);
+  const char *duration = cli_text(args, OPT_MIN_DURATION);
   unsigned mode = XG_MODE_FAST;
   xg_error *error =
       cli_choice(args, OPT_RECORD_MODE, (const char *[]){"fast", "basic", "fdr", NULL}, &mode);
@@ -56,8 +42,10 @@ static xg_error *parse_settings(const cli_args *args, xg_record_settings *settin
   settings->standby = cli_switch(args, OPT_STANDBY);
   if (!error && duration)
     error = cli_blame(OPT_MIN_DURATION, parse_min_duration(duration, &settings->min_nanoseconds));
-  if (!error && ring)
-    error = cli_blame(OPT_RING_SIZE, parse_ring_size(ring, &settings->ring_bytes));
+  if (!error)
+    error = cli_size(args, OPT_RING_SIZE, &settings->ring_bytes);
+  if (!error)
+    error = cli_size(args, OPT_MAX_SIZE, &settings->max_bytes);
   if (!error)
     error = cli_integer(args, OPT_MAX_DEPTH, 1, MAX_DEPTH_SETTING, &settings->max_depth);
   if (!error)
@@ -75,9 +63,10 @@ static void report(void *context, uint64_t calls, uint64_t bytes) {
   g_free(size);
 }
 
-static void describe_cost(GString *line, const xg_take *take, const xg_record_settings *settings) {
-  g_string_append_printf(line, ": %s; tracing ", xg_human_counted(take->calls, "call").text);
-  const xg_slowdown slowdown = take->slowdown;
+static void describe_cost(GString *line, const xg_finished_trace *trace,
+                          const xg_record_settings *settings) {
+  g_string_append_printf(line, ": %s; tracing ", xg_human_counted(trace->calls, "call").text);
+  const xg_slowdown slowdown = trace->slowdown;
   /* Of so short a run, most is start-up that no trace shows, so a ratio would mislead. */
   if (slowdown.added_seconds < 0.02 && slowdown.share >= 0.01) {
     g_string_append_printf(line, "added about %.0f ms", ceil(1e3 * slowdown.added_seconds));
@@ -99,13 +88,13 @@ static void note_traces(const xg_session *session, const GPtrArray *paths) {
   if (paths->len > LISTED_TRACES)
     xg_note(session->notes, "wrote %u traces in all, one for each program", paths->len);
   for (guint i = 0; i < MIN(paths->len, LISTED_TRACES); i++) {
-    const xg_take *take = &g_array_index(session->takes, xg_take, i);
-    char *size = g_format_size(take->size);
+    const xg_finished_trace *trace = xg_trace_at(&session->traces, i);
+    char *size = g_format_size(trace->size);
     GString *line = g_string_new(NULL);
     g_string_printf(line, "wrote %s (%s, from %s)", (const char *)paths->pdata[i], size,
-                    take->program);
-    if (take->calls)
-      describe_cost(line, take, &session->settings);
+                    trace->program);
+    if (trace->calls)
+      describe_cost(line, trace, &session->settings);
     else
       g_string_append(line, " with XRay's runtime, which costs much more than --mode fast");
     xg_note(session->notes, "%s", line->str);
@@ -114,7 +103,7 @@ static void note_traces(const xg_session *session, const GPtrArray *paths) {
   }
 }
 
-static xg_error *keep(const xg_session *session) {
+static xg_error *keep(xg_session *session) {
   if (WIFSIGNALED(session->wait_status) && session->settings.mode == XG_MODE_BASIC)
     xg_note(session->notes,
             "a signal ended the program (%s), so up to 1023 records of each thread are missing",
@@ -123,8 +112,8 @@ static xg_error *keep(const xg_session *session) {
     xg_note(session->notes, "a signal ended the program (%s)",
             g_strsignal(WTERMSIG(session->wait_status)));
   GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-  xg_error *error =
-      xg_takes_keep(session->takes, session->output, session->wait_status, paths, session->notes);
+  xg_error *error = xg_traces_publish(&session->traces, session->output, session->wait_status,
+                                      paths, session->notes);
   note_traces(session, paths);
   g_ptr_array_unref(paths);
   return error;
@@ -142,13 +131,15 @@ static xg_error *run(const cli_args *args, int *status) {
   xg_error *error = parse_settings(args, &session.settings);
   if (!error && !session.settings.standby)
     error = cli_trace_output(args, "trace.xray", &output);
+  if (!error && output)
+    xg_note_abandoned_parts(output, session.notes);
   if (!error) {
     session.output = output ? output : "a snapshot";
     session.signals = xg_catch_signals(&mask);
     error = xg_session_run(&session);
-    if (!error && session.takes->len)
+    if (!error && session.traces.list->len)
       error = keep(&session);
-    g_array_unref(session.takes);
+    xg_traces_clear(&session.traces);
     xg_close(&session.signals);
   }
   cli_print_notes(session.notes);

@@ -5,6 +5,8 @@
 #include "command.h"
 #include "record/settings.h"
 
+/* Leaves *bytes alone if the option is not given. */
+xg_error *cli_size(const cli_args *args, cli_option_id option, uint64_t *bytes);
 /* Clear the choice even after an error. */
 xg_error *cli_function_choice(const cli_args *args, xg_choice *choice);
 /* The file that -o names, behind any links. Free it with g_free. */

@@ -1,6 +1,8 @@
 #include "recording.h"
 
-#include "record/snapshot/ask.h"
+#include "record/output/ask.h"
+#include "record/signals.h"
+#include "support/scratch.h"
 
 #include <string.h>
 
@@ -32,7 +34,7 @@ static xg_error *parse_request(const cli_args *args, xg_snapshot_request *reques
   if (args->input_count > 1 ||
       !g_ascii_string_to_unsigned(args->inputs[0], 10, 1, INT32_MAX, &pid, NULL))
     return xg_fail_usage("give one process id: the server's, or that of its xgraph record");
-  request->greeting.pid = (uint32_t)pid;
+  request->pid = (uint32_t)pid;
   xg_choice choice = {0};
   xg_error *error = cli_function_choice(args, &choice);
   request->overhead = choice.overhead;
@@ -49,20 +51,20 @@ static xg_error *parse_request(const cli_args *args, xg_snapshot_request *reques
     error = cli_blame(OPT_WHEN, parse_trigger(cli_text(args, OPT_WHEN), request));
   if (!error && cli_given(args, OPT_COUNT) && !cli_given(args, OPT_WHEN))
     error = xg_fail_usage("--count counts the slow calls of --when; give that too");
+  if (!error)
+    error = cli_size(args, OPT_MAX_SIZE, &request->max_bytes);
   return error ? error : cli_integer(args, OPT_COUNT, 1, UINT32_MAX, &request->count);
 }
 
 static void note_result(const xg_snapshot_request *request, const xg_snapshot *result,
-                        const char *output, xg_notes *notes) {
+                        xg_notes *notes) {
+  const char *output = result->path;
   char *size = g_format_size(result->size);
   if (result->slow_calls)
     xg_note(notes,
             "wrote %s (%s) with %s; explain with: xgraph tail %s --function '%s' --above %.6gms",
             output, size, xg_human_counted(result->slow_calls, "slow call").text, output,
             request->function, 1e3 * request->slow_seconds);
-  else if (*request->function)
-    xg_note(notes, "wrote %s (%s), but no call of %s was that slow", output, size,
-            request->function);
   else
     xg_note(notes, "wrote %s (%s)", output, size);
   g_free(size);
@@ -79,10 +81,14 @@ static xg_error *run(const cli_args *args, int *status) {
     error = cli_trace_output(args, "snapshot.xray", &output);
   if (!error && *request.function)
     cli_status("waiting for a slow call of %s", request.function);
+  sigset_t mask;
+  int signals = xg_catch_signals(&mask);
   if (!error)
-    error = xg_snapshot_take(&request, output, notes, &result);
+    error = xg_snapshot_ask(&request, output, signals, notes, &result);
   if (!error)
-    note_result(&request, &result, output, notes);
+    note_result(&request, &result, notes);
+  xg_close(&signals);
+  g_free(result.path);
   cli_print_notes(notes);
   g_ptr_array_unref(notes);
   g_free(output);

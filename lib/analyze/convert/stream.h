@@ -24,6 +24,7 @@ struct xg_stream {
   bool fdr, constant_tsc, nonstop_tsc;
   bool has_own_names;   /* the trace carries them */
   xg_anomalies dropped; /* by the reader, in the last pass over the records */
+  const char *lost;     /* as in xg_recording */
   uint64_t ticks_per_second;
   /* NULL if the id has none. */
   const char *(*name)(const xg_stream *stream, uint32_t id, bool mangled);

@@ -1,6 +1,7 @@
 /* LLVM gets one buffer at a time, so that a damaged one does not hide those after it. */
 #include "read/xray/fdr_listing.h"
 
+#include "read/xray/fdr_index.h"
 #include "read/xray/fdr_records.h"
 #include "read/xray/header.h"
 #include "support/bytes.h"
@@ -64,12 +65,25 @@ static xg_error *dump_buffers(const char *log, size_t size, bool verify, xg_note
   return error;
 }
 
+/* Any damage is for the listing to report. */
+static void note_loss(const xg_input *input, xg_notes *notes) {
+  xg_xray_header header;
+  xg_fdr_index index = {0};
+  xg_recording recording = {0};
+  if (xg_xray_header_read(input, &header))
+    xg_error_free(xg_fdr_index_build(input, &header, &index, &recording));
+  xg_note_loss(notes, input->name, recording.lost);
+  xg_recording_clear(&recording);
+  xg_fdr_index_clear(&index);
+}
+
 xg_error *xg_list_fdr_records(xg_input *input, bool verify, xg_notes *notes, FILE *out) {
   xg_error *error = check_header(input);
   if (!error)
     error = xg_input_complete(input, SIZE_MAX);
   if (error)
     return error;
+  note_loss(input, notes);
   GError *cause = NULL;
   GMappedFile *file = g_mapped_file_new_from_fd(input->fd, FALSE, &cause);
   if (!file)

@@ -1,6 +1,5 @@
 #include "symbols/binary/code.h"
 
-#include "support/bytes.h"
 #include "support/containers/array.h"
 #include "support/containers/index.h"
 #include "symbols/binary/elf_file.h"
@@ -8,11 +7,6 @@
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct {
-  uint64_t address, size;
-  const uint8_t *bytes;
-} segment;
 
 struct xg_code {
   Elf *elf, *symbols;
@@ -23,7 +17,7 @@ struct xg_code {
 
 xg_code *xg_code_open(Elf *elf, Elf *symbols) {
   xg_code *code = g_new(xg_code, 1);
-  *code = (xg_code){elf, symbols, g_array_new(FALSE, FALSE, sizeof(segment)), NULL, NULL, {0}};
+  *code = (xg_code){elf, symbols, g_array_new(FALSE, FALSE, sizeof(xg_x86_code)), NULL, NULL, {0}};
   GElf_Ehdr file;
   GElf_Phdr part;
   size_t size;
@@ -32,7 +26,7 @@ xg_code *xg_code_open(Elf *elf, Elf *symbols) {
       file.e_ident[EI_CLASS] != ELFCLASS64)
     return code;
   for (int i = 0; gelf_getphdr(elf, i, &part); i++) {
-    segment found = {part.p_vaddr, part.p_filesz, bytes + MIN(part.p_offset, size)};
+    xg_x86_code found = {bytes + MIN(part.p_offset, size), part.p_filesz, part.p_vaddr};
     if (part.p_type == PT_LOAD && (part.p_flags & PF_X) && part.p_offset <= size &&
         part.p_filesz <= size - part.p_offset)
       g_array_append_val(code->segments, found);
@@ -54,13 +48,18 @@ bool xg_code_is_known(const xg_code *code) {
   return code->segments->len > 0;
 }
 
-const uint8_t *xg_code_at(const xg_code *code, uint64_t address, size_t size) {
+const xg_x86_code *xg_code_segments(const xg_code *code, size_t *count) {
+  *count = code->segments->len;
+  return (const xg_x86_code *)code->segments->data;
+}
+
+xg_x86_code xg_code_from(const xg_code *code, uint64_t address) {
   for (guint i = 0; i < code->segments->len; i++) {
-    const segment *each = &g_array_index(code->segments, segment, i);
-    if (address - each->address <= each->size && size <= each->size - (address - each->address))
-      return each->bytes + (address - each->address);
+    const xg_x86_code each = g_array_index(code->segments, xg_x86_code, i);
+    if (address - each.address < each.size)
+      return xg_x86_skip(each, address - each.address);
   }
-  return NULL;
+  return (xg_x86_code){NULL, 0, address};
 }
 
 static Elf_Data *symbol_table(const xg_code *code, GElf_Shdr *header) {
@@ -69,31 +68,31 @@ static Elf_Data *symbol_table(const xg_code *code, GElf_Shdr *header) {
              : NULL;
 }
 
-static int compare_extents(const void *a, const void *b) {
-  return XG_COMPARE(((const xg_extent *)a)->start, ((const xg_extent *)b)->start);
+static int compare_starts(const void *a, const void *b) {
+  return XG_COMPARE(((const xg_function_symbol *)a)->start, ((const xg_function_symbol *)b)->start);
 }
 
-const xg_extent *xg_code_functions(xg_code *code, size_t *count) {
+const xg_function_symbol *xg_code_functions(xg_code *code, size_t *count) {
   if (!code->functions) {
-    code->functions = g_array_new(FALSE, FALSE, sizeof(xg_extent));
+    code->functions = g_array_new(FALSE, FALSE, sizeof(xg_function_symbol));
     GElf_Shdr header;
     GElf_Sym symbol;
     Elf_Data *entries = symbol_table(code, &header);
     for (int i = 1; entries && gelf_getsym(entries, i, &symbol); i++) {
-      xg_extent found = {symbol.st_value, symbol.st_size,
-                         elf_strptr(code->symbols, header.sh_link, symbol.st_name), i};
+      xg_function_symbol found = {symbol.st_value, symbol.st_size,
+                                  elf_strptr(code->symbols, header.sh_link, symbol.st_name), i};
       if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx && found.size && found.name)
         g_array_append_val(code->functions, found);
     }
-    g_array_sort(code->functions, compare_extents);
+    g_array_sort(code->functions, compare_starts);
   }
   *count = code->functions->len;
-  return (const xg_extent *)code->functions->data;
+  return (const xg_function_symbol *)code->functions->data;
 }
 
-const xg_extent *xg_code_function(xg_code *code, uint64_t address) {
+const xg_function_symbol *xg_code_function(xg_code *code, uint64_t address) {
   size_t low = 0, high;
-  const xg_extent *all = xg_code_functions(code, &high);
+  const xg_function_symbol *all = xg_code_functions(code, &high);
   while (low < high) {
     size_t middle = low + (high - low) / 2;
     if (all[middle].start <= address)
@@ -113,10 +112,6 @@ uint64_t xg_code_symbol(const xg_code *code, const char *name) {
         !g_strcmp0(elf_strptr(code->symbols, header.sh_link, symbol.st_name), name))
       return symbol.st_value;
   return 0;
-}
-
-static uint64_t relative_target(const uint8_t *offset, uint64_t next) {
-  return next + (uint64_t)(int64_t)(int32_t)xg_load32(offset, false);
 }
 
 /* Rows of xg_import by slot, with the name and the definition. */
@@ -142,22 +137,21 @@ static void list_slots(const xg_code *code, xg_keyed *slots) {
 }
 
 static void list_imports(xg_code *code, const char *section, const xg_keyed *slots) {
-  enum { ALIGNMENT = 8, JUMP_BYTES = 6 };
+  enum { ALIGNMENT = 8 };
   GElf_Shdr header;
-  const uint8_t *bytes = xg_elf_section_named(code->elf, section, &header)
-                             ? xg_code_at(code, header.sh_addr, header.sh_size)
-                             : NULL;
-  for (uint64_t start = 0; bytes && start + ALIGNMENT <= header.sh_size; start += ALIGNMENT) {
-    uint64_t at = start + (memcmp(bytes + start, "\xF3\x0F\x1E\xFA", 4) ? 0 : 4); /* endbr64 */
-    at += bytes[at] == 0xF2;                                                      /* bnd */
-    if (at + JUMP_BYTES > header.sh_size || memcmp(bytes + at, "\xFF\x25", 2) != 0)
-      continue;
-    uint32_t row = xg_index_find(&slots->numbers,
-                                 relative_target(bytes + at + 2, header.sh_addr + at + JUMP_BYTES));
+  if (!xg_elf_section_named(code->elf, section, &header))
+    return;
+  xg_x86_code entry = xg_code_from(code, header.sh_addr);
+  entry.size = MIN(entry.size, header.sh_size);
+  for (; entry.size; entry = xg_x86_skip(entry, ALIGNMENT)) {
+    const xg_x86_instruction first = xg_x86_decode(entry);
+    const xg_x86_code rest = xg_x86_skip(entry, first.kind == XG_X86_END_BRANCH ? first.size : 0);
+    const xg_x86_instruction jump = first.kind == XG_X86_END_BRANCH ? xg_x86_decode(rest) : first;
+    const uint32_t row = jump.kind == XG_X86_JUMP ? xg_index_find(&slots->numbers, jump.slot) : 0;
     xg_import found =
         row && slots->rows ? ((const xg_import *)slots->rows)[row - 1] : (xg_import){0};
-    found.address = header.sh_addr + start;
-    found.jump = header.sh_addr + at;
+    found.address = entry.address;
+    found.jump = rest.address;
     if (found.name && xg_index_find_or_add(&code->import_numbers, found.address,
                                            code->imports->len + 1) > code->imports->len)
       g_array_append_val(code->imports, found);
@@ -184,42 +178,7 @@ const xg_import *xg_code_import(xg_code *code, uint64_t address) {
   return number ? &all[number - 1] : NULL;
 }
 
-void xg_code_branches(const xg_code *code, uint64_t from, uint64_t to, xg_branch_visitor *visit,
-                      void *context) {
-  for (guint i = 0; i < code->segments->len; i++) {
-    const segment each = g_array_index(code->segments, segment, i);
-    const uint64_t end = MIN(to, each.address + each.size);
-    for (uint64_t site = MAX(from, each.address); site < end && end - site >= XG_BRANCH_BYTES;
-         site++) {
-      const uint8_t *at = each.bytes + (site - each.address);
-      if ((*at | 1) == XG_JUMP_OPCODE)
-        visit(context, site, relative_target(at + 1, site + XG_BRANCH_BYTES),
-              *at == XG_CALL_OPCODE);
-    }
-  }
-}
-
-static bool is_prefix(uint8_t byte) {
-  return (byte & 0xF0) == 0x40 || byte == 0x3E || byte == 0x2E || byte == 0x67 || byte == 0xF2 ||
-         byte == 0xF3;
-}
-
-xg_leaving xg_code_leaving(const xg_code *code, uint64_t address, uint64_t *target) {
-  const uint8_t *at;
-  for (int i = 0; (at = xg_code_at(code, address, 2)) && is_prefix(*at) && i < 4; i++)
-    address++;
-  if (!at || *at == 0xC3 || *at == 0xC2)
-    return XG_RETURNS;
-  if (*at == 0xFF && (at[1] >> 3 & 7) == 4)
-    return XG_JUMPS_INDIRECTLY;
-  if (*at == 0xEB || (*at & 0xF0) == 0x70) {
-    *target = address + 2 + (uint64_t)(int64_t)(int8_t)at[1];
-    return *at == 0xEB ? XG_JUMPS : XG_JUMPS_IF;
-  }
-  const bool conditional = *at == 0x0F && (at[1] & 0xF0) == 0x80;
-  const size_t size = XG_BRANCH_BYTES + conditional;
-  if ((*at != XG_JUMP_OPCODE && !conditional) || !xg_code_at(code, address, size))
-    return XG_GOES_ELSEWHERE;
-  *target = relative_target(at + 1 + conditional, address + size);
-  return conditional ? XG_JUMPS_IF : XG_JUMPS;
+void xg_code_search_branches(const xg_code *code, xg_branch_visitor *visit, void *context) {
+  for (guint i = 0; i < code->segments->len; i++)
+    xg_x86_search_branches(g_array_index(code->segments, xg_x86_code, i), visit, context);
 }

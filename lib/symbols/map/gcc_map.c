@@ -8,23 +8,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RETURN_STUB_OFFSET = 8, LANDING_PAD_BYTES = 4, ADDRESS_PREFIX = 0x67 };
+enum { RETURN_STUB_OFFSET = 8, END_BRANCH_BYTES = 4 };
 
 typedef struct {
   xg_map *map;
   xg_code *code;
   uint64_t stubs;
-  GHashTable *by_name; /* arrays of extents */
+  GHashTable *by_name; /* arrays of xg_function_symbol */
   GRegex *suffix;
   uint64_t last_entry;
   xg_error *error;
 } search;
 
-static void add_namesake(search *job, const char *name, const xg_extent *extent) {
+static void add_namesake(search *job, const char *name, const xg_function_symbol *symbol) {
   GPtrArray *namesakes = g_hash_table_lookup(job->by_name, name);
   if (!namesakes)
     g_hash_table_insert(job->by_name, g_strdup(name), namesakes = g_ptr_array_new());
-  g_ptr_array_add(namesakes, (void *)extent);
+  g_ptr_array_add(namesakes, (void *)symbol);
 }
 
 static char *plain_name(const search *job, const char *name) {
@@ -33,25 +33,26 @@ static char *plain_name(const search *job, const char *name) {
 }
 
 /* The function of the source that a copy or a piece came from; if that is gone, its first copy. */
-static const xg_extent *origin_of(search *job, const xg_extent *extent, const char *name) {
+static const xg_function_symbol *origin_of(search *job, const xg_function_symbol *symbol,
+                                           const char *name) {
   if (!g_hash_table_contains(job->by_name, name))
-    add_namesake(job, name, extent);
+    add_namesake(job, name, symbol);
   const GPtrArray *namesakes = g_hash_table_lookup(job->by_name, name);
-  const xg_extent *nearest = namesakes->pdata[0];
+  const xg_function_symbol *nearest = namesakes->pdata[0];
   for (guint i = 1; i < namesakes->len; i++) {
-    const xg_extent *other = namesakes->pdata[i];
+    const xg_function_symbol *other = namesakes->pdata[i];
     nearest =
-        abs(other->order - extent->order) < abs(nearest->order - extent->order) ? other : nearest;
+        abs(other->order - symbol->order) < abs(nearest->order - symbol->order) ? other : nearest;
   }
   return nearest;
 }
 
+/* A linker that makes an indirect call direct pads it with a prefix. */
 static uint64_t start_before(const xg_code *code, uint64_t site) {
-  const uint8_t *prefix = xg_code_at(code, site - 1, 1);
-  site -= prefix && *prefix == ADDRESS_PREFIX;
-  const uint8_t *pad = xg_code_at(code, site - LANDING_PAD_BYTES, LANDING_PAD_BYTES);
-  return pad && !memcmp(pad, "\xF3\x0F\x1E\xFA", LANDING_PAD_BYTES) ? site - LANDING_PAD_BYTES
-                                                                    : site;
+  const xg_x86_instruction longer = xg_x86_decode(xg_code_from(code, site - 1));
+  site -= longer.kind == XG_X86_CALL && longer.target && longer.size == XG_X86_BRANCH_BYTES + 1;
+  const uint64_t earlier = site - END_BRANCH_BYTES;
+  return xg_x86_decode(xg_code_from(code, earlier)).kind == XG_X86_END_BRANCH ? earlier : site;
 }
 
 static xg_error *add_sled(search *job, xg_sled sled, uint64_t start, const char *name) {
@@ -76,17 +77,18 @@ static void take_branch(void *context, uint64_t site, uint64_t target, bool is_c
     return;
   if (enters)
     job->last_entry = start_before(job->code, site);
-  const xg_extent *extent = xg_code_function(job->code, site);
-  char *name = extent ? plain_name(job, extent->name) : NULL;
-  const bool returns = xg_code_leaving(job->code, site + XG_BRANCH_BYTES, &target) == XG_RETURNS;
+  const xg_function_symbol *symbol = xg_code_function(job->code, site);
+  char *name = symbol ? plain_name(job, symbol->name) : NULL;
+  const bool returns =
+      xg_x86_decode(xg_code_from(job->code, site + XG_X86_BRANCH_BYTES)).kind == XG_X86_RETURN;
   xg_sled sled = {.address = site,
-                  .function = extent ? origin_of(job, extent, name)->start : job->last_entry,
+                  .function = symbol ? origin_of(job, symbol, name)->start : job->last_entry,
                   .kind = enters    ? XG_SLED_ENTRY
                           : returns ? XG_SLED_EXIT
                                     : XG_SLED_TAIL_EXIT,
-                  .of_part = enters && extent && strstr(extent->name, ".part.")};
+                  .of_part = enters && symbol && strstr(symbol->name, ".part.")};
   if (sled.function)
-    job->error = add_sled(job, sled, extent ? extent->start : sled.function, name);
+    job->error = add_sled(job, sled, symbol ? symbol->start : sled.function, name);
   g_free(name);
 }
 
@@ -103,10 +105,10 @@ xg_error *xg_map_read_gcc(xg_map *map) {
                 .suffix = g_regex_new("\\.(cold|part|isra|constprop|localalias)(\\.\\d+)?",
                                       G_REGEX_RAW, 0, NULL)};
   size_t count;
-  const xg_extent *extents = xg_code_functions(job.code, &count);
+  const xg_function_symbol *symbols = xg_code_functions(job.code, &count);
   for (size_t i = 0; i < count; i++)
-    add_namesake(&job, extents[i].name, &extents[i]);
-  xg_code_branches(job.code, 0, UINT64_MAX, take_branch, &job);
+    add_namesake(&job, symbols[i].name, &symbols[i]);
+  xg_code_search_branches(job.code, take_branch, &job);
   g_regex_unref(job.suffix);
   g_hash_table_unref(job.by_name);
   return job.error;

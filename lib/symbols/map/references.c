@@ -42,9 +42,10 @@ void xg_map_find_jumps(xg_map *map) {
   for (const xg_sled *sled = map->sleds; sled < map->sleds + map->sled_count; sled++) {
     if (sled->kind != XG_SLED_TAIL_EXIT)
       continue;
-    uint64_t target = 0, after = sled->address + (map->of_gcc ? XG_BRANCH_BYTES : XG_SLED_BYTES);
+    const uint64_t after = sled->address + (map->of_gcc ? XG_X86_BRANCH_BYTES : XG_SLED_BYTES);
+    const xg_x86_instruction next = xg_x86_decode(xg_code_from(xg_binary_code(map->binary), after));
+    const uint64_t target = next.kind == XG_X86_CALL ? 0 : next.target;
     xg_reference reference = {0};
-    xg_code_leaving(xg_binary_code(map->binary), after, &target);
     if (!target || resolve(map, target, &reference))
       xg_add_reference(&xg_map_find(map, sled->id)->jumps, reference);
   }
@@ -69,9 +70,11 @@ const GArray *xg_map_calls(xg_map *map, xg_map_function *function) {
     return function->calls;
   function->scanned = true;
   xg_code *code = xg_binary_code(map->binary);
-  const xg_extent *extent = xg_code_function(code, function->address);
-  if (extent)
-    xg_code_branches(code, extent->start, extent->start + extent->size, take_branch,
-                     &(scan){map, function});
+  const xg_function_symbol *symbol = xg_code_function(code, function->address);
+  if (symbol) {
+    xg_x86_code body = xg_code_from(code, symbol->start);
+    body.size = MIN(body.size, symbol->size);
+    xg_x86_walk_branches(body, take_branch, &(scan){map, function});
+  }
   return function->calls;
 }

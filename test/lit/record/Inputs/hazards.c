@@ -197,19 +197,20 @@ APART void forks(int raw) {
   sink++;
 }
 
+/* The buffers take 16 MiB at most, however much passes through them. */
 static void page_faults(void) {
   struct rusage before, after;
   calls(CALLS);
   getrusage(RUSAGE_THREAD, &before);
   calls(1000L * CALLS);
   getrusage(RUSAGE_THREAD, &after);
-  CHECK(after.ru_minflt - before.ru_minflt < 20);
+  CHECK(after.ru_minflt - before.ru_minflt < 4500);
 }
 
 /* Many times what the shared memory holds, while record cannot drain it. */
 static void without_recorder(int number) {
   pid_t recorder = getppid();
-  calls(CALLS);
+  calls(1000L * CALLS);
   kill(recorder, number);
   if (number == SIGSTOP && !fork()) {
     usleep(300000);

@@ -29,19 +29,24 @@ xgraph trace.xray --strict > /dev/null
 
 record 0 "$program" jumping-signals
 grep -xFf said counts
-grep '"deepest":[1-7],' profile.json > /dev/null
+[[ $(grep -c '>calls:' counts) == 1 ]] # no frame that a jump has left becomes its caller
 
 record 0 "$program" crowd
 grep -x 'leaf: 30000' counts
 
 record 0 "$program" page-faults
 record 0 "$program" recorder-stalls
-grep -x 'leaf: 3003000' counts
+grep -x 'leaf: 6000000' counts
 python3 -c 'import json; rows = json.load(open("profile.json"))["functions"]
 assert all(row["blocked"] < 1e8 for row in rows if row["name"] != "main")'
 
+# The program runs on without record, and what had been written can be opened.
 cp trace.xray before
 { xgraph record "$program" recorder-dies || true; } | grep 'ran on'
 cmp trace.xray before
+xgraph trace.xray.*.part -f json 2> said | show-profile count | grep 'calls>leaf: '
+grep 'the trace is cut: record was killed' said
+xgraph record "$program" 2>&1 | grep 'part is the trace of a record that was killed'
+rm trace.xray.*.part trace.xray.*.part.names
 
-! compgen -G '.xgraph*'
+! compgen -G '.xgraph*' && ! compgen -G '*.part*'

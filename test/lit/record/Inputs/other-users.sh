@@ -23,3 +23,9 @@ chmod 666 trace.xray
 grep -x theirs trace.xray
 as_nobody bin/xgraph record -o mine.xray bin/prog return
 xgraph mine.xray -f json | show-profile count | grep -x 'leaf: 3000'
+
+# The loader preloads nothing into a program with capabilities, and that is known at the start.
+cp bin/prog bin/capable
+if /sbin/setcap cap_net_raw+p bin/capable; then
+  { as_nobody bin/xgraph record --standby bin/capable 2>&1 || true; } | grep 'has file capabilities'
+fi

@@ -1,8 +1,9 @@
-"""Usage: drive.py SCENE SERVER [ROUNDS]. Takes snapshots of a build of server.c."""
+"""Usage: drive.py SCENE SERVER [ROUNDS | WRAPPER...]. Takes snapshots of a build of server.c."""
 
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
 import time
@@ -11,8 +12,8 @@ from pathlib import Path
 
 
 class Server:
-    def __init__(self, options):
-        command = ["xgraph", "record", *options, "--", sys.argv[2]]
+    def __init__(self, options, wrapper):
+        command = [*wrapper, "xgraph", "record", *options, "--", sys.argv[2]]
         self.record = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.pid = int(self.record.stdout.readline())
         self.idle_code = self.code()
@@ -26,7 +27,7 @@ class Server:
         symbols = subprocess.check_output(["nm", sys.argv[2]], text=True).splitlines()
         offset = next(int(line.split()[0], 16) for line in symbols if line.endswith(" handle"))
         maps = Path(f"/proc/{self.pid}/maps").read_text().splitlines()
-        base = next(int(line.split("-")[0], 16) for line in maps if "/" in line)
+        base = next(int(line.split("-")[0], 16) for line in maps if os.path.basename(sys.argv[2]) in line)
         with open(f"/proc/{self.pid}/mem", "rb", buffering=0) as memory:
             memory.seek(base + offset)
             return memory.read(2)
@@ -43,7 +44,7 @@ class Server:
 
     def take(self, *options, wish=None, pid=None):
         asker = self.start(*options, pid=pid)
-        while wish and asker.poll() is None:
+        while wish is not None and asker.poll() is None:
             time.sleep(0.15)
             self.wish(wish)
         said = asker.communicate()[1]
@@ -58,8 +59,8 @@ class Server:
 
 
 @contextmanager
-def running(*options):
-    server = Server(options)
+def running(*options, wrapper=()):
+    server = Server(options, wrapper)
     try:
         yield server
         assert server.record.poll() is None
@@ -143,10 +144,75 @@ def ring():
 
 
 def replaced():
-    with running("--standby") as server:
+    with running("--standby", wrapper=sys.argv[3:]) as server:
         os.unlink(sys.argv[2])
         server.take("--for", "100ms")
         check_callers()
+
+
+def files():
+    with running("--standby") as server:
+        program = Path(sys.argv[2]).read_bytes()
+        asker = server.start("--for", "100s", "-o", sys.argv[2])
+        assert "both an input and the output" in asker.communicate()[1] and asker.returncode
+        assert Path(sys.argv[2]).read_bytes() == program
+        server.await_code(idle=True)
+
+        server.take("--for", "100ms")
+        earlier = Path("snapshot.xray").read_bytes()
+        assert "no call of handle was that slow" in server.refusal("--when", "handle>100s", "--for", "50ms")
+        assert Path("snapshot.xray").read_bytes() == earlier
+
+        assert "cut at its --max-size" in server.take("--for", "100s", "--max-size", "200K")
+        assert os.path.getsize("snapshot.xray") <= 200 << 10 and Path("snapshot.xray.old").read_bytes() == earlier
+        assert "--max-size" in ask()["recording"]["lost"]
+
+        # An interrupt saves the slow calls so far.
+        for _ in range(100):
+            asker = server.start("--when", "sleeps>1ms", "--count", "1000")
+            server.await_code(idle=False)
+            for _ in range(3):
+                server.wish("s")
+                time.sleep(0.1)
+            asker.send_signal(signal.SIGINT)
+            said = asker.communicate()[1]
+            server.await_code(idle=True)
+            if "nothing was written" not in said:
+                break
+        assert asker.returncode == 0 and "slow call" in said, said
+        assert ("handle", "sleeps") in edges()
+
+
+def stuck():
+    """A call that does not end is slow too: when the time is up, or else after some seconds."""
+    with running("--ring-size", "1M") as server:
+        server.wish("h")
+        while server.start("--when", "handle>1s", "--for", "100ms").wait():
+            continue
+    with running("--standby") as server:
+        asker = server.start("--when", "handle>400ms")
+        server.await_code(idle=False)
+        time.sleep(0.1)
+        server.wish("h")
+        assert "slow call" in asker.communicate()[1]
+        words = ["xgraph", "tail", "snapshot.xray", "--function", "handle", "--above", "400ms"]
+        assert "Still open" in subprocess.check_output(words, text=True)
+
+
+def confined():
+    with running("--standby") as server:
+        assert "confined itself with seccomp" in server.take("--when", "handle>1us", wish="")
+        assert {("main", "serve"), ("serve", "handle")} <= edges().keys()
+
+
+def idle():
+    with running("--standby") as server:
+        for pid in (server.pid, server.record.pid):
+            shared = Path(f"/proc/{pid}/status").read_text().split("RssShmem:")[1].split()[0]
+            assert int(shared) < 1024, shared
+        Path("snapshot.xray").write_text("earlier")
+        assert "no traced function ran" in server.refusal("--for", "50ms")
+        assert Path("snapshot.xray").read_text() == "earlier"
 
 
 def refusals():
@@ -186,7 +252,9 @@ def many():
     with running("--standby") as server:
         readings = []
         for _ in range(int(sys.argv[3])):
-            server.take("--for", f"{chance.randint(1, 30)}ms", *chance.choice(choices))
+            asker = server.start("--for", f"{chance.randint(1, 30)}ms", *chance.choice(choices))
+            said = asker.communicate()[1]
+            assert asker.returncode == 0 or "nothing was written" in said, said
             readings.append([usage_of(pid) for pid in (server.pid, server.record.pid)])
         early, late = readings[len(readings) // 4], readings[-1]
         print(f"descriptors and KiB of the server and of record: {early}, then {late}")
@@ -197,4 +265,5 @@ def many():
         check_callers()
 
 
-{scene.__name__: scene for scene in (triggers, ring, replaced, refusals, many)}[sys.argv[1]]()
+scenes = (triggers, ring, replaced, files, stuck, confined, idle, refusals, many)
+{scene.__name__: scene for scene in scenes}[sys.argv[1]]()

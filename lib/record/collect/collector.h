@@ -1,0 +1,55 @@
+/* What the logs of all threads of a program share. */
+#ifndef XG_RECORD_COLLECT_COLLECTOR_H
+#define XG_RECORD_COLLECT_COLLECTOR_H
+
+#include "record/collect/functions.h"
+#include "record/collect/open_stack.h"
+#include "record/output/fdr_writer.h"
+#include "record/policy/calibration.h"
+
+/* A finished FDR buffer of one thread. */
+typedef struct {
+  uint64_t thread;   /* never used twice */
+  uint64_t sequence; /* counts the thread's buffers from 1 */
+  xg_buffer_head head;
+  xg_open_stack *stack; /* before its first record, if the collector keeps stacks */
+  const uint8_t *bytes;
+  size_t size;
+  uint64_t first_ticks; /* of its first record; 0 if it has only waits or an end */
+  uint64_t last_ticks;
+  bool has_calls; /* an entry or an exit */
+} xg_buffer;
+
+/* Set the first part, and zero the rest. */
+typedef struct {
+  xg_functions *functions;
+  void (*deliver)(void *context, const xg_buffer *buffer);
+  GArray *(*unwind)(void *context, const GByteArray *copy); /* as xg_unwind */
+  void *context;
+  double ticks_per_second;
+  uint64_t min_ticks, max_depth;
+  uint64_t most_bytes; /* to deliver, or 0 */
+  bool keeps_stacks;   /* for each buffer */
+  bool times_calls;    /* for a budget */
+  bool listening;
+  uint32_t generation;  /* if not 0, a thread's events count from its stack of this generation on */
+  uint64_t watch_ticks; /* a watched call that takes longer is a trigger */
+
+  uint64_t calls, kept_calls;
+  uint64_t running;    /* the ticks that threads ran, hooks included */
+  uint64_t slow_paths; /* the ticks that they spent in the runtime's slow path */
+  uint64_t triggers;
+  uint64_t delivered;       /* bytes */
+  uint64_t reserved_events; /* typed events of the program that have the type of a mark of ours */
+  xg_calibration calibration;
+  uint64_t threads, now, order;
+  uint64_t stop_time; /* when xgraph_fdr_stop was called, or 0 */
+  bool full;          /* it has reached `most_bytes`, and heeds no more events */
+  GHashTable *forks;  /* arrays of xg_inherited, by number */
+  xg_fdr_writer out;
+  xg_open_stack *stack; /* before `out` began */
+} xg_collector;
+
+void xg_collector_clear(xg_collector *collector);
+
+#endif

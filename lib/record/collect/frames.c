@@ -1,0 +1,294 @@
+#include "record/collect/frames.h"
+
+#include "record/tracee/unwind.h"
+
+static xg_waits untold_waits(const xg_thread_log *thread, const xg_waits *waited) {
+  xg_waits untold;
+  for (size_t i = 0; i < XG_WAIT_KINDS; i++)
+    untold.of[i] = waited->of[i] - MIN(waited->of[i], thread->told.of[i]);
+  return untold;
+}
+
+static void tell_waits(xg_thread_log *thread, const xg_waits *waited) {
+  const xg_waits untold = untold_waits(thread, waited);
+  for (size_t i = 0; i < XG_WAIT_KINDS; i++)
+    thread->told.of[i] += untold.of[i];
+  xg_fdr_waits(&thread->collector->out, &untold);
+}
+
+/* A reader takes an entry at the very tick of a tail exit for that jump's target. So `needs_tick`
+ * puts any other record later. */
+static void write_record(xg_thread_log *thread, unsigned kind, uint32_t id, uint64_t time,
+                         const xg_waits *waited) {
+  xg_fdr_writer *out = &thread->collector->out;
+  tell_waits(thread, waited);
+  xg_fdr_function(out, kind, id, MAX(time, out->ticks + thread->needs_tick));
+  thread->needs_tick = false;
+}
+
+static void write_entries(xg_thread_log *thread, size_t depth) {
+  for (; thread->written < depth; thread->written++) {
+    const xg_open_frame *frame = &thread->frames[thread->written + 1];
+    const xg_entry *entry = &thread->entries[thread->written + 1];
+    if (frame->flags & XG_FRAME_HIDDEN)
+      continue;
+    xg_open_frame *caller = &thread->frames[thread->written];
+    if (frame->chain &&
+        !(caller->flags & (XG_FRAME_HIDDEN | XG_FRAME_INHERITED | XG_FRAME_JUMPED))) {
+      write_record(thread, XG_TAIL_EXIT, caller->id, entry->time, &entry->waited);
+      caller->flags |= XG_FRAME_JUMPED;
+    }
+    const bool logs = frame->flags & XG_FRAME_ARGUMENT;
+    write_record(thread, logs ? XG_ENTER_WITH_ARGUMENT : XG_ENTER, frame->id, entry->time,
+                 &entry->waited);
+    if (logs)
+      xg_fdr_argument(&thread->collector->out, entry->argument);
+    thread->collector->kept_calls++;
+  }
+}
+
+void xg_write_long_entries(xg_thread_log *thread, uint64_t time, const xg_waits *gap) {
+  const uint64_t own = time - thread->not_own - gap->of[XG_PREEMPTED] - gap->of[XG_IN_TRACER];
+  size_t depth = thread->depth;
+  while (depth > thread->written &&
+         (int64_t)(own - thread->frames[depth].own_start) < (int64_t)thread->collector->min_ticks)
+    depth--;
+  write_entries(thread, depth);
+}
+
+void xg_write_thread_end(const xg_thread_log *thread, uint64_t time, const xg_waits *gap) {
+  xg_waits untold = untold_waits(thread, &thread->waited);
+  for (size_t i = 0; i < XG_WAIT_KINDS; i++)
+    untold.of[i] += gap->of[i];
+  xg_fdr_waits(&thread->collector->out, &untold);
+  xg_fdr_thread_end(&thread->collector->out, time);
+}
+
+static void restate_stack(xg_thread_log *thread) {
+  xg_open_stack *stack = xg_list_frames(thread);
+  GArray *ids = xg_open_stack_ids(stack);
+  xg_open_stack_unref(stack);
+  tell_waits(thread, &thread->waited);
+  xg_fdr_set_time(&thread->collector->out, MAX(thread->time, thread->collector->out.ticks));
+  xg_fdr_stack(&thread->collector->out, (const uint32_t *)ids->data, ids->len);
+  g_array_unref(ids);
+}
+
+static void judge_call(xg_thread_log *thread, const xg_open_frame *frame, int64_t duration) {
+  xg_collector *collector = thread->collector;
+  xg_traced *function = xg_traced_of(collector->functions, frame->id);
+  if (collector->times_calls)
+    xg_time_call(function, duration, xg_slow_ticks(collector));
+  if (frame->flags & XG_FRAME_WATCHED) {
+    thread->watched--;
+    collector->triggers += function->watched && duration > (int64_t)collector->watch_ticks;
+  }
+}
+
+typedef enum { RETURNED, JUMPED_AWAY, WENT_UNSEEN } ending;
+
+/* Returns whether the log has the frame. */
+static bool pop(xg_thread_log *thread, ending how, uint64_t time) {
+  const xg_open_frame frame = thread->frames[thread->depth];
+  const int64_t duration = (int64_t)(time - thread->not_own - frame.own_start);
+  const uint64_t blocked_after = how == JUMPED_AWAY ? thread->gap.of[XG_BLOCKED] : 0;
+  if (!(frame.flags & XG_FRAME_INHERITED))
+    judge_call(thread, &frame, duration + (int64_t)blocked_after);
+  if (duration + (int64_t)blocked_after >= (int64_t)thread->collector->min_ticks)
+    write_entries(thread, thread->depth);
+  const bool in_log = thread->written == thread->depth && !(frame.flags & XG_FRAME_HIDDEN);
+  thread->depth--;
+  thread->written = MIN(thread->written, thread->depth);
+  if (!in_log)
+    thread->waited.of[XG_IN_TRACER] += thread->collector->calibration.call_cost;
+  else if (frame.flags & XG_FRAME_INHERITED)
+    restate_stack(thread);
+  else if (how != WENT_UNSEEN && !(frame.flags & XG_FRAME_JUMPED))
+    write_record(thread, how == RETURNED ? XG_EXIT : XG_TAIL_EXIT, frame.id, time, &thread->waited);
+  thread->needs_tick |= in_log && how == JUMPED_AWAY;
+  return in_log;
+}
+
+static void end_chain(xg_thread_log *thread, ending how, uint64_t time) {
+  for (size_t count = xg_chain_frames(&thread->frames[thread->depth]); count > 0; count--)
+    how = pop(thread, how, time) ? RETURNED : how;
+}
+
+void xg_end_jump(xg_thread_log *thread) {
+  if (thread->jumping)
+    end_chain(thread, JUMPED_AWAY, thread->time);
+  thread->jumping = false;
+}
+
+static void advance(xg_thread_log *thread, uint64_t time) {
+  const xg_waits *gap = &thread->gap;
+  const uint64_t span = time - thread->time, lost = gap->of[XG_PREEMPTED] + gap->of[XG_IN_TRACER];
+  for (size_t i = 0; i < XG_WAIT_KINDS; i++)
+    thread->waited.of[i] += gap->of[i];
+  thread->collector->running += span - MIN(span, lost + gap->of[XG_BLOCKED]);
+  thread->not_own += lost;
+  thread->gap = (xg_waits){0};
+  thread->time = time;
+}
+
+static xg_open_frame *push(xg_thread_log *thread, uint32_t id, uint32_t sp, uint32_t flags) {
+  if (++thread->depth == thread->capacity) {
+    thread->capacity *= 2;
+    thread->frames = g_renew(xg_open_frame, thread->frames, thread->capacity);
+    thread->entries = g_renew(xg_entry, thread->entries, thread->capacity);
+  }
+  thread->frames[thread->depth] =
+      (xg_open_frame){thread->time - thread->not_own, id, sp, 0, 0, flags};
+  thread->entries[thread->depth] = (xg_entry){thread->time, thread->argument, thread->waited};
+  return &thread->frames[thread->depth];
+}
+
+/* The depth of the frame at `sp`, or 0. */
+static size_t find_frame(const xg_thread_log *thread, uint32_t sp) {
+  const bool has_foreign = thread->foreign <= thread->depth &&
+                           (thread->frames[thread->foreign].flags & XG_FRAME_FOREIGN);
+  for (size_t depth = thread->depth; depth > 0; depth--) {
+    if (thread->frames[depth].sp == sp)
+      return depth;
+    if (!xg_is_outer(thread->frames[depth].sp, sp))
+      continue;
+    if (!has_foreign || depth < thread->foreign)
+      break;
+    depth = thread->foreign;
+  }
+  return 0;
+}
+
+static void drop_top_of_chain(xg_thread_log *thread) {
+  const uint32_t id = thread->frames[thread->depth].id;
+  if (pop(thread, WENT_UNSEEN, thread->time))
+    write_record(thread, XG_TAIL_EXIT, id, thread->time, &thread->waited);
+}
+
+static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint64_t time,
+                         xg_traced *function) {
+  xg_collector *collector = thread->collector;
+  const uint32_t id = xg_head_id(event->head);
+  const bool is_part = xg_head_is(event->head, XG_RAW_PART_ENTRY);
+  const xg_chain_step step =
+      thread->jumping ? xg_chain_next(collector->functions, &thread->frames[thread->depth], event)
+                      : XG_CHAIN_ENDS;
+  const bool target = step != XG_CHAIN_ENDS;
+  if (!target)
+    xg_end_jump(thread);
+  thread->jumping = false;
+  advance(thread, time);
+  for (size_t dead = target ? 0 : find_frame(thread, event->sp); dead && thread->depth >= dead;)
+    end_chain(thread, RETURNED, time);
+  if (step == XG_CHAIN_CYCLES)
+    drop_top_of_chain(thread);
+  xg_open_frame *caller = &thread->frames[thread->depth];
+  const bool goes_on = is_part && caller->id == id && !(caller->flags & XG_FRAME_PART);
+  const bool foreign = !target && thread->depth && !xg_is_outer(caller->sp, event->sp);
+  const bool hidden = goes_on || (collector->max_depth && thread->depth >= collector->max_depth);
+  const uint16_t chain = target ? caller->chain + 1 : 0;
+  function->calls += !goes_on;
+  collector->calls++;
+  thread->not_own += collector->calibration.call_cost;
+  if (function->watched && !goes_on && !thread->watched++)
+    thread->watched_since = collector->delivered;
+  xg_open_frame *frame = push(
+      thread, id, event->sp,
+      (hidden ? XG_FRAME_HIDDEN : 0) | (foreign ? XG_FRAME_FOREIGN : 0) |
+          (function->watched && !goes_on ? XG_FRAME_WATCHED : 0) | (is_part ? XG_FRAME_PART : 0) |
+          (xg_head_is(event->head, XG_RAW_ENTRY_WITH_ARGUMENT) ? XG_FRAME_ARGUMENT : 0));
+  frame->return_bits = xg_stamp_return_bits(event->stamp);
+  frame->chain = chain;
+  thread->foreign = foreign ? thread->depth : thread->foreign;
+  if (!collector->min_ticks)
+    write_entries(thread, thread->depth);
+}
+
+static bool is_open(const xg_thread_log *thread, uint32_t id) {
+  for (size_t depth = thread->depth; depth > 0; depth--)
+    if (thread->frames[depth].id == id)
+      return true;
+  return false;
+}
+
+/* An exit without an entry, as after a switch of coroutines, goes in the log. It is left out if a
+ * filter or a late start may be why the entry is missing. */
+static void handle_orphan(xg_thread_log *thread, uint32_t id, const xg_traced *function) {
+  const xg_collector *collector = thread->collector;
+  if (xg_is_traced(function) && !collector->generation && !collector->min_ticks &&
+      !collector->max_depth && !is_open(thread, id))
+    write_record(thread, XG_EXIT, id, thread->time, &thread->waited);
+}
+
+static void handle_exit(xg_thread_log *thread, const xg_raw_event *event, uint64_t time,
+                        const xg_traced *function) {
+  xg_end_jump(thread);
+  advance(thread, time);
+  const size_t depth = find_frame(thread, event->sp);
+  if (!depth) {
+    handle_orphan(thread, xg_head_id(event->head), function);
+    return;
+  }
+  /* Where nothing told when a frame was left, the log leaves it open for the analysis to mark. */
+  const xg_open_frame *own = &thread->frames[depth];
+  while (thread->depth > depth) {
+    const xg_open_frame *top = &thread->frames[thread->depth];
+    bool unexplained = top->id != own->id && !top->flags && !top->chain &&
+                       !(own->flags & (XG_FRAME_HIDDEN | XG_FRAME_INHERITED)) &&
+                       thread->depth == depth + 1 &&
+                       xg_is_traced(xg_traced_of(thread->collector->functions, top->id));
+    end_chain(thread, unexplained ? WENT_UNSEEN : RETURNED, time);
+  }
+  if (thread->depth < depth) /* the program has written over its events */
+    return;
+  if (xg_head_is(event->head, XG_RAW_TAIL_EXIT))
+    thread->jumping = true;
+  else
+    end_chain(thread, RETURNED, time);
+}
+
+void xg_handle_function_event(xg_thread_log *thread, const xg_raw_event *event, uint64_t time) {
+  const uint32_t id = xg_head_id(event->head);
+  xg_traced *function = id ? xg_traced_of(thread->collector->functions, id) : NULL;
+  if (!function)
+    return;
+  if (xg_head_is_exit(event->head))
+    handle_exit(thread, event, time, function);
+  else
+    handle_entry(thread, event, time, function);
+}
+
+static uint32_t distance(uint32_t sp, uint32_t other) {
+  return MIN(sp - other, other - sp);
+}
+
+void xg_handle_unwinding(xg_thread_log *thread, uint32_t sp, uint64_t time) {
+  xg_end_jump(thread);
+  advance(thread, time);
+  size_t kept = thread->depth, lowest = 0;
+  const xg_open_frame *foreign = &thread->frames[MIN(thread->foreign, kept)];
+  if (thread->foreign <= kept && (foreign->flags & XG_FRAME_FOREIGN)) {
+    /* Of two stacks, the stack pointer is on the nearer. */
+    const bool leaves = distance(foreign[-1].sp, sp) < distance(foreign->sp, sp);
+    *(leaves ? &kept : &lowest) = thread->foreign - 1;
+  }
+  while (kept > lowest && !xg_is_outer(thread->frames[kept].sp, sp))
+    kept--;
+  while (thread->depth > kept)
+    end_chain(thread, RETURNED, time);
+}
+
+void xg_inherit_frames(xg_thread_log *thread, const GArray *frames, uint64_t time) {
+  thread->depth = thread->watched = 0;
+  thread->jumping = false;
+  thread->gap = (xg_waits){0};
+  thread->told = thread->waited;
+  thread->time = time;
+  for (guint i = 0; frames && i < frames->len; i++) {
+    const xg_inherited *frame = &g_array_index(frames, xg_inherited, i);
+    if (xg_is_traced(xg_traced_of(thread->collector->functions, frame->id)))
+      push(thread, frame->id, frame->sp, XG_FRAME_INHERITED);
+  }
+  thread->written = thread->depth;
+  restate_stack(thread);
+}

@@ -1,0 +1,118 @@
+/* The inside of a thread's log. thread_log.c makes the buffers, marks.c handles the marks, frames.c
+ * the function events, and thread_end.c the end. fast_path.c is frames.c for the usual case. */
+#ifndef XG_RECORD_COLLECT_FRAMES_H
+#define XG_RECORD_COLLECT_FRAMES_H
+
+#include "record/collect/chain.h"
+#include "record/collect/thread_log.h"
+
+/* What it takes to write a frame's entry, which --min-duration puts off. */
+typedef struct {
+  uint64_t time, argument;
+  xg_waits waited;
+} xg_entry;
+
+struct xg_thread_log {
+  xg_collector *collector;
+  xg_buffer_head head;
+  uint64_t serial, sequence;
+  uint32_t generation;
+  bool writing; /* collector->out is its own */
+
+  xg_open_frame *frames; /* from index 1 */
+  xg_entry *entries;
+  size_t depth, capacity;
+  size_t written; /* frames up to this depth are in the log, unless hidden */
+  size_t foreign; /* the depth of the last frame that was so */
+  size_t watched;
+  uint64_t watched_since;
+  GArray *blocks; /* of the stack as it was last listed */
+
+  uint64_t time;         /* of its last function event */
+  uint64_t written_time; /* of its last record */
+  uint64_t not_own;      /* all ticks of preemption and of the tracer */
+  xg_waits waited, told; /* sums: of all waits, and of those in the log */
+  xg_waits gap;          /* since `time` */
+  bool jumping;          /* the top frame has made a tail call, whose target is not known yet */
+  bool needs_tick;       /* the next record must be later than the last */
+  bool said_ending;      /* it has stored XG_MARK_ENDING */
+
+  GByteArray *payload;
+  uint64_t argument;
+  uint64_t slow_path_began; /* 0 once it has ended */
+  uint64_t slow_path_ended;
+  xg_thread_usage usage;
+  uint64_t usage_time, long_slow_paths;
+  xg_thread_sample sample; /* the latest */
+};
+
+/* Stacks grow down, and the low half of a stack pointer wraps around. */
+static inline bool xg_is_outer(uint32_t sp, uint32_t other) {
+  return (int32_t)(sp - other) > 0;
+}
+
+/* 50 µs, which no interrupt takes. */
+static inline int64_t xg_slow_ticks(const xg_collector *collector) {
+  return (int64_t)(collector->ticks_per_second / 20000);
+}
+
+static inline void xg_time_call(xg_traced *function, int64_t duration, int64_t slow) {
+  function->time += (uint64_t)MAX(duration, 0);
+  function->slow_time += duration > slow ? (uint64_t)duration : 0;
+}
+
+static inline bool xg_has_known_stack(const xg_thread_log *thread) {
+  return thread->collector->listening && thread->generation == thread->collector->generation;
+}
+
+/* Whether the thread's events count. */
+static inline bool xg_is_heeded(const xg_thread_log *thread) {
+  const xg_collector *collector = thread->collector;
+  return xg_has_known_stack(thread) && !collector->full &&
+         (!collector->stop_time || thread->time + 1 < collector->stop_time);
+}
+
+/* thread_log.c */
+
+/* Makes collector->out the thread's, unless it is. */
+void xg_begin_buffer(xg_thread_log *thread);
+/* Starts collector->out with the thread's head and stack. */
+void xg_start_output(xg_thread_log *thread, bool with_stack);
+xg_buffer xg_describe_buffer(const xg_thread_log *thread);
+
+/* marks.c */
+
+void xg_handle_mark(xg_thread_log *thread, const xg_raw_event *mark, uint64_t time);
+/* Whether the mark needs one that another thread has still to give. */
+bool xg_mark_must_wait(const xg_thread_log *thread, const xg_raw_event *mark);
+void xg_end_slow_path(xg_thread_log *thread, uint64_t time);
+/* Adds the time that the thread was off the processor since its last usage. */
+void xg_add_wait(const xg_thread_log *thread, xg_thread_usage now, uint64_t time, xg_waits *gap);
+
+/* fast_path.c */
+
+/* Handles events for as long as they are the usual ones, and returns the first that is not. */
+const xg_raw_event *xg_fast_path(xg_thread_log *thread, const xg_raw_event *event,
+                                 const xg_raw_event *end);
+
+/* frames.c */
+
+void xg_handle_function_event(xg_thread_log *thread, const xg_raw_event *event, uint64_t time);
+/* Ends the frames at `sp` and deeper. */
+void xg_handle_unwinding(xg_thread_log *thread, uint32_t sp, uint64_t time);
+void xg_end_jump(xg_thread_log *thread);
+/* Writes the entries that --min-duration has put off, of the calls that are long enough at `time`.
+ */
+void xg_write_long_entries(xg_thread_log *thread, uint64_t time, const xg_waits *gap);
+/* Writes that the open calls end at `time`, after the waits in `gap`. The thread does not change.
+ */
+void xg_write_thread_end(const xg_thread_log *thread, uint64_t time, const xg_waits *gap);
+/* Replaces the stack by an array of xg_inherited, which may be NULL. */
+void xg_inherit_frames(xg_thread_log *thread, const GArray *frames, uint64_t time);
+
+/* list_frames.c */
+
+/* A new reference to the frames that are open in the log. */
+xg_open_stack *xg_list_frames(xg_thread_log *thread);
+
+#endif

@@ -1,0 +1,81 @@
+#include "record/collect/functions.h"
+
+#include <string.h>
+
+enum { UNTRACED_HOPS = 3 };
+
+bool xg_functions_find(const xg_functions *functions, const xg_object *object, xg_member *member) {
+  for (guint i = 0; i < functions->members->len; i++)
+    if ((*member = *xg_member_at(functions, i)).object == object)
+      return true;
+  return false;
+}
+
+bool xg_functions_add(xg_functions *functions, xg_object *object, bool is_program,
+                      xg_member *member) {
+  const uint32_t number = is_program ? 0 : MIN(functions->shared_objects + 1, XG_FDR_OBJECTS - 1);
+  const uint32_t offset = MAX(functions->objects[number].count, 1) - 1;
+  const size_t count = offset + object->map->function_count + 1;
+  if (count > XG_LOCAL_ID_MASK)
+    return false;
+  functions->shared_objects += !is_program;
+  functions->objects[number].by_id = g_renew(xg_traced, functions->objects[number].by_id, count);
+  memset(functions->objects[number].by_id + offset + 1, 0,
+         (count - offset - 1) * sizeof(xg_traced));
+  functions->objects[number].by_id[0] = (xg_traced){.unchosen = true};
+  functions->objects[number].count = (uint32_t)count;
+  *member = (xg_member){xg_object_ref(object), number << XG_OBJECT_SHIFT | offset};
+  g_array_append_vals(functions->members, member, 1);
+  return true;
+}
+
+GArray *xg_functions_left_out(const xg_functions *functions) {
+  GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  XG_EACH_TRACED(id, functions) {
+    g_array_append_vals(ids, &id, xg_traced_of(functions, id)->left_out);
+  }
+  return ids;
+}
+
+static const xg_member *member_of(const xg_functions *functions, uint32_t id) {
+  for (guint i = 0; i < functions->members->len; i++)
+    if (id - xg_member_at(functions, i)->id_base - 1 <
+        xg_member_at(functions, i)->object->map->function_count)
+      return xg_member_at(functions, i);
+  return NULL;
+}
+
+static bool has_symbol(const xg_functions *functions, uint32_t id, const char *symbol) {
+  const xg_member *member = member_of(functions, id);
+  xg_map *map = member ? member->object->map : NULL;
+  return map && !g_strcmp0(xg_map_symbol(map, &map->functions[id - member->id_base - 1]), symbol);
+}
+
+static xg_jump_kind find_jump(const xg_functions *functions, uint32_t from, uint32_t to,
+                              unsigned hops) {
+  const xg_member *member = member_of(functions, from);
+  const GArray *jumps =
+      member ? member->object->map->functions[from - member->id_base - 1].jumps : NULL;
+  xg_jump_kind best = XG_NO_JUMP;
+  for (guint i = 0; jumps && i < jumps->len && best != XG_DIRECT_JUMP; i++) {
+    const xg_reference *jump = &g_array_index(jumps, xg_reference, i);
+    const uint32_t next = member->id_base + jump->id;
+    if (jump->symbol ? functions->members->len > 1 && has_symbol(functions, to, jump->symbol)
+                     : jump->id && next == to)
+      best = XG_DIRECT_JUMP;
+    else if (!jump->symbol && (!jump->id || (hops && !xg_is_traced(xg_traced_of(functions, next)) &&
+                                             find_jump(functions, next, to, hops - 1))))
+      best = XG_POSSIBLE_JUMP;
+  }
+  return best;
+}
+
+xg_jump_kind xg_functions_find_jump(const xg_functions *functions, uint32_t from, uint32_t to) {
+  return find_jump(functions, from, to, UNTRACED_HOPS);
+}
+
+void xg_functions_clear(xg_functions *functions) {
+  for (size_t i = 0; i < XG_FDR_OBJECTS; i++)
+    g_free(functions->objects[i].by_id);
+  g_clear_pointer(&functions->members, g_array_unref);
+}

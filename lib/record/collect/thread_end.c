@@ -1,0 +1,112 @@
+/* Finds when a thread ended, and how it spent the time since its last event. */
+#include "record/collect/frames.h"
+
+enum { SHORT_SILENCES_A_SECOND = 500, SAMPLES_IN_A_SILENCE = 8, LATEST_GUESSES_A_SECOND = 200 };
+
+static uint64_t last_heard(const xg_thread_log *thread) {
+  const uint64_t slow_path = MAX(thread->slow_path_began, thread->slow_path_ended);
+  return MAX(MAX(thread->time, thread->usage_time), slow_path);
+}
+
+/* Samples grow rarer as a silence lasts, so idle threads cost little. */
+bool xg_thread_log_wants_sample(const xg_thread_log *thread, uint64_t now) {
+  const uint64_t silence = now - MIN(now, last_heard(thread));
+  return thread->depth && xg_is_heeded(thread) && !thread->sample.seen_gone &&
+         (double)silence > thread->collector->ticks_per_second / SHORT_SILENCES_A_SECOND &&
+         now - thread->sample.time > silence / SAMPLES_IN_A_SILENCE;
+}
+
+void xg_thread_log_sample(xg_thread_log *thread, const xg_process *process) {
+  if (thread->depth && xg_is_heeded(thread))
+    xg_sample_thread(process, thread->head.tid, &thread->sample);
+}
+
+/* The time from a thread's last function event to its end. */
+typedef struct {
+  uint64_t end;
+  xg_waits waits;
+  bool asleep; /* at the end */
+} last_gap;
+
+/* A process that did not call exit ended between two of our looks at it. */
+static uint64_t estimate_end(const xg_thread_log *thread, xg_known_end known) {
+  const uint64_t alive = MAX(MAX(last_heard(thread), thread->sample.time), known.seen_alive);
+  if (known.exit_time)
+    return MAX(alive, known.exit_time);
+  const uint64_t unknown = known.seen_gone - MIN(known.seen_gone, alive);
+  const uint64_t most = (uint64_t)(thread->collector->ticks_per_second / LATEST_GUESSES_A_SECOND);
+  return alive + MIN(unknown / 2, most);
+}
+
+/* A thread is taken to have gone on as it was last seen, running or asleep. */
+static last_gap find_last_gap(const xg_thread_log *thread, xg_known_end known) {
+  const xg_collector *collector = thread->collector;
+  const uint64_t heard = last_heard(thread);
+  if (thread->said_ending && heard >= thread->sample.time)
+    known = (xg_known_end){0};
+  last_gap gap = {estimate_end(thread, known), thread->gap, false};
+  xg_thread_sample last = thread->sample;
+  if (last.seen_gone) /* it ended before its process did */
+    gap.end = MIN(gap.end, MAX(last.seen_gone, heard));
+  const bool sampled = last.time > heard;
+  if (known.exit_time > MAX(heard, last.time) && known.exit_cpu_nanoseconds) {
+    /* Without a sample the cause of a wait is unknown, and blocking is by far the likelier. */
+    if (!sampled)
+      last.usage.voluntary_switches = thread->usage.voluntary_switches + 1;
+    last.usage.cpu_nanoseconds = known.exit_cpu_nanoseconds;
+    last.time = known.exit_time;
+    last.asleep |= !sampled;
+  }
+  if (thread->slow_path_began) {
+    gap.waits.of[XG_IN_TRACER] += gap.end - thread->slow_path_began;
+  } else if (last.time > heard) {
+    xg_add_wait(thread, last.usage, last.time, &gap.waits);
+    gap.asleep = last.asleep;
+    gap.waits.of[XG_BLOCKED] += last.asleep ? gap.end - last.time : 0;
+  }
+  if (collector->stop_time)
+    gap.end = MAX(MIN(gap.end, collector->stop_time), thread->time);
+  uint64_t left = gap.end - thread->time;
+  for (size_t i = 0; i < XG_WAIT_KINDS; i++) {
+    gap.waits.of[i] = MIN(gap.waits.of[i], left);
+    left -= gap.waits.of[i];
+  }
+  return gap;
+}
+
+void xg_thread_log_end(xg_thread_log *thread, xg_known_end end) {
+  if (!xg_has_known_stack(thread) || !thread->depth)
+    return;
+  const last_gap gap = find_last_gap(thread, end);
+  xg_begin_buffer(thread);
+  /* One that sleeps at its process's end is most likely still in what it jumped to. */
+  if (!gap.asleep || !end.seen_alive || thread->sample.seen_gone)
+    xg_end_jump(thread);
+  xg_write_long_entries(thread, gap.end, &gap.waits);
+  if (thread->written)
+    xg_write_thread_end(thread, gap.end, &gap.waits);
+  else if (gap.waits.of[XG_BLOCKED]) /* for the call that has just ended with its jump */
+    xg_fdr_waits(&thread->collector->out, &gap.waits);
+  xg_thread_log_flush(thread);
+  thread->depth = thread->written = 0;
+}
+
+void xg_thread_log_prepare_cut(xg_thread_log *thread, xg_known_end end) {
+  if (!xg_is_heeded(thread))
+    return;
+  const last_gap gap = find_last_gap(thread, end);
+  xg_begin_buffer(thread);
+  xg_write_long_entries(thread, gap.end, &gap.waits);
+  xg_thread_log_flush(thread);
+}
+
+bool xg_thread_log_cut(xg_thread_log *thread, xg_known_end end, xg_buffer *buffer) {
+  if (!xg_has_known_stack(thread) || !thread->written)
+    return false;
+  const last_gap gap = find_last_gap(thread, end);
+  xg_start_output(thread, true);
+  xg_write_thread_end(thread, gap.end, &gap.waits);
+  xg_fdr_end(&thread->collector->out);
+  *buffer = xg_describe_buffer(thread);
+  return true;
+}

@@ -1,0 +1,147 @@
+#include "record/collect/frames.h"
+
+#include "record/clock.h"
+#include "runtime/arena.h"
+
+enum { FIRST_FRAMES = 16, BUFFER_BYTES = 48 << 10 };
+
+xg_thread_log *xg_thread_log_create(xg_collector *collector, uint32_t pid, uint32_t tid) {
+  xg_thread_log *thread = g_new(xg_thread_log, 1);
+  *thread = (xg_thread_log){.collector = collector,
+                            .head = {.pid = pid, .tid = tid},
+                            .serial = ++collector->threads,
+                            .frames = g_new0(xg_open_frame, FIRST_FRAMES),
+                            .entries = g_new0(xg_entry, FIRST_FRAMES),
+                            .capacity = FIRST_FRAMES,
+                            .payload = g_byte_array_new()};
+  thread->frames->flags = XG_FRAME_HIDDEN;
+  if (!collector->forks)
+    collector->forks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+  return thread;
+}
+
+void xg_thread_log_free(xg_thread_log *thread) {
+  if (!thread)
+    return;
+  g_clear_pointer(&thread->blocks, g_array_unref);
+  g_byte_array_unref(thread->payload);
+  g_free(thread->entries);
+  g_free(thread->frames);
+  g_free(thread);
+}
+
+void xg_collector_clear(xg_collector *collector) {
+  g_clear_pointer(&collector->stack, xg_open_stack_unref);
+  g_clear_pointer(&collector->forks, g_hash_table_unref);
+  g_free(collector->out.bytes);
+}
+
+xg_buffer xg_describe_buffer(const xg_thread_log *thread) {
+  const xg_fdr_writer *out = &thread->collector->out;
+  return (xg_buffer){.thread = thread->serial,
+                     .sequence = thread->sequence + 1,
+                     .head = thread->head,
+                     .stack = thread->collector->stack,
+                     .bytes = out->bytes,
+                     .size = out->size,
+                     .first_ticks = out->first_ticks,
+                     .last_ticks = out->ticks,
+                     .has_calls = out->has_calls};
+}
+
+/* A number is left free before each buffer, for one that restates the stack. */
+void xg_start_output(xg_thread_log *thread, bool with_stack) {
+  xg_collector *collector = thread->collector;
+  thread->head.order = collector->order += 2;
+  thread->head.ticks = thread->written_time;
+  xg_open_stack_unref(collector->stack);
+  collector->stack =
+      with_stack && thread->generation == collector->generation ? xg_list_frames(thread) : NULL;
+  xg_fdr_begin(&collector->out, thread->head);
+}
+
+void xg_begin_buffer(xg_thread_log *thread) {
+  if (thread->writing)
+    return;
+  xg_start_output(thread, thread->collector->keeps_stacks);
+  thread->writing = true;
+  thread->needs_tick = true; /* llvm-xray puts buffers in order by their records' times alone */
+}
+
+void xg_thread_log_flush(xg_thread_log *thread) {
+  xg_collector *collector = thread->collector;
+  if (thread->writing && collector->out.size > XG_BUFFER_HEAD_BYTES) {
+    xg_fdr_end(&collector->out);
+    const xg_buffer buffer = xg_describe_buffer(thread);
+    thread->sequence++;
+    collector->delivered += buffer.size;
+    collector->deliver(collector->context, &buffer);
+  }
+  thread->written_time = thread->writing ? collector->out.ticks : thread->written_time;
+  thread->writing = false;
+}
+
+static void handle_event(xg_thread_log *thread, const xg_raw_event *event) {
+  xg_collector *collector = thread->collector;
+  const uint64_t stated = xg_stamp_time(event->stamp, collector->now);
+  if (!thread->time)
+    xg_fdr_set_time(&collector->out, thread->time = stated);
+  const uint64_t time = MAX(stated, thread->time);
+  if (xg_head_is_mark(event->head)) {
+    xg_handle_mark(thread, event, time);
+  } else if (xg_is_heeded(thread)) {
+    xg_end_slow_path(thread, time);
+    xg_handle_function_event(thread, event, time);
+  }
+  if (event->head != XG_MARK_COST) /* which may come between the parts of a payload */
+    g_byte_array_set_size(thread->payload, 0);
+}
+
+/* The program can write over its chunks, so the size is not trusted. */
+static const xg_raw_event *add_payload(xg_thread_log *thread, uint32_t stated_size,
+                                       const xg_raw_event *bytes, const xg_raw_event *end) {
+  const size_t size = MIN(stated_size, (size_t)(end - bytes) * sizeof *bytes);
+  if (thread->payload->len + size <= XG_LARGEST_PAYLOAD)
+    g_byte_array_append(thread->payload, (const uint8_t *)bytes, (guint)size);
+  return bytes + xg_payload_events(size);
+}
+
+size_t xg_thread_log_add(xg_thread_log *thread, const xg_raw_event *events, size_t count,
+                         bool may_wait) {
+  xg_collector *collector = thread->collector;
+  const xg_raw_event *event = events, *const end = events + count;
+  collector->now = xg_ticks();
+  if (thread->writing && collector->out.size > BUFFER_BYTES)
+    xg_thread_log_flush(thread);
+  xg_begin_buffer(thread);
+  collector->full |=
+      collector->most_bytes &&
+      collector->delivered + collector->out.size + XG_CHUNK_BYTES > collector->most_bytes;
+  while (event < end) {
+    if (xg_is_heeded(thread) && (event = xg_fast_path(thread, event, end)) == end)
+      break;
+    const xg_raw_event next = *event;
+    if (may_wait && xg_mark_must_wait(thread, &next))
+      break;
+    event++;
+    if (next.head == XG_MARK_PAYLOAD)
+      event = add_payload(thread, next.value, event, end);
+    else
+      handle_event(thread, &next);
+  }
+  return (size_t)(event - events);
+}
+
+uint64_t xg_thread_log_watched_since(const xg_thread_log *thread) {
+  return thread->watched && xg_is_heeded(thread) ? thread->watched_since : UINT64_MAX;
+}
+
+uint64_t xg_thread_log_watched_for(const xg_thread_log *thread, uint64_t now) {
+  for (size_t depth = 1; depth <= thread->depth && xg_is_heeded(thread); depth++) {
+    const xg_open_frame *frame = &thread->frames[depth];
+    const int64_t ticks = (int64_t)(now - thread->not_own - frame->own_start);
+    if (xg_traced_of(thread->collector->functions, frame->id)->watched)
+      return (uint64_t)MAX(ticks, 0);
+  }
+  return 0;
+}

@@ -1,0 +1,46 @@
+/* Turns the events of one traced thread into FDR buffers.
+ *
+ * It keeps the thread's stack, and each event has a stack pointer. So it knows which frames an
+ * exception has left, and which entry is a tail call's target. */
+#ifndef XG_RECORD_COLLECT_THREAD_LOG_H
+#define XG_RECORD_COLLECT_THREAD_LOG_H
+
+#include "record/collect/collector.h"
+#include "record/tracee/thread_sample.h"
+
+typedef struct xg_thread_log xg_thread_log;
+
+xg_thread_log *xg_thread_log_create(xg_collector *collector, uint32_t pid, uint32_t tid);
+void xg_thread_log_free(xg_thread_log *thread);
+
+/* One thread at a time: any number of xg_thread_log_add, then xg_thread_log_flush.
+ *
+ * Returns how many events it used, which is fewer if it `may_wait` for another thread's. */
+size_t xg_thread_log_add(xg_thread_log *thread, const xg_raw_event *events, size_t count,
+                         bool may_wait);
+void xg_thread_log_flush(xg_thread_log *thread);
+
+/* Whether the thread has been silent for so long, inside calls, that a sample is due. */
+bool xg_thread_log_wants_sample(const xg_thread_log *thread, uint64_t now);
+void xg_thread_log_sample(xg_thread_log *thread, const xg_process *process);
+
+/* What is known of a thread's end. Each is 0 if it is not. */
+typedef struct {
+  uint64_t seen_alive, seen_gone;           /* its process, in ticks */
+  uint64_t exit_time, exit_cpu_nanoseconds; /* see xg_slot */
+} xg_known_end;
+
+/* Ends the thread in the log. Its open calls last until then. */
+void xg_thread_log_end(xg_thread_log *thread, xg_known_end end);
+/* For a snapshot, while the thread goes on. The first writes the entries that it needs. The second
+ * makes a buffer that ends the thread without delivering it, which lasts until the collector is
+ * used again, and is false if no call is open. */
+void xg_thread_log_prepare_cut(xg_thread_log *thread, xg_known_end end);
+bool xg_thread_log_cut(xg_thread_log *thread, xg_known_end end, xg_buffer *buffer);
+
+/* What `delivered` was when its oldest open watched call began, or UINT64_MAX. */
+uint64_t xg_thread_log_watched_since(const xg_thread_log *thread);
+/* For how many ticks its oldest open watched call has lasted at `now`, or 0. */
+uint64_t xg_thread_log_watched_for(const xg_thread_log *thread, uint64_t now);
+
+#endif

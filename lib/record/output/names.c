@@ -1,0 +1,113 @@
+#include "record/output/names.h"
+
+#include "plan/dataset.h"
+#include "write/names/saved_names.h"
+
+#include <unistd.h>
+
+char *xg_names_path(const char *trace) {
+  return g_strconcat(trace, XG_NAMES_SUFFIX, NULL);
+}
+
+void xg_visit_trace(FILE *trace, xg_error *(*visit)(void *context, const xg_piece *piece),
+                    void *context) {
+  xg_input *input = NULL;
+  xg_dataset *dataset = NULL;
+  xg_error *error = xg_input_open_fd(fileno(trace), "", &input);
+  if (!error)
+    error = xg_dataset_open_input(input, &(xg_load_options){.jobs = 1, .raw = true}, &dataset);
+  if (!error && xg_dataset_has_calls(dataset))
+    error = xg_dataset_visit_events(dataset, visit, context);
+  xg_dataset_close(dataset);
+  xg_error_free(error);
+}
+
+static xg_error *add_called(void *context, const xg_piece *piece) {
+  for (const xg_event *event = piece->events; event < piece->events + piece->event_count; event++)
+    if ((xg_is_timed(event) || event->kind == XG_STACK_FRAME) &&
+        !xg_index_find(context, event->id) && !xg_index_add(context, event->id, true))
+      return xg_fail_memory();
+  return NULL;
+}
+
+/* Reading the trace will report any damage, which here only costs source lines. */
+void xg_list_called(FILE *trace, xg_index *called) {
+  xg_visit_trace(trace, add_called, called);
+}
+
+static void copy_functions(xg_map *to, const xg_member *from, const xg_index *called) {
+  xg_map *map = from->object->map;
+  for (xg_map_function *each = map->functions; each < map->functions + map->function_count;
+       each++) {
+    const uint32_t id = from->id_base + each->id;
+    xg_map_function *copy = NULL;
+    xg_error_free(xg_map_add_function(to, id & ((1U << XG_OBJECT_SHIFT) - 1), &copy));
+    if (!copy)
+      return;
+    copy->address = each->address;
+    copy->symbol = xg_map_symbol(map, each);
+    copy->location = xg_index_find(called, id) ? xg_map_location(map, each) : (xg_location){0};
+  }
+}
+
+/* The maps are borrowed, but for those in `made`. */
+static void gather_maps(const xg_names_source *source, xg_symbols *symbols, GPtrArray *made) {
+  const xg_member *const members = (const xg_member *)source->members->data;
+  unsigned sharing[XG_OBJECTS] = {0};
+  for (guint i = 0; i < source->members->len; i++)
+    sharing[members[i].id_base >> XG_OBJECT_SHIFT]++;
+  for (uint32_t number = 0; number < XG_OBJECTS; number++) {
+    if (sharing[number] > 1 || (!number && !sharing[number])) {
+      g_ptr_array_add(made, symbols->objects[number] = xg_map_create(""));
+      symbols->objects[number]->module = number ? "further shared objects" : source->program;
+    }
+  }
+  for (guint i = 0; i < source->members->len; i++) {
+    const uint32_t number = members[i].id_base >> XG_OBJECT_SHIFT;
+    if (sharing[number] > 1)
+      copy_functions(symbols->objects[number], &members[i], source->called);
+    else
+      symbols->objects[number] = members[i].object->map;
+  }
+}
+
+bool xg_look_up_lines(const GArray *members, bool (*was_called)(const void *context, uint32_t id),
+                      const void *context, gint64 until) {
+  for (guint i = 0; i < members->len; i++) {
+    const xg_member *member = &g_array_index(members, xg_member, i);
+    xg_map *map = member->object->map;
+    for (xg_map_function *each = map->functions; each < map->functions + map->function_count;
+         each++) {
+      if (each->located || !was_called(context, member->id_base + each->id))
+        continue;
+      xg_map_location(map, each);
+      xg_map_calls(map, each);
+      if (g_get_monotonic_time() > until)
+        return false;
+    }
+  }
+  return true;
+}
+
+xg_error *xg_stage_names(FILE *trace, const char *path, const xg_names_source *source,
+                         xg_saved_trace about, xg_staged *names) {
+  xg_input *input = NULL;
+  const bool protecting = xg_protect_inputs(false);       /* the trace is ours, and no input */
+  const off_t offset = lseek(fileno(trace), 0, SEEK_CUR); /* where writing may go on */
+  xg_error *error = xg_input_open_fd(fileno(trace), path, &input);
+  lseek(fileno(trace), offset, SEEK_SET);
+  xg_protect_inputs(protecting);
+  if (error)
+    return error;
+  xg_fingerprint_trace(input, XG_FINGERPRINT_BYTES, &about.fingerprint);
+  xg_input_close(input);
+  xg_symbols symbols = {.recording = source->recording ? *source->recording : (xg_recording){0}};
+  GPtrArray *made = g_ptr_array_new_with_free_func((GDestroyNotify)xg_map_free);
+  gather_maps(source, &symbols, made);
+  if (!(error = xg_staged_open(path, names))) {
+    xg_write_saved_names(&symbols, source->called, &about, names->file);
+    error = xg_staged_finish(names, path);
+  }
+  g_ptr_array_unref(made);
+  return error;
+}

@@ -1,0 +1,31 @@
+/* Makes the file of names that lies beside a trace. */
+#ifndef XG_RECORD_OUTPUT_NAMES_H
+#define XG_RECORD_OUTPUT_NAMES_H
+
+#include "record/tracee/object.h"
+#include "replay/events.h"
+#include "support/output.h"
+#include "symbols/saved_names.h"
+
+typedef struct {
+  const char *program;
+  const GArray *members;         /* of xg_member */
+  const xg_index *called;        /* the ids that get source lines */
+  const xg_recording *recording; /* for a log that does not tell it itself; may be NULL */
+} xg_names_source;
+
+/* Free it with g_free. */
+char *xg_names_path(const char *trace);
+/* Shows the events of a flushed trace, until `visit` returns an error or the trace is damaged. */
+void xg_visit_trace(FILE *trace, xg_error *(*visit)(void *context, const xg_piece *piece),
+                    void *context);
+/* Adds the ids that a flushed trace mentions. */
+void xg_list_called(FILE *trace, xg_index *called);
+/* Finds the source lines that the names will need. False if it stopped at the time `until`. */
+bool xg_look_up_lines(const GArray *members, bool (*was_called)(const void *context, uint32_t id),
+                      const void *context, gint64 until);
+/* For a flushed trace. `path` tells the folder. Close *names even after an error. */
+xg_error *xg_stage_names(FILE *trace, const char *path, const xg_names_source *source,
+                         xg_saved_trace about, xg_staged *names);
+
+#endif

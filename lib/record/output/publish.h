@@ -1,0 +1,55 @@
+/* Gives finished traces their names. These are the rules for replacing files, for `record` and
+ * `snapshot` alike. */
+#ifndef XG_RECORD_OUTPUT_PUBLISH_H
+#define XG_RECORD_OUTPUT_PUBLISH_H
+
+#include "profile/recording.h"
+#include "record/policy/slowdown.h"
+#include "support/output.h"
+
+typedef struct {
+  xg_staged file;
+  uint64_t size;
+  char *program;
+  GArray *members;        /* of xg_member; NULL if nothing names it */
+  xg_index called;        /* ids; if it is empty, they are read off the trace */
+  xg_recording recording; /* for a log that does not tell it itself */
+  uint64_t calls;         /* 0 if unknown */
+  xg_slowdown slowdown;
+  bool cut;        /* it ends before its program did */
+  bool has_rate;   /* its header has a better tick rate than we could measure */
+  bool of_command; /* made by the command's own program */
+} xg_finished_trace;
+
+/* The traces of one run. */
+typedef struct {
+  GArray *list; /* of xg_finished_trace, which it clears */
+  struct timespec began;
+  struct stat earlier; /* what was at the output then; zeroed if nothing was */
+} xg_traces;
+
+void xg_traces_begin(xg_traces *traces, const char *output);
+void xg_traces_clear(xg_traces *traces); /* accepts a zeroed one */
+/* Closes their descriptors, as far as they can be opened again. */
+void xg_traces_release_files(xg_traces *traces);
+
+static inline xg_finished_trace *xg_trace_at(const xg_traces *traces, guint index) {
+  return &g_array_index(traces->list, xg_finished_trace, index);
+}
+
+/* An error if a trace cannot be kept at `output`, with its names. */
+xg_error *xg_traces_check(const char *output);
+/* Puts the main one first and at `output`, and the others in numbered files, and adds their paths
+ * to `written`. A file that another run wrote meanwhile is not replaced. If the program `failed` or
+ * a trace is cut, the earlier trace is kept too. */
+xg_error *xg_traces_publish(xg_traces *traces, const char *output, bool failed, GPtrArray *written,
+                            xg_notes *notes);
+
+/* A trace that is still being written, under a name beside `output`. Closing it removes its names
+ * too. */
+xg_error *xg_open_part(const char *output, uint32_t number, xg_staged *part);
+void xg_close_part(xg_staged *part);
+/* Tells of those that a killed run has left. */
+void xg_note_abandoned_parts(const char *output, xg_notes *notes);
+
+#endif

@@ -1,0 +1,154 @@
+/* Gives a program's processes their patched code, and switches its sites. */
+#include "record/program.h"
+
+#include "record/clock.h"
+#include "record/policy/choice.h"
+#include "record/sites/image.h"
+
+#include <sys/resource.h>
+
+enum { SPARE_CHUNKS_IF_LOCKED = 64, AMPLE_LOCKED_BYTES = 1 << 30 };
+
+static xg_image *image_at(const xg_program *program, guint index) {
+  return program->images->pdata[index];
+}
+
+static bool is_on(const void *context, uint32_t id) {
+  const xg_program *program = context;
+  return program->switched_on && (!id || xg_is_traced(xg_traced_of(&program->functions, id)));
+}
+
+/* Live code has lost its file's name in /proc, so it is used only if sites will be switched. */
+static bool needs_live_code(const xg_program *program) {
+  const xg_record_settings *settings = program->settings;
+  return settings->standby || settings->choice.overhead > 0 || settings->calls_before_budget;
+}
+
+/* Takes over the text. */
+static void add_refusal(xg_program *program, char *text) {
+  if (g_ptr_array_find_with_equal_func(program->refusals, text, g_str_equal, NULL))
+    g_free(text);
+  else
+    g_ptr_array_add(program->refusals, text);
+}
+
+static void heed_refusals(xg_program *program, const xg_image *image) {
+  XG_EACH_SITE(site, image->sites) {
+    if (site->refusal && site->id)
+      xg_traced_of(&program->functions, image->member.id_base + site->id)->refused = true;
+  }
+  char *text = xg_describe_refusals(image->sites, image->member.object);
+  if (!text)
+    return;
+  xg_note(program->notes, "%s: %s", program->name, text);
+  add_refusal(program, text);
+}
+
+/* mlockall fails if all that a process has mapped is over its limit, used or not. */
+static void allow_for_locking(xg_program *program, const xg_object *object) {
+  struct rlimit locked;
+  if (getrlimit(RLIMIT_MEMLOCK, &locked) == 0 && locked.rlim_cur < AMPLE_LOCKED_BYTES &&
+      xg_object_has_dynamic_symbol(object, "mlockall"))
+    program->drain.arena.controls->spare_chunks = SPARE_CHUNKS_IF_LOCKED;
+}
+
+static xg_error *add_member(xg_program *program, const xg_arrival *arrival, xg_member *member) {
+  if (xg_functions_find(&program->functions, arrival->object, member))
+    return NULL;
+  if (!xg_functions_add(&program->functions, arrival->object, arrival->is_program, member))
+    return xg_fail("the trace has no ids left for its functions");
+  xg_choose_in(&program->functions, member, &program->choice);
+  allow_for_locking(program, arrival->object);
+  return NULL;
+}
+
+/* *found stays NULL if the process has the image already. */
+static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_member member,
+                            xg_image **found) {
+  uint64_t bias = 0;
+  xg_mapping_bias(arrival->code, arrival->object, &bias);
+  for (guint i = program->images->len; i-- > 0;) {
+    xg_image *image = image_at(program, i);
+    if (image->member.object != member.object || image->bias != bias)
+      continue;
+    if (image->at_start || (xg_image_reuse(image, arrival->tracee) && (*found = image)))
+      return NULL;
+  }
+  xg_error *error = xg_image_create(arrival->tracee, arrival->code, member,
+                                    program->ring_bytes > 0 && !program->settings->standby, found);
+  if (error)
+    return error;
+  (*found)->at_start = arrival->notice->kind == XG_NOTICE_STARTED;
+  g_ptr_array_add(program->images, *found);
+  heed_refusals(program, *found);
+  xg_image_switch(*found, is_on, program);
+  return NULL;
+}
+
+xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival) {
+  if (program->cut)
+    return NULL;
+  xg_member member;
+  xg_image *image = NULL;
+  xg_error *error = add_member(program, arrival, &member);
+  if (!error)
+    error = find_image(program, arrival, member, &image);
+  if (image)
+    error = xg_image_install(image, arrival->tracee, needs_live_code(program));
+  if (image && image->at_start)
+    xg_image_close_file(image);
+  if (image && image->may_confine)
+    xg_tracee_confine(arrival->tracee);
+  if (error)
+    add_refusal(program, g_strdup_printf("%s not traced: %s", arrival->object->map->module,
+                                         xg_error_message(error)));
+  g_clear_pointer(&program->mappings, g_array_unref);
+  program->mappings = g_array_ref(arrival->tracee->mappings);
+  g_clear_pointer(&program->unwinder, xg_unwinder_free);
+  return xg_error_wrap(error, "its code cannot be patched");
+}
+
+void xg_program_switch(xg_program *program) {
+  for (guint i = 0; i < program->images->len; i++)
+    xg_image_switch(image_at(program, i), is_on, program);
+}
+
+/* The present mappings know of more libraries, and of the files that have been replaced. */
+static void make_unwinder(xg_program *program) {
+  if (program->unwinder || !program->mappings)
+    return;
+  GArray *loads = g_array_new(FALSE, FALSE, sizeof(xg_load));
+  for (guint i = 0; i < program->images->len; i++)
+    g_array_append_vals(loads, &(xg_load){image_at(program, i)->member, image_at(program, i)->bias},
+                        1);
+  GArray *present = xg_mappings_of(program->pid);
+  const bool usable = xg_mappings_share(present, program->drain.arena.inode);
+  program->unwinder = xg_unwinder_create(usable ? present : program->mappings, program->pid, loads);
+  g_array_unref(present);
+}
+
+GArray *xg_program_unwind(void *context, const GByteArray *copy) {
+  xg_program *program = context;
+  make_unwinder(program);
+  return program->unwinder ? xg_unwind(program->unwinder, copy)
+                           : g_array_new(FALSE, FALSE, sizeof(xg_inherited));
+}
+
+void xg_program_switch_on(xg_program *program, xg_choice choice) {
+  program->choice = choice;
+  make_unwinder(program);
+  program->switched_on = true;
+  xg_program_switch(program);
+  xg_collector *collector = &program->collector;
+  collector->ticks_per_second = xg_ticks_per_second();
+  collector->times_calls = choice.overhead > 0;
+  collector->listening = true;
+  program->budget = (xg_budget){collector->running, 0};
+  program->drain.arena.controls->generation = ++collector->generation;
+}
+
+void xg_program_switch_off(xg_program *program) {
+  program->collector.listening = program->switched_on = false;
+  program->choice = program->settings->choice;
+  xg_program_switch(program);
+}

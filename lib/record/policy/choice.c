@@ -1,0 +1,61 @@
+#include "record/policy/choice.h"
+
+#include "analyze/lookup.h"
+#include "support/text/text.h"
+
+#include <string.h>
+
+static bool matches(const xg_pattern *pattern, const char *name) {
+  return name && xg_pattern_matches(pattern, name);
+}
+
+void xg_choose_in(xg_functions *functions, const xg_member *member, const xg_choice *choice) {
+  xg_map *map = member->object->map;
+  for (xg_map_function *each = map->functions; each < map->functions + map->function_count;
+       each++) {
+    xg_traced *function = xg_traced_of(functions, member->id_base + each->id);
+    *function =
+        (xg_traced){.refused = function->refused,
+                    .unchosen = (choice->only && !matches(choice->only, xg_map_name(map, each))) ||
+                                (choice->skip && matches(choice->skip, xg_map_name(map, each)))};
+  }
+}
+
+void xg_choose_all(xg_functions *functions, const xg_choice *choice) {
+  for (guint i = 0; i < functions->members->len; i++)
+    xg_choose_in(functions, xg_member_at(functions, i), choice);
+}
+
+/* Shortening every name of a large program would hold up the drain. */
+static bool is_called(const xg_map_function *function, const char *wanted) {
+  const char *last_part = strrchr(wanted, ':') ? strrchr(wanted, ':') + 1 : wanted;
+  return (strstr(function->name, last_part) || strcmp(function->symbol, wanted) == 0) &&
+         xg_answers_to(&(xg_function){.name = function->name, .symbol = function->symbol}, wanted);
+}
+
+xg_error *xg_watch(xg_functions *functions, const char *name) {
+  GPtrArray *names = g_ptr_array_new();
+  bool found = false, traced = false;
+  for (guint i = 0; i < functions->members->len; i++) {
+    xg_map *map = xg_member_at(functions, i)->object->map;
+    for (xg_map_function *each = map->functions; each < map->functions + map->function_count;
+         each++) {
+      xg_traced *function = xg_traced_of(functions, xg_member_at(functions, i)->id_base + each->id);
+      if (!xg_map_name(map, each))
+        continue;
+      g_ptr_array_add(names, (void *)each->name);
+      function->watched = is_called(each, name);
+      found |= function->watched;
+      traced |= function->watched && xg_is_traced(function);
+    }
+  }
+  char *hint = found ? NULL : xg_did_you_mean(name, (const char **)names->pdata, names->len);
+  xg_error *error = !found ? xg_fail("the program has no instrumented function '%s'%s", name, hint)
+                    : !traced ? xg_fail("'%s' is not traced, because of --only, --skip or "
+                                        "--overhead, or since it could not be patched",
+                                        name)
+                              : NULL;
+  g_free(hint);
+  g_ptr_array_unref(names);
+  return error;
+}

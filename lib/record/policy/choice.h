@@ -1,0 +1,14 @@
+/* Applies the user's words to a program's functions: --only, --skip and --when. */
+#ifndef XG_RECORD_POLICY_CHOICE_H
+#define XG_RECORD_POLICY_CHOICE_H
+
+#include "record/collect/functions.h"
+#include "record/settings.h"
+
+/* Each forgets all that was counted, left out or watched. */
+void xg_choose_in(xg_functions *functions, const xg_member *member, const xg_choice *choice);
+void xg_choose_all(xg_functions *functions, const xg_choice *choice);
+/* Watches every function of that name, with or without its scope and parameters. */
+xg_error *xg_watch(xg_functions *functions, const char *name);
+
+#endif

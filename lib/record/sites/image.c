@@ -1,0 +1,225 @@
+#include "record/sites/image.h"
+
+#include "runtime/arena.h"
+#include "support/scratch.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+enum { TRIES_FOR_SPACE = 8 };
+
+static xg_code_source *part_at(const xg_image *image, guint index) {
+  return &g_array_index(image->parts, xg_code_source, index);
+}
+
+static bool is_part(const xg_image *image, const xg_mapping *mapping, const xg_mapping *code) {
+  uint64_t bias;
+  return mapping->executable && xg_mapping_is_same_file(mapping, code) &&
+         xg_mapping_bias(mapping, image->member.object, &bias) && bias == image->bias;
+}
+
+static size_t count_stubs(const GArray *sites) {
+  size_t count = 0;
+  XG_EACH_SITE(site, sites) {
+    count += site->provider->stubs_per_site;
+  }
+  return count;
+}
+
+static xg_error *lay_out(xg_image *image, const GArray *mappings, const xg_mapping *code) {
+  image->size = image->stubs.out.capacity = xg_stubs_size(count_stubs(image->sites));
+  XG_EACH_MAPPING(each, mappings) {
+    if (!is_part(image, each, code))
+      continue;
+    if (each->writable)
+      return xg_fail("it shares a segment with its data");
+    const xg_code_source part = {-1, image->size, each->end - each->start, each->start};
+    g_array_append_val(image->parts, part);
+    image->size += part.size;
+  }
+  return NULL;
+}
+
+static xg_error *open_file(xg_image *image) {
+  image->file = xg_memory_file("xgraph-code", image->size);
+  struct stat file;
+  void *bytes = image->file < 0 || fstat(image->file, &file) != 0
+                    ? MAP_FAILED
+                    : mmap(NULL, image->size, PROT_READ | PROT_WRITE, MAP_SHARED, image->file, 0);
+  if (bytes == MAP_FAILED)
+    return xg_fail_errno("cannot make a copy of it in memory");
+  image->inode = file.st_ino;
+  image->bytes = image->stubs.out.bytes = bytes;
+  for (guint i = 0; i < image->parts->len; i++)
+    part_at(image, i)->file = image->file;
+  return NULL;
+}
+
+static xg_code_source stubs_of(const xg_image *image) {
+  return (xg_code_source){image->file, 0, image->stubs.out.capacity, image->stubs.out.address};
+}
+
+/* Another thread may take the gap first. */
+static xg_error *place_stubs(xg_image *image, const xg_tracee *tracee, uint64_t code_address) {
+  const xg_mapping *near = xg_mapping_at(tracee->mappings, code_address);
+  uint64_t *address = &image->stubs.out.address;
+  *address = UINT64_MAX;
+  errno = EEXIST;
+  for (int i = 0; near && i < TRIES_FOR_SPACE && errno == EEXIST; i++) {
+    const uint64_t limit = *address - (i ? (uint64_t)XG_PAGE_BYTES << 2 * i : 0);
+    if (!(*address = xg_mappings_find_gap(tracee->mappings, near, limit, stubs_of(image).size)))
+      break;
+    if (xg_tracee_add_code(tracee, stubs_of(image)))
+      return NULL;
+  }
+  return errno == EEXIST ? xg_fail("there is no free memory near it")
+                         : xg_fail_errno("the program cannot map code beside it");
+}
+
+/* The loader or a debugger may have changed the code, so the process's own is preferred. */
+static xg_error *read_code(xg_image *image, const xg_tracee *tracee, bool *as_in_file) {
+  const xg_object *object = image->member.object;
+  for (guint i = 0; i < image->parts->len; i++) {
+    const xg_code_source *part = part_at(image, i);
+    uint8_t *bytes = image->bytes + part->offset;
+    const xg_mapping *mapping = xg_mapping_at(tracee->mappings, part->address);
+    size_t size = part->size;
+    const uint8_t *original = mapping ? xg_object_bytes(object, mapping->offset, &size) : NULL;
+    if (!original)
+      return xg_fail("its file is not what is mapped");
+    if (xg_tracee_read(tracee, part->address, bytes, part->size))
+      *as_in_file &= memcmp(bytes, original, size) == 0;
+    else if (xg_object_relocates_code(object))
+      return xg_fail_errno("the loader has changed it, and it cannot be read");
+    else
+      memcpy(bytes, original, size);
+  }
+  return NULL;
+}
+
+/* NULL if the image does not have that many bytes there. */
+static uint8_t *bytes_of(const xg_image *image, const xg_site *site, size_t size) {
+  for (guint i = 0; i < image->parts->len; i++) {
+    const xg_code_source *part = part_at(image, i);
+    const uint64_t offset = image->bias + site->address - part->address;
+    if (offset < part->size && size <= part->size - offset)
+      return image->bytes + part->offset + offset;
+  }
+  return NULL;
+}
+
+static xg_refusal plan_site(xg_image *image, const xg_site *site, xg_x86_patch *patch) {
+  xg_x86_code code = xg_code_from(image->member.object->code, site->address);
+  code.address += image->bias;
+  const xg_refusal refusal = site->provider->patch(site, code, &image->stubs, patch);
+  if (refusal)
+    return refusal;
+  const uint8_t *bytes = bytes_of(image, site, patch->size);
+  if (!bytes || image->stubs.out.failed)
+    return XG_REFUSED_UNKNOWN_CODE;
+  return memcmp(bytes, code.bytes, patch->size) == 0 ? XG_ACCEPTED : XG_REFUSED_CHANGED_CODE;
+}
+
+/* A site that is refused with its function is patched all the same, and stays off. */
+static void patch_sites(xg_image *image) {
+  XG_EACH_SITE(site, image->sites) {
+    xg_x86_patch patch;
+    if ((site->refusal = plan_site(image, site, &patch)))
+      continue;
+    site->switch_at = patch.switch_at;
+    site->on = patch.bytes[patch.switch_at];
+    site->off = patch.bytes[patch.switch_at] = patch.off;
+    memcpy(bytes_of(image, site, patch.size), patch.bytes, patch.size);
+  }
+  xg_refuse_whole_functions(image->sites);
+  xg_stubs_switch(&image->stubs, false);
+}
+
+xg_error *xg_image_create(xg_tracee *tracee, const xg_mapping *code, xg_member member,
+                          bool has_ring, xg_image **out) {
+  xg_image *image = g_new(xg_image, 1);
+  *image = (xg_image){.member = member,
+                      .sites = xg_find_sites(member.object, has_ring),
+                      .stubs.id_base = member.id_base,
+                      .parts = g_array_new(FALSE, FALSE, sizeof(xg_code_source)),
+                      .file = -1};
+  bool as_in_file = true;
+  xg_error *error = xg_mapping_bias(code, member.object, &image->bias)
+                        ? lay_out(image, tracee->mappings, code)
+                        : xg_fail("its file is not what is mapped");
+  image->stubs.bias = image->bias;
+  if (!error)
+    error = open_file(image);
+  if (!error)
+    error = read_code(image, tracee, &as_in_file);
+  if (!error)
+    error = place_stubs(image, tracee, code->start);
+  if (error) {
+    xg_image_free(image);
+    return error;
+  }
+  image->reusable = as_in_file;
+  image->may_confine = xg_object_calls_seccomp(member.object);
+  xg_stubs_begin(&image->stubs, tracee->hooks);
+  patch_sites(image);
+  xg_tracee_refresh(tracee);
+  *out = image;
+  return NULL;
+}
+
+void xg_image_free(void *item) {
+  xg_image *image = item;
+  if (image->bytes)
+    munmap(image->bytes, image->size);
+  xg_close(&image->file);
+  xg_stubs_clear(&image->stubs);
+  g_array_unref(image->parts);
+  g_array_unref(image->sites);
+  g_free(image);
+}
+
+bool xg_image_reuse(const xg_image *image, const xg_tracee *tracee) {
+  if (!image->reusable)
+    return false;
+  const xg_mapping *stubs = xg_mapping_at(tracee->mappings, image->stubs.out.address);
+  return stubs ? stubs->inode == image->inode : xg_tracee_add_code(tracee, stubs_of(image));
+}
+
+/* Where a security policy forbids writing to code, mapping it may still be allowed. */
+xg_error *xg_image_install(const xg_image *image, const xg_tracee *tracee, bool live) {
+  for (guint i = 0; i < image->parts->len; i++)
+    if ((live || !xg_tracee_copy_code(tracee, *part_at(image, i))) &&
+        !xg_tracee_replace_code(tracee, *part_at(image, i)))
+      return xg_fail_errno("the program cannot replace it");
+  XG_EACH_SITE(site, image->sites) {
+    if (site->flag && !site->refusal)
+      xg_tracee_store(tracee, image->bias + site->flag, 1);
+  }
+  return NULL;
+}
+
+void xg_image_close_file(xg_image *image) {
+  image->reusable = false;
+  xg_close(&image->file);
+}
+
+void xg_image_switch(xg_image *image, xg_switch_judge *is_on, const void *context) {
+  XG_EACH_SITE(site, image->sites) {
+    const bool on = is_on(context, site->id ? image->member.id_base + site->id : 0);
+    if (site->state != (on ? XG_SITE_OFF : XG_SITE_ON))
+      continue;
+    site->state = on ? XG_SITE_ON : XG_SITE_OFF;
+    volatile uint8_t *bytes = bytes_of(image, site, site->switch_at + 1U);
+    bytes[site->switch_at] = on ? site->on : site->off;
+  }
+  xg_stubs_switch(&image->stubs, is_on(context, 0));
+}
+
+bool xg_images_can_run(void) {
+  int file = xg_memory_file("xgraph-probe", 0);
+  void *page = mmap(NULL, XG_PAGE_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0);
+  xg_close(&file);
+  return page != MAP_FAILED && munmap(page, XG_PAGE_BYTES) == 0;
+}

@@ -1,0 +1,48 @@
+/* An object's code with its sites patched, and its stubs, in a file that we can write to.
+ *
+ * A process gets the image before any of the object's code has run. It always maps the stubs. It
+ * either copies the code, which then stays as it is, or maps that too. Then the image is live: one
+ * store of ours switches a site in the process and all its forks. */
+#ifndef XG_RECORD_SITES_IMAGE_H
+#define XG_RECORD_SITES_IMAGE_H
+
+#include "record/sites/site.h"
+#include "record/tracee/tracee.h"
+
+typedef struct {
+  xg_member member; /* borrowed */
+  uint64_t bias;
+  GArray *sites;
+  xg_stubs stubs;
+  GArray *parts;    /* of xg_code_source: the executable mappings */
+  int file;         /* or -1 */
+  bool reusable;    /* it holds nothing that is true of only one load */
+  bool may_confine; /* as xg_object_calls_seccomp */
+  bool at_start;    /* its object came with the program, and so is never unloaded */
+  uint64_t inode;
+  uint8_t *bytes; /* the stubs, then the parts */
+  size_t size;
+} xg_image;
+
+/* For the object that the tracee has at `code`, with every site off. Maps the stubs in the tracee.
+ */
+xg_error *xg_image_create(xg_tracee *tracee, const xg_mapping *code, xg_member member,
+                          bool has_ring, xg_image **out);
+void xg_image_free(void *image);
+/* Whether it can serve for another load of its object at the same address. If so, the tracee has
+ * its stubs. */
+bool xg_image_reuse(const xg_image *image, const xg_tracee *tracee);
+/* Gives the tracee the code as it is now. */
+xg_error *xg_image_install(const xg_image *image, const xg_tracee *tracee, bool live);
+/* For an object that will not be loaded again. */
+void xg_image_close_file(xg_image *image);
+
+/* Asked with a trace's id, or with 0 for the sites of no function and for the stubs. */
+typedef bool xg_switch_judge(const void *context, uint32_t id);
+/* A process that has copied the code follows only the switch of the stubs. */
+void xg_image_switch(xg_image *image, xg_switch_judge *is_on, const void *context);
+
+/* Whether this system lets a process run code from such a file. */
+bool xg_images_can_run(void);
+
+#endif

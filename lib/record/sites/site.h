@@ -1,0 +1,60 @@
+/* A site is a spot in an object's code that can be made to store an event. A provider knows one
+ * kind of them: where they are, and how to patch one. providers.def lists the providers. */
+#ifndef XG_RECORD_SITES_SITE_H
+#define XG_RECORD_SITES_SITE_H
+
+#include "record/sites/stubs.h"
+#include "record/tracee/object.h"
+
+typedef enum { XG_SITE_OFF, XG_SITE_ON, XG_SITE_REFUSED } xg_site_state;
+
+typedef enum {
+  XG_ACCEPTED,
+  XG_REFUSED_UNKNOWN_CODE,
+  XG_REFUSED_CHANGED_CODE,
+  XG_REFUSED_LIVE_FLAGS,
+  XG_REFUSED_WITH_FUNCTION, /* another site of its function was */
+  XG_REFUSALS
+} xg_refusal;
+
+typedef struct xg_site_provider xg_site_provider;
+
+typedef struct {
+  /* The provider sets these. Addresses are the object's own. */
+  uint64_t address;
+  uint64_t operand; /* whatever else it needs to patch the site */
+  uint64_t flag;    /* of an int that is set to 1 once the site is patched, or 0 */
+  uint32_t id;      /* of the function, in the object's map; 0 if the site belongs to none */
+
+  const xg_site_provider *provider;
+  xg_site_state state;
+  xg_refusal refusal;
+  uint8_t switch_at, on, off; /* the byte that switches it, and its two values */
+} xg_site;
+
+struct xg_site_provider {
+  /* Appends to an array of xg_site. */
+  void (*find)(xg_object *object, GArray *sites);
+  /* Adds the stubs that the site needs. `code` begins at the site, as it lies in the process. */
+  xg_refusal (*patch)(const xg_site *site, xg_x86_code code, xg_stubs *stubs, xg_x86_patch *patch);
+  unsigned stubs_per_site; /* at most, besides a few that all its sites share */
+  bool needs_ring;         /* its sites are patched only under --ring-size */
+};
+
+#define PROVIDER(name) extern const xg_site_provider name;
+#include "record/sites/providers.def"
+#undef PROVIDER
+
+/* The sites of all providers, as an array of xg_site. */
+GArray *xg_find_sites(xg_object *object, bool has_ring);
+/* Refuses every site of a function that has one refused, so that it is traced whole or not at all.
+ */
+void xg_refuse_whole_functions(GArray *sites);
+/* Says which functions were refused and why, or is NULL. Free it with g_free. */
+char *xg_describe_refusals(const GArray *sites, xg_object *object);
+
+#define XG_EACH_SITE(each, sites)                                                                  \
+  for (xg_site * (each) = (xg_site *)(sites)->data;                                                \
+       (each) && (each) < (xg_site *)(sites)->data + (sites)->len; (each)++)
+
+#endif

@@ -1,0 +1,206 @@
+#include "record/tracee/object.h"
+
+#include "record/tracee/tracee.h"
+#include "support/output.h"
+#include "support/scratch.h"
+#include "symbols/binary/binary.h"
+#include "symbols/binary/elf_file.h"
+
+#include <fcntl.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/sendfile.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+enum { LARGEST_COPIED = 256 << 20 };
+
+char *xg_file_identity(int fd) {
+  struct stat file = {0};
+  fstat(fd, &file);
+  return g_strdup_printf("%jx %jx %jx %jx %lx", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino,
+                         (uintmax_t)file.st_size, (uintmax_t)file.st_ctim.tv_sec,
+                         file.st_ctim.tv_nsec);
+}
+
+bool xg_file_is_instrumented(int fd) {
+  GElf_Shdr header;
+  Elf *elf = xg_elf_from_fd(fd);
+  bool found = elf && (xg_elf_section_named(elf, XG_MAP_SECTION, &header) ||
+                       xg_elf_section_named(elf, XG_GCC_SECTION, &header));
+  elf_end(elf);
+  return found;
+}
+
+/* Names are looked up after the run, and by then `cp` may have put another build in the same file.
+ */
+static int keep_contents(int fd) {
+  struct stat file;
+  if (fstat(fd, &file) != 0)
+    return fd;
+  xg_remember_input(&file);
+  int copy = (uint64_t)file.st_size <= MIN(LARGEST_COPIED, xg_largest_file())
+                 ? memfd_create("xgraph-object", MFD_CLOEXEC)
+                 : -1;
+  bool copied = copy >= 0 && sendfile(copy, fd, &(off_t){0}, (size_t)file.st_size) == file.st_size;
+  xg_close(copied ? &fd : &copy);
+  return copied ? copy : fd;
+}
+
+static void clear_object(void *box) {
+  xg_object *object = box;
+  xg_map_free(object->map);
+  xg_close(&object->fd);
+  g_free(object->identity);
+  g_free(object->path);
+}
+
+xg_error *xg_object_read(int fd, const char *path, xg_object **out) {
+  xg_object *object = g_rc_box_new0(xg_object);
+  object->path = g_strdup(path);
+  object->identity = xg_file_identity(fd);
+  object->fd = keep_contents(fd);
+  xg_input *input = NULL;
+  xg_error *error = xg_input_open_fd(object->fd, path, &input);
+  if (!error)
+    error = xg_error_wrap(xg_map_read(input, &object->map), "%s", path);
+  xg_input_close(input);
+  if (!error && !object->map->binary)
+    error = xg_fail_usage("%s: record needs the program itself", path);
+  if (error) {
+    xg_object_unref(object);
+    return error;
+  }
+  object->code = xg_binary_code(object->map->binary);
+  xg_map_find_jumps(object->map);
+  *out = object;
+  return NULL;
+}
+
+xg_error *xg_object_open(const char *path, xg_object **out) {
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  return fd < 0 ? xg_fail_errno("%s: cannot open it", path) : xg_object_read(fd, path, out);
+}
+
+xg_object *xg_object_ref(xg_object *object) {
+  return g_rc_box_acquire(object);
+}
+
+void xg_object_unref(void *object) {
+  if (object)
+    g_rc_box_release_full(object, clear_object);
+}
+
+static bool find_segment(Elf *elf, GElf_Word type, GElf_Phdr *part) {
+  for (int i = 0; gelf_getphdr(elf, i, part); i++)
+    if (part->p_type == type)
+      return true;
+  return false;
+}
+
+bool xg_object_is_static(const xg_object *object) {
+  return !find_segment(xg_binary_elf(object->map->binary), PT_INTERP, &(GElf_Phdr){0});
+}
+
+const char *xg_why_no_preloading(int fd) {
+  struct stat file;
+  Elf *elf = xg_elf_from_fd(fd);
+  const bool is_static = elf && !find_segment(elf, PT_INTERP, &(GElf_Phdr){0});
+  elf_end(elf);
+  if (is_static)
+    return "is linked statically";
+  if (fstat(fd, &file) == 0 && (((file.st_mode & S_ISUID) && file.st_uid != getuid()) ||
+                                ((file.st_mode & S_ISGID) && file.st_gid != getgid())))
+    return "is setuid or setgid";
+  return getuid() != 0 && fgetxattr(fd, "security.capability", NULL, 0) > 0
+             ? "has file capabilities"
+             : NULL;
+}
+
+const uint8_t *xg_object_bytes(const xg_object *object, uint64_t offset, size_t *size) {
+  size_t all;
+  const char *bytes = elf_rawfile(xg_binary_elf(object->map->binary), &all);
+  if (!bytes || offset > all)
+    return NULL;
+  *size = MIN(*size, all - offset);
+  return (const uint8_t *)bytes + offset;
+}
+
+bool xg_object_relocates_code(const xg_object *object) {
+  GElf_Shdr header;
+  GElf_Dyn entry;
+  Elf_Data *data = elf_getdata(
+      xg_elf_next_section(xg_binary_elf(object->map->binary), NULL, SHT_DYNAMIC, &header), NULL);
+  for (int i = 0; data && gelf_getdyn(data, i, &entry); i++)
+    if (entry.d_tag == DT_TEXTREL || (entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_TEXTREL)))
+      return true;
+  return false;
+}
+
+bool xg_object_calls_seccomp(const xg_object *object) {
+  size_t count;
+  const xg_x86_code *segments = xg_code_segments(object->code, &count);
+  for (size_t i = 0; i < count; i++)
+    if (xg_x86_has_system_call(segments[i], SYS_seccomp, NULL) ||
+        xg_x86_has_system_call(segments[i], SYS_prctl, &(uint32_t){PR_SET_SECCOMP}))
+      return true;
+  return false;
+}
+
+typedef struct {
+  xg_code *code;
+  xg_index controls;
+  bool used;
+} api_search;
+
+/* XRay's runtime calls these itself, and so does xgraph/fdr.h. */
+static void note_use(void *context, uint64_t site, uint64_t target, bool is_call) {
+  (void)is_call;
+  api_search *search = context;
+  const xg_function_symbol *caller =
+      xg_index_find(&search->controls, target) ? xg_code_function(search->code, site) : NULL;
+  search->used |= caller && !strstr(caller->name, "__xray") &&
+                  !strstr(caller->name, "xgraph_fdr_") &&
+                  !strstr(caller->name, "_GLOBAL__sub_I_xray_");
+}
+
+bool xg_object_drives_xray(xg_object *object) {
+  if (object->searched_for_api)
+    return object->drives_xray;
+  api_search search = {.code = object->code};
+  size_t count;
+  const xg_function_symbol *functions = xg_code_functions(object->code, &count);
+  for (size_t i = 0; i < count; i++)
+    if (g_str_has_prefix(functions[i].name, "__xray_patch") ||
+        g_str_has_prefix(functions[i].name, "__xray_unpatch"))
+      xg_index_find_or_add(&search.controls, functions[i].start, true);
+  if (search.controls.count)
+    xg_code_search_branches(object->code, note_use, &search);
+  xg_index_clear(&search.controls);
+  object->searched_for_api = true;
+  return object->drives_xray = search.used;
+}
+
+bool xg_object_has_dynamic_symbol(const xg_object *object, const char *name) {
+  Elf *elf = xg_binary_elf(object->map->binary);
+  GElf_Shdr header;
+  GElf_Sym symbol;
+  Elf_Data *data = elf_getdata(xg_elf_next_section(elf, NULL, SHT_DYNSYM, &header), NULL);
+  for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
+    if (!g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), name))
+      return true;
+  return false;
+}
+
+static void clear_member(void *member) {
+  xg_object_unref(((xg_member *)member)->object);
+}
+
+GArray *xg_members_create(void) {
+  GArray *members = g_array_new(FALSE, FALSE, sizeof(xg_member));
+  g_array_set_clear_func(members, clear_member);
+  return members;
+}

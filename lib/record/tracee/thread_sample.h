@@ -1,0 +1,19 @@
+/* What the kernel says of a thread. One that is killed cannot tell how it spent its last moments.
+ */
+#ifndef XG_RECORD_TRACEE_THREAD_SAMPLE_H
+#define XG_RECORD_TRACEE_THREAD_SAMPLE_H
+
+#include "record/tracee/process.h"
+#include "runtime/events.h"
+
+typedef struct {
+  uint64_t time; /* in ticks; 0 if nothing is known */
+  xg_thread_usage usage;
+  bool asleep;
+  uint64_t seen_gone; /* the tick at which the thread was first missed, or 0 */
+} xg_thread_sample;
+
+/* Keeps the last sample if the thread is gone, or /proc does not tell. */
+void xg_sample_thread(const xg_process *process, uint32_t tid, xg_thread_sample *sample);
+
+#endif

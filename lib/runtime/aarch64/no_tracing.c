@@ -1,0 +1,21 @@
+/* There are no hooks for this CPU, so `record` sends it no arena. */
+#include "runtime/trace/trace.h"
+
+#include <errno.h>
+
+void xg_list_hooks(bool has_rseq, uint64_t hooks[XG_HOOKS]) {
+  (void)has_rseq, (void)hooks;
+}
+
+long xg_start_tracing(int arena_fd, const xg_layout *layout) {
+  (void)arena_fd, (void)layout;
+  return -ENOSYS;
+}
+
+void xg_before_seccomp(void) {}
+
+void xg_before_exit(void) {}
+
+void xg_count_missed(xg_missed what) {
+  (void)what;
+}

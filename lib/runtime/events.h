@@ -1,0 +1,131 @@
+/* The events that a traced thread stores and `record` collects. The two are installed together, so
+ * this is no file format. */
+#ifndef XG_RUNTIME_EVENTS_H
+#define XG_RUNTIME_EVENTS_H
+
+/* For hooks.S. The assertions below tie them to the types. */
+#define XG_EVENT_BYTES 16
+#define XG_EVENT_HEAD_AT 8
+#define XG_RETURN_BITS 16
+
+#ifndef __ASSEMBLER__
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A function event or a mark. */
+typedef struct {
+  uint64_t stamp; /* the time's low bits, then XG_RETURN_BITS of the function's return address */
+  uint32_t head;
+  union {
+    uint32_t sp;    /* the low half of the stack pointer at the function's entry */
+    uint32_t value; /* of a mark that has no stack pointer */
+  };
+} xg_raw_event;
+
+_Static_assert(sizeof(xg_raw_event) == XG_EVENT_BYTES, "hooks.S steps by this");
+_Static_assert(offsetof(xg_raw_event, stamp) == 0 &&
+                   offsetof(xg_raw_event, head) == XG_EVENT_HEAD_AT &&
+                   offsetof(xg_raw_event, sp) == XG_EVENT_HEAD_AT + sizeof(uint32_t),
+               "hooks.S stores the stamp, and then the head and sp as one word");
+
+/* A function event's head is the first word of its FDR record: an id, a kind, and a zero bit. */
+typedef enum {
+  XG_RAW_ENTRY,
+  XG_RAW_EXIT,
+  XG_RAW_TAIL_EXIT,
+  XG_RAW_ENTRY_WITH_ARGUMENT,
+  XG_RAW_PART_ENTRY, /* of a piece that gcc split off; FDR has no such kind */
+} xg_raw_kind;
+
+enum { XG_HEAD_ID_SHIFT = 4, XG_HEAD_KIND_SHIFT = 1, XG_HEAD_MARK_BIT = 1 };
+
+#define XG_MARK(number) ((number) << XG_HEAD_KIND_SHIFT | XG_HEAD_MARK_BIT)
+
+/* The head of a mark. A mark uses the payload that came before it. */
+typedef enum {
+  XG_MARK_PAYLOAD = XG_MARK(0),   /* `value` bytes follow, padded to whole events */
+  XG_MARK_SLOW_PATH = XG_MARK(1), /* the recorder is busy until the next event; may have a usage */
+  XG_MARK_BASELINE = XG_MARK(2),  /* a usage that only later ones are compared with */
+  XG_MARK_UNWOUND = XG_MARK(3),   /* the frames at `sp` and deeper are gone */
+  XG_MARK_ARGUMENT = XG_MARK(4),  /* of the next entry that logs one */
+  XG_MARK_CUSTOM = XG_MARK(5),    /* XRay's custom event */
+  XG_MARK_TYPED = XG_MARK(6),     /* XRay's typed event, of type `value` */
+  XG_MARK_COST = XG_MARK(7),      /* XG_TRIAL_CALLS took `value` ticks */
+  XG_MARK_STACK = XG_MARK(8),     /* an xg_stack_copy, for generation `value` */
+  XG_MARK_FORKING = XG_MARK(9),   /* the fork numbered `value` follows */
+  XG_MARK_FORKED = XG_MARK(10),   /* this thread is the child of that fork */
+  XG_MARK_FDR_STOP = XG_MARK(11), /* xgraph_fdr_stop was called */
+  XG_MARK_ENDING = XG_MARK(12),   /* the thread or its process is about to end */
+  XG_MARK_RESUMED = XG_MARK(13),  /* the slow path has ended, without an event */
+} xg_mark;
+
+enum { XG_TRIAL_CALLS = 128, XG_LARGEST_PAYLOAD = 1 << 20 };
+
+static inline uint32_t xg_function_head(uint32_t id, xg_raw_kind kind) {
+  return id << XG_HEAD_ID_SHIFT | (uint32_t)kind << XG_HEAD_KIND_SHIFT;
+}
+
+static inline bool xg_head_is_mark(uint32_t head) {
+  return head & XG_HEAD_MARK_BIT;
+}
+
+static inline uint32_t xg_head_id(uint32_t head) {
+  return head >> XG_HEAD_ID_SHIFT;
+}
+
+/* False for a mark. */
+static inline bool xg_head_is(uint32_t head, xg_raw_kind kind) {
+  return (head & ((1U << XG_HEAD_ID_SHIFT) - 1)) == xg_function_head(0, kind);
+}
+
+static inline bool xg_head_is_exit(uint32_t head) {
+  return xg_head_is(head, XG_RAW_EXIT) || xg_head_is(head, XG_RAW_TAIL_EXIT);
+}
+
+static inline uint64_t xg_stamp(uint64_t ticks, uint64_t return_address) {
+  return ticks << XG_RETURN_BITS | (uint16_t)return_address;
+}
+
+static inline uint16_t xg_stamp_return_bits(uint64_t stamp) {
+  return (uint16_t)stamp;
+}
+
+/* Huge if the stamp is the earlier one. */
+static inline uint64_t xg_stamp_ticks_since(uint64_t stamp, uint64_t ticks) {
+  return (stamp - xg_stamp(ticks, 0)) >> XG_RETURN_BITS;
+}
+
+/* The whole time, given one that is at most some hours away. */
+static inline uint64_t xg_stamp_time(uint64_t stamp, uint64_t near) {
+  return near + (uint64_t)((int64_t)(stamp - xg_stamp(near, 0)) >> XG_RETURN_BITS);
+}
+
+static inline size_t xg_payload_events(size_t bytes) {
+  return (bytes + sizeof(xg_raw_event) - 1) / sizeof(xg_raw_event);
+}
+
+/* What a thread has used so far. Wall time less processor time was spent waiting, and the switches
+ * tell for what. */
+typedef struct {
+  uint64_t cpu_nanoseconds, voluntary_switches;
+} xg_thread_usage;
+
+/* The stack as a hook's slow path finds it. */
+typedef struct {
+  uint64_t r15, r14, r13, r12, rbp, rbx, r11;
+  uint32_t head, sp; /* r10: the event */
+  uint64_t r9, r8, rdi, flags, rsi, rcx, rdx, rax, r10;
+  uint64_t site_address;   /* that the hook returns to */
+  uint64_t return_address; /* of the function */
+} xg_registers;
+
+/* As much of the stack as could be read follows it. */
+typedef struct {
+  uint64_t address; /* of `registers` */
+  xg_registers registers;
+} xg_stack_copy;
+
+#endif
+#endif

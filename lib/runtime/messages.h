@@ -1,0 +1,76 @@
+/* What the preloaded runtime and `record` say to each other. A process connects and sends a notice.
+ * If it waits, `record` gives it orders and then hangs up. */
+#ifndef XG_RUNTIME_MESSAGES_H
+#define XG_RUNTIME_MESSAGES_H
+
+#include <stdint.h>
+
+/* Holds these, with a colon between each: a secret that lets a process use record's sockets, the
+ * xg_seccomp_level of `record`, the name of an abstract socket, and the path of another. */
+#define XG_RECORDER_VARIABLE "XGRAPH_RECORDER"
+#define XG_RUNTIME_LIBRARY "libxgraph-record.so"
+
+enum { XG_SECRET_BYTES = 32, XG_NOTICE_PATH_BYTES = 512 };
+
+typedef enum {
+  XG_HOOK_EVENT, /* stores the event */
+  XG_HOOK_SLOW,  /* always takes the slow path, which has the registers */
+  XG_HOOKS
+} xg_hook;
+
+typedef enum {
+  /* These wait, and come with a descriptor of the process's maps if it could open them. */
+  XG_NOTICE_STARTED, /* none of the code that is mapped has run yet */
+  XG_NOTICE_LOADED,  /* the constructors of the object at `in_object` are about to run */
+  XG_NOTICE_OPENED,  /* dlopen may have loaded an object without a notice */
+  /* These come just before the act. Those with a `path` come with the working folder. */
+  XG_NOTICE_EXEC,
+  XG_NOTICE_BARE_EXEC, /* without our variables */
+  XG_NOTICE_DLMOPEN,
+  XG_NOTICE_SECCOMP,
+  XG_NOTICE_UNSHARE, /* of both the user and the network namespace */
+  XG_NOTICE_KINDS
+} xg_notice_kind;
+
+typedef struct {
+  uint32_t kind;
+  uint32_t program; /* 0 until `record` has found instrumented code */
+  uint32_t pid;     /* as the process sees it */
+  char secret[XG_SECRET_BYTES];
+  uint64_t in_program, in_object; /* addresses */
+  uint64_t hooks[XG_HOOKS];
+  char path[XG_NOTICE_PATH_BYTES];
+} xg_notice;
+
+typedef enum {
+  XG_ORDER_JOIN,     /* be program `number`; comes with the arena, unless XRay's runtime records.
+                      * `address` is the top of the main stack. */
+  XG_ORDER_ADD_CODE, /* map the file that comes with it, where nothing is mapped */
+  XG_ORDER_REPLACE_CODE, /* map it in place of what is there */
+  XG_ORDER_COPY_CODE,    /* copy it over what is there */
+  XG_ORDER_STORE,        /* `number`, in the four bytes at `address` */
+  XG_ORDER_CONFINE,      /* make no system call once `record` has hung up */
+} xg_order_kind;
+
+/* The process answers each with an int64_t: 0, or a negative errno. */
+typedef struct {
+  uint32_t kind, number;
+  uint64_t address, size, offset;
+} xg_order;
+
+/* From the text of /proc/PID/status. It grows with each filter that a process has. */
+static inline unsigned xg_seccomp_level(const char *status) {
+  static const char label[] = "\nSeccomp"; /* the mode, and the number of filters */
+  unsigned level = 0;
+  for (const char *at = status; *at; at++) {
+    unsigned same = 0, number = 0;
+    while (label[same] && at[same] == label[same])
+      same++;
+    for (const char *digit = at + same; !label[same] && *digit && *digit != '\n'; digit++)
+      number = *digit >= '0' && *digit <= '9' ? 10 * number + (unsigned)(*digit - '0') : number;
+    level += number;
+  }
+  return level;
+}
+
+#endif

@@ -1,0 +1,181 @@
+/* The handlers of interposed.def. A handler only looks: the program's call goes on unchanged. It
+ * may run in a signal handler, or in the child of vfork. */
+#include "runtime/preload/preload.h"
+
+#include "runtime/bytes.h"
+
+#include <linux/prctl.h>
+#include <linux/sched.h>
+#include <linux/seccomp.h>
+
+enum { REGISTER_ARGUMENTS = 6 };
+
+/* As interpose.S pushes them. */
+typedef struct {
+  uint64_t in_registers[REGISTER_ARGUMENTS];
+  uint64_t rax, return_address;
+  uint64_t on_stack[];
+} xg_arguments;
+
+static uint64_t argument(const xg_arguments *call, size_t index) {
+  return index < REGISTER_ARGUMENTS ? call->in_registers[index]
+                                    : call->on_stack[index - REGISTER_ARGUMENTS];
+}
+
+/* In strict mode the kernel also forbids rdtsc. */
+static void confine(bool strict) {
+  xg_notify(XG_NOTICE_SECCOMP, NULL, NULL);
+  xg_before_seccomp();
+  if (strict)
+    xg_before_losing_clock();
+  xg_forbid_system_calls();
+}
+
+/* Libraries ask whether seccomp exists by calls that must fail, such as one without a filter. */
+static void see_prctl(const uint64_t *arguments) {
+  const int option = (int)arguments[0], mode = (int)arguments[1];
+  if (option == PR_SET_SECCOMP &&
+      (mode == SECCOMP_MODE_STRICT || (mode == SECCOMP_MODE_FILTER && arguments[2])))
+    confine(mode == SECCOMP_MODE_STRICT);
+  if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV)
+    xg_before_losing_clock();
+}
+
+static void see_seccomp(const uint64_t *arguments) {
+  const unsigned operation = (unsigned)arguments[0], flags = (unsigned)arguments[1];
+  if ((operation == SECCOMP_SET_MODE_STRICT && !flags) ||
+      (operation == SECCOMP_SET_MODE_FILTER && arguments[2]))
+    confine(operation == SECCOMP_SET_MODE_STRICT);
+}
+
+/* From there neither of record's sockets can be reached. */
+static void see_namespaces(uint64_t flags) {
+  if ((flags & CLONE_NEWNET) && (flags & CLONE_NEWUSER))
+    xg_notify(XG_NOTICE_UNSHARE, NULL, NULL);
+}
+
+static void see_clone(uint64_t flags) {
+  see_namespaces(flags);
+  if (!(flags & CLONE_VM))
+    xg_before_fork();
+  else if (!(flags & (CLONE_SETTLS | CLONE_VFORK)))
+    xg_before_shared_clone();
+}
+
+static void on_prctl(const xg_arguments *call) {
+  see_prctl(call->in_registers);
+}
+
+static void on_syscall(const xg_arguments *call) {
+  const uint64_t *arguments = call->in_registers + 1;
+  switch ((int)argument(call, 0)) {
+  case SYS_prctl:
+    see_prctl(arguments);
+    break;
+  case SYS_seccomp:
+    see_seccomp(arguments);
+    break;
+  case SYS_unshare:
+    see_namespaces(arguments[0]);
+    break;
+  case SYS_clone:
+    see_clone(arguments[0]);
+    break;
+  case SYS_fork:
+    xg_before_fork();
+    break;
+  default:
+    break;
+  }
+}
+
+static void on_clone(const xg_arguments *call) {
+  see_clone(argument(call, 2));
+}
+
+static void on_unshare(const xg_arguments *call) {
+  see_namespaces(argument(call, 0));
+}
+
+static void on_fork(const xg_arguments *call) {
+  (void)call;
+  xg_before_fork();
+}
+
+static void on_thread_exit(const xg_arguments *call) {
+  (void)call;
+  xg_before_thread_exit();
+}
+
+static void on_dlopen(const xg_arguments *call) {
+  if (argument(call, 0))
+    xg_expect_load();
+}
+
+static void on_dlmopen(const xg_arguments *call) {
+  if (argument(call, 0)) /* not the base namespace, where we are */
+    xg_notify(XG_NOTICE_DLMOPEN, NULL, (const char *)argument(call, 1));
+  else
+    xg_expect_load();
+}
+
+static void on_use_of_handle(const xg_arguments *call) {
+  (void)call;
+  xg_check_load();
+}
+
+static bool preloads_us(char *const *environment) {
+  const char *at = xg_find_variable(environment, "LD_PRELOAD");
+  /* A path that has a separator in it is given as a descriptor. */
+  while (at && *at && !xg_after_prefix(at, XG_RUNTIME_LIBRARY) && !xg_after_prefix(at, "/fd/"))
+    at++;
+  return at && *at && xg_find_variable(environment, XG_RECORDER_VARIABLE);
+}
+
+static void see_exec(uint64_t path, uint64_t environment) {
+  const bool bare = !preloads_us((char *const *)environment);
+  xg_notify(bare ? XG_NOTICE_BARE_EXEC : XG_NOTICE_EXEC, NULL, (const char *)path);
+}
+
+static void on_exec(const xg_arguments *call) {
+  see_exec(argument(call, 0), (uint64_t)environ);
+}
+
+static void on_execle(const xg_arguments *call) {
+  size_t last = 1;
+  while (argument(call, last))
+    last++;
+  see_exec(argument(call, 0), argument(call, last + 1));
+}
+
+static void on_execve(const xg_arguments *call) {
+  see_exec(argument(call, 0), argument(call, 2));
+}
+
+static void on_spawn(const xg_arguments *call) {
+  see_exec(argument(call, 1), argument(call, 5));
+}
+
+static const struct {
+  const char *name;
+  void (*handler)(const xg_arguments *call);
+} interposed[] = {
+#define INTERPOSE(name, handler) {#name, handler},
+#include "runtime/preload/interposed.def"
+};
+
+/* Only a program that looks for a function which its C library lacks can get here. */
+static long no_such_function(void) {
+  return 0;
+}
+
+/* Returns the function to go on to. */
+__attribute__((visibility("hidden"))) void *xg_before_call(unsigned index,
+                                                           const xg_arguments *call);
+void *xg_before_call(unsigned index, const xg_arguments *call) {
+  static void *_Atomic definitions[sizeof interposed / sizeof *interposed];
+  interposed[index].handler(call);
+  if (!definitions[index])
+    definitions[index] = xg_next_definition(interposed[index].name);
+  return definitions[index] ? definitions[index] : (void *)no_such_function;
+}

@@ -1,0 +1,49 @@
+/* The part of the runtime that belongs to preloading: it tells `record` what the loader has mapped,
+ * and sees the program's calls that matter. It reads a few of the loader's variables, and calls
+ * nothing. */
+#ifndef XG_RUNTIME_PRELOAD_PRELOAD_H
+#define XG_RUNTIME_PRELOAD_PRELOAD_H
+
+#include "runtime/kernel.h"
+#include "runtime/trace/trace.h"
+
+/* Weak, so that the library needs no other. */
+extern char **environ __attribute__((weak)); /* NOLINT(*-redundant-declaration) */
+
+#pragma GCC visibility push(hidden)
+
+/* loader.c */
+
+/* An address in the program's own file, or 0. */
+uint64_t xg_address_in_program(void);
+/* The function that the loader would have chosen without this library, or NULL. */
+void *xg_next_definition(const char *name);
+xg_layout xg_find_layout(void);
+
+/* connection.c */
+
+/* The value of a variable, or NULL. `environment` may be NULL. */
+const char *xg_find_variable(char *const *environment, const char *name);
+/* Reads our variable. False if the process cannot or must not reach `record`. */
+bool xg_find_recorder(void);
+/* Sends a notice, and carries out the orders that follow. `path` may be NULL. False if it could not
+ * be sent. */
+bool xg_notify(xg_notice_kind kind, const void *in_object, const char *path);
+
+/* orders.c */
+
+extern uint32_t xg_program_number;
+/* Returns the answer. `file` is -1 if none came with the order. */
+int64_t xg_obey(const xg_order *order, int file);
+/* Once `record` has hung up. */
+void xg_end_orders(void);
+
+/* start.c */
+
+void xg_expect_load(void);
+/* Has `record` look, if this thread's last dlopen sent no notice. */
+void xg_check_load(void);
+
+#pragma GCC visibility pop
+
+#endif

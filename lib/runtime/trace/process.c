@@ -1,0 +1,72 @@
+/* Starting to trace a process, and the child of a fork. */
+#include "runtime/trace/thread.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+xg_process_state xg_process;
+xg_arena *xg_shared;
+ptrdiff_t xg_thread_offset, xg_rseq_offset;
+uint64_t xg_main_stack_top;
+uint32_t xg_pid_namespace;
+bool xg_forks_are_wiped, xg_lacks_clock;
+void (*xg_event_hook)(void);
+struct rseq_cs xg_rseq_sections[2];
+
+/* Without /proc, a process is in its parent's namespace unless it cannot see that parent. */
+static void find_pid_namespace(void) {
+  struct stat file = {0};
+  if (XG_SYSTEM_CALL(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &file) == 0)
+    xg_pid_namespace = (uint32_t)file.st_ino;
+  else if (XG_SYSTEM_CALL(SYS_getppid) == 0)
+    xg_pid_namespace = 0;
+}
+
+static void number_process(bool may_call) {
+  if (may_call) {
+    find_pid_namespace();
+    xg_process.pid = (uint32_t)XG_SYSTEM_CALL(SYS_getpid);
+  }
+  atomic_compare_exchange_strong(&xg_process.number, &(uint32_t){0}, ++xg_shared->processes);
+  xg_process.long_gap = xg_stamp(xg_shared->long_gap, 0);
+}
+
+void xg_begin_process(const xg_thread *thread) {
+  if (!xg_process.number)
+    number_process(thread->may_call);
+}
+
+void xg_list_hooks(bool has_rseq, uint64_t hooks[XG_HOOKS]) {
+  hooks[XG_HOOK_EVENT] = (uint64_t)(has_rseq ? xg_rseq_hook : xg_guarded_hook);
+  hooks[XG_HOOK_SLOW] = (uint64_t)xg_slow_hook;
+}
+
+/* The kernel wants absolute addresses, which no loader has to fill in this way. */
+static void describe_rseq_sections(void) {
+  for (size_t i = 0; i < sizeof xg_rseq_sections / sizeof *xg_rseq_sections; i++) {
+    const int32_t *labels = xg_rseq_labels[i];
+    xg_rseq_sections[i].start_ip = (uint64_t)xg_rseq_labels + (uint64_t)labels[0];
+    xg_rseq_sections[i].post_commit_offset = (uint64_t)(labels[1] - labels[0]);
+    xg_rseq_sections[i].abort_ip = (uint64_t)xg_rseq_labels + (uint64_t)labels[2];
+  }
+}
+
+long xg_start_tracing(int arena_fd, const xg_layout *layout) {
+  xg_thread_offset = layout->thread_offset;
+  xg_rseq_offset = layout->rseq_offset;
+  xg_main_stack_top = layout->main_stack_top;
+  xg_event_hook = layout->rseq_offset ? xg_rseq_hook : xg_guarded_hook;
+  describe_rseq_sections();
+  xg_forks_are_wiped =
+      XG_SYSTEM_CALL(SYS_madvise, &xg_process, sizeof xg_process, MADV_WIPEONFORK) == 0;
+  const long failure = xg_map_first_segment(arena_fd);
+  if (!failure)
+    number_process(true);
+  return failure;
+}
+
+void xg_count_missed(xg_missed what) {
+  if (xg_shared)
+    xg_shared->missed[what]++;
+}

@@ -1,0 +1,113 @@
+/* Everything that a hook cannot do by storing one event. None of its time counts as the program's.
+ */
+#include "runtime/trace/thread.h"
+
+#include <sys/resource.h>
+#include <time.h>
+
+/* Nothing else is mapped within the guard gap of the main stack, which has 1 MiB. */
+enum { COPIED_STACK_BYTES = 96 << 10, SURELY_MAIN_STACK = 1 << 20 };
+
+uint64_t xg_read_clock(int clock) {
+  struct timespec time = {0, 0};
+  XG_SYSTEM_CALL(SYS_clock_gettime, clock, &time);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static xg_thread_usage read_usage(void) {
+  struct rusage usage;
+  usage.ru_nvcsw = 0;
+  const uint64_t cpu = xg_read_clock(CLOCK_THREAD_CPUTIME_ID);
+  XG_SYSTEM_CALL(SYS_getrusage, RUSAGE_THREAD, &usage);
+  return (xg_thread_usage){cpu, (uint64_t)usage.ru_nvcsw};
+}
+
+static bool add_baseline(xg_thread *thread) {
+  if (!thread->may_call)
+    return true;
+  const uint64_t time = xg_now();
+  const xg_thread_usage usage = read_usage();
+  return xg_add_payload(thread, &usage, sizeof usage) &&
+         xg_add_mark(thread, XG_MARK_BASELINE, 0, time);
+}
+
+/* A child's first calls lie beneath the frames that its parent had at the fork. */
+static bool mark_first_slow_path(xg_thread *thread, uint32_t fork, uint64_t time) {
+  return xg_begin_thread(thread) && (!fork || xg_add_mark(thread, XG_MARK_FORKED, fork, time)) &&
+         xg_add_mark(thread, XG_MARK_SLOW_PATH, 0, time) && add_baseline(thread);
+}
+
+bool xg_mark_slow_path(xg_thread *thread, uint64_t time) {
+  const uint32_t fork = thread->fork;
+  thread->fork = 0;
+  if (!xg_has_begun(thread))
+    return mark_first_slow_path(thread, fork, time);
+  const bool reads =
+      thread->may_call && xg_stamp(time, 0) - xg_last_stamp(thread) >= xg_process.long_gap;
+  const xg_thread_usage usage = reads ? read_usage() : (xg_thread_usage){0, 0};
+  thread->waited = false;
+  return xg_make_room(thread) && xg_add_payload(thread, &usage, reads ? sizeof usage : 0) &&
+         xg_add_mark(thread, XG_MARK_SLOW_PATH, 0, time) &&
+         (!thread->waited || add_baseline(thread));
+}
+
+/* Without a system call, only the main stack is known to be readable. */
+static bool add_stack(xg_thread *thread, const xg_registers *registers) {
+  const xg_stack_copy copy = {(uint64_t)registers, *registers};
+  const uint64_t rest = (uint64_t)(registers + 1), to_top = xg_main_stack_top - rest;
+  const size_t readable = to_top > SURELY_MAIN_STACK    ? 0
+                          : to_top > COPIED_STACK_BYTES ? COPIED_STACK_BYTES
+                                                        : to_top;
+  thread->generation = xg_shared->generation;
+  return xg_add_payload(thread, &copy, sizeof copy) &&
+         (thread->may_call ? xg_add_memory(thread, rest, COPIED_STACK_BYTES)
+                           : xg_add_payload(thread, registers + 1, readable)) &&
+         xg_add_mark(thread, XG_MARK_STACK, thread->generation, xg_now()) && add_baseline(thread);
+}
+
+static void add_user_event(xg_thread *thread, xg_mark mark, uint64_t type, uint64_t bytes,
+                           uint64_t size) {
+  /* Older compilers pass only 32 bits. */
+  const size_t kept = (uint32_t)size < XG_LARGEST_PAYLOAD ? (uint32_t)size : XG_LARGEST_PAYLOAD;
+  if (xg_add_payload(thread, (const void *)bytes, kept))
+    xg_add_mark(thread, mark, (uint16_t)type, xg_now());
+}
+
+/* Adds what the event needs of the registers. True if the event itself is to be stored too. */
+static bool add_extras(xg_thread *thread, const xg_registers *registers) {
+  const uint32_t head = registers->head;
+  if (head == XG_MARK_CUSTOM) {
+    add_user_event(thread, head, 0, registers->rdi, registers->rsi);
+    return false;
+  }
+  if (head == XG_MARK_TYPED) {
+    add_user_event(thread, head, registers->rdi, registers->rsi, registers->rdx);
+    return false;
+  }
+  if (!xg_head_is_mark(head) && thread->generation != xg_shared->generation &&
+      !add_stack(thread, registers))
+    return false;
+  return !xg_head_is(head, XG_RAW_ENTRY_WITH_ARGUMENT) ||
+         (xg_add_payload(thread, &registers->rdi, sizeof registers->rdi) &&
+          xg_add_mark(thread, XG_MARK_ARGUMENT, 0, xg_now()));
+}
+
+bool xg_slow_path(const xg_registers *registers) {
+  xg_thread *thread = xg_own_thread();
+  if (xg_lacks_clock) {
+    thread->hook_chunk = NULL;
+    return false;
+  }
+  const uint64_t time = xg_now();
+  if (!xg_enter(thread))
+    return false;
+  bool stores = xg_mark_slow_path(thread, time) && add_extras(thread, registers);
+  if (stores && (thread->owner_tid || thread->lacks_rseq)) {
+    xg_add_event(thread, (xg_raw_event){xg_stamp(xg_now(), registers->return_address),
+                                        registers->head,
+                                        {registers->sp}});
+    stores = false;
+  }
+  xg_leave(thread);
+  return stores;
+}

@@ -1,0 +1,117 @@
+/* What the files of this folder and hooks.S share. */
+#ifndef XG_RUNTIME_TRACE_THREAD_H
+#define XG_RUNTIME_TRACE_THREAD_H
+
+/* For hooks.S. */
+#define XG_THREAD_CHUNK_AT 0
+#define XG_THREAD_BUSY_AT 8
+#define XG_RSEQ_SECTION_AT 8
+#define XG_REGISTERS_RBX_AT 40
+#define XG_HOOK_FRAME_BYTES 48 /* from the saved rsi to the function's return address */
+
+#ifndef __ASSEMBLER__
+
+#include "runtime/kernel.h"
+#include "runtime/trace/trace.h"
+
+#include <linux/rseq.h>
+
+#pragma GCC visibility push(hidden)
+
+/* The kernel zeroes it in the child of any fork, however that was made. */
+typedef struct {
+  _Alignas(XG_PAGE_BYTES) uint64_t long_gap; /* as a difference of stamps */
+  _Atomic uint32_t number;
+  uint32_t pid;
+  _Atomic bool growing; /* a thread is mapping a segment */
+} xg_process_state;
+
+_Static_assert(offsetof(xg_thread, hook_chunk) == XG_THREAD_CHUNK_AT &&
+                   offsetof(xg_thread, busy) == XG_THREAD_BUSY_AT &&
+                   offsetof(xg_process_state, long_gap) == 0 &&
+                   offsetof(struct rseq, rseq_cs) == XG_RSEQ_SECTION_AT,
+               "hooks.S reads and writes these");
+_Static_assert(offsetof(xg_registers, rbx) == XG_REGISTERS_RBX_AT &&
+                   offsetof(xg_registers, return_address) - offsetof(xg_registers, rsi) ==
+                       XG_HOOK_FRAME_BYTES,
+               "hooks.S pushes the registers in this order");
+
+/* process.c */
+
+extern xg_process_state xg_process;
+extern xg_arena *xg_shared; /* NULL unless the process is traced */
+extern ptrdiff_t xg_thread_offset, xg_rseq_offset;
+extern uint64_t xg_main_stack_top;
+extern uint32_t xg_pid_namespace;
+extern bool xg_forks_are_wiped, xg_lacks_clock;
+extern void (*xg_event_hook)(void);
+
+/* Gives the child of a fork its own number. */
+void xg_begin_process(const xg_thread *thread);
+
+/* hooks.S */
+
+void xg_rseq_hook(void), xg_guarded_hook(void), xg_slow_hook(void);
+/* Makes that many calls of a traced function that does nothing. */
+void xg_trial_calls(unsigned count);
+/* One for each of the two stores of xg_rseq_hook, and their start, end and abort addresses. */
+extern struct rseq_cs xg_rseq_sections[2];
+extern const int32_t xg_rseq_labels[2][3]; /* relative to this table */
+
+/* section.c. A thread's state changes only between these two. */
+
+/* False if the thread is not traced, or a signal handler has interrupted the recorder. */
+bool xg_enter(xg_thread *thread);
+void xg_leave(xg_thread *thread);
+/* Lets a thread that is waiting to confine the process go on. */
+void xg_stop_calling(xg_thread *thread);
+
+/* segments.c */
+
+long xg_map_first_segment(int arena_fd);
+/* Maps the spare chunks now, for a process that will not be able to. */
+void xg_map_spare_segments(xg_thread *thread);
+/* Each maps a segment if need be, and is NULL if nothing is free. */
+xg_chunk *xg_claim_chunk(xg_thread *thread, int32_t *link);
+xg_slot *xg_claim_slot(xg_thread *thread);
+/* Whether live threads hold all the room that this one could reach. */
+bool xg_is_crowded(const xg_thread *thread);
+/* NULL past the last that this process has mapped. */
+xg_slot *xg_slot_at(uint32_t index);
+
+/* chunks.c. Each is false if the thread cannot be traced any further. */
+
+bool xg_begin_thread(xg_thread *thread);
+/* Moves on to a fresh chunk unless a few marks and an event still fit. */
+bool xg_make_room(xg_thread *thread);
+bool xg_add_event(xg_thread *thread, xg_raw_event event);
+bool xg_add_mark(xg_thread *thread, xg_mark mark, uint32_t value, uint64_t time);
+bool xg_add_payload(xg_thread *thread, const void *bytes, size_t size);
+/* Reads as far as the memory is mapped. It takes a system call. */
+bool xg_add_memory(xg_thread *thread, uint64_t address, size_t size);
+uint64_t xg_last_stamp(const xg_thread *thread);
+
+/* slow_path.c */
+
+/* What the hooks call when storing an event is not enough. True if it is still to be stored. */
+bool xg_slow_path(const xg_registers *registers);
+/* Begins the thread if need be, and marks that the recorder has been busy since `time`. */
+bool xg_mark_slow_path(xg_thread *thread, uint64_t time);
+uint64_t xg_read_clock(int clock);
+
+static inline xg_thread *xg_own_thread(void) {
+  return (xg_thread *)((char *)__builtin_thread_pointer() + xg_thread_offset);
+}
+
+static inline bool xg_has_begun(const xg_thread *thread) {
+  return thread->process && thread->process == xg_process.number;
+}
+
+static inline uint64_t xg_now(void) {
+  return __builtin_ia32_rdtsc();
+}
+
+#pragma GCC visibility pop
+
+#endif
+#endif

@@ -1,0 +1,28 @@
+#include "x86/emit.h"
+
+static void encode(xg_x86_output *out, ZydisEncoderRequest *request) {
+  ZyanUSize size = out->capacity - out->size;
+  request->machine_mode = ZYDIS_MACHINE_MODE_LONG_64;
+  out->failed |= !size || ZYAN_FAILED(ZydisEncoderEncodeInstructionAbsolute(
+                              request, out->bytes + out->size, &size, xg_x86_here(out)));
+  out->size += out->failed ? 0 : size;
+}
+
+void xg_x86_emit(xg_x86_output *out, ZydisMnemonic mnemonic, ZydisEncoderOperand first,
+                 ZydisEncoderOperand second) {
+  encode(out, &(ZydisEncoderRequest){.mnemonic = mnemonic,
+                                     .operand_count = (first.type != ZYDIS_OPERAND_TYPE_UNUSED) +
+                                                      (second.type != ZYDIS_OPERAND_TYPE_UNUSED),
+                                     .operands = {first, second}});
+}
+
+void xg_x86_emit_branch(xg_x86_output *out, ZydisMnemonic mnemonic, uint64_t target,
+                        ZydisBranchWidth width) {
+  const bool is_short = width == ZYDIS_BRANCH_WIDTH_8;
+  encode(out, &(ZydisEncoderRequest){
+                  .mnemonic = mnemonic,
+                  .branch_type = is_short ? ZYDIS_BRANCH_TYPE_SHORT : ZYDIS_BRANCH_TYPE_NEAR,
+                  .branch_width = width,
+                  .operand_count = 1,
+                  .operands = {{.type = ZYDIS_OPERAND_TYPE_IMMEDIATE, .imm.u = target}}});
+}

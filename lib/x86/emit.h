@@ -1,0 +1,32 @@
+/* Makes x86-64 instructions. For the files of this folder. */
+#ifndef XG_X86_EMIT_H
+#define XG_X86_EMIT_H
+
+#include "x86/patches.h"
+
+#include <Zydis/Zydis.h>
+
+/* Each of these sets out->failed if the instruction does not fit, or cannot reach its target. */
+void xg_x86_emit(xg_x86_output *out, ZydisMnemonic mnemonic, ZydisEncoderOperand first,
+                 ZydisEncoderOperand second);
+/* A direct branch whose distance takes `width`. */
+void xg_x86_emit_branch(xg_x86_output *out, ZydisMnemonic mnemonic, uint64_t target,
+                        ZydisBranchWidth width);
+
+#define XG_X86_NOTHING ((ZydisEncoderOperand){.type = ZYDIS_OPERAND_TYPE_UNUSED})
+
+static inline ZydisEncoderOperand xg_x86_register(ZydisRegister name) {
+  return (ZydisEncoderOperand){.type = ZYDIS_OPERAND_TYPE_REGISTER, .reg.value = name};
+}
+
+static inline ZydisEncoderOperand xg_x86_number(uint32_t bits) {
+  return (ZydisEncoderOperand){.type = ZYDIS_OPERAND_TYPE_IMMEDIATE, .imm.s = (int32_t)bits};
+}
+
+/* With RIP as the base, `offset` is the address itself. */
+static inline ZydisEncoderOperand xg_x86_memory(ZydisRegister base, int64_t offset, uint16_t size) {
+  return (ZydisEncoderOperand){.type = ZYDIS_OPERAND_TYPE_MEMORY,
+                               .mem = {.base = base, .displacement = offset, .size = size}};
+}
+
+#endif

@@ -1,0 +1,162 @@
+#include "x86/patches.h"
+
+#include "x86/emit.h"
+
+#include <string.h>
+
+enum {
+  SLED_BYTES = 11,
+  SHORT_JUMP_BYTES = 2,
+  STUB_ALIGNMENT = 16,
+  /* The bytes that switches take. */
+  COMPARE_OPCODE = 0x3D,
+  RETURN_OPCODE = 0xC3,
+  PUSH_R10_PREFIX = 0x41,
+  /* A sled's id lies this far before the end of its call. The call's opcode follows it. */
+  ID_BEFORE_RETURN = 8,
+  CALL_OPCODE = 0xE8,
+};
+
+static void emit_bare(xg_x86_output *out, ZydisMnemonic mnemonic) {
+  xg_x86_emit(out, mnemonic, XG_X86_NOTHING, XG_X86_NOTHING);
+}
+
+static void emit_call(xg_x86_output *out, uint64_t target) {
+  xg_x86_emit_branch(out, ZYDIS_MNEMONIC_CALL, target, ZYDIS_BRANCH_WIDTH_32);
+}
+
+static void emit_jump(xg_x86_output *out, uint64_t target) {
+  xg_x86_emit_branch(out, ZYDIS_MNEMONIC_JMP, target, ZYDIS_BRANCH_WIDTH_32);
+}
+
+static void emit_jump_through(xg_x86_output *out, uint64_t slot) {
+  xg_x86_emit(out, ZYDIS_MNEMONIC_JMP, xg_x86_memory(ZYDIS_REGISTER_RIP, (int64_t)slot, 8),
+              XG_X86_NOTHING);
+}
+
+static xg_x86_output begin_patch(xg_x86_code code, size_t size, xg_x86_patch *patch) {
+  const bool fits = size <= code.size && size <= XG_X86_LONGEST_PATCH;
+  *patch = (xg_x86_patch){.size = fits ? (uint8_t)size : 0};
+  if (patch->size)
+    memcpy(patch->bytes, code.bytes, size);
+  patch->off = patch->bytes[0];
+  return (xg_x86_output){patch->bytes, 0, patch->size, code.address, !fits};
+}
+
+static bool is_full(const xg_x86_output *out) {
+  return !out->failed && out->size == out->capacity;
+}
+
+static bool is_short_jump(xg_x86_instruction instruction) {
+  return instruction.kind == XG_X86_JUMP && instruction.target &&
+         instruction.size == SHORT_JUMP_BYTES;
+}
+
+/* The jump's second byte stays, as the low byte of the number that is compared. */
+bool xg_x86_patch_function_sled(xg_x86_code code, uint32_t id, uint64_t stub, xg_x86_patch *patch) {
+  const xg_x86_instruction first = xg_x86_decode(code);
+  const bool returns = first.kind == XG_X86_RETURN && first.size == 1;
+  xg_x86_output out = begin_patch(code, SLED_BYTES, patch);
+  xg_x86_emit(&out, ZYDIS_MNEMONIC_CMP, xg_x86_register(ZYDIS_REGISTER_EAX),
+              xg_x86_number(id << 8 | (SLED_BYTES - SHORT_JUMP_BYTES)));
+  emit_call(&out, stub);
+  emit_bare(&out, returns ? ZYDIS_MNEMONIC_RET : ZYDIS_MNEMONIC_NOP);
+  return is_full(&out) &&
+         (returns || (is_short_jump(first) && first.target == code.address + SLED_BYTES));
+}
+
+/* The sled has a call of its own, between the code that saves registers and restores them. */
+bool xg_x86_patch_event_sled(xg_x86_code code, uint64_t stub, xg_x86_patch *patch) {
+  xg_x86_instruction next = xg_x86_decode(code);
+  if (!is_short_jump(next))
+    return false;
+  xg_x86_output out = begin_patch(code, next.target - code.address, patch);
+  patch->switch_at = 1;
+  patch->off = patch->bytes[1];
+  xg_x86_emit_branch(&out, ZYDIS_MNEMONIC_JMP, code.address + SHORT_JUMP_BYTES,
+                     ZYDIS_BRANCH_WIDTH_8);
+  for (; !out.failed && out.size < out.capacity; out.size += next.size) {
+    next = xg_x86_decode(xg_x86_skip(code, out.size));
+    if (next.kind == XG_X86_CALL && next.size == XG_X86_BRANCH_BYTES) {
+      emit_call(&out, stub);
+      return !out.failed;
+    }
+  }
+  return false;
+}
+
+bool xg_x86_patch_call(xg_x86_code code, uint64_t stub, xg_x86_patch *patch) {
+  const xg_x86_instruction call = xg_x86_decode(code);
+  xg_x86_output out = begin_patch(code, call.size, patch);
+  emit_call(&out, stub);
+  patch->off = COMPARE_OPCODE;
+  return call.kind == XG_X86_CALL && is_full(&out);
+}
+
+bool xg_x86_patch_jump(xg_x86_code code, uint64_t target, xg_x86_patch *patch) {
+  xg_x86_output out = begin_patch(code, XG_X86_BRANCH_BYTES, patch);
+  emit_jump(&out, target);
+  patch->off = patch->bytes[0];
+  return is_full(&out);
+}
+
+static uint64_t begin_stub(xg_x86_output *out) {
+  const size_t start = (out->size + STUB_ALIGNMENT - 1) / STUB_ALIGNMENT * STUB_ALIGNMENT;
+  out->size = start < out->capacity ? start : out->capacity;
+  return xg_x86_here(out);
+}
+
+/* Callers of a preserve_most function count on r10. The hook pops it. */
+static uint64_t begin_event_stub(xg_x86_output *out) {
+  const uint64_t stub = begin_stub(out);
+  xg_x86_emit(out, ZYDIS_MNEMONIC_PUSH, xg_x86_register(ZYDIS_REGISTER_R10), XG_X86_NOTHING);
+  return stub;
+}
+
+uint64_t xg_x86_add_event_stub(xg_x86_output *out, uint32_t head, uint64_t hook) {
+  const uint64_t stub = begin_event_stub(out);
+  xg_x86_emit(out, ZYDIS_MNEMONIC_MOV, xg_x86_register(ZYDIS_REGISTER_R10D), xg_x86_number(head));
+  emit_jump_through(out, hook);
+  return stub;
+}
+
+uint64_t xg_x86_add_sled_stub(xg_x86_output *out, uint32_t head, unsigned shift, uint64_t hook) {
+  const uint64_t stub = begin_event_stub(out);
+  const ZydisEncoderOperand r10d = xg_x86_register(ZYDIS_REGISTER_R10D);
+  xg_x86_emit(out, ZYDIS_MNEMONIC_MOV, xg_x86_register(ZYDIS_REGISTER_R10),
+              xg_x86_memory(ZYDIS_REGISTER_RSP, 8, 8));
+  xg_x86_emit(out, ZYDIS_MNEMONIC_MOV, r10d,
+              xg_x86_memory(ZYDIS_REGISTER_R10, -ID_BEFORE_RETURN, 4));
+  xg_x86_emit(out, ZYDIS_MNEMONIC_SHL, r10d, xg_x86_number(shift));
+  xg_x86_emit(out, ZYDIS_MNEMONIC_ADD, r10d,
+              xg_x86_number(head - ((uint32_t)CALL_OPCODE << 24 << shift)));
+  emit_jump_through(out, hook);
+  return stub;
+}
+
+void xg_x86_switch_stub(uint8_t *first, bool on) {
+  *(volatile uint8_t *)first = on ? PUSH_R10_PREFIX : RETURN_OPCODE;
+}
+
+uint64_t xg_x86_add_import_stub(xg_x86_output *out, uint64_t event, uint64_t slot) {
+  const uint64_t stub = begin_stub(out);
+  emit_call(out, event);
+  emit_jump_through(out, slot);
+  return stub;
+}
+
+/* After a call rcx is dead, so it can stand in for the callee's return address. */
+uint64_t xg_x86_add_result_stub(xg_x86_output *out, uint64_t callee, uint64_t event,
+                                uint64_t next) {
+  const uint64_t stub = begin_stub(out);
+  const ZydisEncoderOperand eax = xg_x86_register(ZYDIS_REGISTER_EAX),
+                            rcx = xg_x86_register(ZYDIS_REGISTER_RCX);
+  emit_call(out, callee);
+  xg_x86_emit(out, ZYDIS_MNEMONIC_TEST, eax, eax);
+  xg_x86_emit_branch(out, ZYDIS_MNEMONIC_JZ, next, ZYDIS_BRANCH_WIDTH_32);
+  xg_x86_emit(out, ZYDIS_MNEMONIC_PUSH, rcx, XG_X86_NOTHING);
+  emit_call(out, event);
+  xg_x86_emit(out, ZYDIS_MNEMONIC_POP, rcx, XG_X86_NOTHING);
+  emit_jump(out, next);
+  return stub;
+}

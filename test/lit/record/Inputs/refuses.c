@@ -1,0 +1,24 @@
+/* Usage: refuses wipe|execute COMMAND... Runs it on a system without MADV_WIPEONFORK, as gVisor is,
+ * or on one that lets no memory become executable, as systemd's MemoryDenyWriteExecute does. */
+#include "confine.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define REFUSE(name, test, value)                                                                  \
+  LOAD_NUMBER, BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##name, 0, 3),                              \
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),                  \
+      BPF_JUMP(BPF_JMP | (test) | BPF_K, value, 0, 1),                                             \
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),                                       \
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+int main(int argc, char **argv) {
+  static struct sock_filter wipe[] = {REFUSE(madvise, BPF_JEQ, MADV_WIPEONFORK)},
+                            execute[] = {REFUSE(mprotect, BPF_JSET, PROT_EXEC)};
+  if (argc < 3 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+            *argv[1] == 'w' ? FILTER(wipe) : FILTER(execute)) != 0)
+    return 9;
+  return execvp(argv[2], argv + 2);
+}

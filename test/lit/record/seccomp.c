@@ -1,0 +1,91 @@
+// clang-format off
+// The program's filter never kills it for a system call of the recorder's.
+// RUN: %fresh && %xray_cc %s -o clang-built && %gcc_cc %s -o gcc-built
+// RUN: for program in clang-built gcc-built; do xgraph record ./$program prctl 2> said && \
+// RUN:   grep 'confined itself with seccomp, so from then on waiting counts as running' said && \
+// RUN:   xgraph trace.xray --strict -f json 2> said | %show count | grep -x 'work>leaf: 1000000' && \
+// RUN:   grep 'confined itself with seccomp' said || exit 1; done
+//
+// A filter for all threads at once, and threads and forks that begin under it.
+// RUN: xgraph record ./clang-built threads && %counts | grep -x 'work>leaf: 4000000'
+//
+// A filter that the program installs by an instruction of its own.
+// RUN: %xray_cc -DRAW %s -o raw && xgraph record ./raw raw && %counts | grep 'work>leaf: 1000000'
+//
+// Strict mode forbids reading the clock too.
+// RUN: xgraph record ./clang-built strict 2>&1 | grep "forbade reading the processor's counter"
+// RUN: %counts | grep -x 'main>leaf: 1'
+//
+// A program that starts under a wrapper's filter is left alone.
+// RUN: cc %s -o wrapper && %exits 1 xgraph record ./wrapper exec ./clang-built none > out 2> said
+// RUN: grep -x done out && grep 'with seccomp, so the programs that it starts are not traced' said
+//
+// Asking whether seccomp exists changes nothing.
+// RUN: xgraph record ./clang-built probe 2>&1 | not grep seccomp
+// clang-format on
+#include "Inputs/confine.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static volatile long sink;
+
+__attribute__((noinline)) static void leaf(void) {
+  sink++;
+}
+
+__attribute__((noinline)) static void *work(void *unused) {
+  for (int i = 0; i < 1000000; i++)
+    leaf();
+  return unused;
+}
+
+static void work_in_threads(void) {
+  pthread_t before, after;
+  pthread_create(&before, NULL, work, NULL);
+  syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, FILTER(most_calls));
+  pthread_create(&after, NULL, work, NULL);
+  if (!fork()) {
+    work(NULL);
+    _exit(0);
+  }
+  int status;
+  if (wait(&status) < 0 || status)
+    _exit(9);
+  pthread_join(before, NULL);
+  pthread_join(after, NULL);
+}
+
+int main(int argc, char **argv) {
+  const char *how = argc > 1 ? argv[1] : "";
+  leaf();
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  if (!strcmp(how, "prctl"))
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(few_calls));
+  if (!strcmp(how, "strict"))
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
+  if (!strcmp(how, "threads"))
+    work_in_threads();
+  if (!strcmp(how, "probe")) {
+    syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 1, NULL);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL);
+  }
+  if (!strcmp(how, "exec")) {
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(most_calls));
+    execv(argv[2], argv + 2);
+  }
+#ifdef RAW
+  long result = SYS_seccomp;
+  __asm__ volatile("syscall"
+                   : "+a"(result)
+                   : "D"(SECCOMP_SET_MODE_FILTER), "S"(0), "d"(FILTER(few_calls))
+                   : "rcx", "r11", "memory");
+#endif
+  work(NULL);
+  const int failed = write(STDOUT_FILENO, "done\n", 5) != 5;
+  if (!strcmp(how, "strict"))
+    syscall(SYS_exit, failed);
+  return failed;
+}

@@ -1,0 +1,29 @@
+/* A server of one thread, which handles a request for each line of its input. */
+#include "../../record/Inputs/confine.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static volatile unsigned sink;
+
+__attribute__((noinline)) void handle(void) {
+  usleep(100);
+  sink++;
+}
+
+__attribute__((noinline)) void serve(void) {
+  for (char byte; read(STDIN_FILENO, &byte, 1) == 1;)
+    handle();
+  sink++;
+}
+
+int main(void) {
+  printf("%d\n", getpid());
+  fflush(stdout);
+#ifdef CONFINED
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(few_calls));
+#endif
+  serve();
+  return 0;
+}
