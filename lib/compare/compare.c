@@ -2,6 +2,7 @@
  * then say whether the program changed, and traced ones say where. */
 #include "compare/turns.h"
 
+#include "analyze/diff/normalise/harness.h"
 #include "analyze/diff/word.h"
 
 #include <string.h>
@@ -41,7 +42,7 @@ static xg_diff_input make_input(const xg_turns *turns) {
                          .loops = turns->loops,
                          .benchmarks = (const xg_benchmark *)turns->benchmarks.benchmarks->data,
                          .benchmark_count = turns->benchmarks.benchmarks->len,
-                         .named_benchmarks = turns->own_names->len};
+                         .named_benchmarks = turns->named->len};
   for (xg_side side = 0; side < XG_SIDES; side++) {
     input.counts[side] = turns->profiles[side]->len;
     g_ptr_array_extend(runs, turns->profiles[side], NULL, NULL);
@@ -80,7 +81,11 @@ static bool has_sketches(const xg_turns *turns) {
 static xg_error *replace_sketches(xg_turns *turns) {
   turns->settings.calls_before_budget = 0;
   forget_traces(turns);
-  return xg_take_traced_turn(turns, NULL, NULL);
+  xg_pattern **skip = &turns->settings.choice.skip;
+  xg_error *error = turns->loops && turns->loops->of_harness && !*skip
+                        ? xg_pattern_compile(XG_HARNESS_RESAMPLING, skip)
+                        : NULL;
+  return error ? error : xg_take_traced_turn(turns, NULL, NULL);
 }
 
 /* Takes traced turns until there are `wanted`, or `needed` if time is up. */
@@ -142,7 +147,8 @@ static xg_error *enrol_benchmarks(xg_turns *turns, GArray *const results[XG_SIDE
       if (!known) {
         index = xg_scoreboard_append(board, result->name);
         xg_scoreboard_at(board, index)->on[!side] = false;
-        g_ptr_array_add(turns->own_names, g_strdup(result->own_name));
+        g_array_append_vals(turns->named,
+                            &(xg_named_benchmark){.own_name = g_strdup(result->own_name)}, 1);
       }
       xg_scoreboard_at(board, index)->on[side] = true;
       shared += known;
@@ -158,17 +164,24 @@ static double longest_asked(const xg_turns *turns) {
   return stated > 0 ? stated : usual_seconds;
 }
 
+/* Those that may wait run apart, so that the others can be shown not to. */
 static xg_error *take_turn_of_unclear(xg_turns *turns) {
-  GPtrArray *names = g_ptr_array_new();
-  for (guint i = 0; i < turns->own_names->len; i++)
+  GArray *groups[] = {g_array_new(FALSE, FALSE, sizeof(guint)),
+                      g_array_new(FALSE, FALSE, sizeof(guint))};
+  for (guint i = 0; i < turns->named->len; i++) {
+    const bool *calm = g_array_index(turns->named, xg_named_benchmark, i).calm;
     if (xg_scoreboard_is_open(&turns->benchmarks, i))
-      g_ptr_array_add(names, turns->own_names->pdata[i]);
+      g_array_append_val(groups[calm[XG_BASE] && calm[XG_HEAD]], i);
+  }
   const double left = turns->asked->time_limit - xg_turns_elapsed(turns);
-  const double affordable = left / PLANNED_TURNS / XG_SIDES / names->len / 2;
-  const xg_harness_request request = {MIN(MAX(affordable, least_seconds), longest_asked(turns)),
-                                      names->len < turns->own_names->len ? names : NULL};
-  xg_error *error = xg_take_harness_turn(turns, &request);
-  g_ptr_array_unref(names);
+  const double affordable = left / PLANNED_TURNS / XG_SIDES / (groups[0]->len + groups[1]->len) / 2;
+  const double seconds = MIN(MAX(affordable, least_seconds), longest_asked(turns));
+  xg_error *error = NULL;
+  for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+    if (!error && groups[i]->len)
+      error = xg_take_harness_turn(turns, groups[i], seconds);
+    g_array_unref(groups[i]);
+  }
   return error;
 }
 
@@ -186,12 +199,13 @@ static GPtrArray *choose_for_tracing(const xg_turns *turns, xg_direction directi
   while (names->len < MOST_TRACED_BENCHMARKS) {
     char *best = NULL;
     double most = 0;
-    for (guint i = 0; i < turns->own_names->len; i++) {
+    for (guint i = 0; i < turns->named->len; i++) {
       const xg_timing *timing = &xg_scoreboard_at(&turns->benchmarks, i)->timing;
+      char *name = g_array_index(turns->named, xg_named_benchmark, i).own_name;
       if (xg_timing_direction(timing, turns->asked->options.threshold) != direction ||
-          direction * timing->change <= most || has_relative(names, turns->own_names->pdata[i]))
+          direction * timing->change <= most || has_relative(names, name))
         continue;
-      best = turns->own_names->pdata[i];
+      best = name;
       most = direction * timing->change;
     }
     if (!best)
@@ -242,7 +256,8 @@ static xg_error *survey(xg_turns *turns) {
   const bool sketched = has_sketches(turns);
   xg_error *error = sketched && turns->asked->options.per ? NULL : probe_for_loops(turns);
   const xg_loops *loops = turns->loops;
-  if (error || !sketched || (loops && !loops->items->len && !loops->uncounted))
+  const bool complete = loops && !loops->uncounted && (loops->of_harness || !loops->items->len);
+  if (error || !sketched || complete)
     return error;
   error = replace_sketches(turns);
   return error ? error : probe_for_loops(turns);
@@ -348,21 +363,25 @@ static void clear_turns(xg_turns *turns) {
   xg_profile_free(turns->throttled);
   xg_scoreboard_clear(&turns->whole);
   xg_scoreboard_clear(&turns->benchmarks);
-  g_ptr_array_unref(turns->own_names);
+  for (guint i = 0; i < turns->named->len; i++)
+    g_free(g_array_index(turns->named, xg_named_benchmark, i).own_name);
+  g_array_unref(turns->named);
   xg_loops_free(turns->loops);
   xg_pattern_unref(turns->loop_functions);
   g_free(turns->amounts);
+  xg_pattern_unref(turns->settings.choice.skip);
   xg_checkouts_clear(&turns->checkouts);
 }
 
 xg_error *xg_compare(const xg_comparison *comparison, xg_diff **out) {
   xg_turns turns = {.asked = comparison,
                     .settings = {.choice = comparison->choice},
-                    .own_names = g_ptr_array_new_with_free_func(g_free)};
+                    .named = g_array_new(FALSE, FALSE, sizeof(xg_named_benchmark))};
   for (xg_side side = 0; side < XG_SIDES; side++) {
     turns.profiles[side] = g_ptr_array_new_with_free_func((GDestroyNotify)xg_profile_free);
     turns.iterations[side] = g_array_new(FALSE, FALSE, sizeof(double));
   }
+  xg_pattern_ref(turns.settings.choice.skip);
   xg_scoreboard_init(&turns.whole);
   xg_scoreboard_init(&turns.benchmarks);
   xg_error *error = xg_runner_open(&turns.runner, comparison->notes);
@@ -378,6 +397,8 @@ xg_error *xg_compare(const xg_comparison *comparison, xg_diff **out) {
     error = xg_diff_create(&input, &comparison->options, out);
     clear_input(&input);
   }
+  if (turns.runner.stopping_signal) /* they would tell of a run that we killed */
+    g_ptr_array_set_size(comparison->notes, 0);
   comparison->report(comparison->context, NULL);
   xg_runner_close(&turns.runner);
   clear_turns(&turns);

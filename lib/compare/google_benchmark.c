@@ -95,7 +95,7 @@ typedef struct {
   bool in_benchmarks;
   struct {
     char *name, *statistic, *failure;
-    double time, iterations, unit;
+    double time, cpu_time, iterations, unit;
   } row;
 } report_reader;
 
@@ -103,7 +103,7 @@ static void clear_row(report_reader *reader) {
   g_clear_pointer(&reader->row.name, g_free);
   g_clear_pointer(&reader->row.statistic, g_free);
   g_clear_pointer(&reader->row.failure, g_free);
-  reader->row.time = reader->row.iterations = reader->row.unit = 0;
+  reader->row.time = reader->row.cpu_time = reader->row.iterations = reader->row.unit = 0;
 }
 
 static xg_harness_result *result_named(report_reader *reader, const char *name) {
@@ -129,6 +129,8 @@ static void take_row(report_reader *reader) {
   if (!result->failure)
     result->failure = g_steal_pointer(&reader->row.failure);
   result->seconds = reader->row.time * reader->row.unit;
+  result->running =
+      strstr(result->own_name, "/manual_time") ? 0 : reader->row.cpu_time * reader->row.unit;
   result->iterations = reader->row.statistic ? 0 : reader->row.iterations;
 }
 
@@ -146,6 +148,8 @@ static xg_error *take_member(report_reader *reader, const xg_json_token *token) 
     return NULL;
   if (strcmp(token->key, "real_time") == 0)
     reader->row.time = g_ascii_strtod(token->text, NULL);
+  if (strcmp(token->key, "cpu_time") == 0)
+    reader->row.cpu_time = g_ascii_strtod(token->text, NULL);
   if (strcmp(token->key, "iterations") == 0)
     reader->row.iterations = g_ascii_strtod(token->text, NULL);
   char *one = strcmp(token->key, "time_unit") == 0 ? g_strconcat("1", token->text, NULL) : NULL;

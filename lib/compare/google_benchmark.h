@@ -9,6 +9,7 @@ typedef struct {
   char *name;        /* as it is shown: a later program's namesake has a number */
   char *own_name;    /* as the harness knows it */
   double seconds;    /* of one iteration, by the wall clock */
+  double running;    /* the same on the processor, or 0 if the benchmark keeps its own time */
   double iterations; /* of its last round */
   char *failure;     /* why it has no time, or NULL */
 } xg_harness_result;

@@ -4,8 +4,15 @@
 #include "support/output.h"
 #include "write/writer.h"
 
+#include <sys/resource.h>
+
 /* A run is taken to hang once it has lasted as long as the time limit, and longer than these. */
 static const double least_patience = 8, runs_of_patience = 5, runs_for_every_call = 50;
+
+/* A shell and a program block this often just by starting and ending. */
+enum { WAITS_OF_A_START = 6 };
+/* Of wall time to processor time: below it, a benchmark neither waited nor was preempted. */
+static const double calm_ratio = 1.02;
 
 /* How one side is to run. */
 typedef struct {
@@ -17,6 +24,7 @@ typedef struct {
 
 typedef struct {
   double seconds;
+  long waits; /* how often its processes blocked */
   xg_profile *profile;
   GArray *results;
 } run_outcome;
@@ -59,6 +67,11 @@ static double patience_for(const xg_turns *turns, const run_plan *plan) {
              turns->longest_run * (every_call ? runs_for_every_call : runs_of_patience));
 }
 
+static long count_waits(void) {
+  struct rusage usage;
+  return getrusage(RUSAGE_CHILDREN, &usage) == 0 ? usage.ru_nvcsw : 0;
+}
+
 static xg_error *run_side(xg_turns *turns, xg_side side, const run_plan *plan,
                           run_outcome *outcome) {
   const xg_comparison *asked = turns->asked;
@@ -75,9 +88,11 @@ static xg_error *run_side(xg_turns *turns, xg_side side, const run_plan *plan,
     command.text = harness.command;
   }
   const double before = xg_turns_elapsed(turns);
+  const long earlier_waits = count_waits();
   if (!error)
     error = plan->settings ? xg_runner_trace(&turns->runner, &command, plan->settings, traces)
                            : xg_runner_time(&turns->runner, &command, &outcome->seconds);
+  outcome->waits = count_waits() - earlier_waits;
   if (!plan->throttled)
     turns->longest_run = MAX(turns->longest_run, xg_turns_elapsed(turns) - before);
   if (plan->harness) {
@@ -174,34 +189,69 @@ xg_error *xg_take_timed_turn(xg_turns *turns) {
   return error;
 }
 
-xg_error *xg_take_harness_turn(xg_turns *turns, const xg_harness_request *request) {
-  xg_scoreboard *board = &turns->benchmarks;
+/* Whether the benchmarks lost time on both sides, though their processes hardly ever blocked. */
+static bool were_preempted(const xg_turns *turns, const run_outcome outcomes[XG_SIDES]) {
+  bool preempted = turns->asked->load->clock != XG_CLOCK_WALL;
+  for (xg_side side = 0; side < XG_SIDES; side++) {
+    double seconds = 0, running = 0;
+    for (guint i = 0; i < outcomes[side].results->len; i++) {
+      const xg_harness_result *result =
+          &g_array_index(outcomes[side].results, xg_harness_result, i);
+      seconds += result->seconds * result->iterations;
+      running += result->running * result->iterations;
+    }
+    preempted &= outcomes[side].waits <= WAITS_OF_A_START && seconds > calm_ratio * running;
+  }
+  return preempted;
+}
+
+/* Wall time holds a benchmark's waits, but also the time that other programs took from it.
+ * Processor time has neither, so it stands in only on a busy machine, and for a benchmark that does
+ * not wait. */
+static void score_benchmark(xg_turns *turns, guint index,
+                            const xg_harness_result *const results[XG_SIDES], bool preempted) {
+  bool *calm = g_array_index(turns->named, xg_named_benchmark, index).calm;
+  double seconds[XG_SIDES], running[XG_SIDES];
+  for (xg_side side = 0; side < XG_SIDES; side++) {
+    seconds[side] = results[side]->seconds;
+    running[side] = results[side]->running;
+    calm[side] |= seconds[side] < calm_ratio * running[side];
+  }
+  xg_scoreboard_score(&turns->benchmarks, index,
+                      preempted && calm[XG_BASE] && calm[XG_HEAD] ? running : seconds);
+}
+
+xg_error *xg_take_harness_turn(xg_turns *turns, const GArray *chosen, double least_seconds) {
+  const xg_scoreboard *board = &turns->benchmarks;
+  GPtrArray *names = g_ptr_array_new();
+  for (guint i = 0; i < chosen->len; i++)
+    g_ptr_array_add(
+        names,
+        g_array_index(turns->named, xg_named_benchmark, g_array_index(chosen, guint, i)).own_name);
+  const xg_harness_request request = {least_seconds, names->len < turns->named->len ? names : NULL};
   run_outcome outcomes[XG_SIDES] = {0};
-  xg_error *error = run_both(turns, &(run_plan){.harness = request}, outcomes);
-  struct {
-    double seconds[XG_SIDES];
-    bool ran[XG_SIDES];
-  } *rows = g_malloc0_n(board->benchmarks->len, sizeof *rows);
+  xg_error *error = run_both(turns, &(run_plan){.harness = &request}, outcomes);
+  const xg_harness_result *(*results)[XG_SIDES] = g_malloc0_n(turns->named->len, sizeof *results);
   for (xg_side side = 0; side < XG_SIDES && !error; side++) {
     for (guint i = 0, index; i < outcomes[side].results->len; i++) {
       const xg_harness_result *result =
           &g_array_index(outcomes[side].results, xg_harness_result, i);
-      if (result->failure || !xg_scoreboard_find(board, result->name, &index))
-        continue;
-      rows[index].seconds[side] = result->seconds;
-      rows[index].ran[side] = true;
+      if (!result->failure && xg_scoreboard_find(board, result->name, &index))
+        results[index][side] = result;
     }
   }
-  for (guint i = 0; i < board->benchmarks->len && !error; i++) {
-    if (rows[i].ran[XG_BASE] && rows[i].ran[XG_HEAD])
-      xg_scoreboard_score(board, i, rows[i].seconds);
-    else if (xg_scoreboard_is_open(board, i))
+  for (guint i = 0; i < chosen->len && !error; i++) {
+    const guint index = g_array_index(chosen, guint, i);
+    if (results[index][XG_BASE] && results[index][XG_HEAD])
+      score_benchmark(turns, index, results[index], were_preempted(turns, outcomes));
+    else
       error = xg_fail("'%s': the benchmark %s failed or did not run, though it did before",
-                      title_of(turns, rows[i].ran[XG_BASE] ? XG_HEAD : XG_BASE),
-                      xg_scoreboard_at(board, i)->name);
+                      title_of(turns, results[index][XG_BASE] ? XG_HEAD : XG_BASE),
+                      xg_scoreboard_at(board, index)->name);
   }
-  g_free(rows);
+  g_free(results);
   clear_outcomes(outcomes);
+  g_ptr_array_unref(names);
   return error;
 }
 

@@ -9,6 +9,12 @@
 #include "compare/revision.h"
 #include "compare/scoreboard.h"
 
+/* One of Google Benchmark's. */
+typedef struct {
+  char *own_name;
+  bool calm[XG_SIDES]; /* it has been seen to run without waiting */
+} xg_named_benchmark;
+
 typedef struct {
   const xg_comparison *asked;
   xg_runner runner;
@@ -23,7 +29,7 @@ typedef struct {
 
   xg_scoreboard whole;      /* with one row, or none if the whole program's time says nothing */
   xg_scoreboard benchmarks; /* Google Benchmark's, or the listed loops */
-  GPtrArray *own_names;     /* for each of Google Benchmark's */
+  GArray *named;            /* of xg_named_benchmark, parallel to those if they are its */
   xg_loops *loops;
   xg_pattern *loop_functions;
   double *amounts; /* for each loop, the units of a run that both sides are measured for */
@@ -43,7 +49,8 @@ xg_error *xg_take_throttled_run(xg_turns *turns);
 
 /* These add to the scoreboards. */
 xg_error *xg_take_timed_turn(xg_turns *turns);
-xg_error *xg_take_harness_turn(xg_turns *turns, const xg_harness_request *request);
+/* `chosen` has the benchmarks' indexes, as guint. */
+xg_error *xg_take_harness_turn(xg_turns *turns, const GArray *chosen, double least_seconds);
 /* Traces just the loops, since an untraced run would not tell how much it did. */
 xg_error *xg_take_loop_turn(xg_turns *turns);
 

@@ -132,9 +132,13 @@ static void blame_benchmark(const xg_runs *table, const xg_benchmark *benchmark,
 
 static void locate_in_benchmark(const xg_runs *table, const xg_benchmark *benchmark,
                                 xg_direction direction) {
-  /* The runs may hold other benchmarks too, so this is a low estimate. */
-  const double expected = fabs(benchmark->timing.change) * table->whole /
-                          (double)(table->diff->by_turns ? 2 : table->diff->benchmark_count);
+  /* After turns, the runs hold only the benchmarks that changed. */
+  const xg_diff *diff = table->diff;
+  size_t held = 0;
+  for (size_t i = 0; i < diff->benchmark_count; i++)
+    held += !diff->by_turns ||
+            xg_timing_direction(&diff->benchmarks[i].timing, diff->options.threshold) == direction;
+  const double expected = fabs(benchmark->timing.change) * table->whole / (double)MAX(held, 1);
   if (!rank_by_gain(table, direction, expected))
     blame_benchmark(table, benchmark, direction);
 }

@@ -30,13 +30,6 @@ bool xg_follows_caller(const xg_evidence *evidence, const xg_edge_runs *caller,
   return is_proportional(caller, edge, 0, evidence->matched->count);
 }
 
-bool xg_varies_by_run(const xg_evidence *evidence, const xg_edge_runs *caller,
-                      const xg_edge_runs *edge) {
-  const size_t *counts = evidence->matched->counts;
-  return !is_proportional(caller, edge, 0, counts[XG_BASE]) ||
-         !is_proportional(caller, edge, counts[XG_BASE], counts[XG_HEAD]);
-}
-
 static const xg_function *find_throttled(const xg_evidence *evidence, uint32_t row) {
   const xg_function *base = xg_matched_function(evidence->matched, XG_BASE, row);
   return base && evidence->throttled
@@ -56,6 +49,14 @@ static double part_when_throttled(const xg_evidence *evidence, const xg_edge_run
   return found && edge->side_calls[XG_BASE]
              ? (double)(found->calls.count + found->calls.open) / edge->side_calls[XG_BASE]
              : NAN;
+}
+
+bool xg_varies_by_run(const xg_evidence *evidence, const xg_edge_runs *caller,
+                      const xg_edge_runs *edge) {
+  const size_t *counts = evidence->matched->counts;
+  return fabs(part_when_throttled(evidence, edge) - 1) > 0 ||
+         !is_proportional(caller, edge, 0, counts[XG_BASE]) ||
+         !is_proportional(caller, edge, counts[XG_BASE], counts[XG_HEAD]);
 }
 
 /* As when items are taken in batches: the calls differ, but those beneath them do not. */

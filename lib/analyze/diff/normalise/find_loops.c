@@ -135,7 +135,7 @@ static guint add_loop(const search *state, uint32_t row,
     const bool any = edge->caller == XG_ANY_CALLER;
     loop.counters[side] =
         (xg_loop_counter){any ? NULL : keep(state, xg_loop_key(on_side(state, side, edge->caller))),
-                          keep(state, xg_loop_key(on_side(state, side, edge->callee))), 1};
+                          keep(state, xg_loop_key(on_side(state, side, edge->callee)))};
     trace(state, edge->callee);
   }
   g_array_append_val(state->loops->items, loop);
@@ -163,6 +163,32 @@ static bool is_worth_listing(const search *state, const caller *from, const bran
          (from->of_harness || weight >= listed_share * run);
 }
 
+/* Whether several of the function's loops make these calls, as they do a destructor's. Their mean
+ * would then shift with the loops' amounts. */
+static bool is_sum_of_others(const search *state, const caller *from, const xg_edge_runs *edge) {
+  enum { MOST_OTHERS = 8, MOST_EXTRA_CALLS = 4 };
+  const xg_edge_runs *others[MOST_OTHERS];
+  unsigned count = 0;
+  EACH_BRANCH(each, from) {
+    if (each->repeated && count < MOST_OTHERS && calls_of(&each->runs) < calls_of(edge))
+      others[count++] = &each->runs;
+  }
+  for (unsigned subset = 1; subset < 1u << count; subset++) {
+    bool fits = subset & (subset - 1);
+    double extra = 0;
+    for (size_t run = 0; run < state->evidence.matched->count && fits; run++) {
+      double rest = edge->calls[run];
+      for (unsigned i = 0; i < count; i++)
+        rest -= subset >> i & 1 ? others[i]->calls[run] : 0;
+      fits = run ? rest == extra : rest >= 0 && rest <= MOST_EXTRA_CALLS;
+      extra = rest;
+    }
+    if (fits)
+      return true;
+  }
+  return false;
+}
+
 /* The unit is the call that is made least often, so that more of the others are a regression. */
 static void gather_loop(const search *state, caller *from, const branch *heaviest, branch *seed) {
   const xg_edge_runs *unit = &seed->runs;
@@ -172,7 +198,8 @@ static void gather_loop(const search *state, caller *from, const branch *heavies
       unit = &each->runs;
   }
   const guint loop = add_loop(state, from->own.callee, (const xg_edge_runs *[]){unit, unit},
-                              is_worth_listing(state, from, heaviest, seed));
+                              is_worth_listing(state, from, heaviest, seed) &&
+                                  !is_sum_of_others(state, from, unit));
   join_loop(state, seed, loop);
   EACH_BRANCH(each, from) {
     if (each->repeated && !each->loop && is_multiple(state, &each->runs, unit))
@@ -270,7 +297,8 @@ static void gather_loops(const search *state, caller *from) {
     if (each->repeated && !each->loop)
       join_loop(state, each, first);
   }
-  xg_loop_at(state->loops, first)->listed |= is_worth_listing(state, from, heaviest, heaviest);
+  xg_loop_at(state->loops, first)->listed |=
+      !is_shared(&heaviest->runs) && is_worth_listing(state, from, heaviest, heaviest);
   trace_with_callees(state, from->own.callee);
 }
 
@@ -359,8 +387,8 @@ static void find_all(const search *state, const uint32_t *order) {
   }
 }
 
-/* The loop has the outermost calls that are made at least about as often as the unit's, or that
- * vary with it. What is called the same few times in every run is set-up. */
+/* The loop has the outermost calls that are made at least about as often as the unit's. What is
+ * called less is set-up. */
 static xg_error *find_named(const search *state, const uint32_t *order, const char *per) {
   uint32_t row;
   xg_error *error = xg_lookup_function(state->evidence.both, per, &row);

@@ -3,22 +3,43 @@
 #include <glib.h>
 #include <string.h>
 
-/* Of Google Benchmark, Catch2, nanobench, criterion and Rust's own. A loop's is any part of its
- * name, which may be a parameter, and the others are how a name begins. */
-static const char *const loops[] = {"benchmark::State&",
-                                    "Catch::Benchmark::Chronometer",
-                                    "Catch::Benchmark::Detail::repeater<",
-                                    "ankerl::nanobench::Bench::run<",
+/* A function that takes one of these is a benchmark of Google Benchmark or Catch2. */
+static const char *const loop_parameters[] = {"benchmark::State&", "Catch::Benchmark::Chronometer"};
+/* The rest are how names begin. nanobench, criterion and Rust's own harness inline the benchmark.
+ */
+static const char *const loops[] = {"Catch::Benchmark::Chronometer::measure<",
+                                    "ankerl::nanobench::Bench& ankerl::nanobench::Bench::run<",
                                     "criterion::bencher::Bencher",
-                                    "test::bench::ns_iter_inner"};
+                                    "<criterion::bencher::Bencher",
+                                    "test::bench::ns_iter_inner",
+                                    "test::bench::iter"};
 static const char *const scopes[] = {
     "benchmark::internal::", "benchmark::State::", "Catch::",
     "ankerl::nanobench::",   "criterion::",        "test::bench::"};
 
-bool xg_is_harness_loop(const char *name) {
+static bool begins_with_any(const char *name, const char *const *starts, size_t count) {
+  name += g_str_has_prefix(name, "void ") ? strlen("void ") : 0; /* as a template's begins */
   bool found = false;
-  for (size_t i = 0; i < G_N_ELEMENTS(loops); i++)
-    found |= strstr(name, loops[i]) != NULL;
+  for (size_t i = 0; i < count; i++)
+    found |= g_str_has_prefix(name, starts[i]);
+  return found;
+}
+
+/* Those of the function itself, and not of one that it is local to or a template over. */
+static const char *own_parameters(const char *name) {
+  const char *suffix = strstr(name, " (."), *at = suffix ? suffix : name + strlen(name);
+  for (int depth = 0; at-- > name;) {
+    depth += (*at == ')') - (*at == '(');
+    if (*at == '(' && !depth)
+      return at;
+  }
+  return "";
+}
+
+bool xg_is_harness_loop(const char *name) {
+  bool found = begins_with_any(name, loops, G_N_ELEMENTS(loops));
+  for (size_t i = 0; i < G_N_ELEMENTS(loop_parameters); i++)
+    found |= strstr(own_parameters(name), loop_parameters[i]) != NULL;
   return found;
 }
 
@@ -27,9 +48,5 @@ bool xg_marks_harness_loop(const char *name) {
 }
 
 bool xg_is_harness_code(const char *name) {
-  name += g_str_has_prefix(name, "void ") ? strlen("void ") : 0; /* as a template's begins */
-  bool found = false;
-  for (size_t i = 0; i < G_N_ELEMENTS(scopes); i++)
-    found |= g_str_has_prefix(name, scopes[i]);
-  return found;
+  return begins_with_any(name, scopes, G_N_ELEMENTS(scopes));
 }

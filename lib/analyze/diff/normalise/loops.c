@@ -71,8 +71,7 @@ static void count_units(const xg_loops *loops, const xg_profile *profile, xg_sid
       const xg_loop_counter *counter = &xg_loop_at(loops, i)->counters[side];
       if (strcmp(counter->callee, callee) == 0 &&
           (!counter->caller || strcmp(counter->caller, caller) == 0))
-        costs[i].units +=
-            (double)(edge->calls.count + edge->calls.open) / counter->calls / (double)profile->runs;
+        costs[i].units += (double)(edge->calls.count + edge->calls.open) / (double)profile->runs;
     }
   }
   g_hash_table_unref(counted);

@@ -11,7 +11,6 @@
 typedef struct {
   const char *caller; /* NULL for any */
   const char *callee;
-  double calls; /* for each repetition */
 } xg_loop_counter;
 
 typedef struct {

@@ -12,28 +12,42 @@ xg_error *xg_normalise_find_loops(const xg_diff_input *input, const xg_diff_opti
   return error ? error : xg_find_loops(matched, input->throttled, options->per, out);
 }
 
-/* Google Benchmark tries 1, 10, 100... iterations before the round that it reports. If the calls
- * are a multiple of such a sum, this is how many an iteration makes; else 0. */
-static double calls_per_iteration(double calls, double last_round) {
+/* Google Benchmark tries 1, 10, 100... iterations before the round that it reports, unless their
+ * number is fixed. Gives each whole number of calls that an iteration may then have made. */
+static void add_possible_calls(GArray *possible, double calls, double last_round) {
   for (double round = 1, earlier = 0; earlier < last_round; earlier += round, round *= 10)
-    if (earlier > 10 && fmod(calls, earlier + last_round) == 0)
-      return calls / (earlier + last_round);
-  return 0;
+    if (calls && fmod(calls, earlier + last_round) == 0)
+      g_array_append_vals(possible, &(double){calls / (earlier + last_round)}, 1);
+}
+
+/* The number that most of a side's runs agree on, since a round that was too short is repeated. 0
+ * if no two do. */
+static double calls_per_iteration(const xg_diff_input *input, const xg_normalised *normalised,
+                                  guint loop, xg_side side) {
+  GArray *possible = g_array_new(FALSE, FALSE, sizeof(double));
+  for (size_t run = 0; run < normalised->matched.count; run++)
+    if (xg_side_of_run(&normalised->matched, run) == side)
+      add_possible_calls(possible, normalised->costs[run][loop].units, input->iterations[run]);
+  const double *calls = (const double *)possible->data;
+  double best = 0;
+  for (guint i = 0, most = 1; i < possible->len; i++) {
+    guint votes = 0;
+    for (guint j = 0; j < possible->len; j++)
+      votes += calls[j] == calls[i];
+    best = votes > most ? calls[i] : best;
+    most = MAX(most, votes);
+  }
+  g_array_unref(possible);
+  return best;
 }
 
 /* An iteration of the head may call the unit more often, which the traces alone cannot show. */
 static void count_by_iterations(const xg_diff_input *input, xg_normalised *normalised) {
-  const xg_matched *matched = &normalised->matched;
-  xg_loops *loops = normalised->own_loops;
-  for (guint i = 0; i < loops->items->len; i++) {
-    double calls[XG_SIDES] = {0};
-    for (size_t run = 0; run < matched->count; run++) {
-      double *side = &calls[xg_side_of_run(matched, run)];
-      *side = *side ? *side
-                    : calls_per_iteration(normalised->costs[run][i].units, input->iterations[run]);
-    }
-    for (size_t run = 0; run < matched->count && calls[XG_BASE] && calls[XG_HEAD]; run++)
-      normalised->costs[run][i].units /= calls[xg_side_of_run(matched, run)];
+  for (guint i = 0; i < normalised->loops->items->len; i++) {
+    const double calls[] = {calls_per_iteration(input, normalised, i, XG_BASE),
+                            calls_per_iteration(input, normalised, i, XG_HEAD)};
+    for (size_t run = 0; run < normalised->matched.count && calls[XG_BASE] && calls[XG_HEAD]; run++)
+      normalised->costs[run][i].units /= calls[xg_side_of_run(&normalised->matched, run)];
   }
 }
 
@@ -71,7 +85,7 @@ static void scale_runs(const xg_diff_input *input, double threshold, xg_normalis
   for (size_t run = 0; run < matched->count; run++)
     normalised->costs[run] =
         xg_loops_measure(loops, matched->runs[run], xg_side_of_run(matched, run), &(double){0});
-  if (input->named_benchmarks && normalised->own_loops)
+  if (input->named_benchmarks)
     count_by_iterations(input, normalised);
   double outside, *amounts = choose_amounts(input, threshold, normalised, &outside);
   double *factors = g_new(double, loops->items->len + 1);

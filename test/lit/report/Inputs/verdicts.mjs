@@ -21,7 +21,7 @@ await withBrowser(async (open) => {
   assert(entries.some((entry) => entry.startsWith("(whole program)")));
 
   const same = await open("same.html", "#view=functions");
-  assert.match(await same.innerText("#verdict b"), /no function changed beyond noise/);
+  assert.match(await same.innerText("#verdict b"), /No change large enough to count: .* 10%/);
   const statuses = await same.locator(".functions tbody td:nth-child(2)").allTextContents();
   assert.deepEqual(statuses, Array(10).fill("unchanged"));
 
