@@ -118,3 +118,38 @@ CHANGES = (
     ),
     Change("a lock held longer", "SQLite", locking(900), ("sqlite3_reset",), locking(1), threads=2),
 )
+
+PLAIN_SCALAR = "  // check the start\n"
+RECHECK = (
+    (
+        "src/emitterutils.cpp",
+        PLAIN_SCALAR,
+        "  for (int k = 0; k < 3; k++)\n"
+        "    for (char c : str) { volatile long n = std::strtol(std::string(1, c).c_str(), nullptr, 36); (void)n; }\n"
+        + PLAIN_SCALAR,
+    ),
+)
+ENCODED = "  ret.resize(out - &ret[0]);\n  return ret;\n}\n\nstatic const"
+VALIDATE = (
+    (
+        "src/binary.cpp",
+        ENCODED,
+        "  for (std::size_t i = 0; i < ret.size(); i += 4) if (*(volatile char *)&ret[i] == 1) return {};\n" + ENCODED,
+    ),
+)
+
+# For the harnesses that run for a fixed time. Each edit slows one of their four benchmarks.
+FIXED_TIME_CHANGES = (
+    CHANGES[0],
+    CHANGES[1],
+    Change("a speed-up of `EncodeBase64`", "yaml-cpp", (), before=VALIDATE),
+    Change("a speed-up of `ScanScalar`", "yaml-cpp", (), before=CHANGES[8].edits),
+    Change("`EncodeBase64` validates", "yaml-cpp", VALIDATE, ("YAML::EncodeBase64",)),
+    CHANGES[8],
+    Change(
+        "plain scalars are checked twice",
+        "yaml-cpp",
+        RECHECK,
+        ("YAML::Utils::(anonymous namespace)::IsValidPlainScalar", "YAML::Utils::ComputeStringFormat"),
+    ),
+)
