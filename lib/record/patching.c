@@ -7,8 +7,6 @@
 
 #include <sys/resource.h>
 
-enum { SPARE_CHUNKS_IF_LOCKED = 64, AMPLE_LOCKED_BYTES = 1 << 30 };
-
 static xg_image *image_at(const xg_program *program, guint index) {
   return program->images->pdata[index];
 }
@@ -44,12 +42,21 @@ static void heed_refusals(xg_program *program, const xg_image *image) {
   add_refusal(program, text);
 }
 
-/* mlockall fails if all that a process has mapped is over its limit, used or not. */
-static void allow_for_locking(xg_program *program, const xg_object *object) {
+/* mlockall fails if all that a process has mapped is over its limit, used or not. So the buffers
+ * get only a small part of what is left, most of which the program has yet to map. */
+static void allow_for_locking(xg_program *program, const xg_arrival *arrival) {
+  enum { PARTS = 16 };
   struct rlimit locked;
-  if (getrlimit(RLIMIT_MEMLOCK, &locked) == 0 && locked.rlim_cur < AMPLE_LOCKED_BYTES &&
-      xg_object_has_dynamic_symbol(object, "mlockall"))
-    program->drain.arena.controls->spare_chunks = SPARE_CHUNKS_IF_LOCKED;
+  if (!xg_object_has_dynamic_symbol(arrival->object, "mlockall") ||
+      getrlimit(RLIMIT_MEMLOCK, &locked) != 0)
+    return;
+  uint64_t mapped = 0;
+  XG_EACH_MAPPING(each, arrival->tracee->mappings) {
+    mapped += each->end - each->start;
+  }
+  if (mapped < locked.rlim_cur)
+    program->drain.arena.controls->spare_chunks =
+        (uint32_t)MIN((locked.rlim_cur - mapped) / PARTS / XG_CHUNK_BYTES, XG_MOST_SPARE_CHUNKS);
 }
 
 static xg_error *add_member(xg_program *program, const xg_arrival *arrival, xg_member *member) {
@@ -58,7 +65,7 @@ static xg_error *add_member(xg_program *program, const xg_arrival *arrival, xg_m
   if (!xg_functions_add(&program->functions, arrival->object, arrival->is_program, member))
     return xg_fail("the trace has no ids left for its functions");
   xg_choose_in(&program->functions, member, &program->choice);
-  allow_for_locking(program, arrival->object);
+  allow_for_locking(program, arrival);
   return NULL;
 }
 

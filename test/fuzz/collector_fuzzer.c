@@ -28,8 +28,10 @@ static void check_buffer(void *context, const xg_buffer *buffer) {
                           .end = buffer->size};
   const size_t size = buffer->size - XG_FDR_METADATA_BYTES;
   uint8_t *bytes = xg_piece_room(&piece, cursor.offset, size);
-  if (xg_fdr_decode(&cursor, memcpy(bytes, buffer->bytes + cursor.offset, size), size, &piece))
-    abort();
+  memcpy(bytes, buffer->bytes + cursor.offset, size);
+  const xg_error *error = xg_fdr_decode(&cursor, bytes, size, &piece);
+  if (error)
+    g_error("%s", xg_error_message(error));
   xg_piece_clear(&piece);
   g_array_unref(xg_open_stack_ids(buffer->stack));
 }

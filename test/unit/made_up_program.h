@@ -23,6 +23,7 @@ static inline void make_up_functions(xg_functions *functions, xg_object *object)
   g_array_append_vals(functions->members, &(xg_member){object, 0}, 1);
   functions->objects[0].count = MADE_UP_FUNCTIONS + 1;
   functions->objects[0].by_id = g_new0(xg_traced, MADE_UP_FUNCTIONS + 1);
+  functions->objects[0].by_id->unchosen = true;
 }
 
 static inline void free_made_up(xg_functions *functions, xg_object *object) {

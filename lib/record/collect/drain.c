@@ -159,15 +159,15 @@ static bool drain_thread(xg_drain *drain, xg_drained *thread, bool thorough, uns
     const int32_t next = atomic_load_explicit(&chunk->next, memory_order_acquire);
     if ((next == XG_NO_LINK && !thorough) || !collect_chunk(drain, thread, total))
       return false;
-    if (next == XG_SAME_CHUNK) {
-      thread->used = 0;
-      chunk->used = sizeof(xg_raw_event);
-      chunk->next = XG_NO_LINK;
-    }
+    if (next == XG_NO_LINK)
+      return true;
+    /* Emptying it also ends any cycle that the program has written into the links. */
+    thread->used = 0;
+    atomic_store_explicit(&chunk->used, sizeof(xg_raw_event), memory_order_relaxed);
+    atomic_store_explicit(&chunk->next, XG_NO_LINK, memory_order_release);
     if (!follow(drain, next, &thread->chunk))
       return true;
     xg_arena_free_chunk(&drain->arena, index);
-    thread->used = 0;
   }
   return false;
 }

@@ -81,9 +81,15 @@ void xg_thread_log_flush(xg_thread_log *thread) {
   thread->writing = false;
 }
 
+/* A time that lies well in the future has been written over. */
+static uint64_t time_of(const xg_collector *collector, const xg_raw_event *event) {
+  const uint64_t stated = xg_stamp_time(event->stamp, collector->now);
+  return stated > collector->now + (uint64_t)collector->ticks_per_second ? collector->now : stated;
+}
+
 static void handle_event(xg_thread_log *thread, const xg_raw_event *event) {
   xg_collector *collector = thread->collector;
-  const uint64_t stated = xg_stamp_time(event->stamp, collector->now);
+  const uint64_t stated = time_of(collector, event);
   if (!thread->time)
     xg_fdr_set_time(&collector->out, thread->time = stated);
   const uint64_t time = MAX(stated, thread->time);

@@ -1,7 +1,7 @@
 // clang-format off
 // The recorder maps so little that mlockall stays within an ordinary user's limit, before a burst of
 // calls and after it.
-// RUN: %fresh && %gcc_cc %s -o prog && ulimit -S -l 8192
+// RUN: %fresh && %xray_cc %s -o prog && ulimit -S -l 8192
 // RUN: xgraph record ./prog && %counts | grep -x 'leaf: 6000000'
 // RUN: xgraph record --standby ./prog
 // clang-format on
