@@ -67,7 +67,7 @@ void xg_program_switch(xg_program *program);
 void xg_program_switch_on(xg_program *program, xg_choice choice);
 void xg_program_switch_off(xg_program *program);
 /* As xg_unwind, for the collector. */
-GArray *xg_program_unwind(void *program, const GByteArray *copy);
+GArray *xg_program_unwind(void *context, const GByteArray *copy);
 
 /* account.c */
 

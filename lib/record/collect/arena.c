@@ -50,11 +50,12 @@ xg_error *xg_arena_open(xg_arena_file *arena, uint32_t spare_chunks, uint64_t lo
   const uint64_t room = MAX(xg_largest_file(), XG_SMALLEST_ARENA) - sizeof(xg_arena);
   const uint32_t most = (uint32_t)MIN(XG_MOST_SEGMENTS, room / sizeof(xg_segment));
   int fd = xg_memory_file("xgraph-arena", sizeof(xg_arena) + most * sizeof(xg_segment));
-  struct stat file;
-  *arena = (xg_arena_file){.most_segments = most, .fd = fd};
-  if (fd < 0 || fstat(fd, &file) != 0 || !(arena->controls = map(fd, 0, sizeof(xg_arena))))
+  struct stat file = {0};
+  xg_arena *controls = fd < 0 || fstat(fd, &file) != 0 ? NULL : map(fd, 0, sizeof(xg_arena));
+  *arena = (xg_arena_file){.controls = controls, .most_segments = most, .fd = fd};
+  if (!controls)
     xg_close(&fd);
-  if (fd < 0 || !(arena->segments = map(fd, sizeof(xg_arena), sizeof(xg_segment))) ||
+  if (!controls || !(arena->segments = map(fd, sizeof(xg_arena), sizeof(xg_segment))) ||
       (*shared = share(fd)) < 0)
     return xg_fail_errno("cannot make memory to share with it");
   arena->segment_count = 1;

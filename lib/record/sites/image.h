@@ -28,7 +28,7 @@ typedef struct {
  */
 xg_error *xg_image_create(xg_tracee *tracee, const xg_mapping *code, xg_member member,
                           bool has_ring, xg_image **out);
-void xg_image_free(void *image);
+void xg_image_free(void *item);
 /* Whether it can serve for another load of its object at the same address. If so, the tracee has
  * its stubs. */
 bool xg_image_reuse(const xg_image *image, const xg_tracee *tracee);

@@ -17,11 +17,9 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define APART __attribute__((noinline))
-
-long syscall(long number, ...);
-int fork(void);
 
 static int (*next_close)(int);
 static int opened, closed, mapped, keys;
@@ -45,7 +43,7 @@ APART void *mmap64(void *at, size_t size, int access, int flags, int fd, long of
   return (void *)syscall(SYS_mmap, at, size, access, flags, fd, offset);
 }
 
-APART int pthread_setspecific(pthread_key_t key, const void *value) {
+APART int pthread_setspecific(/* NOLINT(*-parameter-name) */ pthread_key_t key, const void *value) {
   return keys += key || value;
 }
 
