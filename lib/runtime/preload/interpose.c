@@ -8,7 +8,7 @@
 #include <linux/sched.h>
 #include <linux/seccomp.h>
 
-enum { REGISTER_ARGUMENTS = 6 };
+enum { REGISTER_ARGUMENTS = 6, LARGEST_ERRNO = 4095 };
 
 /* As interpose.S pushes them. */
 typedef struct {
@@ -162,6 +162,7 @@ static const struct {
 } interposed[] = {
 #define INTERPOSE(name, handler) {#name, handler},
 #include "runtime/preload/interposed.def"
+#undef INTERPOSE
 };
 
 /* Only a program that looks for a function which its C library lacks can get here. */
@@ -169,11 +170,38 @@ static long no_such_function(void) {
   return 0;
 }
 
+enum {
+#define INTERPOSE(name, handler) INDEX_OF_##name,
+#include "runtime/preload/interposed.def"
+};
+
+static long early_syscall(long number, long a, long b, long c, long d, long e, long f) {
+  const long result = xg_system_call(number, a, b, c, d, e, f);
+  return result < 0 && result >= -LARGEST_ERRNO ? -1 : result;
+}
+
+static long early_prctl(long option, long a, long b, long c, long d) {
+  return early_syscall(SYS_prctl, option, a, b, c, d, 0);
+}
+
+/* A library's IFUNC resolver may run before the loader has relocated us. No pointer of ours is
+ * valid then, and the C library cannot be found. NULL at any other time. */
+static void *early_stand_in(unsigned index) {
+  static const void *volatile own_address = (const void *)&own_address;
+  if (own_address == &own_address)
+    return NULL;
+  return index == INDEX_OF_syscall ? (void *)early_syscall
+         : index == INDEX_OF_prctl ? (void *)early_prctl
+                                   : (void *)no_such_function;
+}
+
 /* Returns the function to go on to. */
 __attribute__((visibility("hidden"))) void *xg_before_call(unsigned index,
                                                            const xg_arguments *call);
 void *xg_before_call(unsigned index, const xg_arguments *call) {
   static void *_Atomic definitions[sizeof interposed / sizeof *interposed];
+  if (early_stand_in(index))
+    return early_stand_in(index);
   interposed[index].handler(call);
   if (!definitions[index])
     definitions[index] = xg_next_definition(interposed[index].name);
