@@ -17,7 +17,8 @@
 static const char *const git_variables[] = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
                                             "GIT_PREFIX"};
 
-/* `output` may be NULL, and else gets the lines that git prints. Free them with g_strfreev. */
+/* `output` may be NULL, and else gets the lines that git prints. Free them with g_strfreev, even
+ * after an error. */
 static xg_error *git(const char *folder, const char *index, const char *const *words,
                      char ***output) {
   GStrvBuilder *builder = g_strv_builder_new();
@@ -37,8 +38,8 @@ static xg_error *git(const char *folder, const char *index, const char *const *w
     error = xg_fail_glib(cause);
   else if (status)
     error = xg_fail("git: %s", g_strdelimit(g_strstrip(complaint), "\n", ' '));
-  else if (output)
-    *output = g_strsplit(printed, "\n", -1);
+  if (output)
+    *output = g_strsplit(printed ? printed : "", "\n", -1);
   g_free(complaint);
   g_free(printed);
   g_strfreev(environment);
@@ -101,8 +102,10 @@ static xg_error *borrow_history(const char *repository, const char *commit, cons
                         (const char *[]){"rev-parse", "--git-path", "objects", "--git-path",
                                          "shallow", "--show-object-format", NULL},
                         &paths);
-  if (error)
+  if (error) {
+    g_strfreev(paths);
     return error;
+  }
   char *objects = g_canonicalize_filename(paths[0], repository),
        *shallow = g_canonicalize_filename(paths[1], repository),
        *alternates = g_build_filename(copy, ".git/objects/info/alternates", NULL),
@@ -138,7 +141,7 @@ static xg_error *check_out(const char *repository, const char *commit, const cha
     error = git(repository, index, (const char *[]){"checkout-index", "--all", prefix, NULL}, NULL);
   if (!error)
     error = git(repository, index, (const char *[]){"ls-files", "--stage", NULL}, &entries);
-  for (char **entry = entries; !error && *entry; entry++) {
+  for (char **entry = entries; !error && entry && *entry; entry++) {
     if (!g_str_has_prefix(*entry, SUBMODULE_MODE))
       continue;
     char *path = unquoted(strchr(*entry, '\t') + 1), *id = *entry + strlen(SUBMODULE_MODE);
@@ -202,14 +205,12 @@ static xg_error *find_commit(const char *repository, const char *revision, char 
       git(repository, NULL,
           (const char *[]){"rev-parse", "--verify", "--end-of-options", peeled, NULL}, &lines);
   g_free(peeled);
-  if (error) {
-    xg_error_free(error);
-    return xg_fail("%s has no commit '%s'; a shallow clone may have to fetch more", repository,
-                   revision);
-  }
-  *commit = g_strdup(lines[0]);
+  *commit = error ? NULL : g_strdup(lines[0]);
   g_strfreev(lines);
-  return NULL;
+  xg_error_free(error);
+  return *commit ? NULL
+                 : xg_fail("%s has no commit '%s'; a shallow clone may have to fetch more",
+                           repository, revision);
 }
 
 static xg_error *copy_working_tree(const char *repository, const char *copy) {
@@ -232,8 +233,10 @@ xg_error *xg_checkouts_make(const xg_runner *runner, const char *revision,
     g_unsetenv(git_variables[i]);
   xg_error *error = git(
       ".", NULL, (const char *[]){"rev-parse", "--show-toplevel", "--show-prefix", NULL}, &lines);
-  if (error)
+  if (error) {
+    g_strfreev(lines);
     return error;
+  }
   checkouts->repository = g_strdup(lines[0]);
   checkouts->titles[XG_BASE] = g_strdup(revision);
   checkouts->titles[XG_HEAD] = g_strdup("the working tree");

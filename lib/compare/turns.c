@@ -215,7 +215,8 @@ static void score_benchmark(xg_turns *turns, guint index,
   for (xg_side side = 0; side < XG_SIDES; side++) {
     seconds[side] = results[side]->seconds;
     running[side] = results[side]->running;
-    calm[side] |= seconds[side] < calm_ratio * running[side];
+    calm[side] |= seconds[side] < calm_ratio * running[side] ||
+                  (preempted && running[side] && results[side]->iterations > 4 * WAITS_OF_A_START);
   }
   xg_scoreboard_score(&turns->benchmarks, index,
                       preempted && calm[XG_BASE] && calm[XG_HEAD] ? running : seconds);

@@ -12,7 +12,7 @@
 /* One of Google Benchmark's. */
 typedef struct {
   char *own_name;
-  bool calm[XG_SIDES]; /* it has been seen to run without waiting */
+  bool calm[XG_SIDES]; /* it has been seen to make iterations without waiting */
 } xg_named_benchmark;
 
 typedef struct {

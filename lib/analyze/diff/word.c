@@ -241,12 +241,14 @@ static char *describe_units(const xg_diff *diff) {
 }
 
 static char *describe_runs(const xg_diff *diff) {
-  size_t functions = diff->both->function_count - 1;
+  size_t functions = diff->both->function_count - 1, shared = 0;
+  for (size_t i = 1; i <= functions; i++)
+    shared += xg_row_is_shared(&diff->rows[i]);
   return g_strdup_printf(
       "%s against %zu; %zu of %zu functions are on both sides; the threshold "
       "is %s%%.",
       xg_human_counted(diff->run_counts[XG_BASE], diff->by_turns ? "traced run" : "run").text,
-      diff->run_counts[XG_HEAD], functions - diff->added.count - diff->removed.count, functions,
+      diff->run_counts[XG_HEAD], shared, functions,
       xg_human_count(100 * diff->options.threshold).text);
 }
 

@@ -5,8 +5,10 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { USUAL_NODES = 30, QUIET_NODES = 15, TOOLTIP_NAME_COLUMNS = 2000 };
+enum { CAPTIONED_BENCHMARKS = 5, BENCHMARK_NAME_COLUMNS = 60 };
 
 typedef struct {
   const xg_diff *diff;
@@ -280,6 +282,21 @@ static void shorten_names(char **names, size_t columns) {
   }
 }
 
+static void caption_benchmarks(xg_picture *picture, const xg_diff *diff) {
+  const xg_benchmark **ranked = xg_ranked_benchmarks(diff);
+  for (size_t i = 0; i < MIN(diff->benchmark_count, CAPTIONED_BENCHMARKS); i++) {
+    const char *status = xg_benchmark_status(diff, ranked[i]);
+    const xg_change change = xg_benchmark_change(ranked[i]);
+    char *name = xg_text_shorten(ranked[i]->name, BENCHMARK_NAME_COLUMNS);
+    if (change.measured && strcmp(status, "unchanged") != 0)
+      xg_picture_caption(picture, "%s: %s, %s → %s, %s", name, status,
+                         xg_benchmark_time(ranked[i], XG_BASE).text,
+                         xg_benchmark_time(ranked[i], XG_HEAD).text, xg_human_amount(&change).text);
+    g_free(name);
+  }
+  g_free(ranked);
+}
+
 /* Without `alone`, the text around the picture gives the verdict. */
 static xg_picture *draw(const xg_diff *diff, const xg_look *look, bool alone) {
   char *title = xg_diff_title(diff);
@@ -294,6 +311,7 @@ static xg_picture *draw(const xg_diff *diff, const xg_look *look, bool alone) {
   if (alone) {
     char *verdict = xg_diff_verdict(diff), **remarks = xg_diff_remarks(diff);
     xg_picture_caption(state.picture, "%s", verdict);
+    caption_benchmarks(state.picture, diff);
     for (char **remark = remarks; *remark; remark++)
       xg_picture_caption(state.picture, "%s", *remark);
     g_strfreev(remarks);

@@ -94,6 +94,9 @@ void xg_fill_lists(const xg_normalised *normalised, xg_diff *diff) {
     const xg_diff_row *row = &diff->rows[index];
     if (row->direction)
       append(row->direction == XG_SLOWER ? &diff->regressions : &diff->improvements, index);
+    /* A harness's own work differs from run to run. */
+    if (!xg_row_is_shared(row) && !(normalised->marks[index] & XG_ROW_COUNTS))
+      continue;
     if (index != XG_ROOT && !xg_row_is_shared(row))
       append(row->sides[XG_HEAD] ? &diff->added : &diff->removed, index);
     else if (index != XG_ROOT && !row->direction)

@@ -14,8 +14,8 @@ static const char *const loops[] = {"Catch::Benchmark::Chronometer::measure<",
                                     "test::bench::ns_iter_inner",
                                     "test::bench::iter"};
 static const char *const scopes[] = {
-    "benchmark::internal::", "benchmark::State::", "Catch::",
-    "ankerl::nanobench::",   "criterion::",        "test::bench::"};
+    "benchmark::internal::", "benchmark::State::", "Catch::",      "ankerl::nanobench::",
+    "criterion::",           "<criterion::",       "test::bench::"};
 
 static bool begins_with_any(const char *name, const char *const *starts, size_t count) {
   name += g_str_has_prefix(name, "void ") ? strlen("void ") : 0; /* as a template's begins */

@@ -15,9 +15,11 @@ xg_error *xg_normalise_find_loops(const xg_diff_input *input, const xg_diff_opti
 /* Google Benchmark tries 1, 10, 100... iterations before the round that it reports, unless their
  * number is fixed. Gives each whole number of calls that an iteration may then have made. */
 static void add_possible_calls(GArray *possible, double calls, double last_round) {
-  for (double round = 1, earlier = 0; earlier < last_round; earlier += round, round *= 10)
-    if (calls && fmod(calls, earlier + last_round) == 0)
-      g_array_append_vals(possible, &(double){calls / (earlier + last_round)}, 1);
+  for (uint64_t earlier = 0; (double)earlier < MIN(last_round, 1e18); earlier = 10 * earlier + 1) {
+    const double iterations = (double)earlier + last_round;
+    if (calls && fmod(calls, iterations) == 0)
+      g_array_append_vals(possible, &(double){calls / iterations}, 1);
+  }
 }
 
 /* The number that most of a side's runs agree on, since a round that was too short is repeated. 0
@@ -65,7 +67,7 @@ static double *choose_amounts(const xg_diff_input *input, double threshold,
                               const xg_normalised *normalised, double *outside) {
   const xg_loops *loops = normalised->loops;
   const xg_direction direction = xg_timed_direction(input, threshold);
-  double *amounts = g_new(double, loops->items->len + 1);
+  double *amounts = g_new0(double, loops->items->len + 1);
   bool *changed = g_new0(bool, loops->items->len + 1), any = false;
   for (guint i = 0, listed = 0; i < loops->items->len; i++)
     if (xg_loop_at(loops, i)->listed && input->benchmark_count && !input->named_benchmarks)
@@ -117,7 +119,9 @@ xg_error *xg_diff_normalise(const xg_diff_input *input, const xg_diff_options *o
   if (loops->of_harness && !loops->items->len && !input->named_benchmarks)
     return xg_fail_without_unit(loops);
   normalised->marks = g_new0(uint8_t, matched->row_count);
-  if (loops->items->len || loops->of_harness)
+  /* Unless a named benchmark changed, the traces are only of a first, short run of each. */
+  if (input->named_benchmarks ? loops->of_harness && xg_timed_direction(input, options->threshold)
+                              : loops->items->len > 0)
     scale_runs(input, options->threshold, normalised);
   else
     memset(normalised->marks, XG_ROW_COUNTS, matched->row_count);
