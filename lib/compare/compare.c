@@ -1,6 +1,6 @@
 /* First it finds out what kind of benchmark it has. Turns that are timed in the way that suits it
  * then say whether the program changed, and traced ones say where. */
-#include "compare/turns.h"
+#include "compare/loop_turns.h"
 
 #include "analyze/diff/normalise/harness.h"
 #include "analyze/diff/word.h"
@@ -292,9 +292,25 @@ static xg_error *locate_change(xg_turns *turns, double turn_seconds) {
                : trace_more(turns, 1, changed ? MOST_TRACED : USUAL_TRACED, NULL, turn_seconds);
 }
 
+/* A flag in a script overrides the variable that would send the report to us. */
+static void check_unheard(xg_turns *turns) {
+  static const xg_harness_request short_rounds = {0.05, NULL};
+  const xg_profile *profile = turns->profiles[XG_HEAD]->pdata[0];
+  for (size_t i = 1; i < profile->function_count && !turns->asked->options.per; i++)
+    if (xg_is_google_benchmark(profile->functions[i].name))
+      turns->unheard = &short_rounds;
+  if (turns->unheard)
+    xg_note(turns->asked->notes, "Google Benchmark sent its report elsewhere, so traces time its "
+                                 "benchmarks; without --benchmark_out, its own times count");
+}
+
 static xg_error *compare_programs(xg_turns *turns) {
   const double turn_seconds = xg_turns_elapsed(turns);
-  xg_error *error = survey(turns);
+  check_unheard(turns);
+  /* The first run's rounds were too short to show a loop. */
+  xg_error *error = turns->unheard ? replace_sketches(turns) : NULL;
+  if (!error)
+    error = survey(turns);
   if (!error && !turns->loops->items->len && turns->loops->of_harness)
     return xg_fail_without_unit(turns->loops);
   if (!error && !turns->loops->items->len) {
@@ -367,8 +383,7 @@ static void clear_turns(xg_turns *turns) {
     g_free(g_array_index(turns->named, xg_named_benchmark, i).own_name);
   g_array_unref(turns->named);
   xg_loops_free(turns->loops);
-  xg_pattern_unref(turns->loop_functions);
-  g_free(turns->amounts);
+  xg_loop_turns_free(turns->loop_turns);
   xg_pattern_unref(turns->settings.choice.skip);
   xg_checkouts_clear(&turns->checkouts);
 }

@@ -33,11 +33,14 @@ double xg_harness_stated_seconds(const char *command) {
 }
 
 /* A flag would override our variable. It becomes one that takes any text, so that its value stays
- * one word however it is quoted. A fixed number of iterations, as in 100x, is left. */
+ * one word however it is quoted. A fixed number of iterations, as in 100x, is left, and so is
+ * an output file that the command goes on to use. */
 static char *without_flags(const char *command, bool filters) {
-  char *pattern = g_strconcat("(?=" STATED_TIME ")--benchmark_min_time=|"
-                              "--benchmark_(?:out|out_format|repetitions",
-                              filters ? "|filter" : "", ")=", NULL);
+  const bool keeps_output = g_regex_match_simple("--benchmark_out=['\"]?([^\\s'\";&|]++).*\\1",
+                                                 command, G_REGEX_RAW | G_REGEX_DOTALL, 0);
+  char *pattern =
+      g_strconcat("(?=" STATED_TIME ")--benchmark_min_time=|--benchmark_(?:repetitions",
+                  keeps_output ? "" : "|out|out_format", filters ? "|filter" : "", ")=", NULL);
   char *rewritten = replace(command, pattern, "--benchmark_color=_");
   g_free(pattern);
   return rewritten;

@@ -66,7 +66,7 @@ static bool has_entry(const char *folder, const char *name) {
 
 static xg_error *copy_bytes(const char *from, const char *to, const struct stat *file) {
   int source = open(from, O_RDONLY | O_CLOEXEC);
-  int target = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, (file->st_mode & 0777) | 0600);
+  int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (file->st_mode & 0777) | 0600);
   ssize_t sent = source < 0 || target < 0 ? -1 : 1;
   while (sent > 0)
     sent = sendfile(target, source, NULL, 1 << 30);
@@ -172,6 +172,15 @@ static bool is_of_cmake(const char *repository, const char *path) {
   return found;
 }
 
+/* git takes such a file for deleted. Its copy would be written through the link, onto itself. */
+static bool is_behind_link(const char *path) {
+  char *folder = g_path_get_dirname(path), *real = realpath(folder, NULL);
+  const bool behind = g_strcmp0(real, folder) != 0;
+  free(real);
+  g_free(folder);
+  return behind;
+}
+
 static xg_error *copy_working_tree(const char *repository, const char *copy);
 
 /* All get one time, so that no generated file that was committed seems out of date. An untracked
@@ -186,10 +195,11 @@ static xg_error *copy_listed(const char *repository, const char *copy, bool trac
   for (char **line = lines; !error && *line && **line; line++) {
     char *path = unquoted(*line), *from = g_build_filename(repository, path, NULL),
          *to = g_build_filename(copy, path, NULL);
-    const bool repeated = line > lines && strcmp(line[-1], *line) == 0; /* in a conflict */
-    if (!repeated && has_entry(from, ".git") && !g_file_test(from, G_FILE_TEST_IS_SYMLINK))
+    /* A path is listed several times while it has a conflict. */
+    const bool skipped = (line > lines && strcmp(line[-1], *line) == 0) || is_behind_link(from);
+    if (!skipped && has_entry(from, ".git") && !g_file_test(from, G_FILE_TEST_IS_SYMLINK))
       error = tracked ? copy_working_tree(from, to) : NULL;
-    else if (!repeated && (tracked || !is_of_cmake(repository, path)))
+    else if (!skipped && (tracked || !is_of_cmake(repository, path)))
       error = copy_file(from, to, &when);
     g_free(to);
     g_free(from);
@@ -213,13 +223,27 @@ static xg_error *find_commit(const char *repository, const char *revision, char 
                            repository, revision);
 }
 
+static xg_error *copy_index(const char *repository, const char *copy) {
+  char **lines = NULL;
+  xg_error *error =
+      git(repository, NULL, (const char *[]){"rev-parse", "--git-path", "index", NULL}, &lines);
+  char *from = error ? NULL : g_canonicalize_filename(lines[0], repository),
+       *to = g_build_filename(copy, ".git/index", NULL);
+  if (from)
+    error = copy_file(from, to, NULL);
+  g_free(to);
+  g_free(from);
+  g_strfreev(lines);
+  return error;
+}
+
 static xg_error *copy_working_tree(const char *repository, const char *copy) {
   char *commit = NULL;
   xg_error *error = find_commit(repository, "HEAD", &commit);
   if (!error)
     error = borrow_history(repository, commit, copy);
   if (!error)
-    error = git(copy, NULL, (const char *[]){"read-tree", commit, NULL}, NULL);
+    error = copy_index(repository, copy);
   if (!error)
     error = copy_listed(repository, copy, false);
   g_free(commit);

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -120,6 +121,11 @@ static xg_error *check_ending(const job *run, int status) {
   const int output = run->runner->output;
   const off_t size = lseek(output, 0, SEEK_END);
   const bool printed = pread(output, end, QUOTED_BYTES, MAX(size - QUOTED_BYTES, 0)) > 0;
+  for (char *colour; (colour = strstr(end, "\033["));) {
+    const char *after = colour + 2 + strspn(colour + 2, "0123456789;");
+    after += *after != '\0';
+    memmove(colour, after, strlen(after) + 1);
+  }
   g_strdelimit(g_strstrip(end), "\n", ' ');
   if (WIFSIGNALED(status))
     return xg_fail("%s was ended by a signal (%s)%s%s", title, g_strsignal(WTERMSIG(status)),

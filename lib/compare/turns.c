@@ -14,54 +14,41 @@ enum { WAITS_OF_A_START = 6 };
 /* Of wall time to processor time: below it, a benchmark neither waited nor was preempted. */
 static const double calm_ratio = 1.02;
 
-/* How one side is to run. */
-typedef struct {
-  const xg_record_settings *settings; /* NULL for an untraced run */
-  const xg_load_options *load;
-  const xg_harness_request *harness;
-  bool throttled;
-} run_plan;
-
-typedef struct {
-  double seconds;
-  long waits; /* how often its processes blocked */
-  xg_profile *profile;
-  GArray *results;
-} run_outcome;
-
-static void clear_outcomes(run_outcome outcomes[XG_SIDES]) {
+void xg_outcomes_clear(xg_run_outcome outcomes[XG_SIDES]) {
   for (xg_side side = 0; side < XG_SIDES; side++) {
     xg_profile_free(outcomes[side].profile);
     g_clear_pointer(&outcomes[side].results, g_array_unref);
   }
 }
 
-static const char *title_of(const xg_turns *turns, xg_side side) {
+const char *xg_side_title(const xg_turns *turns, xg_side side) {
   return turns->asked->revision ? turns->checkouts.titles[side] : turns->asked->commands[side];
 }
 
 /* The traces are gone when the next run begins, and their names are not worth a note. */
-static xg_error *load_run(const xg_turns *turns, xg_side side, const xg_load_options *load,
+static xg_error *load_run(xg_turns *turns, xg_side side, const xg_run_plan *plan,
                           const GPtrArray *traces, xg_profile **profile) {
   xg_dataset *dataset = NULL;
   const bool protecting = xg_protect_inputs(false);
   xg_error *error =
-      xg_dataset_open((const char *const *)traces->pdata, traces->len, load, &dataset);
+      xg_dataset_open((const char *const *)traces->pdata, traces->len, plan->load, &dataset);
   if (!error)
     error = xg_dataset_profile(dataset, turns->asked->request, profile);
+  if (!error && plan->inspect)
+    error = plan->inspect(turns, side, dataset, *profile);
   if (!error && turns->asked->revision)
     error = xg_checkouts_relocate(&turns->checkouts, side, profile);
   xg_protect_inputs(protecting);
   xg_dataset_close(dataset);
   if (error)
     return error;
-  (*profile)->title = xg_profile_text(*profile, title_of(turns, side));
+  (*profile)->title = xg_profile_text(*profile, xg_side_title(turns, side));
   (*profile)->runs = 1;
   const char *lost = (*profile)->recording.lost;
-  return lost ? xg_fail("'%s': calls were lost: %s", title_of(turns, side), lost) : NULL;
+  return lost ? xg_fail("'%s': calls were lost: %s", xg_side_title(turns, side), lost) : NULL;
 }
 
-static double patience_for(const xg_turns *turns, const run_plan *plan) {
+static double patience_for(const xg_turns *turns, const xg_run_plan *plan) {
   const bool every_call = plan->settings && !plan->settings->calls_before_budget;
   return MAX(MAX(turns->asked->time_limit, least_patience),
              turns->longest_run * (every_call ? runs_for_every_call : runs_of_patience));
@@ -72,12 +59,12 @@ static long count_waits(void) {
   return getrusage(RUSAGE_CHILDREN, &usage) == 0 ? usage.ru_nvcsw : 0;
 }
 
-static xg_error *run_side(xg_turns *turns, xg_side side, const run_plan *plan,
-                          run_outcome *outcome) {
+static xg_error *run_side(xg_turns *turns, xg_side side, const xg_run_plan *plan,
+                          xg_run_outcome *outcome) {
   const xg_comparison *asked = turns->asked;
-  char *title = asked->revision
-                    ? g_strdup_printf("'%s' in %s", asked->commands[side], title_of(turns, side))
-                    : g_strdup_printf("'%s'", asked->commands[side]);
+  char *title = asked->revision ? g_strdup_printf("'%s' in %s", asked->commands[side],
+                                                  xg_side_title(turns, side))
+                                : g_strdup_printf("'%s'", asked->commands[side]);
   xg_command command = {asked->commands[side], title, turns->checkouts.folders[side],
                         patience_for(turns, plan), .throttled = plan->throttled};
   GPtrArray *traces = g_ptr_array_new_with_free_func(g_free);
@@ -101,14 +88,14 @@ static xg_error *run_side(xg_turns *turns, xg_side side, const run_plan *plan,
     error = error ? error : unread;
   }
   if (!error && plan->settings)
-    error = load_run(turns, side, plan->load, traces, &outcome->profile);
+    error = load_run(turns, side, plan, traces, &outcome->profile);
   g_ptr_array_unref(traces);
   g_free(title);
   return error;
 }
 
 /* Whichever runs second may find the caches warmer, so the order is drawn by lot. */
-static xg_error *run_both(xg_turns *turns, const run_plan *plan, run_outcome outcomes[XG_SIDES]) {
+xg_error *xg_run_both(xg_turns *turns, const xg_run_plan *plan, xg_run_outcome outcomes[XG_SIDES]) {
   const xg_side first = g_random_boolean() ? XG_HEAD : XG_BASE;
   xg_error *error = run_side(turns, first, plan, &outcomes[first]);
   return error ? error : run_side(turns, !first, plan, &outcomes[!first]);
@@ -137,7 +124,7 @@ static xg_error *write_profile(void *profile, FILE *out) {
   return error ? error : xg_writer_run(writer, &(xg_document){.profile = profile}, out);
 }
 
-static xg_error *add_traced_run(xg_turns *turns, xg_side side, run_outcome *outcome) {
+static xg_error *add_traced_run(xg_turns *turns, xg_side side, xg_run_outcome *outcome) {
   xg_profile *profile = g_steal_pointer(&outcome->profile);
   const GArray *results = outcome->results;
   const double iterations =
@@ -156,33 +143,34 @@ static xg_error *add_traced_run(xg_turns *turns, xg_side side, run_outcome *outc
 
 xg_error *xg_take_traced_turn(xg_turns *turns, const xg_harness_request *request,
                               GArray *results[XG_SIDES]) {
-  run_outcome outcomes[XG_SIDES] = {0};
-  const run_plan plan = {&turns->settings, turns->asked->load, .harness = request};
-  xg_error *error = run_both(turns, &plan, outcomes);
+  xg_run_outcome outcomes[XG_SIDES] = {0};
+  const xg_run_plan plan = {&turns->settings, turns->asked->load,
+                            .harness = request ? request : turns->unheard};
+  xg_error *error = xg_run_both(turns, &plan, outcomes);
   for (xg_side side = 0; side < XG_SIDES && !error; side++) {
     error = add_traced_run(turns, side, &outcomes[side]);
     if (results)
       results[side] = g_steal_pointer(&outcomes[side].results);
   }
-  clear_outcomes(outcomes);
+  xg_outcomes_clear(outcomes);
   return error;
 }
 
 xg_error *xg_take_throttled_run(xg_turns *turns) {
-  run_outcome outcomes[XG_SIDES] = {0};
-  const run_plan plan = {&turns->settings, turns->asked->load, .throttled = true};
+  xg_run_outcome outcomes[XG_SIDES] = {0};
+  const xg_run_plan plan = {&turns->settings, turns->asked->load, .throttled = true};
   xg_error *error = run_side(turns, XG_BASE, &plan, outcomes);
   xg_profile_free(turns->throttled);
   turns->throttled = error ? NULL : g_steal_pointer(&outcomes->profile);
-  clear_outcomes(outcomes);
+  xg_outcomes_clear(outcomes);
   if (!turns->runner.stopping_signal)
     g_clear_pointer(&error, xg_error_free);
   return error;
 }
 
 xg_error *xg_take_timed_turn(xg_turns *turns) {
-  run_outcome outcomes[XG_SIDES] = {0};
-  xg_error *error = run_both(turns, &(run_plan){0}, outcomes);
+  xg_run_outcome outcomes[XG_SIDES] = {0};
+  xg_error *error = xg_run_both(turns, &(xg_run_plan){0}, outcomes);
   if (!error)
     xg_scoreboard_score(&turns->whole, 0,
                         (double[]){outcomes[XG_BASE].seconds, outcomes[XG_HEAD].seconds});
@@ -190,7 +178,7 @@ xg_error *xg_take_timed_turn(xg_turns *turns) {
 }
 
 /* Whether the benchmarks lost time on both sides, though their processes hardly ever blocked. */
-static bool were_preempted(const xg_turns *turns, const run_outcome outcomes[XG_SIDES]) {
+static bool were_preempted(const xg_turns *turns, const xg_run_outcome outcomes[XG_SIDES]) {
   bool preempted = turns->asked->load->clock != XG_CLOCK_WALL;
   for (xg_side side = 0; side < XG_SIDES; side++) {
     double seconds = 0, running = 0;
@@ -230,8 +218,8 @@ xg_error *xg_take_harness_turn(xg_turns *turns, const GArray *chosen, double lea
         names,
         g_array_index(turns->named, xg_named_benchmark, g_array_index(chosen, guint, i)).own_name);
   const xg_harness_request request = {least_seconds, names->len < turns->named->len ? names : NULL};
-  run_outcome outcomes[XG_SIDES] = {0};
-  xg_error *error = run_both(turns, &(run_plan){.harness = &request}, outcomes);
+  xg_run_outcome outcomes[XG_SIDES] = {0};
+  xg_error *error = xg_run_both(turns, &(xg_run_plan){.harness = &request}, outcomes);
   const xg_harness_result *(*results)[XG_SIDES] = g_malloc0_n(turns->named->len, sizeof *results);
   for (xg_side side = 0; side < XG_SIDES && !error; side++) {
     for (guint i = 0, index; i < outcomes[side].results->len; i++) {
@@ -247,60 +235,11 @@ xg_error *xg_take_harness_turn(xg_turns *turns, const GArray *chosen, double lea
       score_benchmark(turns, index, results[index], were_preempted(turns, outcomes));
     else
       error = xg_fail("'%s': the benchmark %s failed or did not run, though it did before",
-                      title_of(turns, results[index][XG_BASE] ? XG_HEAD : XG_BASE),
+                      xg_side_title(turns, results[index][XG_BASE] ? XG_HEAD : XG_BASE),
                       xg_scoreboard_at(board, index)->name);
   }
   g_free(results);
-  clear_outcomes(outcomes);
+  xg_outcomes_clear(outcomes);
   g_ptr_array_unref(names);
-  return error;
-}
-
-/* The whole program's time is what it would be if each loop had done its usual amount. */
-static xg_error *score_loops(xg_turns *turns, const run_outcome outcomes[XG_SIDES]) {
-  const xg_loops *loops = turns->loops;
-  xg_loop_cost *costs[XG_SIDES];
-  double whole[XG_SIDES];
-  for (xg_side side = 0; side < XG_SIDES; side++)
-    costs[side] = xg_loops_measure(loops, outcomes[side].profile, side, &whole[side]);
-  if (!turns->amounts) {
-    turns->amounts = g_new(double, loops->items->len);
-    for (guint i = 0; i < loops->items->len; i++)
-      turns->amounts[i] = costs[XG_BASE][i].units;
-  }
-  xg_error *error = NULL;
-  for (guint i = 0, listed = 0; i < loops->items->len && !error; i++) {
-    const xg_loop *loop = xg_loop_at(loops, i);
-    double seconds[XG_SIDES];
-    for (xg_side side = 0; side < XG_SIDES; side++) {
-      seconds[side] = costs[side][i].seconds / MAX(costs[side][i].units, 1);
-      whole[side] += seconds[side] * turns->amounts[i];
-      if (loop->listed && !costs[side][i].units && !error)
-        error = xg_fail("'%s': a run made no call of %s, which is the unit of work",
-                        title_of(turns, side), loop->unit);
-    }
-    if (loop->listed)
-      xg_scoreboard_score(&turns->benchmarks, listed++, seconds);
-  }
-  if (turns->whole.benchmarks->len)
-    xg_scoreboard_score(&turns->whole, 0, whole);
-  g_free(costs[XG_BASE]);
-  g_free(costs[XG_HEAD]);
-  return error;
-}
-
-xg_error *xg_take_loop_turn(xg_turns *turns) {
-  xg_error *error =
-      turns->loop_functions ? NULL : xg_loops_pattern(turns->loops, &turns->loop_functions);
-  const xg_record_settings settings = {
-      .choice = {turns->loop_functions, turns->asked->choice.skip}};
-  const xg_load_options *given = turns->asked->load;
-  const xg_load_options load = {.jobs = given->jobs, .raw = given->raw, .clock = given->clock};
-  run_outcome outcomes[XG_SIDES] = {0};
-  if (!error)
-    error = run_both(turns, &(run_plan){.settings = &settings, .load = &load}, outcomes);
-  if (!error)
-    error = score_loops(turns, outcomes);
-  clear_outcomes(outcomes);
   return error;
 }

@@ -136,13 +136,15 @@ static bool try_step(matcher *state, candidate *group, size_t size, match_step s
   return splits;
 }
 
-/* False if they are not numbered, or too many to be matched by likeness. */
-static bool number_by_likeness(matcher *state, const candidate *group, size_t size) {
+static bool are_numbered(matcher *state, const candidate *group, size_t size) {
   bool numbered = false;
   for (size_t i = 0; state->numbering && i < size && !numbered; i++)
     numbered = xg_numbered_stem(state->numbering, group[i].function->name);
-  if (!numbered)
-    return false;
+  return numbered;
+}
+
+/* False if they are too many to be matched so. */
+static bool number_by_likeness(matcher *state, const candidate *group, size_t size) {
   xg_numbered *members = g_new(xg_numbered, size);
   for (size_t i = 0; i < size; i++)
     members[i] = (xg_numbered){group[i].function, group[i].profile, 0};
@@ -156,12 +158,15 @@ static bool number_by_likeness(matcher *state, const candidate *group, size_t si
 
 /* The group is in order of profile, then id. Recursion is as deep as there are steps. */
 static void number_group(matcher *state, candidate *group, size_t size, match_step step) {
-  if (step == BY_FILE && number_by_likeness(state, group, size))
+  if (step == BY_FILE && are_numbered(state, group, size) && number_by_likeness(state, group, size))
     return;
   while (step < BY_POSITION && !try_step(state, group, size, step))
     step++;
   if (step == BY_POSITION) {
-    number_by_position(state, group, size);
+    /* Debug information can give a numbered function its parent's name, as gcc's does for OpenMP.
+     */
+    if (!state->numbering || !is_ambiguous(group, size) || !number_by_likeness(state, group, size))
+      number_by_position(state, group, size);
     return;
   }
   qsort(group, size, sizeof *group, compare_keys);

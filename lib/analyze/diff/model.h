@@ -66,6 +66,7 @@ typedef struct {
 typedef struct {
   const char *name;
   const char *unit;  /* the function whose calls are a loop's repetitions; else NULL */
+  double calls;      /* of that on the head, for each one on the base in the same repetition */
   bool on[XG_SIDES]; /* whether each side has it */
   xg_timing timing;
 } xg_benchmark;

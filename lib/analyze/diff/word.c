@@ -224,7 +224,7 @@ static char *describe_whole(const xg_diff *diff) {
 static char *describe_units(const xg_diff *diff) {
   if (diff->named_benchmarks)
     return g_strdup_printf("The unit of work is an iteration, as Google Benchmark counts and times "
-                           "it, untraced.%s",
+                           "it, untraced; nothing else is compared.%s",
                            diff->regressions.count || diff->improvements.count
                                ? " The functions are from traces of the benchmarks that changed."
                                : "");
@@ -238,6 +238,18 @@ static char *describe_units(const xg_diff *diff) {
       diff->of_harness ? " What the harness does not repeat is left out." : "");
   g_free(unit);
   return text;
+}
+
+static char *describe_recounting(const xg_diff *diff) {
+  GString *text = g_string_new(NULL);
+  for (size_t i = 0; i < diff->benchmark_count; i++) {
+    const xg_benchmark *loop = &diff->benchmarks[i];
+    if (loop->unit && loop->calls != 1)
+      g_string_append_printf(
+          text, "%sFor each call of %s on the base, the head makes %.3g, and its time is of those.",
+          text->len ? " " : "", loop->name, loop->calls);
+  }
+  return g_string_free(text, !text->len);
 }
 
 static char *describe_runs(const xg_diff *diff) {
@@ -306,10 +318,10 @@ char **xg_diff_short_names(const xg_diff *diff, const uint32_t *rows, size_t cou
 }
 
 char **xg_diff_remarks(const xg_diff *diff) {
-  char *remarks[] = {describe_whole(diff),  describe_units(diff),     describe_runs(diff),
-                     describe_noise(diff),  describe_followers(diff), describe_unnamed(diff),
-                     describe_merged(diff), describe_filters(diff),   describe_tracer(diff),
-                     describe_timing(diff), xg_diff_floor(diff)};
+  char *remarks[] = {describe_whole(diff),   describe_units(diff),  describe_recounting(diff),
+                     describe_runs(diff),    describe_noise(diff),  describe_followers(diff),
+                     describe_unnamed(diff), describe_merged(diff), describe_filters(diff),
+                     describe_tracer(diff),  describe_timing(diff), xg_diff_floor(diff)};
   char **list = g_new0(char *, G_N_ELEMENTS(remarks) + 1), **next = list;
   for (size_t i = 0; i < G_N_ELEMENTS(remarks); i++)
     if (remarks[i])

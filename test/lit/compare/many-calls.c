@@ -1,4 +1,6 @@
 /* A run of very many calls is traced whole only if there is a change to find.
+ * A busy machine can make the function seem slow now and then, and then it stays traced.
+ * ALLOW_RETRIES: 3
  * RUN: %fresh && %xray_cc %s -o prog
  * RUN: xgraph compare --base ./prog --head ./prog --threshold 10000% --time-limit 1ms --keep same
  * RUN: grep '"left_out":\["tiny"' same/head.1.json

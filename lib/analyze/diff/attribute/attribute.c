@@ -148,5 +148,7 @@ void xg_diff_attribute(const xg_runs *table, const xg_normalised *normalised, xg
     xg_locate_benchmark_change(table, XG_SLOWER);
     xg_locate_benchmark_change(table, XG_FASTER);
   }
+  xg_diff_row *whole = &diff->rows[XG_ROOT];
+  whole->follows = !whole->direction && (timed || xg_diff_cause(whole)->direction);
   xg_fill_lists(normalised, diff);
 }

@@ -60,9 +60,10 @@ static void blame_gain(xg_diff_row *row, xg_direction direction, double gain) {
   row->changes[row->cause].effect = gain;
 }
 
-/* `expected` is the ticks that a run should have gained or lost. Returns the chief row, or the
- * root. */
-static uint32_t rank_by_gain(const xg_runs *table, xg_direction direction, double expected) {
+/* `expected` is the ticks that a run should have gained or lost; with `several` causes, the least
+ * of those. Returns the chief row, or the root. */
+static uint32_t rank_by_gain(const xg_runs *table, xg_direction direction, double expected,
+                             bool several) {
   xg_diff *diff = table->diff;
   double *gains = xg_self_gains(table), most = 0;
   pool_gains(table, gains);
@@ -74,7 +75,8 @@ static uint32_t rank_by_gain(const xg_runs *table, xg_direction direction, doubl
     const double gain = row->direction == direction && row->cause == XG_MEASURE_CALLS
                             ? xg_diff_cause(row)->effect
                             : gains[index];
-    const double least = row->direction == direction && diff->knows_noise
+    const double least = several ? expected / 2
+                         : row->direction == direction && diff->knows_noise
                              ? telling_part * most
                              : MAX(telling_part * expected, most * rival_part);
     if (direction * gain >= least && direction * gain > 0 && !row->follows)
@@ -134,12 +136,18 @@ static void locate_in_benchmark(const xg_runs *table, const xg_benchmark *benchm
                                 xg_direction direction) {
   /* After turns, the runs hold only the benchmarks that changed. */
   const xg_diff *diff = table->diff;
-  size_t held = 0;
-  for (size_t i = 0; i < diff->benchmark_count; i++)
-    held += !diff->by_turns ||
-            xg_timing_direction(&diff->benchmarks[i].timing, diff->options.threshold) == direction;
-  const double expected = fabs(benchmark->timing.change) * table->whole / (double)MAX(held, 1);
-  if (!rank_by_gain(table, direction, expected))
+  size_t held = 0, changed = 0;
+  double least = fabs(benchmark->timing.change);
+  for (size_t i = 0; i < diff->benchmark_count; i++) {
+    const xg_timing *timing = &diff->benchmarks[i].timing;
+    const bool moved = xg_timing_direction(timing, diff->options.threshold) == direction;
+    held += moved || !diff->by_turns;
+    changed += moved;
+    least = moved ? MIN(least, fabs(timing->change)) : least;
+  }
+  const double expected = least * table->whole / (double)MAX(held, 1);
+  if (!(changed > 1 && rank_by_gain(table, direction, expected, true)) &&
+      !rank_by_gain(table, direction, expected, false))
     blame_benchmark(table, benchmark, direction);
 }
 
@@ -161,7 +169,7 @@ static void clear_all(const xg_runs *table, double expected) {
   for (uint32_t index = 1; index < table->row_count && !diff->benchmark_count; index++)
     diff->unconfirmed += diff->rows[index].direction == XG_SLOWER && diff->knows_noise;
   if (diff->timing.verdict == XG_CLEARLY_SLOWER)
-    diff->suspect = rank_by_gain(table, XG_SLOWER, expected);
+    diff->suspect = rank_by_gain(table, XG_SLOWER, expected, false);
   for (uint32_t index = 1; index < table->row_count; index++) {
     xg_clear_blame(&diff->rows[index]);
     diff->rows[index].follows = false;
@@ -182,6 +190,6 @@ void xg_locate_timed_change(const xg_runs *table, xg_direction direction) {
     clear_all(table, fabs(time->effect));
   else if (benchmark)
     locate_in_benchmark(table, benchmark, direction);
-  else if (!rank_by_gain(table, direction, fabs(time->effect)))
+  else if (!rank_by_gain(table, direction, fabs(time->effect), false))
     whole->direction = time->direction = direction;
 }

@@ -34,6 +34,7 @@ static void list_loops(const xg_diff_input *input, const xg_normalised *normalis
     diff->benchmarks[diff->benchmark_count++] =
         (xg_benchmark){xg_profile_text(diff->both, loop->name),
                        xg_profile_text(diff->both, loop->unit),
+                       loop->counters[XG_HEAD].calls,
                        {true, true},
                        timing};
   }
@@ -45,6 +46,10 @@ void xg_diff_measure(const xg_diff_input *input, const xg_normalised *normalised
   xg_runs_init(table, diff, &normalised->matched);
   xg_measure_whole(table);
   xg_measure_functions(table);
+  /* How often a function with a loop is called is the harness's choice too. */
+  for (size_t row = 1; row < table->row_count; row++)
+    if (normalised->marks[row] & XG_ROW_HAS_LOOP)
+      diff->rows[row].changes[XG_MEASURE_CALLS].direction = XG_UNCHANGED;
   diff->of_harness = normalised->loops->of_harness;
   if (input->named_benchmarks)
     copy_benchmarks(input, diff);

@@ -10,8 +10,10 @@
 static const double throttled_part = 0.7;
 /* Counts that differ by less are the same work, as when threads race. */
 static const double least_difference = 0.03;
+/* A loop that takes this many times as long on one side does not run to the same deadline. */
+static const double other_length = 1.4;
 /* With fewer calls, a loop that runs to a deadline can make the same number in every run. */
-enum { FEW_CALLS = 50, RUNS_FOR_A_SPREAD = 3 };
+enum { FEW_CALLS = 50, RUNS_FOR_A_SPREAD = 3, MOST_ROUNDS = 64 };
 
 static size_t first_run(const xg_evidence *evidence, xg_side side) {
   return side == XG_HEAD ? evidence->matched->counts[XG_BASE] : 0;
@@ -125,22 +127,77 @@ static bool keeps_time(const xg_evidence *evidence, const xg_edge_runs *caller,
          spread_of(calls) > 0.002 && spread_of(time) < spread_of(calls) / 4;
 }
 
-/* Doubling from n makes n(2^k - 1) calls, and a few more rounds of the last size do not hide it. */
-static bool differ_by_doubling(double fewer, double more) {
-  for (double factor = 2; fewer > 0 && factor * fewer < more; factor *= 2) {
-    const double start = (more - factor * fewer) / (factor - 1);
+/* Doubling from n makes n(2^k - 1) calls, and a few more rounds of the last size do not hide it.
+ * Rounds that grow tenfold make a ninth of n(10^k - 1). */
+static bool differ_by_rounds(double fewer, double more, unsigned growth) {
+  fewer *= growth - 1;
+  more *= growth - 1;
+  for (uint64_t factor = growth; factor < UINT32_MAX && (double)factor * fewer < more;
+       factor *= growth) {
+    const double start = (more - (double)factor * fewer) / (double)(factor - 1);
     const bool round = start == exp2(rint(log2(start))) || start == pow(10, rint(log10(start)));
-    if (start >= 1 && round && fmod(fewer + start, 16 * start) == 0)
+    if (start >= 1 && round && fewer > 0 &&
+        fmod(fewer + start, (growth == 2 ? 16 : 100) * start) == 0)
       return true;
   }
   return false;
 }
 
-static bool was_doubled(const xg_evidence *evidence, const xg_edge_runs *edge) {
+static bool grows_in_rounds(const xg_evidence *evidence, const xg_edge_runs *edge) {
   range calls = {INFINITY, 0};
   for (size_t i = 0; i < evidence->matched->count; i++)
     widen(&calls, edge->calls[i]);
-  return differ_by_doubling(calls.least, calls.most);
+  return differ_by_rounds(calls.least, calls.most, 2) ||
+         differ_by_rounds(calls.least, calls.most, 10);
+}
+
+/* Both sides of a benchmark run to one deadline. A loop that lasts longer on one side, and makes
+ * the whole run do so, is a wait, whose length is what matters. */
+static bool lasts_otherwise(const xg_evidence *evidence, const xg_edge_runs *caller,
+                            const xg_edge_runs *edge) {
+  double run = 0;
+  for (size_t i = 0; i < evidence->matched->count; i++) {
+    const xg_profile *profile = evidence->matched->runs[i];
+    const xg_side side = xg_side_of_run(evidence->matched, i);
+    run += (side == XG_HEAD ? 1 : -1) / (double)evidence->matched->counts[side] *
+           log(xg_profile_seconds(profile, (double)profile->duration + 1) / (double)profile->runs);
+  }
+  const double loop = log(seconds_of(caller, edge, XG_HEAD) / seconds_of(caller, edge, XG_BASE));
+  return edge->side_calls[XG_BASE] && edge->side_calls[XG_HEAD] && run * loop > 0 &&
+         MIN(fabs(run), fabs(loop)) > log(other_length) && !grows_in_rounds(evidence, edge);
+}
+
+/* Whether other threads do as much fixed work, for which this loop may only be polling. */
+static bool runs_beside_work(const xg_evidence *evidence, const xg_edge_runs *edge) {
+  const xg_profile *both = evidence->both;
+  /* A run that took no longer when it was throttled waited for no work. */
+  if (evidence->throttled && (double)evidence->throttled->duration <
+                                 other_length * (double)evidence->matched->runs[0]->duration)
+    return false;
+  double fixed = 0;
+  for (uint32_t row = 1; row < both->function_count && both->threads > both->runs; row++) {
+    const xg_function *function = &both->functions[row];
+    const uint64_t running = function->calls.self - xg_blocked_self(both, function);
+    if (row == edge->caller || 1000 * (double)running < (double)both->whole)
+      continue;
+    xg_edge_runs own = xg_edge_runs_read(evidence->matched, XG_ANY_CALLER, row);
+    bool same = true;
+    for (size_t i = 1; i < evidence->matched->count; i++)
+      same &= own.calls[i] == own.calls[0];
+    fixed += same ? xg_profile_seconds(both, (double)running) / (double)both->runs : 0;
+    xg_edge_runs_clear(&own);
+  }
+  return 4 * fixed > edge->side_seconds[XG_BASE] && fixed > 0;
+}
+
+bool xg_takes_growing_batches(const xg_evidence *evidence, uint32_t row) {
+  const xg_profile *both = evidence->both;
+  const xg_calls *calls = &both->functions[row].calls;
+  double middle, high;
+  return calls->count >= 6 * both->runs && calls->count <= MOST_ROUNDS * both->runs &&
+         xg_calls_value(both, calls, XG_PERCENTILE(XG_P50), &middle) &&
+         xg_calls_value(both, calls, XG_PERCENTILE(XG_P90), &high) && high >= 8 * middle &&
+         middle >= 2 * (double)calls->min;
 }
 
 /* For counts that are the same in all runs of a side: only a deadline would give these. */
@@ -165,7 +222,7 @@ static bool shows_in_runs(const xg_evidence *evidence, const xg_edge_runs *calle
     steady &= !calls[side] || keeps_time(evidence, caller, edge, side, false);
     steady_run |= keeps_time(evidence, caller, edge, side, true);
   }
-  if (steady || (steady_run && !followed) || was_doubled(evidence, edge))
+  if (steady || (steady_run && !followed) || grows_in_rounds(evidence, edge))
     return true;
   return differs && !followed &&
          (xg_varies_by_run(evidence, caller, edge) ||
@@ -187,9 +244,12 @@ bool xg_goes_by_clock(const xg_evidence *evidence, const xg_edge_runs *caller,
   const bool heavy = reads_clock ||
                      4 * edge->side_seconds[XG_BASE] >= caller->side_seconds[XG_BASE] ||
                      4 * edge->side_seconds[XG_HEAD] >= caller->side_seconds[XG_HEAD];
-  return (throttled < throttled_part || (heavy && !xg_follows_caller(evidence, caller, edge) &&
-                                         shows_in_runs(evidence, caller, edge, throttled != 1))) &&
-         !does_same_work_beneath(evidence, edge);
+  const bool shows =
+      throttled < throttled_part || (heavy && !xg_follows_caller(evidence, caller, edge) &&
+                                     shows_in_runs(evidence, caller, edge, throttled != 1));
+  return shows && !does_same_work_beneath(evidence, edge) &&
+         !lasts_otherwise(evidence, caller, edge) && !runs_beside_work(evidence, edge) &&
+         !xg_takes_growing_batches(evidence, edge->callee);
 }
 
 static double running_seconds(const xg_profile *run, const xg_function *function) {
@@ -197,17 +257,43 @@ static double running_seconds(const xg_profile *run, const xg_function *function
 }
 
 /* A short busy wait is a usual stand-in for fixed work, so only a few long calls count. */
-bool xg_spins_to_deadline(const xg_evidence *evidence, const xg_edge_runs *function) {
+double xg_uncounted_share(const xg_evidence *evidence, const xg_edge_runs *function) {
   const xg_profile *run = evidence->matched->runs[0], *throttled = evidence->throttled;
   const xg_function *usual = xg_profile_find_id(run, function->callee),
                     *slowed = find_throttled(evidence, function->callee);
-  if (!usual || !slowed || function->side_calls[XG_BASE] > 3 || !run->recording.knows_waits)
-    return false;
-  const double seconds = xg_profile_seconds(run, (double)run->duration);
-  const double running = running_seconds(run, usual);
-  const double own = running + xg_profile_seconds(run, (double)usual->preempted);
-  return running > 0.02 && own > seconds / 2 &&
-         running_seconds(throttled, slowed) < throttled_part * running &&
-         xg_profile_seconds(throttled, (double)(slowed->calls.self + slowed->preempted)) <
-             1.25 * own;
+  if (!usual || !run->duration)
+    return 0;
+  const double own = (double)(usual->calls.self - xg_blocked_self(run, usual) + usual->preempted);
+  const bool batches = xg_takes_growing_batches(evidence, function->callee);
+  bool uncounted = false;
+  for (size_t i = 1; i < evidence->matched->count; i++)
+    uncounted |= batches && function->calls[i] != function->calls[0];
+  if (slowed && run->recording.knows_waits && (batches || function->side_calls[XG_BASE] <= 3))
+    uncounted |=
+        running_seconds(run, usual) > 0.02 &&
+        running_seconds(throttled, slowed) < throttled_part * running_seconds(run, usual) &&
+        xg_profile_seconds(throttled, (double)(slowed->calls.self + slowed->preempted)) <
+            (batches ? 2 : 1.25) * xg_profile_seconds(run, own);
+  return uncounted ? own / (double)run->duration : 0;
+}
+
+/* All of a side's counts are multiples of that number. A common factor can be luck, so the shortest
+ * round, which is of one repetition, must agree. */
+double xg_ratio_of_calls(const xg_evidence *evidence, const xg_edge_runs *edge) {
+  const xg_matched *matched = evidence->matched;
+  uint64_t factors[XG_SIDES] = {0};
+  double shortest[XG_SIDES] = {INFINITY, INFINITY};
+  for (size_t i = 0; i < matched->count; i++) {
+    const xg_side side = xg_side_of_run(matched, i);
+    const xg_function *caller = xg_profile_find_id(matched->runs[i], edge->caller);
+    if (!caller || !edge->calls[i] || matched->counts[side] < RUNS_FOR_A_SPREAD)
+      return 1;
+    factors[side] = xg_common_divisor(factors[side], (uint64_t)edge->calls[i]);
+    const double seconds = xg_profile_seconds(matched->runs[i], (double)caller->calls.min);
+    shortest[side] =
+        MIN(shortest[side], seconds * edge->side_calls[side] / edge->side_seconds[side]);
+  }
+  const double ratio = (double)factors[XG_HEAD] / (double)factors[XG_BASE];
+  const double miss = log(shortest[XG_HEAD] / shortest[XG_BASE] / ratio);
+  return fabs(log(ratio)) > 0.2 && fabs(miss) < fabs(log(ratio)) / 4 ? ratio : 1;
 }

@@ -22,7 +22,12 @@ bool xg_varies_by_run(const xg_evidence *evidence, const xg_edge_runs *caller,
                       const xg_edge_runs *edge);
 bool xg_goes_by_clock(const xg_evidence *evidence, const xg_edge_runs *caller,
                       const xg_edge_runs *edge);
-/* Whether most of a run is this function's own code, and that runs to a deadline. */
-bool xg_spins_to_deadline(const xg_evidence *evidence, const xg_edge_runs *function);
+/* For a known harness's loop: the head's calls for each of the base's in a repetition. */
+double xg_ratio_of_calls(const xg_evidence *evidence, const xg_edge_runs *edge);
+/* Whether its calls are the rounds of a calibration, each several times as long as the last. */
+bool xg_takes_growing_batches(const xg_evidence *evidence, uint32_t row);
+/* The share of a run that this function's own code takes, if the clock chooses its amount; else 0.
+ */
+double xg_uncounted_share(const xg_evidence *evidence, const xg_edge_runs *function);
 
 #endif

@@ -21,7 +21,9 @@ typedef struct {
   xg_evidence evidence;
   bool *beneath; /* by row: a loop that was found calls it */
   xg_loops *loops;
-  GArray *rows; /* for each loop, its function's and its unit's */
+  GArray *rows;           /* for each loop, its function's and its unit's */
+  double uncounted_share; /* of a run: code that goes by the clock, and has no unit */
+  uint32_t uncounted;     /* the first function with some of that */
 } search;
 
 typedef struct {
@@ -135,7 +137,7 @@ static guint add_loop(const search *state, uint32_t row,
     const bool any = edge->caller == XG_ANY_CALLER;
     loop.counters[side] =
         (xg_loop_counter){any ? NULL : keep(state, xg_loop_key(on_side(state, side, edge->caller))),
-                          keep(state, xg_loop_key(on_side(state, side, edge->callee)))};
+                          keep(state, xg_loop_key(on_side(state, side, edge->callee))), 1};
     trace(state, edge->callee);
   }
   g_array_append_val(state->loops->items, loop);
@@ -189,6 +191,18 @@ static bool is_sum_of_others(const search *state, const caller *from, const xg_e
   return false;
 }
 
+static void note_uncounted(const search *state, uint32_t row) {
+  if (!state->loops->uncounted)
+    state->loops->uncounted = keep(state, state->evidence.both->functions[row].name);
+}
+
+/* The processor overlaps such a call with the tracer's work, so that its time cannot be told. */
+static bool is_too_short(const search *state, const caller *from, const xg_edge_runs *edge) {
+  const xg_profile *both = state->evidence.both;
+  return edge->side_seconds[XG_BASE] + from->own.side_seconds[XG_BASE] <
+         edge->side_calls[XG_BASE] * xg_profile_seconds(both, both->recording.overhead_per_call);
+}
+
 /* The unit is the call that is made least often, so that more of the others are a regression. */
 static void gather_loop(const search *state, caller *from, const branch *heaviest, branch *seed) {
   const xg_edge_runs *unit = &seed->runs;
@@ -201,6 +215,11 @@ static void gather_loop(const search *state, caller *from, const branch *heavies
                               is_worth_listing(state, from, heaviest, seed) &&
                                   !is_sum_of_others(state, from, unit));
   join_loop(state, seed, loop);
+  if (from->of_harness)
+    xg_loop_at(state->loops, loop)->counters[XG_HEAD].calls =
+        xg_ratio_of_calls(&state->evidence, unit);
+  if (seed == heaviest && is_too_short(state, from, &seed->runs))
+    note_uncounted(state, from->own.callee);
   EACH_BRANCH(each, from) {
     if (each->repeated && !each->loop && is_multiple(state, &each->runs, unit))
       join_loop(state, each, loop);
@@ -269,11 +288,6 @@ static branch *heaviest_left(const caller *from, xg_side side) {
   return NULL;
 }
 
-static void note_uncounted(const search *state, uint32_t row) {
-  if (!state->loops->uncounted)
-    state->loops->uncounted = keep(state, state->evidence.both->functions[row].name);
-}
-
 static void gather_loops(const search *state, caller *from) {
   const guint first = state->loops->items->len;
   const branch *heaviest = NULL;
@@ -324,7 +338,33 @@ static void examine_harness_loop(const search *state, caller *from) {
     from->branches->repeated = true;
 }
 
-static void examine_other(const search *state, caller *from) {
+/* A runner may call each of its benchmarks through one function. The calls that this makes then add
+ * up to its own, in proportions that shift, and they are the loops. */
+static bool gather_dispatched(const search *state, uint32_t row) {
+  caller from = read_caller(state, row);
+  const size_t count = state->evidence.matched->count;
+  bool adds_up = from.count > 1, shifts = false;
+  for (size_t run = 0; run < count && adds_up; run++) {
+    double calls = 0;
+    EACH_BRANCH(each, &from) {
+      const double part = each->runs.calls[run] / from.own.calls[run],
+                   first = each->runs.calls[0] / from.own.calls[0];
+      each->repeated = part < 1;
+      calls += each->repeated ? each->runs.calls[run] : 0;
+      shifts |=
+          first > 0 && part > 0 && fabs(log(part / first)) > 0.03 + 4 / sqrt(each->runs.calls[0]);
+    }
+    adds_up = calls == from.own.calls[run];
+  }
+  if (adds_up && shifts) {
+    gather_loops(state, &from);
+    state->beneath[row] = true;
+  }
+  clear_caller(&from);
+  return adds_up && shifts;
+}
+
+static void examine_other(search *state, caller *from) {
   bool any = false;
   EACH_BRANCH(each, from) {
     any |= each->repeated = xg_goes_by_clock(&state->evidence, &from->own, &each->runs);
@@ -336,8 +376,13 @@ static void examine_other(const search *state, caller *from) {
       each->repeated |=
           unit->repeated && is_shared(&unit->runs) && is_multiple(state, &each->runs, &unit->runs);
   }
-  if (!any && xg_spins_to_deadline(&state->evidence, &from->own))
-    note_uncounted(state, from->own.callee);
+  EACH_BRANCH(each, from) {
+    if (each->repeated && is_shared(&each->runs) && gather_dispatched(state, each->runs.callee))
+      each->repeated = false;
+  }
+  const double share = any ? 0 : xg_uncounted_share(&state->evidence, &from->own);
+  state->uncounted = share && !state->uncounted ? from->own.callee : state->uncounted;
+  state->uncounted_share += share;
 }
 
 static bool may_have_loop(const search *state, uint32_t row, bool of_harness) {
@@ -371,7 +416,7 @@ static uint32_t *order_rows(const search *state) {
   return order;
 }
 
-static void find_all(const search *state, const uint32_t *order) {
+static void find_all(search *state, const uint32_t *order) {
   xg_loops *loops = state->loops;
   for (uint32_t row = 1; row < state->evidence.both->function_count; row++)
     loops->of_harness |= may_have_loop(state, row, true);
@@ -381,10 +426,16 @@ static void find_all(const search *state, const uint32_t *order) {
       continue;
     caller from = read_caller(state, *row);
     from.of_harness = loops->of_harness;
-    (loops->of_harness ? examine_harness_loop : examine_other)(state, &from);
+    if (loops->of_harness)
+      examine_harness_loop(state, &from);
+    else
+      examine_other(state, &from);
     gather_loops(state, &from);
     clear_caller(&from);
   }
+  /* Beside other loops it is one more benchmark. Else it may be a wait in fixed work. */
+  if (state->uncounted_share > (loops->items->len ? 0.1 : 0.4))
+    note_uncounted(state, state->uncounted);
 }
 
 /* The loop has the outermost calls that are made at least about as often as the unit's. What is
@@ -479,7 +530,7 @@ xg_error *xg_find_loops(const xg_matched *matched, const xg_profile *throttled, 
       {matched, both, first_edges, throttled, g_hash_table_new(g_str_hash, g_str_equal)},
       g_new0(bool, both->function_count),
       xg_loops_create(),
-      g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+      .rows = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
   if ((error = search_in(&state, per)))
     xg_loops_free(state.loops);
   else

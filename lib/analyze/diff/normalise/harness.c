@@ -3,9 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-/* A function that takes one of these is a benchmark of Google Benchmark or Catch2. */
-static const char *const loop_parameters[] = {"benchmark::State&", "Catch::Benchmark::Chronometer"};
-/* The rest are how names begin. nanobench, criterion and Rust's own harness inline the benchmark.
+/* These are how names begin. nanobench, criterion and Rust's own harness inline the benchmark.
  */
 static const char *const loops[] = {"Catch::Benchmark::Chronometer::measure<",
                                     "ankerl::nanobench::Bench& ankerl::nanobench::Bench::run<",
@@ -36,11 +34,13 @@ static const char *own_parameters(const char *name) {
   return "";
 }
 
+bool xg_is_google_benchmark(const char *name) {
+  return strstr(own_parameters(name), "benchmark::State&");
+}
+
 bool xg_is_harness_loop(const char *name) {
-  bool found = begins_with_any(name, loops, G_N_ELEMENTS(loops));
-  for (size_t i = 0; i < G_N_ELEMENTS(loop_parameters); i++)
-    found |= strstr(own_parameters(name), loop_parameters[i]) != NULL;
-  return found;
+  return begins_with_any(name, loops, G_N_ELEMENTS(loops)) || xg_is_google_benchmark(name) ||
+         strstr(own_parameters(name), "Catch::Benchmark::Chronometer");
 }
 
 bool xg_marks_harness_loop(const char *name) {

@@ -6,6 +6,7 @@
 
 /* Whether a function repeats a benchmark's code as often as its harness asks. */
 bool xg_is_harness_loop(const char *name);
+bool xg_is_google_benchmark(const char *name);
 /* Whether only such a function calls this one. It shows one that was inlined. */
 bool xg_marks_harness_loop(const char *name);
 /* Whether it is the harness's own code, even where that is kept in the project. */

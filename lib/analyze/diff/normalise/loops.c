@@ -71,7 +71,8 @@ static void count_units(const xg_loops *loops, const xg_profile *profile, xg_sid
       const xg_loop_counter *counter = &xg_loop_at(loops, i)->counters[side];
       if (strcmp(counter->callee, callee) == 0 &&
           (!counter->caller || strcmp(counter->caller, caller) == 0))
-        costs[i].units += (double)(edge->calls.count + edge->calls.open) / (double)profile->runs;
+        costs[i].units +=
+            (double)(edge->calls.count + edge->calls.open) / counter->calls / (double)profile->runs;
     }
   }
   g_hash_table_unref(counted);
@@ -150,8 +151,9 @@ xg_error *xg_fail_without_unit(const xg_loops *loops) {
   char *name = xg_short_name(&(xg_function){.name = loops->uncounted});
   xg_error *error = xg_fail(
       "%s does as much work as the clock allows, and no unit of work was found in it, so the sides "
-      "cannot be compared; keep what it repeats from being inlined or renamed, or name a function "
-      "with --per",
+      "cannot be compared; have it repeat a function that both sides have, that is not inlined, "
+      "and that "
+      "does a fixed amount of work of 50 ns or more, or name one with --per",
       name);
   g_free(name);
   return error;

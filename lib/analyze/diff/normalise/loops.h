@@ -11,6 +11,7 @@
 typedef struct {
   const char *caller; /* NULL for any */
   const char *callee;
+  double calls; /* for each repetition: 1, unless the sides are known to differ */
 } xg_loop_counter;
 
 typedef struct {
@@ -38,6 +39,10 @@ static inline xg_loop *xg_loop_at(const xg_loops *loops, guint index) {
 /* What tells a function from the others of its build. */
 static inline const char *xg_loop_key(const xg_function *function) {
   return function->id == XG_ROOT ? "" : function->symbol ? function->symbol : function->name;
+}
+
+static inline uint64_t xg_common_divisor(uint64_t a, uint64_t b) {
+  return b ? xg_common_divisor(b, a % b) : a;
 }
 
 /* Makes these calls a part of the loop. */

@@ -46,6 +46,8 @@ static double calls_per_iteration(const xg_diff_input *input, const xg_normalise
 /* An iteration of the head may call the unit more often, which the traces alone cannot show. */
 static void count_by_iterations(const xg_diff_input *input, xg_normalised *normalised) {
   for (guint i = 0; i < normalised->loops->items->len; i++) {
+    if (xg_loop_at(normalised->loops, i)->counters[XG_HEAD].calls != 1)
+      continue;
     const double calls[] = {calls_per_iteration(input, normalised, i, XG_BASE),
                             calls_per_iteration(input, normalised, i, XG_HEAD)};
     for (size_t run = 0; run < normalised->matched.count && calls[XG_BASE] && calls[XG_HEAD]; run++)

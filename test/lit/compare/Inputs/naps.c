@@ -32,6 +32,10 @@ int main(int argc, char **argv) {
   char line[16];
   while (strcmp(argv[1], "deadline") == 0 && now() < end)
     work();
+  const int calls = strcmp(argv[1], "once") == 0 ? 1 : strcmp(argv[1], "often") == 0 ? 29 : 0;
+  while (calls && now() < end)
+    for (int i = 0; i < calls; i++)
+      work();
   while (strcmp(argv[1], "inlined") == 0 && now() < end)
     for (volatile useconds_t i = 0; i < microseconds; i++)
       continue;
