@@ -124,7 +124,7 @@ RECHECK = (
     (
         "src/emitterutils.cpp",
         PLAIN_SCALAR,
-        "  for (int k = 0; k < 3; k++)\n"
+        "  for (int k = 0; k < 5; k++)\n"
         "    for (char c : str) { volatile long n = std::strtol(std::string(1, c).c_str(), nullptr, 36); (void)n; }\n"
         + PLAIN_SCALAR,
     ),
