@@ -98,6 +98,27 @@ static void on_opened(request *asked) {
   }
 }
 
+/* The runtime cannot see a filter that comes by a `syscall` instruction, so it must expect one from
+ * the moment that such code is there. A process that is already traced has only the new object. */
+static void foresee_seccomp(const request *asked) {
+  const xg_notice *notice = asked->notice;
+  const xg_mapping *only = notice->program && notice->kind == XG_NOTICE_LOADED
+                               ? xg_mapping_at(asked->mappings, notice->in_object)
+                               : NULL;
+  XG_EACH_MAPPING(each, asked->mappings) {
+    if (each->executable && (!only || each == only) &&
+        xg_object_cache_calls_seccomp(&asked->notices->run->objects, each, asked->tracee.pid,
+                                      xg_mapping_is_same_file(each, asked->of_program))) {
+      xg_note(
+          asked->notices->run->notes,
+          "%s has code that installs a seccomp filter, so one is assumed from when it is loaded",
+          each->path);
+      xg_tracee_confine(&asked->tracee);
+      return;
+    }
+  }
+}
+
 static void answer_waiting(xg_notices *notices, int connection, const xg_notice *notice, int maps,
                            void (*answer)(request *asked)) {
   request asked = {.notices = notices, .notice = notice, .program = notice->program};
@@ -108,6 +129,8 @@ static void answer_waiting(xg_notices *notices, int connection, const xg_notice 
     xg_note(notices->run->notes, "not traced: process %d, whose /proc/PID/maps cannot be read",
             asked.tracee.pid);
   answer(&asked);
+  if (asked.program)
+    foresee_seccomp(&asked);
   g_array_unref(asked.mappings);
   xg_tracee_close(&asked.tracee);
 }

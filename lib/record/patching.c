@@ -104,8 +104,6 @@ xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival) 
     error = xg_image_install(image, arrival->tracee, needs_live_code(program));
   if (image && image->at_start)
     xg_image_close_file(image);
-  if (image && image->may_confine)
-    xg_tracee_confine(arrival->tracee);
   if (error)
     add_refusal(program, g_strdup_printf("%s not traced: %s", arrival->object->map->module,
                                          xg_error_message(error)));

@@ -161,7 +161,6 @@ xg_error *xg_image_create(xg_tracee *tracee, const xg_mapping *code, xg_member m
     return error;
   }
   image->reusable = as_in_file;
-  image->may_confine = xg_object_calls_seccomp(member.object);
   xg_stubs_begin(&image->stubs, tracee->hooks);
   patch_sites(image);
   xg_tracee_refresh(tracee);

@@ -14,11 +14,10 @@ typedef struct {
   uint64_t bias;
   GArray *sites;
   xg_stubs stubs;
-  GArray *parts;    /* of xg_code_source: the executable mappings */
-  int file;         /* or -1 */
-  bool reusable;    /* it holds nothing that is true of only one load */
-  bool may_confine; /* as xg_object_calls_seccomp */
-  bool at_start;    /* its object came with the program, and so is never unloaded */
+  GArray *parts; /* of xg_code_source: the executable mappings */
+  int file;      /* or -1 */
+  bool reusable; /* it holds nothing that is true of only one load */
+  bool at_start; /* its object came with the program, and so is never unloaded */
   uint64_t inode;
   uint8_t *bytes; /* the stubs, then the parts */
   size_t size;

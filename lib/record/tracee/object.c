@@ -140,14 +140,23 @@ bool xg_object_relocates_code(const xg_object *object) {
   return false;
 }
 
-bool xg_object_calls_seccomp(const xg_object *object) {
-  size_t count;
-  const xg_x86_code *segments = xg_code_segments(object->code, &count);
-  for (size_t i = 0; i < count; i++)
-    if (xg_x86_has_system_call(segments[i], SYS_seccomp, NULL) ||
-        xg_x86_has_system_call(segments[i], SYS_prctl, &(uint32_t){PR_SET_SECCOMP}))
-      return true;
-  return false;
+static bool calls_seccomp(xg_x86_code code) {
+  return xg_x86_has_system_call(code, SYS_seccomp, NULL) ||
+         xg_x86_has_system_call(code, SYS_prctl, &(uint32_t){PR_SET_SECCOMP});
+}
+
+bool xg_file_calls_seccomp(int fd) {
+  Elf *elf = xg_elf_from_fd(fd);
+  size_t size = 0;
+  const uint8_t *bytes = elf ? (const uint8_t *)elf_rawfile(elf, &size) : NULL;
+  bool found = false;
+  GElf_Phdr part;
+  for (int i = 0; bytes && !found && gelf_getphdr(elf, i, &part); i++)
+    if (part.p_type == PT_LOAD && (part.p_flags & PF_X) && part.p_offset < size)
+      found = calls_seccomp((xg_x86_code){bytes + part.p_offset,
+                                          MIN(part.p_filesz, size - part.p_offset), part.p_vaddr});
+  elf_end(elf);
+  return found;
 }
 
 typedef struct {

@@ -33,7 +33,7 @@ const uint8_t *xg_object_bytes(const xg_object *object, uint64_t offset, size_t 
 bool xg_object_is_static(const xg_object *object);
 bool xg_object_relocates_code(const xg_object *object);
 /* Whether it may install a filter by a system call of its own, which the runtime would not see. */
-bool xg_object_calls_seccomp(const xg_object *object);
+bool xg_file_calls_seccomp(int fd);
 /* Whether its own code patches sleds or sets XRay's handlers. */
 bool xg_object_drives_xray(xg_object *object);
 /* Whether it imports or exports the name. */

@@ -12,6 +12,13 @@
 // A filter that the program installs by an instruction of its own.
 // RUN: %xray_cc -DRAW %s -o raw && xgraph record ./raw raw && %counts | grep 'work>leaf: 1000000'
 //
+// The same from a library that is not instrumented, whether linked or loaded later.
+// RUN: cc -O2 -shared -fPIC %S/Inputs/raw_filter.c -o libfilter.so
+// RUN: %gcc_cc %s -Wl,--no-as-needed ./libfilter.so -o linked
+// RUN: for program in linked gcc-built clang-built; do xgraph record ./$program library 2> said && \
+// RUN:   grep 'libfilter.so has code that installs a seccomp filter' said && \
+// RUN:   %counts | grep 'work>leaf: 1000000' || exit 1; done
+//
 // Strict mode forbids reading the clock too.
 // RUN: xgraph record ./clang-built strict 2>&1 | grep "forbade reading the processor's counter"
 // RUN: %counts | grep -x 'main>leaf: 1'
@@ -25,6 +32,7 @@
 // clang-format on
 #include "Inputs/confine.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -76,6 +84,8 @@ int main(int argc, char **argv) {
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(most_calls));
     execv(argv[2], argv + 2);
   }
+  if (!strcmp(how, "library"))
+    ((void (*)(void))dlsym(dlopen("./libfilter.so", RTLD_NOW), "install_filter"))();
 #ifdef RAW
   long result = SYS_seccomp;
   __asm__ volatile("syscall"
