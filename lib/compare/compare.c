@@ -103,7 +103,15 @@ static xg_error *trace_more(xg_turns *turns, guint needed, guint wanted,
   return error;
 }
 
-/* Until every verdict is clear, or time is up. */
+static xg_direction direction_so_far(const xg_turns *turns) {
+  xg_diff_input input = make_input(turns);
+  const xg_direction direction = xg_timed_direction(&input, turns->asked->options.threshold);
+  clear_input(&input);
+  return direction;
+}
+
+/* Until every verdict is clear, or time is up. Once there is a regression, the last third is kept
+ * for finding where it is. */
 static xg_error *take_timed_turns(xg_turns *turns, xg_error *(*take_turn)(xg_turns *)) {
   const double threshold = turns->asked->options.threshold;
   bool last = false;
@@ -113,20 +121,14 @@ static xg_error *take_timed_turns(xg_turns *turns, xg_error *(*take_turn)(xg_tur
     if (error)
       return error;
     const double now = xg_turns_elapsed(turns);
-    last = count >= FEWEST_TIMED &&
-           (is_by_statistic(turns) || now + 1.5 * (now - before) > turns->asked->time_limit);
+    const double limit =
+        turns->asked->time_limit * (direction_so_far(turns) == XG_SLOWER ? 2.0 / 3 : 1);
+    last = count >= FEWEST_TIMED && (is_by_statistic(turns) || now + 1.5 * (now - before) > limit);
     open = xg_scoreboard_judge(&turns->whole, threshold, last) +
            xg_scoreboard_judge(&turns->benchmarks, threshold, last);
     report(turns, count, open);
   }
   return NULL;
-}
-
-static xg_direction direction_so_far(const xg_turns *turns) {
-  xg_diff_input input = make_input(turns);
-  const xg_direction direction = xg_timed_direction(&input, turns->asked->options.threshold);
-  clear_input(&input);
-  return direction;
 }
 
 /* Google Benchmark */
@@ -289,7 +291,8 @@ static xg_error *locate_change(xg_turns *turns, double turn_seconds) {
     }
   }
   return error ? error
-               : trace_more(turns, 1, changed ? MOST_TRACED : USUAL_TRACED, NULL, turn_seconds);
+               : trace_more(turns, changed && turns->loop_turns ? USUAL_TRACED : 1,
+                            changed ? MOST_TRACED : USUAL_TRACED, NULL, turn_seconds);
 }
 
 /* A flag in a script overrides the variable that would send the report to us. */
