@@ -229,10 +229,11 @@ xg_error *xg_take_harness_turn(xg_turns *turns, const GArray *chosen, double lea
         results[index][side] = result;
     }
   }
+  const bool preempted = !error && were_preempted(turns, outcomes);
   for (guint i = 0; i < chosen->len && !error; i++) {
     const guint index = g_array_index(chosen, guint, i);
     if (results[index][XG_BASE] && results[index][XG_HEAD])
-      score_benchmark(turns, index, results[index], were_preempted(turns, outcomes));
+      score_benchmark(turns, index, results[index], preempted);
     else
       error = xg_fail("'%s': the benchmark %s failed or did not run, though it did before",
                       xg_side_title(turns, results[index][XG_BASE] ? XG_HEAD : XG_BASE),

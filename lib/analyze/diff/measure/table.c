@@ -1,5 +1,6 @@
 #include "analyze/diff/measure/table.h"
 
+#include "analyze/diff/normalise/edges.h"
 #include "support/containers/array.h"
 
 #include <math.h>
@@ -184,16 +185,14 @@ static void find_anchors(xg_runs *table) {
   const xg_profile *both = table->diff->both;
   table->anchors = g_new0(uint32_t, table->row_count);
   find_direct_anchors(table);
-  size_t *first_edge = g_new0(size_t, table->row_count), pending = 0;
-  for (size_t i = both->edge_count; i--;)
-    first_edge[both->edges[i].caller] = i;
+  size_t *first_edges = xg_first_edges(both), pending = 0;
   uint32_t *stack = g_new(uint32_t, table->row_count);
   for (uint32_t row = 1; row < table->row_count; row++)
     if (table->anchors[row] != (uint32_t)NO_ANCHOR)
       stack[pending++] = row;
   while (pending) {
     uint32_t row = stack[--pending];
-    for (size_t i = first_edge[row]; i < both->edge_count && both->edges[i].caller == row; i++) {
+    for (size_t i = first_edges[row]; i < first_edges[row + 1]; i++) {
       uint32_t callee = both->edges[i].callee;
       if (table->anchors[callee] == (uint32_t)NO_ANCHOR) {
         table->anchors[callee] = table->anchors[row];
@@ -205,7 +204,7 @@ static void find_anchors(xg_runs *table) {
     if (table->anchors[row] == (uint32_t)NO_ANCHOR)
       table->anchors[row] = XG_ROOT;
   g_free(stack);
-  g_free(first_edge);
+  g_free(first_edges);
 }
 
 static void add_up_one_sided(const xg_runs *table, xg_run *run) {

@@ -152,8 +152,7 @@ xg_error *xg_fail_without_unit(const xg_loops *loops) {
   xg_error *error = xg_fail(
       "%s does as much work as the clock allows, and no unit of work was found in it, so the sides "
       "cannot be compared; have it repeat a function that both sides have, that is not inlined, "
-      "and that "
-      "does a fixed amount of work of 50 ns or more, or name one with --per",
+      "and that does a fixed amount of work of 50 ns or more, or name one with --per",
       name);
   g_free(name);
   return error;
