@@ -3,6 +3,7 @@
 #include <string.h>
 
 const char *const xg_clock_names[] = {"own", "wall", "cpu", NULL};
+static const char *const sampler_names[] = {"none", "perf", "timer", NULL};
 
 static xg_error *read_number(const xg_json_token *token, uint64_t most, uint64_t *number) {
   guint64 value = 0;
@@ -18,10 +19,15 @@ static void keep_text(char **kept, const char *text) {
     *kept = g_strdup(text);
 }
 
-static void leave_out(xg_recording *recording, const uint32_t *ids, guint count) {
-  if (!recording->left_out_ids)
-    recording->left_out_ids = g_array_new(FALSE, FALSE, sizeof *ids);
-  g_array_append_vals(recording->left_out_ids, ids, count);
+static void add_ids(GArray **list, const uint32_t *ids, guint count) {
+  if (!*list)
+    *list = g_array_new(FALSE, FALSE, sizeof *ids);
+  g_array_append_vals(*list, ids, count);
+}
+
+static void merge_ids(GArray **list, const GArray *other) {
+  if (other)
+    add_ids(list, (const void *)other->data, other->len);
 }
 
 void xg_recording_leave_out_name(xg_recording *recording, const char *name) {
@@ -42,6 +48,14 @@ static xg_error *read_clock(const char *name, xg_recording *recording) {
   return xg_fail("'%.40s' is not a clock; those are own, wall and cpu", name);
 }
 
+static xg_error *read_sampler(const char *name, xg_recording *recording) {
+  for (recording->sampler = 0; sampler_names[recording->sampler]; recording->sampler++)
+    if (strcmp(name, sampler_names[recording->sampler]) == 0)
+      return NULL;
+  recording->sampler = XG_NO_SAMPLER;
+  return xg_fail("'%.40s' is not a sampler; those are perf, timer and none", name);
+}
+
 static xg_error *visit_member(xg_recording *recording, const xg_json_token *token) {
   const char *key = token->key;
   if (strcmp(key, "overhead_per_call") == 0) {
@@ -51,6 +65,8 @@ static xg_error *visit_member(xg_recording *recording, const xg_json_token *toke
   }
   if (strcmp(key, "clock") == 0)
     return read_clock(token->text, recording);
+  if (strcmp(key, "sampler") == 0)
+    return read_sampler(token->text, recording);
   if (strcmp(key, "partial") == 0)
     recording->partial = token->kind == XG_JSON_TRUE;
   if (strcmp(key, "times_open_calls") == 0)
@@ -61,26 +77,34 @@ static xg_error *visit_member(xg_recording *recording, const xg_json_token *toke
   keep_text(&recording->unmeasured, strcmp(key, "unmeasured") == 0 ? token->text : NULL);
   uint64_t *number = strcmp(key, "min_duration_ns") == 0 ? &recording->min_duration_ns
                      : strcmp(key, "max_depth") == 0     ? &recording->max_depth
+                     : strcmp(key, "clock_step") == 0    ? &recording->clock_step
                      : strcmp(key, "began") == 0         ? &recording->began
                      : strcmp(key, "ended") == 0         ? &recording->ended
                                                          : NULL;
   return number ? read_number(token, UINT64_MAX, number) : NULL;
 }
 
+static GArray **list_named(xg_recording *recording, const char *key) {
+  return strcmp(key, "left_out") == 0    ? &recording->left_out_ids
+         : strcmp(key, "counted") == 0   ? &recording->counted_ids
+         : strcmp(key, "unsampled") == 0 ? &recording->unsampled_ids
+                                         : NULL;
+}
+
 xg_error *xg_recording_take(xg_recording_parser *parser, const xg_json_token *token) {
   if (token->depth == parser->member_depth) {
-    parser->in_left_out = token->kind == XG_JSON_ARRAY && strcmp(token->key, "left_out") == 0;
+    parser->list = token->kind == XG_JSON_ARRAY ? list_named(parser->recording, token->key) : NULL;
     return token->kind == XG_JSON_NULL ? NULL : visit_member(parser->recording, token);
   }
-  if (!parser->in_left_out)
+  if (!parser->list)
     return NULL;
-  if (token->kind == XG_JSON_STRING) {
+  if (token->kind == XG_JSON_STRING && parser->list == &parser->recording->left_out_ids) {
     xg_recording_leave_out_name(parser->recording, token->text);
     return NULL;
   }
   uint64_t id = 0;
   xg_error *error = read_number(token, UINT32_MAX, &id);
-  leave_out(parser->recording, &(uint32_t){(uint32_t)id}, !error);
+  add_ids(parser->list, &(uint32_t){(uint32_t)id}, !error);
   return error;
 }
 
@@ -89,8 +113,7 @@ static xg_error *visit(void *parser, const xg_json_token *token) {
 }
 
 xg_error *xg_recording_parse(const char *json, size_t size, xg_recording *recording) {
-  xg_json_visitor visitor = {.visit = visit,
-                             .context = &(xg_recording_parser){recording, 1, false}};
+  xg_json_visitor visitor = {.visit = visit, .context = &(xg_recording_parser){recording, 1, NULL}};
   return xg_error_wrap(xg_json_visit_text(json, size, &visitor), "the account of its recording");
 }
 
@@ -118,14 +141,19 @@ void xg_recording_merge(xg_recording *recording, const xg_recording *other) {
   keep_text(&recording->skip, other->skip);
   keep_text(&recording->lost, other->lost);
   keep_text(&recording->unmeasured, other->unmeasured);
-  if (other->left_out_ids)
-    leave_out(recording, (const void *)other->left_out_ids->data, other->left_out_ids->len);
+  recording->clock_step = MAX(recording->clock_step, other->clock_step);
+  recording->sampler = MAX(recording->sampler, other->sampler);
+  merge_ids(&recording->left_out_ids, other->left_out_ids);
+  merge_ids(&recording->counted_ids, other->counted_ids);
+  merge_ids(&recording->unsampled_ids, other->unsampled_ids);
   for (guint i = 0; other->left_out && i < other->left_out->len; i++)
     xg_recording_leave_out_name(recording, other->left_out->pdata[i]);
 }
 
 void xg_recording_clear(xg_recording *recording) {
   g_clear_pointer(&recording->left_out_ids, g_array_unref);
+  g_clear_pointer(&recording->counted_ids, g_array_unref);
+  g_clear_pointer(&recording->unsampled_ids, g_array_unref);
   g_clear_pointer(&recording->left_out, g_ptr_array_unref);
   g_free(recording->only);
   g_free(recording->skip);
@@ -144,19 +172,34 @@ static void write_text(xg_json *json, const char *key, const char *text) {
     xg_json_string(json, key, text);
 }
 
+static void write_ids(xg_json *json, const GArray *ids) {
+  for (guint i = 0; ids && i < ids->len; i++)
+    xg_json_unsigned(json, NULL, g_array_index(ids, uint32_t, i));
+}
+
+static void write_list(xg_json *json, const char *key, const GArray *ids) {
+  if (!ids || !ids->len)
+    return;
+  xg_json_open_array(json, key);
+  write_ids(json, ids);
+  xg_json_close_array(json);
+}
+
 void xg_recording_write(const xg_recording *recording, const char *key, xg_json *json) {
   xg_json_open_object(json, key);
   if (recording->ours) {
-    const GArray *ids = recording->left_out ? NULL : recording->left_out_ids;
     xg_json_string(json, "clock", xg_clock_names[recording->clock]);
     xg_json_unsigned(json, "overhead_per_call", (uint64_t)recording->overhead_per_call);
     xg_json_open_array(json, "left_out");
     for (guint i = 0; recording->left_out && i < recording->left_out->len; i++)
       xg_json_string(json, NULL, recording->left_out->pdata[i]);
-    for (guint i = 0; ids && i < ids->len; i++)
-      xg_json_unsigned(json, NULL, g_array_index(ids, uint32_t, i));
+    write_ids(json, recording->left_out ? NULL : recording->left_out_ids);
     xg_json_close_array(json);
+    xg_json_string(json, "sampler", sampler_names[recording->sampler]);
   }
+  write_list(json, "counted", recording->counted_ids);
+  write_list(json, "unsampled", recording->unsampled_ids);
+  write_number(json, "clock_step", recording->clock_step);
   write_number(json, "min_duration_ns", recording->min_duration_ns);
   write_number(json, "max_depth", recording->max_depth);
   write_number(json, "began", recording->began);

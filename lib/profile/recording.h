@@ -12,13 +12,21 @@
 typedef enum { XG_CLOCK_OWN, XG_CLOCK_WALL, XG_CLOCK_CPU } xg_clock;
 extern const char *const xg_clock_names[];
 
+/* Where samples came from. */
+typedef enum { XG_NO_SAMPLER, XG_PERF_SAMPLER, XG_TIMER_SAMPLER } xg_sampler_kind;
+
 /* Zeroed knows nothing. It owns what it points to. */
 typedef struct {
   bool ours;        /* our recorder made it */
   bool knows_waits; /* that, and it was not read raw */
   /* Ticks. In a trace, what the recorder measured; in a profile, what was taken out. */
   double overhead_per_call;
-  GArray *left_out_ids; /* of uint32_t, or NULL: the functions that --overhead stopped tracing */
+  uint64_t clock_step; /* the ticks by which the clock advances at once, or 0 if not known */
+  xg_sampler_kind sampler;
+  /* Lists of functions, as uint32_t. Each may be NULL. */
+  GArray *left_out_ids;  /* --overhead stopped counting them */
+  GArray *counted_ids;   /* they were counted and not timed when the trace ended */
+  GArray *unsampled_ids; /* timed, and holding counted functions' time for want of samples */
   uint64_t min_duration_ns, max_depth;
   char *only, *skip;
   char *lost;            /* why calls are missing */
@@ -41,7 +49,7 @@ xg_error *xg_recording_parse(const char *json, size_t size, xg_recording *record
 typedef struct {
   xg_recording *recording;
   unsigned member_depth;
-  bool in_left_out;
+  GArray **list; /* that is being read, or NULL */
 } xg_recording_parser;
 xg_error *xg_recording_take(xg_recording_parser *parser, const xg_json_token *token);
 

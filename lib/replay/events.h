@@ -7,6 +7,9 @@
 /* A longer chain of tail calls is a loop, and would grow a stack that the program never had. */
 enum { XG_LONGEST_CHAIN = 256 };
 
+/* In an id of our recorder's log: the frame is that of a counted function, and is no call. */
+enum { XG_COUNTED_FRAME = 1 << 23 };
+
 /* The first four have XRay's own numbers. */
 typedef enum {
   XG_ENTER,

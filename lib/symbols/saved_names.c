@@ -178,7 +178,7 @@ xg_error *xg_read_saved_names(xg_input *input, xg_symbols *symbols, xg_saved_tra
   names_reading reading = {.path = input->name,
                            .symbols = symbols,
                            .trace = trace,
-                           .recording = {&symbols->recording, IN_FILE + 1, false}};
+                           .recording = {&symbols->recording, IN_FILE + 1, NULL}};
   xg_error *error = xg_json_visit(input, &(xg_json_visitor){.visit = visit, .context = &reading});
   xg_map_free(reading.map);
   forget_references(&reading.function);

@@ -106,6 +106,8 @@ static xg_error *take_payload_event(xg_fdr_cursor *cursor, const uint8_t *record
   if (relative)
     cursor->time += xg_load32(record + 5, false);
   uint16_t type = typed ? xg_load16(record + 9, false) : 0;
+  if (cursor->marked && type == XG_DETAILS_MARK)
+    return NULL;
   if (cursor->marked && (type == XG_WAIT_MARK || type == XG_STACK_MARK))
     return (type == XG_WAIT_MARK ? take_wait_mark : take_stack_mark)(
         cursor, record + XG_FDR_METADATA_BYTES, xg_load32(record + 1, false), piece);

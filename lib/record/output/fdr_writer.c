@@ -39,7 +39,7 @@ static void put_metadata(xg_fdr_writer *out, uint8_t kind, uint64_t first, size_
 }
 
 void xg_fdr_begin(xg_fdr_writer *out, xg_buffer_head head) {
-  out->size = out->first_ticks = 0;
+  out->size = out->first_ticks = out->details_end = 0;
   out->has_calls = false;
   out->ticks = head.ticks;
   put_metadata(out, XG_FDR_EXTENTS, 0, 0, 0);
@@ -94,6 +94,79 @@ void xg_fdr_stack(xg_fdr_writer *out, const uint32_t *ids, size_t count) {
 void xg_fdr_waits(xg_fdr_writer *out, const xg_waits *waits) {
   if (memcmp(waits, &(xg_waits){0}, sizeof *waits) != 0)
     xg_fdr_typed_event(out, XG_WAIT_MARK, waits, sizeof *waits);
+}
+
+enum { LONGEST_NUMBER = 10, LARGEST_DETAILS = 1 << 12 };
+
+static size_t encode_number(uint8_t *bytes, uint64_t number) {
+  size_t size = 0;
+  for (; number >= 0x80; number >>= 7)
+    bytes[size++] = (uint8_t)(number | 0x80);
+  bytes[size++] = (uint8_t)number;
+  return size;
+}
+
+static void put_number(xg_fdr_writer *out, uint64_t number) {
+  xg_fdr_reserve(out, LONGEST_NUMBER);
+  out->size += encode_number(out->bytes + out->size, number);
+}
+
+/* Returns where the detail's fields begin, for end_detail. */
+static size_t begin_detail(xg_fdr_writer *out, xg_detail_kind kind) {
+  if (out->size != out->details_end || out->size - out->details_at > LARGEST_DETAILS) {
+    out->details_at = out->size;
+    xg_fdr_typed_event(out, XG_DETAILS_MARK, NULL, 0);
+  }
+  put_number(out, kind);
+  return out->size;
+}
+
+static void end_detail(xg_fdr_writer *out, size_t fields_at) {
+  uint8_t prefix[LONGEST_NUMBER];
+  const size_t size = out->size - fields_at, prefix_size = encode_number(prefix, size);
+  xg_fdr_reserve(out, prefix_size);
+  memmove(out->bytes + fields_at + prefix_size, out->bytes + fields_at, size);
+  memcpy(out->bytes + fields_at, prefix, prefix_size);
+  out->details_end = out->size += prefix_size;
+  const uint32_t payload_size = (uint32_t)(out->size - out->details_at - XG_FDR_METADATA_BYTES);
+  memcpy(out->bytes + out->details_at + 1, &payload_size, sizeof payload_size);
+}
+
+static void put_place(xg_fdr_writer *out, const xg_fdr_place *place) {
+  put_number(out, place->function);
+  put_number(out, (uint32_t)place->offset);
+  put_number(out, place->frame_count);
+  for (size_t i = 0; i < place->frame_count; i++)
+    put_number(out, place->frames[i]);
+}
+
+void xg_fdr_count(xg_fdr_writer *out, uint32_t caller, uint32_t callee, uint64_t calls,
+                  bool placed) {
+  const size_t fields_at = begin_detail(out, placed ? XG_COUNT_DETAIL : XG_UNPLACED_COUNT_DETAIL);
+  put_number(out, caller);
+  put_number(out, callee);
+  put_number(out, calls);
+  end_detail(out, fields_at);
+}
+
+void xg_fdr_sample(xg_fdr_writer *out, uint64_t ticks, uint64_t weight, bool in_recorder,
+                   const xg_fdr_place *place) {
+  const size_t fields_at = begin_detail(out, XG_SAMPLE_DETAIL);
+  put_number(out, ticks);
+  put_number(out, weight);
+  put_number(out, in_recorder);
+  put_place(out, place);
+  end_detail(out, fields_at);
+}
+
+void xg_fdr_wait(xg_fdr_writer *out, xg_wait_kind kind, uint64_t start, uint64_t length,
+                 const xg_fdr_place *place) {
+  const size_t fields_at = begin_detail(out, XG_WAIT_DETAIL);
+  put_number(out, start);
+  put_number(out, length);
+  put_number(out, kind);
+  put_place(out, place ? place : &(xg_fdr_place){0});
+  end_detail(out, fields_at);
 }
 
 void xg_fdr_thread_end(xg_fdr_writer *out, uint64_t ticks) {

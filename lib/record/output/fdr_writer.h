@@ -22,7 +22,17 @@ typedef struct {
   uint64_t ticks;       /* of its last record */
   uint64_t first_ticks; /* of its first call, return or stack, or 0 */
   bool has_calls;
+  size_t details_at, details_end; /* the last mark of details, which grows while nothing follows */
 } xg_fdr_writer;
+
+/* Where a thread was. No id here has XG_COUNTED_FRAME. */
+typedef struct {
+  const uint32_t *frames; /* the counted frames above the top timed one, outermost first */
+  size_t frame_count;
+  uint32_t function; /* the innermost traced function, or 0 if that or the offset is not known */
+  /* From that function's start to the instruction. In untraced code, to any byte of the call. */
+  int32_t offset;
+} xg_fdr_place;
 
 enum { XG_BUFFER_HEAD_BYTES = 80 };
 
@@ -43,6 +53,19 @@ void xg_fdr_typed_event(xg_fdr_writer *out, uint16_t type, const void *payload, 
 void xg_fdr_stack(xg_fdr_writer *out, const uint32_t *ids, size_t count);
 /* Writes nothing if all are 0. */
 void xg_fdr_waits(xg_fdr_writer *out, const xg_waits *waits);
+/* The next three belong to the timed frame that is on top at this point of the thread's records. */
+
+/* `caller` is that frame, a counted function beneath it, or 0 for the root. Unless it is `placed`,
+ * the calls were made at some earlier point of the thread. */
+void xg_fdr_count(xg_fdr_writer *out, uint32_t caller, uint32_t callee, uint64_t calls,
+                  bool placed);
+/* `weight` is the running time that the sample stands for, in ticks. */
+void xg_fdr_sample(xg_fdr_writer *out, uint64_t ticks, uint64_t weight, bool in_recorder,
+                   const xg_fdr_place *place);
+/* A wait that began at the tick `start`. `place` is NULL if it is not known. */
+void xg_fdr_wait(xg_fdr_writer *out, xg_wait_kind kind, uint64_t start, uint64_t length,
+                 const xg_fdr_place *place);
+
 /* The thread's open calls last until `ticks`, and no further. */
 void xg_fdr_thread_end(xg_fdr_writer *out, uint64_t ticks);
 /* Sets the buffer's size. */

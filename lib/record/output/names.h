@@ -12,6 +12,8 @@ typedef struct {
   const GArray *members;         /* of xg_member */
   const xg_index *called;        /* the ids that get source lines */
   const xg_recording *recording; /* for a log that does not tell it itself; may be NULL */
+  /* The keys are xg_pair(function, offset) of each xg_fdr_place that was written. May be NULL. */
+  const xg_index *sampled;
 } xg_names_source;
 
 /* Free it with g_free. */

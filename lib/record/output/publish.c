@@ -63,6 +63,7 @@ static void clear_trace(void *item) {
   xg_close_part(&trace->file);
   g_clear_pointer(&trace->members, g_array_unref);
   xg_index_clear(&trace->called);
+  xg_index_clear(&trace->sampled);
   xg_recording_clear(&trace->recording);
   g_free(trace->program);
 }
@@ -212,8 +213,8 @@ static void stage_names(xg_finished_trace *trace, const char *path, xg_saved_tra
                         xg_staged *names, xg_notes *notes) {
   if (trace->file.temporary)
     remove_names(trace->file.temporary);
-  const xg_names_source source = {trace->program, trace->members, &trace->called,
-                                  &trace->recording};
+  const xg_names_source source = {trace->program, trace->members, &trace->called, &trace->recording,
+                                  &trace->sampled};
   xg_error *error = trace->members ? xg_stage_names(trace->file.file, path, &source, about, names)
                                    : xg_fail("it was not found");
   if (error) {

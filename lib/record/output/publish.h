@@ -13,6 +13,7 @@ typedef struct {
   char *program;
   GArray *members;        /* of xg_member; NULL if nothing names it */
   xg_index called;        /* ids; if it is empty, they are read off the trace */
+  xg_index sampled;       /* see xg_names_source */
   xg_recording recording; /* for a log that does not tell it itself */
   uint64_t calls;         /* 0 if unknown */
   xg_slowdown slowdown;

@@ -110,7 +110,7 @@ void xg_trace_file_save_names(xg_trace_file *file, const char *program, GArray *
   file->named = members->len;
   char *path = xg_names_path(file->staged.temporary);
   xg_staged names = {0};
-  const xg_names_source source = {program, members, &(xg_index){0}, NULL};
+  const xg_names_source source = {program, members, &(xg_index){0}, NULL, NULL};
   xg_error *error =
       xg_stage_names(file->staged.file, path, &source, (xg_saved_trace){.failed = true}, &names);
   names.hurried = true;
