@@ -87,6 +87,7 @@ static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_m
     return error;
   (*found)->at_start = arrival->notice->kind == XG_NOTICE_STARTED;
   g_ptr_array_add(program->images, *found);
+  xg_functions_add_load(&program->functions, (xg_load){member, (*found)->bias});
   heed_refusals(program, *found);
   xg_image_switch(*found, is_on, program);
   return NULL;
@@ -122,13 +123,10 @@ void xg_program_switch(xg_program *program) {
 static void make_unwinder(xg_program *program) {
   if (program->unwinder || !program->mappings)
     return;
-  GArray *loads = g_array_new(FALSE, FALSE, sizeof(xg_load));
-  for (guint i = 0; i < program->images->len; i++)
-    g_array_append_vals(loads, &(xg_load){image_at(program, i)->member, image_at(program, i)->bias},
-                        1);
   GArray *present = xg_mappings_of(program->pid);
   const bool usable = xg_mappings_share(present, program->drain.arena.inode);
-  program->unwinder = xg_unwinder_create(usable ? present : program->mappings, program->pid, loads);
+  program->unwinder =
+      xg_unwinder_create(usable ? present : program->mappings, program->pid, &program->functions);
   g_array_unref(present);
 }
 

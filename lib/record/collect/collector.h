@@ -2,8 +2,8 @@
 #ifndef XG_RECORD_COLLECT_COLLECTOR_H
 #define XG_RECORD_COLLECT_COLLECTOR_H
 
-#include "record/collect/functions.h"
 #include "record/collect/open_stack.h"
+#include "record/collect/paths.h"
 #include "record/output/fdr_writer.h"
 #include "record/policy/calibration.h"
 
@@ -46,6 +46,7 @@ typedef struct {
   uint64_t stop_time; /* when xgraph_fdr_stop was called, or 0 */
   bool full;          /* it has reached `most_bytes`, and heeds no more events */
   GHashTable *forks;  /* arrays of xg_inherited, by number */
+  xg_paths paths;
   xg_fdr_writer out;
   xg_open_stack *stack; /* before `out` began */
 } xg_collector;

@@ -29,6 +29,34 @@ bool xg_functions_add(xg_functions *functions, xg_object *object, bool is_progra
   return true;
 }
 
+void xg_functions_add_load(xg_functions *functions, xg_load load) {
+  if (!functions->loads)
+    functions->loads = g_array_new(FALSE, FALSE, sizeof load);
+  g_array_append_val(functions->loads, load);
+}
+
+uint32_t xg_function_at(const xg_functions *functions, uint64_t address) {
+  for (guint i = functions->loads ? functions->loads->len : 0; i-- > 0;) {
+    const xg_load *load = &g_array_index(functions->loads, xg_load, i);
+    const xg_function_symbol *symbol =
+        xg_code_function(load->member.object->code, address - load->bias);
+    const xg_map_function *function =
+        symbol ? xg_map_function_at(load->member.object->map, symbol->start) : NULL;
+    if (function)
+      return load->member.id_base + function->id;
+  }
+  return 0;
+}
+
+bool xg_is_counting_code(const xg_functions *functions, uint64_t address) {
+  for (guint i = 0; functions->counting_code && i < functions->counting_code->len; i++) {
+    const xg_address_range *range = &g_array_index(functions->counting_code, xg_address_range, i);
+    if (address >= range->start && address < range->end)
+      return true;
+  }
+  return false;
+}
+
 GArray *xg_functions_left_out(const xg_functions *functions) {
   GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   XG_EACH_TRACED(id, functions) {
@@ -77,5 +105,7 @@ xg_jump_kind xg_functions_find_jump(const xg_functions *functions, uint32_t from
 void xg_functions_clear(xg_functions *functions) {
   for (size_t i = 0; i < XG_FDR_OBJECTS; i++)
     g_free(functions->objects[i].by_id);
+  g_clear_pointer(&functions->counting_code, g_array_unref);
+  g_clear_pointer(&functions->loads, g_array_unref);
   g_clear_pointer(&functions->members, g_array_unref);
 }

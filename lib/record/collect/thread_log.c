@@ -33,6 +33,7 @@ void xg_thread_log_free(xg_thread_log *thread) {
 void xg_collector_clear(xg_collector *collector) {
   g_clear_pointer(&collector->stack, xg_open_stack_unref);
   g_clear_pointer(&collector->forks, g_hash_table_unref);
+  xg_paths_clear(&collector->paths);
   g_free(collector->out.bytes);
 }
 

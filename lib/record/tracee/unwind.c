@@ -11,7 +11,7 @@ enum { RBX = 3, RBP = 6, RSP = 7, R12 = 12, SOME_THREAD = 1, DEEPEST = 4096 };
 
 struct xg_unwinder {
   Dwfl *modules; /* or NULL */
-  GArray *loads;
+  const xg_functions *functions;
   /* While it unwinds. */
   uint64_t origin; /* of the copy */
   const uint8_t *bytes;
@@ -75,14 +75,17 @@ static bool is_loaded(const GArray *loads, const xg_mapping *mapping) {
 
 /* Our own copies of instrumented objects serve even if their files have been replaced. */
 static void report_modules(const xg_unwinder *unwinder, const GArray *mappings, pid_t pid) {
+  const GArray *loads = unwinder->functions->loads;
+  if (!loads)
+    return;
   XG_EACH_MAPPING(each, mappings) {
     const bool begins_object = each->offset == 0 && !each->writable && *each->path == '/' &&
                                !g_str_has_prefix(each->path, "/dev/");
-    if (begins_object && !xg_mapping_is_memory_file(each) && !is_loaded(unwinder->loads, each))
+    if (begins_object && !xg_mapping_is_memory_file(each) && !is_loaded(loads, each))
       report(unwinder->modules, each->path, xg_mapping_open(each, pid, false), each->start, false);
   }
-  for (guint i = unwinder->loads->len; i-- > 0;) {
-    const xg_load *load = &g_array_index(unwinder->loads, xg_load, i);
+  for (guint i = loads->len; i-- > 0;) {
+    const xg_load *load = &g_array_index(loads, xg_load, i);
     const xg_object *object = load->member.object;
     const xg_mapping *code = xg_mapping_at(mappings, load->bias + object->map->sleds->address);
     if (code && code->executable)
@@ -91,12 +94,12 @@ static void report_modules(const xg_unwinder *unwinder, const GArray *mappings, 
   }
 }
 
-xg_unwinder *xg_unwinder_create(const GArray *mappings, pid_t pid, GArray *loads) {
+xg_unwinder *xg_unwinder_create(const GArray *mappings, pid_t pid, const xg_functions *functions) {
   static const Dwfl_Callbacks files = {dwfl_linux_proc_find_elf, find_no_debug_file, NULL, NULL};
   static const Dwfl_Thread_Callbacks state = {
       .next_thread = next_thread, .memory_read = read_word, .set_initial_registers = set_registers};
   xg_unwinder *unwinder = g_new0(xg_unwinder, 1);
-  unwinder->loads = loads;
+  unwinder->functions = functions;
   if (!(unwinder->modules = dwfl_begin(&files)))
     return unwinder;
   report_modules(unwinder, mappings, pid);
@@ -110,21 +113,7 @@ void xg_unwinder_free(xg_unwinder *unwinder) {
   if (!unwinder)
     return;
   dwfl_end(unwinder->modules);
-  g_array_unref(unwinder->loads);
   g_free(unwinder);
-}
-
-static uint32_t id_at(const GArray *loads, uint64_t address) {
-  for (guint i = loads->len; i-- > 0;) {
-    const xg_load *load = &g_array_index(loads, xg_load, i);
-    const xg_function_symbol *symbol =
-        xg_code_function(load->member.object->code, address - load->bias);
-    const xg_map_function *function =
-        symbol ? xg_map_function_at(load->member.object->map, symbol->start) : NULL;
-    if (function)
-      return load->member.id_base + function->id;
-  }
-  return 0;
 }
 
 /* A frame's `sp` is known only once its caller's stack pointer is. */
@@ -138,7 +127,8 @@ static int add_frame(Dwfl_Frame *frame, void *context) {
   if (job->awaits_sp)
     g_array_index(job->frames, xg_inherited, job->frames->len - 1).sp =
         (uint32_t)(stack - sizeof stack);
-  xg_inherited found = {id_at(job->loads, address - !exact), (uint32_t)stack + INT32_MAX / 2};
+  xg_inherited found = {xg_function_at(job->functions, address - !exact),
+                        (uint32_t)stack + INT32_MAX / 2};
   job->awaits_sp = found.id;
   g_array_append_vals(job->frames, &found, found.id != 0);
   return ++job->steps < DEEPEST ? DWARF_CB_OK : DWARF_CB_ABORT;
@@ -153,7 +143,7 @@ GArray *xg_unwind(xg_unwinder *unwinder, const GByteArray *copy) {
   const xg_inherited leaving = {xg_head_id(top.registers.head), top.registers.sp};
   g_array_append_vals(frames, &leaving, xg_head_is_exit(top.registers.head));
   *unwinder = (xg_unwinder){.modules = unwinder->modules,
-                            .loads = unwinder->loads,
+                            .functions = unwinder->functions,
                             .origin = top.address,
                             .bytes = copy->data + offsetof(xg_stack_copy, registers),
                             .size = copy->len - offsetof(xg_stack_copy, registers),

@@ -1,0 +1,57 @@
+/* Which counted calls lie between a timed call and the code that runs beneath it. A counted call
+ * stores no event, so that is found from the stack, and from the calls that have been counted. */
+#ifndef XG_RECORD_COLLECT_PATHS_H
+#define XG_RECORD_COLLECT_PATHS_H
+
+#include "record/collect/functions.h"
+
+enum { XG_LONGEST_PATH = 128 };
+
+typedef struct {
+  uint32_t ids[XG_LONGEST_PATH]; /* outermost first; a longer path loses its outer end */
+  size_t count;
+} xg_path;
+
+/* One way in which a function has been called. */
+typedef struct xg_call_site {
+  uint64_t return_address;
+  uint32_t caller;
+  bool jumps; /* the caller came by a tail call, and so the address is in another function */
+  uint64_t calls;
+  struct xg_call_site *next; /* of the same callee */
+} xg_call_site;
+
+/* Zeroed is empty. */
+typedef struct {
+  GHashTable *sites;  /* the first xg_call_site of each callee */
+  GHashTable *routes; /* what xg_path_to_call has found, by the two ends */
+} xg_paths;
+
+void xg_paths_clear(xg_paths *paths);
+/* Finds or adds the site. It lasts as long as `paths`. */
+xg_call_site *xg_paths_site(xg_paths *paths, uint32_t callee, xg_call_site like);
+/* Makes later routes follow the counts as they are then. */
+void xg_paths_refresh(xg_paths *paths);
+/* The function that was called at that address, and led to `id` by tail calls; or else `id`. */
+uint32_t xg_paths_first_jumper(const xg_paths *paths, uint64_t return_address, uint32_t id);
+
+typedef struct {
+  uint32_t id; /* or 0 */
+  uint64_t return_address;
+} xg_unwound_frame;
+
+/* From the frames above the top timed one, innermost first. It adds those that tail calls have
+ * taken off the stack, and drops those that are not counted. */
+void xg_path_of_stack(const xg_paths *paths, const xg_functions *functions,
+                      const xg_unwound_frame *frames, size_t count, xg_path *path);
+
+/* For a timed call that `direct` has made or jumped to, beneath the timed function `top`. `direct`
+ * is exact. Where counted calls lead to it in several ways, the most used one is taken. */
+void xg_path_to_call(xg_paths *paths, const xg_functions *functions, uint32_t top,
+                     const xg_call_site *direct, xg_path *path);
+
+/* Tells the policy that a thread spent so long in those calls. It is `slow` if they were blocked,
+ * or if it was all in one call. */
+void xg_path_took(const xg_path *path, const xg_functions *functions, uint64_t ticks, bool slow);
+
+#endif
