@@ -77,7 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   xg_traced_of(&functions, 2)->watched = true;
   xg_traced_of(&functions, 3)->left_out = true;
   GArray *nothing = g_array_new(FALSE, FALSE, 1);
-  xg_unwinder *unwinder = xg_unwinder_create(nothing, 0, g_array_ref(nothing));
+  xg_unwinder *unwinder = xg_unwinder_create(nothing, 0, &functions);
   xg_collector collector = {.functions = &functions,
                             .deliver = check_buffer,
                             .unwind = unwind,
