@@ -48,6 +48,7 @@ add_custom_command(OUTPUT "${generated}/embedded.c" DEPENDS ${embedded} cmake/Em
           -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS lib/*.c lib/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "^${PROJECT_SOURCE_DIR}/lib/(api|runtime)/")
+list(APPEND library_sources lib/runtime/seccomp.c) # both halves judge filters
 file(GLOB schemas CONFIGURE_DEPENDS lib/write/stacks/*.proto)
 foreach(schema IN LISTS schemas)
   get_filename_component(name "${schema}" NAME_WE)

@@ -18,9 +18,9 @@ static const struct {
                                "no further"},
     [XG_MISSED_LOADS] = {false, "code that dlopen loaded under seccomp, or out of record's reach, "
                                 "is not traced"},
-    [XG_MISSED_WAITS] = {false,
-                         "it confined itself with seccomp, so from then on waiting counts as "
-                         "running, and programs that it starts are not traced"},
+    [XG_MISSED_WAITS] = {false, "in a thread that is confined with seccomp, waiting counts as "
+                                "running"},
+    [XG_MISSED_PROGRAMS] = {false, "programs that start under its seccomp filter are not traced"},
     [XG_MISSED_RECORDER] = {true, "record stood still for too long, so the program went on without "
                                   "it"},
 };

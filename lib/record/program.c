@@ -8,7 +8,7 @@
 enum { SETTLING_MICROSECONDS = 50000, DESCRIPTORS_FOR_A_PROGRAM = 16 };
 
 static const double late_overhead = 0.1;
-static const char unfinished[] = "the trace is cut: record was killed, or could not write on";
+static const char unfinished[] = XG_UNFINISHED;
 
 static void write_account(xg_program *program, const char *cut) {
   xg_recording account = xg_program_account(program, NULL, cut);
@@ -24,6 +24,8 @@ static void deliver(void *context, const xg_buffer *buffer) {
   xg_program *program = context;
   if (program->ring_bytes)
     xg_ring_add(&program->ring, buffer);
+  xg_ring_copy_add(&program->ring_copy, buffer);
+  xg_ring_copy_save_names(&program->ring_copy, program->name, program->functions.members);
   if (writes_as_it_goes(program)) {
     const bool first = !program->trace.has_calls && buffer->has_calls;
     xg_trace_file_add(&program->trace, buffer);
@@ -57,6 +59,12 @@ static void update_room(xg_program *program) {
         program->collector.delivered + MAX(xg_trace_file_room(&program->trace), 1);
 }
 
+static void open_ring_copy(xg_program *program, const char *output) {
+  xg_recording account = xg_program_account(program, NULL, unfinished);
+  xg_ring_copy_open(&program->ring_copy, output, program->number, program->ring_bytes, &account);
+  xg_recording_clear(&account);
+}
+
 xg_error *xg_program_create(const xg_run *run, xg_allowance *allowance, const xg_arrival *arrival,
                             xg_program **out) {
   const xg_record_settings *settings = run->settings;
@@ -86,12 +94,15 @@ xg_error *xg_program_create(const xg_run *run, xg_allowance *allowance, const xg
   xg_close(&shared);
   if (!error && writes_as_it_goes(program))
     write_account(program, unfinished);
+  if (!error && program->ring_bytes)
+    open_ring_copy(program, run->output);
   return error;
 }
 
 void xg_program_free(void *item) {
   xg_program *program = item;
   xg_ring_clear(&program->ring);
+  xg_ring_copy_close(&program->ring_copy);
   xg_trace_file_close(&program->trace);
   xg_unwinder_free(program->unwinder);
   xg_drain_close(&program->drain);
@@ -210,6 +221,7 @@ void xg_program_end_excerpt(xg_program *program, xg_excerpt *excerpt) {
 /* A ring that has no room keeps its latest calls, as it always does. */
 static xg_error *write_ring(xg_program *program, const char *output, xg_allowance *allowance,
                             xg_excerpt *excerpt) {
+  xg_ring_copy_close(&program->ring_copy);
   xg_error *error = xg_trace_file_open(&program->trace, output, program->number, allowance);
   if (error)
     return error;

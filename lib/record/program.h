@@ -5,8 +5,7 @@
 
 #include "record/backend.h"
 #include "record/collect/drain.h"
-#include "record/output/ring.h"
-#include "record/output/trace_file.h"
+#include "record/output/ring_copy.h"
 #include "record/policy/budget.h"
 #include "record/tracee/unwind.h"
 
@@ -33,6 +32,7 @@ typedef struct {
   /* Where buffers go. */
   xg_trace_file trace; /* open while it is being written */
   xg_ring ring;
+  xg_ring_copy ring_copy;
   uint64_t ring_bytes; /* 0 if there is no ring */
   xg_excerpt *excerpt;
 } xg_program;

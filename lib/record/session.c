@@ -205,8 +205,10 @@ static char *make_secret(void) {
 
 static char **make_environment(const server *self, const xg_listeners *listeners, int *library) {
   char *status = xg_read_proc(getpid(), "status");
-  char *setting = g_strdup_printf("%s:%u:%s", self->secret, status ? xg_seccomp_level(status) : 0,
-                                  listeners->addresses);
+  const unsigned level = status ? xg_seccomp_level(status) : 0;
+  char *setting =
+      g_strdup_printf("%s:%0*x%0*x%0*x:%s", self->secret, XG_FILTER_DIGITS, level, XG_FILTER_DIGITS,
+                      level, XG_FILTER_DIGITS, 0, listeners->addresses);
   char **environment = xg_recorder_environment(setting, library);
   g_free(setting);
   g_free(status);

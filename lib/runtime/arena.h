@@ -69,7 +69,8 @@ typedef enum {
   XG_MISSED_CLONE_EVENTS,   /* of a child that shares its parent's thread-local storage */
   XG_MISSED_CLOCK,          /* the program forbade reading the processor's counter */
   XG_MISSED_LOADS,          /* calls of dlopen that `record` could not be told of */
-  XG_MISSED_WAITS,          /* the program confined itself with seccomp */
+  XG_MISSED_WAITS,          /* a seccomp filter forbids measuring them */
+  XG_MISSED_PROGRAMS,       /* a seccomp filter keeps new ones from reaching `record` */
   XG_MISSED_RECORDER,       /* `record` stood still for too long */
   XG_MISSED_KINDS
 } xg_missed;

@@ -6,11 +6,23 @@
 #include <stdint.h>
 
 /* Holds these, with a colon between each: a secret that lets a process use record's sockets, the
- * xg_seccomp_level of `record`, the name of an abstract socket, and the path of another. */
+ * fields of xg_filter_field, the name of an abstract socket, and the path of another. */
 #define XG_RECORDER_VARIABLE "XGRAPH_RECORDER"
 #define XG_RUNTIME_LIBRARY "libxgraph-record.so"
 
 enum { XG_SECRET_BYTES = 32, XG_NOTICE_PATH_BYTES = 512 };
+
+/* Each has XG_FILTER_DIGITS hexadecimal digits. A process that installs a seccomp filter writes
+ * over the last two, and a program that starts with a higher level than both makes no system call.
+ */
+typedef enum {
+  XG_FILTERS_OF_RECORD, /* the xg_seccomp_level of `record`, whose filters allow all that we need */
+  XG_FILTERS_JUDGED,    /* the level up to which the filters are known */
+  XG_FILTERS_FORBID,    /* the xg_calls that those forbid */
+  XG_FILTER_FIELDS
+} xg_filter_field;
+
+enum { XG_FILTER_DIGITS = 4, XG_FIRST_SECCOMP_LEVEL = 3 /* mode 2, and one filter */ };
 
 typedef enum {
   XG_HOOK_EVENT, /* stores the event */
@@ -27,7 +39,7 @@ typedef enum {
   XG_NOTICE_EXEC,
   XG_NOTICE_BARE_EXEC, /* without our variables */
   XG_NOTICE_DLMOPEN,
-  XG_NOTICE_SECCOMP,
+  XG_NOTICE_SECCOMP, /* a filter that forbids XG_CALLS_TO_START */
   XG_NOTICE_UNSHARE, /* of both the user and the network namespace */
   XG_NOTICE_KINDS
 } xg_notice_kind;

@@ -87,13 +87,33 @@ static xg_symbols *try_program(const struct stat *trace, const char *path, xg_no
   return symbols;
 }
 
+/* A `record` that was killed leaves these for each log of that program in the folder. */
+static xg_symbols *try_early_names(const char *program, xg_notes *notes) {
+  char *path = g_strconcat(program, XG_NAMES_SUFFIX, NULL);
+  xg_symbols *symbols = xg_symbols_create();
+  xg_input *input = NULL;
+  xg_saved_trace about;
+  if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    note_failure(xg_input_open(path, &input), notes);
+  symbols->recorded = input && xg_is_saved_names(input) &&
+                      !note_failure(xg_read_saved_names(input, symbols, &about), notes) &&
+                      !about.fingerprint.bytes;
+  if (!symbols->recorded)
+    g_clear_pointer(&symbols, xg_symbols_unref);
+  xg_input_close(input);
+  g_free(path);
+  return symbols;
+}
+
 static xg_symbols *find_program(const char *trace_path, const struct stat *trace, xg_notes *notes) {
   char *name = xg_program_of_log(trace_path);
   if (!name)
     return NULL;
   char *folder = g_path_get_dirname(trace_path);
   char *beside = g_build_filename(folder, name, NULL), *here = g_build_filename(".", name, NULL);
-  xg_symbols *symbols = try_program(trace, beside, notes);
+  xg_symbols *symbols = try_early_names(beside, notes);
+  if (!symbols)
+    symbols = try_program(trace, beside, notes);
   if (!symbols)
     symbols = try_program(trace, here, notes);
   g_free(here);

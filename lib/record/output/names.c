@@ -89,18 +89,24 @@ bool xg_look_up_lines(const GArray *members, bool (*was_called)(const void *cont
   return true;
 }
 
-xg_error *xg_stage_names(FILE *trace, const char *path, const xg_names_source *source,
-                         xg_saved_trace about, xg_staged *names) {
+static xg_error *take_fingerprint(FILE *trace, const char *path, xg_fingerprint *fingerprint) {
   xg_input *input = NULL;
   const bool protecting = xg_protect_inputs(false);       /* the trace is ours, and no input */
   const off_t offset = lseek(fileno(trace), 0, SEEK_CUR); /* where writing may go on */
   xg_error *error = xg_input_open_fd(fileno(trace), path, &input);
   lseek(fileno(trace), offset, SEEK_SET);
   xg_protect_inputs(protecting);
+  if (!error)
+    xg_fingerprint_trace(input, XG_FINGERPRINT_BYTES, fingerprint);
+  xg_input_close(input);
+  return error;
+}
+
+xg_error *xg_stage_names(FILE *trace, const char *path, const xg_names_source *source,
+                         xg_saved_trace about, xg_staged *names) {
+  xg_error *error = trace ? take_fingerprint(trace, path, &about.fingerprint) : NULL;
   if (error)
     return error;
-  xg_fingerprint_trace(input, XG_FINGERPRINT_BYTES, &about.fingerprint);
-  xg_input_close(input);
   xg_symbols symbols = {.recording = source->recording ? *source->recording : (xg_recording){0}};
   GPtrArray *made = g_ptr_array_new_with_free_func((GDestroyNotify)xg_map_free);
   gather_maps(source, &symbols, made);
@@ -110,4 +116,15 @@ xg_error *xg_stage_names(FILE *trace, const char *path, const xg_names_source *s
   }
   g_ptr_array_unref(made);
   return error;
+}
+
+/* A failure here costs nothing unless we are killed too. */
+void xg_save_early_names(FILE *trace, const char *stem, const xg_names_source *source) {
+  char *path = xg_names_path(stem);
+  xg_staged names = {0};
+  xg_error *error = xg_stage_names(trace, path, source, (xg_saved_trace){.failed = true}, &names);
+  names.hurried = true;
+  xg_error_free(error ? error : xg_staged_commit(&names, path));
+  xg_staged_close(&names);
+  g_free(path);
 }

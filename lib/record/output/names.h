@@ -26,8 +26,11 @@ void xg_list_called(FILE *trace, xg_index *called);
 /* Finds the source lines that the names will need. False if it stopped at the time `until`. */
 bool xg_look_up_lines(const GArray *members, bool (*was_called)(const void *context, uint32_t id),
                       const void *context, gint64 until);
-/* For a flushed trace. `path` tells the folder. Close *names even after an error. */
+/* For a flushed trace, or for none if that is NULL. `path` tells the folder. Close *names even
+ * after an error. */
 xg_error *xg_stage_names(FILE *trace, const char *path, const xg_names_source *source,
                          xg_saved_trace about, xg_staged *names);
+/* The same for an unfinished trace, as `stem` with the suffix of names. */
+void xg_save_early_names(FILE *trace, const char *stem, const xg_names_source *source);
 
 #endif

@@ -19,14 +19,19 @@ static void remove_names(const char *trace) {
 }
 
 /* The pid tells whether its writer is alive, and so does the lock on another host. */
-xg_error *xg_open_part(const char *output, uint32_t number, xg_staged *part) {
-  xg_error *error = NULL;
-  for (unsigned attempt = 0; !part->file && !error; attempt++) {
-    char *name = g_strdup_printf("%s.%d-%u" PART_SUFFIX, output, (int)getpid(), number + attempt);
-    if (!g_file_test(name, G_FILE_TEST_EXISTS))
-      error = xg_staged_open_as(output, name, part);
+char *xg_part_name(const char *output, uint32_t number) {
+  for (;; number++) {
+    char *name = g_strdup_printf("%s.%d-%u" PART_SUFFIX, output, (int)getpid(), number);
+    if (lstat(name, &(struct stat){0}) != 0)
+      return name;
     g_free(name);
   }
+}
+
+xg_error *xg_open_part(const char *output, uint32_t number, xg_staged *part) {
+  char *name = xg_part_name(output, number);
+  xg_error *error = xg_staged_open_as(output, name, part);
+  g_free(name);
   if (!error)
     flock(fileno(part->file), LOCK_SH | LOCK_NB);
   return error;
@@ -49,7 +54,8 @@ void xg_note_abandoned_parts(const char *output, xg_notes *notes) {
                  : -1;
     const pid_t writer = fd < 0 ? 0 : (pid_t)strtol(path + strlen(prefix), NULL, 10);
     if (writer > 0 && xg_parent_of(writer) < 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
-      xg_note(notes, "%s is the trace of a record that was killed; open it, or delete it", path);
+      xg_note(notes, "%s %s of a record that was killed; open it, or delete it", path,
+              g_file_test(path, G_FILE_TEST_IS_DIR) ? "holds the trace" : "is the trace");
     xg_close(&fd);
   }
   g_ptr_array_unref(paths);

@@ -46,6 +46,11 @@ xg_error *xg_traces_check(const char *output);
 xg_error *xg_traces_publish(xg_traces *traces, const char *output, bool failed, GPtrArray *written,
                             xg_notes *notes);
 
+/* What an unfinished trace says of itself. */
+#define XG_UNFINISHED "the trace is cut: record was killed, or could not write on"
+
+/* The first free name for one, from `number` on. Free it with g_free. */
+char *xg_part_name(const char *output, uint32_t number);
 /* A trace that is still being written, under a name beside `output`. Closing it removes its names
  * too. */
 xg_error *xg_open_part(const char *output, uint32_t number, xg_staged *part);

@@ -17,18 +17,22 @@ static void set_size(xg_trace_file *file, uint64_t size) {
   file->size = size;
 }
 
+void xg_trace_file_rewind(xg_trace_file *file, uint64_t size) {
+  FILE *log = file->staged.file;
+  __fpurge(log);
+  clearerr(log);
+  if (ftruncate(fileno(log), (off_t)size) == 0)
+    fseeko(log, (off_t)size, SEEK_SET);
+  set_size(file, file->whole = size);
+}
+
 /* Goes back to the last whole buffer, so that the file stays a valid log. */
 static void fail(xg_trace_file *file) {
-  FILE *log = file->staged.file;
   if (!file->failed)
     file->cause = xg_cause_of_failed_write(errno);
   file->failed = true;
   file->has_calls = file->whole_has_calls;
-  __fpurge(log);
-  clearerr(log);
-  if (ftruncate(fileno(log), (off_t)file->whole) == 0)
-    fseeko(log, (off_t)file->whole, SEEK_SET);
-  set_size(file, file->whole);
+  xg_trace_file_rewind(file, file->whole);
 }
 
 void xg_trace_file_flush(xg_trace_file *file) {
@@ -103,20 +107,12 @@ bool xg_trace_file_wants_checkpoint(xg_trace_file *file) {
   return true;
 }
 
-/* A failure here costs nothing unless we are killed too. */
 void xg_trace_file_save_names(xg_trace_file *file, const char *program, GArray *members) {
   if (file->named == members->len)
     return;
   file->named = members->len;
-  char *path = xg_names_path(file->staged.temporary);
-  xg_staged names = {0};
   const xg_names_source source = {program, members, &(xg_index){0}, NULL, NULL};
-  xg_error *error =
-      xg_stage_names(file->staged.file, path, &source, (xg_saved_trace){.failed = true}, &names);
-  names.hurried = true;
-  xg_error_free(error ? error : xg_staged_commit(&names, path));
-  xg_staged_close(&names);
-  g_free(path);
+  xg_save_early_names(file->staged.file, file->staged.temporary, &source);
 }
 
 void xg_trace_file_hand_over(xg_trace_file *file, xg_finished_trace *trace) {

@@ -32,6 +32,8 @@ void xg_trace_file_add_excerpt(xg_trace_file *file, xg_excerpt *excerpt);
 /* A reader believes the last account. */
 void xg_trace_file_describe(xg_trace_file *file, const xg_recording *account);
 void xg_trace_file_flush(xg_trace_file *file);
+/* Drops all that follows the first `size` bytes, which end with a whole buffer. */
+void xg_trace_file_rewind(xg_trace_file *file, uint64_t size);
 
 /* True now and then, if it has grown. */
 bool xg_trace_file_wants_checkpoint(xg_trace_file *file);

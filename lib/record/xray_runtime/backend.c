@@ -23,6 +23,7 @@ typedef struct {
   uint32_t pid; /* of its first process, as that sees it */
   GArray *members;
   unsigned shared_objects;
+  guint named; /* how many of the members have their names in the folder */
 } xray_program;
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
   xg_allowance allowance;
   GHashTable *sizes; /* of log_size, by path */
   size_t empty_logs;
+  bool began;
 } xray_recorder;
 
 static xray_program *program_at(const xray_recorder *self, guint index) {
@@ -66,8 +68,9 @@ static xg_error *begin_program(void *state, const xg_arrival *arrival) {
   xray_recorder *self = state;
   if (!xg_tracee_join(arrival->tracee, arrival->program, -1))
     return xg_fail_errno("its process does not answer");
-  const xray_program program = {g_strdup(arrival->program_name), arrival->notice->pid,
-                                xg_members_create(), 0};
+  const xray_program program = {.name = g_strdup(arrival->program_name),
+                                .pid = arrival->notice->pid,
+                                .members = xg_members_create()};
   g_array_append_val(self->programs, program);
   return NULL;
 }
@@ -124,9 +127,84 @@ static log_size keep_in_bounds(xray_recorder *self, const char *path, int fd, ui
   return *log;
 }
 
+static GPtrArray *list_logs(const xray_recorder *self) {
+  GPtrArray *paths = xg_list_folder(self->logs.folder);
+  for (guint i = paths->len; i-- > 0;)
+    if (!strstr(strrchr(paths->pdata[i], '/'), XG_LOG_PREFIX))
+      g_ptr_array_remove_index(paths, i);
+  return paths;
+}
+
+static bool have_one_build(const xray_program *a, const xray_program *b) {
+  return a->members->len && b->members->len &&
+         g_array_index(a->members, xg_member, 0).object ==
+             g_array_index(b->members, xg_member, 0).object;
+}
+
+/* For every log of a program of that name, since one may be written after we have been killed.
+ * Without members, it removes them. */
+static void save_early_names(const xray_recorder *self, const char *name, const GArray *members) {
+  char *stem = g_build_filename(self->logs.folder, name, NULL), *path = xg_names_path(stem);
+  const xg_recording cut = {.lost = (char *)XG_UNFINISHED, .partial = true};
+  const xg_names_source source = {
+      .program = name, .members = members, .called = &(xg_index){0}, .recording = &cut};
+  if (members)
+    xg_save_early_names(NULL, stem, &source);
+  else
+    unlink(path);
+  g_free(path);
+  g_free(stem);
+}
+
+static void update_early_names(const xray_recorder *self, xray_program *program) {
+  bool needed = true, ambiguous = false;
+  for (const xray_program *other = program_at(self, 0);
+       other <= program_at(self, self->programs->len - 1); other++) {
+    if (other == program || !other->members->len || strcmp(other->name, program->name) != 0)
+      continue;
+    needed &= other->named < program->members->len;
+    ambiguous |= !have_one_build(other, program);
+  }
+  if (needed || ambiguous)
+    save_early_names(self, program->name, ambiguous ? NULL : program->members);
+  program->named = program->members->len;
+}
+
+/* For a program that could not send a notice, being static or setuid. */
+static GArray *guess_members(const xg_forecast *forecast, const char *name) {
+  GArray *members = NULL;
+  for (guint i = 0; i < forecast->programs->len && !members; i++) {
+    xg_object *program = forecast->programs->pdata[i];
+    if (strcmp(program->map->module, name) == 0)
+      g_array_append_vals(members = xg_members_create(), &(xg_member){xg_object_ref(program), 0},
+                          1);
+  }
+  for (guint i = 0; members && i < forecast->libraries->len; i++) {
+    const xg_member *library = &g_array_index(forecast->libraries, xg_member, i);
+    g_array_append_vals(members, &(xg_member){xg_object_ref(library->object), library->id_base}, 1);
+  }
+  return members;
+}
+
+static void name_silent_programs(const xray_recorder *self) {
+  const xg_forecast *forecast = self->run->forecast;
+  for (guint i = 0; i < forecast->programs->len; i++) {
+    const char *name = ((const xg_object *)forecast->programs->pdata[i])->map->module;
+    GArray *members = guess_members(forecast, name);
+    save_early_names(self, name, members);
+    g_clear_pointer(&members, g_array_unref);
+  }
+}
+
 static gint64 work(void *state) {
   xray_recorder *self = state;
-  GPtrArray *paths = xg_list_folder(self->logs.folder);
+  if (!self->began)
+    name_silent_programs(self);
+  self->began = true;
+  for (guint i = 0; i < self->programs->len; i++)
+    if (program_at(self, i)->named != program_at(self, i)->members->len)
+      update_early_names(self, program_at(self, i));
+  GPtrArray *paths = list_logs(self);
   for (guint i = 0; i < paths->len; i++) {
     struct stat file;
     int fd = open_log(paths->pdata[i], &file);
@@ -146,12 +224,6 @@ static xg_error *find_first_process(void *process, const xg_piece *piece) {
   return xg_fail("found");
 }
 
-static bool have_one_build(const xray_program *a, const xray_program *b) {
-  return a->members->len && b->members->len &&
-         g_array_index(a->members, xg_member, 0).object ==
-             g_array_index(b->members, xg_member, 0).object;
-}
-
 /* After exec a process is another program, which the log's name may tell from the first. The child
  * of a fork is known by that name alone, unless two builds have it. */
 static const xray_program *program_of(const xray_recorder *self, uint32_t pid, const char *name) {
@@ -166,22 +238,6 @@ static const xray_program *program_of(const xray_recorder *self, uint32_t pid, c
     by_name = named ? each : by_name;
   }
   return by_pid || ambiguous ? by_pid : by_name;
-}
-
-/* For a program that could not send a notice, being static or setuid. */
-static GArray *guess_members(const xg_forecast *forecast, const char *name) {
-  GArray *members = NULL;
-  for (guint i = 0; i < forecast->programs->len && !members; i++) {
-    xg_object *program = forecast->programs->pdata[i];
-    if (strcmp(program->map->module, name) == 0)
-      g_array_append_vals(members = xg_members_create(), &(xg_member){xg_object_ref(program), 0},
-                          1);
-  }
-  for (guint i = 0; members && i < forecast->libraries->len; i++) {
-    const xg_member *library = &g_array_index(forecast->libraries, xg_member, i);
-    g_array_append_vals(members, &(xg_member){xg_object_ref(library->object), library->id_base}, 1);
-  }
-  return members;
 }
 
 static xg_error *adopt(const xray_recorder *self, const char *path, xg_finished_trace *trace) {
@@ -245,7 +301,7 @@ static xg_error *finish(void *state) {
   const char *failure = find_failure(&self->logs);
   if (failure)
     xg_note(self->run->notes, "%s", failure);
-  GPtrArray *paths = xg_list_folder(self->logs.folder);
+  GPtrArray *paths = list_logs(self);
   xg_error *error = NULL;
   for (guint i = 0; i < paths->len && !error; i++)
     error = add_log(self, paths->pdata[i], failure);

@@ -1,5 +1,6 @@
 #include "record/xray_runtime/folder.h"
 
+#include "record/output/publish.h"
 #include "support/scratch.h"
 #include "symbols/discover.h"
 
@@ -7,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,19 +52,32 @@ static char *make_folder_in(const char *parent, int mode) {
   return folder;
 }
 
-/* An FDR log is created at the end, when a server that root started may be another user. */
+/* It is found under the name of an unfinished trace, in case we are killed. An FDR log is created
+ * at the end, when a server that root started may be another user. */
+static void make_folder(xg_xray_logs *logs, bool fdr, const char *output) {
+  char *here = g_path_is_absolute(output) ? NULL : g_get_current_dir();
+  char *absolute = g_build_filename(here ? here : "/", output, NULL);
+  char *part = xg_part_name(absolute, 0);
+  logs->outer = fdr && geteuid() == 0 ? make_folder_in("/var/tmp", 0711) : NULL;
+  logs->folder = logs->outer ? make_folder_in(logs->outer, 01733) : NULL;
+  if (logs->folder && symlink(logs->folder, part) == 0)
+    logs->link = g_steal_pointer(&part);
+  if (!logs->folder && mkdir(part, 0700) == 0)
+    logs->folder = g_steal_pointer(&part);
+  logs->fd = logs->folder ? open(logs->folder, O_RDONLY | O_CLOEXEC) : -1;
+  if (logs->fd >= 0)
+    flock(logs->fd, LOCK_SH | LOCK_NB);
+  g_free(part);
+  g_free(absolute);
+  g_free(here);
+}
+
 xg_error *xg_xray_logs_open(xg_xray_logs *logs, const xg_record_settings *settings,
                             const char *output, char ***environment) {
   const bool fdr = settings->mode == XG_MODE_FDR;
-  char *parent = g_path_get_dirname(output), *absolute = realpath(parent, NULL);
-  logs->outer = fdr && geteuid() == 0 ? make_folder_in("/var/tmp", 0711) : NULL;
-  logs->folder = make_folder_in(logs->outer ? logs->outer : absolute, logs->outer ? 01733 : 0700);
-  logs->fd = logs->folder ? open(logs->folder, O_PATH | O_CLOEXEC) : -1;
-  xg_error *error = logs->fd < 0 ? xg_fail_errno("%s: cannot create a file there", output) : NULL;
-  free(absolute);
-  g_free(parent);
-  if (error)
-    return error;
+  make_folder(logs, fdr, output);
+  if (logs->fd < 0)
+    return xg_fail_errno("%s: cannot create a file there", output);
   GString *demands = g_string_new(fdr ? " xray_mode=xray-fdr" : " xray_mode=xray-basic");
   if (strlen(logs->folder) <= LONGEST_FOLDER && !strchr(logs->folder, '"'))
     g_string_append_printf(demands, " xray_logfile_base=\"%s/" XG_LOG_PREFIX "\"", logs->folder);
@@ -83,6 +98,9 @@ void xg_xray_logs_close(xg_xray_logs *logs) {
   }
   if (logs->outer)
     rmdir(logs->outer);
+  if (logs->link)
+    unlink(logs->link);
+  g_free(logs->link);
   g_free(logs->folder);
   g_free(logs->outer);
   *logs = (xg_xray_logs){0};

@@ -8,6 +8,7 @@
 /* Zeroed is closed. */
 typedef struct {
   char *folder, *outer; /* the second hides the first, if that is open to other users */
+  char *link;           /* to the folder, if that is not beside the output */
   int fd;
 } xg_xray_logs;
 

@@ -12,7 +12,11 @@ long xg_start_tracing(int arena_fd, const xg_layout *layout) {
   return -ENOSYS;
 }
 
-void xg_before_seccomp(void) {}
+void xg_before_seccomp(xg_calls forbidden) {
+  (void)forbidden;
+}
+
+void xg_before_losing_clock(void) {}
 
 void xg_before_exit(void) {}
 

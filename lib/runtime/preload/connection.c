@@ -10,7 +10,8 @@
 #include <sys/time.h>
 #include <sys/un.h>
 
-enum { PATIENCE_SECONDS = 60, STATUS_BYTES = 4096, ADDRESSES = 2 };
+enum { PATIENCE_SECONDS = 60, ADDRESSES = 2 };
+enum { FILTER_BYTES = XG_FILTER_FIELDS * XG_FILTER_DIGITS };
 
 typedef struct {
   struct sockaddr_un name;
@@ -44,16 +45,6 @@ static void close_file(long file) {
     XG_SYSTEM_CALL(SYS_close, file);
 }
 
-/* The loader has just made these three system calls, so any filter allows them. */
-static unsigned own_seccomp_level(void) {
-  static char status[STATUS_BYTES];
-  const long file = open_file("/proc/self/status", O_RDONLY);
-  if (file >= 0)
-    XG_SYSTEM_CALL(SYS_read, file, status, sizeof status - 1);
-  close_file(file);
-  return xg_seccomp_level(status);
-}
-
 static const char *read_field(const char *text, char *field, size_t capacity, size_t *size) {
   *size = xg_copy_text(field, capacity, text, ':');
   return text + *size + (text[*size] == ':');
@@ -62,10 +53,11 @@ static const char *read_field(const char *text, char *field, size_t capacity, si
 static bool read_setting(const char *text) {
   size_t size;
   text = read_field(text, secret, sizeof secret, &size);
-  unsigned level = 0;
-  for (; *text >= '0' && *text <= '9'; text++)
-    level = 10 * level + (unsigned)(*text - '0');
-  if (size != XG_SECRET_BYTES || *text++ != ':')
+  if (size != XG_SECRET_BYTES)
+    return false;
+  char filters[FILTER_BYTES + 1];
+  text = read_field(text, filters, sizeof filters, &size);
+  if (size != FILTER_BYTES)
     return false;
   for (size_t i = 0; i < ADDRESSES; i++) {
     const bool is_abstract = i == 0;
@@ -74,9 +66,7 @@ static bool read_setting(const char *text) {
     text = read_field(text, name->sun_path + is_abstract, sizeof name->sun_path - 1, &size);
     addresses[i].size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + is_abstract + size);
   }
-  /* A filter that `record` does not have came from a process in between, which has told it so. */
-  if (own_seccomp_level() > level)
-    xg_forbid_system_calls();
+  xg_inherit_filters(filters);
   return true;
 }
 
@@ -86,6 +76,15 @@ bool xg_find_recorder(void) {
     recorder = setting && read_setting(setting) ? FOUND : ABSENT;
   }
   return recorder == FOUND;
+}
+
+char *xg_find_filter_fields(char *const *environment) {
+  const char *setting = xg_find_variable(environment, XG_RECORDER_VARIABLE);
+  const char *rest = setting && xg_find_recorder() ? xg_after_prefix(setting, secret) : NULL;
+  char fields[FILTER_BYTES + 1];
+  return rest && *rest == ':' && xg_copy_text(fields, sizeof fields, rest + 1, ':') == FILTER_BYTES
+             ? (char *)rest + 1
+             : NULL;
 }
 
 static long retry(long number, long connection, const void *argument, long last) {
@@ -153,7 +152,7 @@ static bool converse(long connection, xg_notice *notice) {
 }
 
 bool xg_notify(xg_notice_kind kind, const void *in_object, const char *path) {
-  if (!xg_find_recorder() || !xg_begin_system_calls())
+  if (!xg_find_recorder() || !xg_may_call(XG_CALLS_TO_START) || !xg_begin_system_calls())
     return false;
   xg_notice notice = {.kind = kind,
                       .program = xg_program_number,

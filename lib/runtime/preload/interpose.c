@@ -1,12 +1,11 @@
-/* The handlers of interposed.def. A handler only looks: the program's call goes on unchanged. It
- * may run in a signal handler, or in the child of vfork. */
+/* The handlers of interposed.def. Whatever a handler does, the program's call has the same effect.
+ * It may run in a signal handler, or in the child of vfork. */
 #include "runtime/preload/preload.h"
 
 #include "runtime/bytes.h"
+#include "runtime/confine.h"
 
-#include <linux/prctl.h>
 #include <linux/sched.h>
-#include <linux/seccomp.h>
 
 enum { REGISTER_ARGUMENTS = 6, LARGEST_ERRNO = 4095 };
 
@@ -20,32 +19,6 @@ typedef struct {
 static uint64_t argument(const xg_arguments *call, size_t index) {
   return index < REGISTER_ARGUMENTS ? call->in_registers[index]
                                     : call->on_stack[index - REGISTER_ARGUMENTS];
-}
-
-/* In strict mode the kernel also forbids rdtsc. */
-static void confine(bool strict) {
-  xg_notify(XG_NOTICE_SECCOMP, NULL, NULL);
-  xg_before_seccomp();
-  if (strict)
-    xg_before_losing_clock();
-  xg_forbid_system_calls();
-}
-
-/* Libraries ask whether seccomp exists by calls that must fail, such as one without a filter. */
-static void see_prctl(const uint64_t *arguments) {
-  const int option = (int)arguments[0], mode = (int)arguments[1];
-  if (option == PR_SET_SECCOMP &&
-      (mode == SECCOMP_MODE_STRICT || (mode == SECCOMP_MODE_FILTER && arguments[2])))
-    confine(mode == SECCOMP_MODE_STRICT);
-  if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV)
-    xg_before_losing_clock();
-}
-
-static void see_seccomp(const uint64_t *arguments) {
-  const unsigned operation = (unsigned)arguments[0], flags = (unsigned)arguments[1];
-  if ((operation == SECCOMP_SET_MODE_STRICT && !flags) ||
-      (operation == SECCOMP_SET_MODE_FILTER && arguments[2]))
-    confine(operation == SECCOMP_SET_MODE_STRICT);
 }
 
 /* From there neither of record's sockets can be reached. */
@@ -63,18 +36,13 @@ static void see_clone(uint64_t flags) {
 }
 
 static void on_prctl(const xg_arguments *call) {
-  see_prctl(call->in_registers);
+  xg_see_system_call(SYS_prctl, call->in_registers);
 }
 
 static void on_syscall(const xg_arguments *call) {
   const uint64_t *arguments = call->in_registers + 1;
+  xg_see_system_call((int)argument(call, 0), arguments);
   switch ((int)argument(call, 0)) {
-  case SYS_prctl:
-    see_prctl(arguments);
-    break;
-  case SYS_seccomp:
-    see_seccomp(arguments);
-    break;
   case SYS_unshare:
     see_namespaces(arguments[0]);
     break;
@@ -100,6 +68,12 @@ static void on_unshare(const xg_arguments *call) {
 static void on_fork(const xg_arguments *call) {
   (void)call;
   xg_before_fork();
+}
+
+static void on_thread_start(const xg_arguments *call) {
+  uint64_t *arguments = ((xg_arguments *)call)->in_registers;
+  if (xg_find_recorder())
+    xg_pass_filters_to_thread(&arguments[2], &arguments[3]);
 }
 
 static void on_thread_exit(const xg_arguments *call) {
@@ -133,6 +107,7 @@ static bool preloads_us(char *const *environment) {
 }
 
 static void see_exec(uint64_t path, uint64_t environment) {
+  xg_pass_on_filters((char *const *)environment);
   const bool bare = !preloads_us((char *const *)environment);
   xg_notify(bare ? XG_NOTICE_BARE_EXEC : XG_NOTICE_EXEC, NULL, (const char *)path);
 }

@@ -1,11 +1,13 @@
 /* Carries out what `record` cannot do to a process from outside. */
 #include "runtime/preload/preload.h"
 
+#include "runtime/confine.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 
 uint32_t xg_program_number;
-static bool must_confine;
+static _Atomic bool must_confine;
 
 static int64_t join(const xg_order *order, int arena_fd) {
   xg_layout layout = xg_find_layout();
@@ -28,6 +30,8 @@ static int64_t map_code(const xg_order *order, int file, int placement) {
 
 /* The code stays executable throughout, since a security policy may not give that back. */
 static int64_t copy_code(const xg_order *order, int file) {
+  if (!xg_may_call(XG_CALLS_FILES))
+    return -EPERM;
   long result =
       XG_SYSTEM_CALL(SYS_mprotect, order->address, order->size, PROT_READ | PROT_WRITE | PROT_EXEC);
   if (result < 0)
@@ -63,8 +67,6 @@ int64_t xg_obey(const xg_order *order, int file) {
 }
 
 void xg_end_orders(void) {
-  if (!must_confine)
-    return;
-  xg_before_seccomp();
-  xg_forbid_system_calls();
+  if (atomic_exchange(&must_confine, false))
+    xg_assume_confinement();
 }

@@ -26,9 +26,20 @@ xg_layout xg_find_layout(void);
 const char *xg_find_variable(char *const *environment, const char *name);
 /* Reads our variable. False if the process cannot or must not reach `record`. */
 bool xg_find_recorder(void);
+/* Where our variable has its xg_filter_field, or NULL. */
+char *xg_find_filter_fields(char *const *environment);
 /* Sends a notice, and carries out the orders that follow. `path` may be NULL. False if it could not
  * be sent. */
 bool xg_notify(xg_notice_kind kind, const void *in_object, const char *path);
+
+/* filters.c */
+
+/* At the start, from the fields of our variable. */
+void xg_inherit_filters(const char *fields);
+/* Updates our variable, if the environment has it and a filter has come. */
+void xg_pass_on_filters(char *const *environment);
+/* Changes those two arguments of pthread_create. */
+void xg_pass_filters_to_thread(uint64_t *routine, uint64_t *argument);
 
 /* orders.c */
 

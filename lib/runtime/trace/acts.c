@@ -38,12 +38,13 @@ void xg_before_shared_clone(void) {
 }
 
 /* The thread takes its slot while it may still ask for its id. */
-void xg_before_seccomp(void) {
-  xg_thread *thread = xg_is_confined() ? NULL : enter();
+void xg_before_seccomp(xg_calls forbidden) {
+  xg_thread *thread = xg_may_call(XG_CALLS_BASIC) ? enter() : NULL;
   if (!thread)
     return;
-  xg_count_missed(XG_MISSED_WAITS);
-  xg_map_spare_segments(thread);
+  xg_count_forbidden(forbidden);
+  if (forbidden & XG_CALLS_GROWTH)
+    xg_map_spare_segments(thread);
   if (xg_mark_slow_path(thread, xg_now()))
     xg_add_mark(thread, XG_MARK_RESUMED, 0, xg_now());
   xg_leave(thread);
@@ -82,7 +83,7 @@ void xg_before_exit(void) {
   for (uint32_t i = 0; xg_process.number && (slot = xg_slot_at(i)); i++) {
     if (slot->process != xg_process.number)
       continue;
-    const bool reads = thread->may_call && slot != thread->slot && slot->tid;
+    const bool reads = xg_can(thread, XG_CALLS_WAITS) && slot != thread->slot && slot->tid;
     slot->exit_cpu_nanoseconds = reads ? xg_read_clock(cpu_clock_of(slot->tid)) : 0;
     /* A thread without a clock has ended already. */
     slot->exit_time = reads && !slot->exit_cpu_nanoseconds ? 0 : xg_now();

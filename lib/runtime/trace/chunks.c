@@ -30,14 +30,15 @@ static bool nap(xg_thread *thread, patience *wait) {
     xg_shared->closed = true;
   if (xg_shared->closed)
     return false;
-  if (xg_is_confined())
+  if (!xg_may_call(XG_CALLS_BASIC))
     xg_stop_calling(thread);
-  if (thread->may_call) {
+  const bool sleeps = xg_can(thread, XG_CALLS_SLEEP);
+  if (sleeps) {
     xg_shared->waiters++;
     XG_SYSTEM_CALL(SYS_futex, &xg_shared->rounds, FUTEX_WAIT, wait->round, &longest);
     xg_shared->waiters--;
   }
-  for (int i = 0; !thread->may_call && i < SPINS_IN_A_NAP && xg_shared->rounds == wait->round; i++)
+  for (int i = 0; !sleeps && i < SPINS_IN_A_NAP && xg_shared->rounds == wait->round; i++)
     __builtin_ia32_pause();
   const uint32_t round = xg_shared->rounds;
   *wait = (patience){round, wait->naps + (round != wait->round),

@@ -61,9 +61,18 @@ long xg_start_tracing(int arena_fd, const xg_layout *layout) {
   xg_forks_are_wiped =
       XG_SYSTEM_CALL(SYS_madvise, &xg_process, sizeof xg_process, MADV_WIPEONFORK) == 0;
   const long failure = xg_map_first_segment(arena_fd);
-  if (!failure)
-    number_process(true);
-  return failure;
+  if (failure)
+    return failure;
+  number_process(true);
+  xg_count_forbidden(xg_forbidden_calls());
+  return 0;
+}
+
+void xg_count_forbidden(xg_calls calls) {
+  if (calls & XG_CALLS_WAITS)
+    xg_count_missed(XG_MISSED_WAITS);
+  if (calls & XG_CALLS_TO_START)
+    xg_count_missed(XG_MISSED_PROGRAMS);
 }
 
 void xg_count_missed(xg_missed what) {

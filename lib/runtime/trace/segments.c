@@ -33,7 +33,7 @@ long xg_map_first_segment(int arena_fd) {
 }
 
 static bool may_grow(const xg_thread *thread) {
-  return thread->may_call && segment_count < XG_MOST_SEGMENTS &&
+  return xg_can(thread, XG_CALLS_GROWTH) && segment_count < XG_MOST_SEGMENTS &&
          segment_count < xg_shared->most_segments &&
          segment_count * XG_SEGMENT_CHUNKS < xg_shared->spare_chunks + xg_shared->live_threads;
 }

@@ -23,7 +23,7 @@ static xg_thread_usage read_usage(void) {
 }
 
 static bool add_baseline(xg_thread *thread) {
-  if (!thread->may_call)
+  if (!xg_can(thread, XG_CALLS_WAITS))
     return true;
   const uint64_t time = xg_now();
   const xg_thread_usage usage = read_usage();
@@ -42,8 +42,8 @@ bool xg_mark_slow_path(xg_thread *thread, uint64_t time) {
   thread->fork = 0;
   if (!xg_has_begun(thread))
     return mark_first_slow_path(thread, fork, time);
-  const bool reads =
-      thread->may_call && xg_stamp(time, 0) - xg_last_stamp(thread) >= xg_process.long_gap;
+  const bool reads = xg_can(thread, XG_CALLS_WAITS) &&
+                     xg_stamp(time, 0) - xg_last_stamp(thread) >= xg_process.long_gap;
   const xg_thread_usage usage = reads ? read_usage() : (xg_thread_usage){0, 0};
   thread->waited = false;
   return xg_make_room(thread) && xg_add_payload(thread, &usage, reads ? sizeof usage : 0) &&
@@ -60,8 +60,8 @@ static bool add_stack(xg_thread *thread, const xg_registers *registers) {
                                                         : to_top;
   thread->generation = xg_shared->generation;
   return xg_add_payload(thread, &copy, sizeof copy) &&
-         (thread->may_call ? xg_add_memory(thread, rest, COPIED_STACK_BYTES)
-                           : xg_add_payload(thread, registers + 1, readable)) &&
+         (xg_can(thread, XG_CALLS_STACKS) ? xg_add_memory(thread, rest, COPIED_STACK_BYTES)
+                                          : xg_add_payload(thread, registers + 1, readable)) &&
          xg_add_mark(thread, XG_MARK_STACK, thread->generation, xg_now()) && add_baseline(thread);
 }
 

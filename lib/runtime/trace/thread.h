@@ -49,6 +49,8 @@ extern void (*xg_event_hook)(void);
 /* Gives the child of a fork its own number. */
 void xg_begin_process(const xg_thread *thread);
 
+void xg_count_forbidden(xg_calls calls);
+
 /* hooks.S */
 
 void xg_rseq_hook(void), xg_guarded_hook(void), xg_slow_hook(void);
@@ -105,6 +107,11 @@ static inline xg_thread *xg_own_thread(void) {
 
 static inline bool xg_has_begun(const xg_thread *thread) {
   return thread->process && thread->process == xg_process.number;
+}
+
+/* Whether the thread, which has entered, may make the system calls of those purposes. */
+static inline bool xg_can(const xg_thread *thread, xg_calls calls) {
+  return thread->may_call && xg_may_call(calls);
 }
 
 static inline uint64_t xg_now(void) {

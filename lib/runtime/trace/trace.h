@@ -5,6 +5,7 @@
 
 #include "runtime/arena.h"
 #include "runtime/messages.h"
+#include "runtime/seccomp.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -37,7 +38,7 @@ long xg_start_tracing(int arena_fd, const xg_layout *layout);
 /* Call these just before the act. They do nothing in a process that is not traced. */
 void xg_before_fork(void);
 void xg_before_shared_clone(void); /* whose child runs beside us, with our thread-local storage */
-void xg_before_seccomp(void);
+void xg_before_seccomp(xg_calls forbidden);
 void xg_before_losing_clock(void);
 void xg_before_thread_exit(void);
 void xg_before_exit(void);

@@ -1,10 +1,11 @@
 // clang-format off
 // The program's filter never kills it for a system call of the recorder's.
+// DEFINE: %{slept} = python3 %S/Inputs/slept_in.py
 // RUN: %fresh && %xray_cc %s -o clang-built && %gcc_cc %s -o gcc-built
 // RUN: for program in clang-built gcc-built; do xgraph record ./$program prctl 2> said && \
-// RUN:   grep 'confined itself with seccomp, so from then on waiting counts as running' said && \
+// RUN:   grep 'confined with seccomp, waiting counts as running' said && \
 // RUN:   xgraph trace.xray --strict -f json 2> said | %show count | grep -x 'work>leaf: 1000000' && \
-// RUN:   grep 'confined itself with seccomp' said || exit 1; done
+// RUN:   grep 'confined with seccomp' said || exit 1; done
 //
 // A filter for all threads at once, and threads and forks that begin under it.
 // RUN: xgraph record ./clang-built threads && %counts | grep -x 'work>leaf: 4000000'
@@ -23,8 +24,25 @@
 // RUN: xgraph record ./clang-built strict 2>&1 | grep "forbade reading the processor's counter"
 // RUN: %counts | grep -x 'main>leaf: 1'
 //
-// A program that starts under a wrapper's filter is left alone.
-// RUN: cc %s -o wrapper && %exits 1 xgraph record ./wrapper exec ./clang-built none > out 2> said
+// A filter that allows our calls costs nothing, in the program or in a wrapper.
+// RUN: cc %s -o wrapper && for words in './clang-built harmless' './wrapper harmless ./clang-built' \
+// RUN:   './wrapper harmless ./wrapper harmless env ./clang-built'; do xgraph record $words 2> said && \
+// RUN:   not grep seccomp said && %{slept} main || exit 1; done
+// RUN: xgraph record ./clang-built harmless ./gcc-built && xgraph trace.2.xray | grep leaf
+//
+// One that forbids only what measures waits costs only those.
+// RUN: xgraph record ./wrapper no-waits ./clang-built 2>&1 | grep 'waiting counts as running'
+// RUN: %counts | grep -x 'work>leaf: 1000000' && ! %{slept} main
+//
+// A filter that the recorder has not seen may forbid anything.
+// RUN: cc -static %s -o unseen && %exits 1 xgraph record ./wrapper harmless ./unseen exec ./clang-built | grep -x done
+//
+// Only a confined thread goes without, and those that it starts.
+// RUN: xgraph record ./clang-built one-thread && %{slept} free_thread && %{slept} main
+// RUN: ! %{slept} child_thread && %counts | grep -x 'child_thread>work: 1'
+//
+// A program that could not reach record under a wrapper's filter is left alone.
+// RUN: %exits 1 xgraph record ./wrapper exec ./clang-built > out 2> said
 // RUN: grep -x done out && grep 'with seccomp, so the programs that it starts are not traced' said
 //
 // Asking whether seccomp exists changes nothing.
@@ -66,6 +84,29 @@ static void work_in_threads(void) {
   pthread_join(after, NULL);
 }
 
+__attribute__((noinline)) static void *free_thread(void *unused) {
+  usleep(20000);
+  return unused;
+}
+
+__attribute__((noinline)) static void *child_thread(void *unused) {
+  usleep(20000);
+  work(NULL);
+  return unused;
+}
+
+static void run_thread(void *(*routine)(void *unused)) {
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, routine, NULL) != 0 || pthread_join(thread, NULL) != 0)
+    _exit(9);
+}
+
+static void *confined_thread(void *unused) {
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(most_calls));
+  run_thread(child_thread);
+  return unused;
+}
+
 int main(int argc, char **argv) {
   const char *how = argc > 1 ? argv[1] : "";
   leaf();
@@ -79,11 +120,22 @@ int main(int argc, char **argv) {
   if (!strcmp(how, "probe")) {
     syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 1, NULL);
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, 1);
   }
-  if (!strcmp(how, "exec")) {
+  if (!strcmp(how, "one-thread")) {
+    run_thread(confined_thread);
+    run_thread(free_thread);
+  }
+  if (!strcmp(how, "exec"))
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(most_calls));
-    execv(argv[2], argv + 2);
-  }
+  if (!strcmp(how, "harmless"))
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(harmless));
+  if (!strcmp(how, "no-waits"))
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(no_waits));
+  if (argc > 2)
+    execvp(argv[2], argv + 2);
+  if (strcmp(how, "strict") != 0)
+    usleep(20000);
   if (!strcmp(how, "library"))
     ((void (*)(void))dlsym(dlopen("./libfilter.so", RTLD_NOW), "install_filter"))();
 #ifdef RAW
