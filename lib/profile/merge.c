@@ -125,6 +125,7 @@ static xg_error *add_function(merger *state, size_t at) {
   add(state, &sum->preempted, convert(state, function->preempted));
   sum->guessed |= function->guessed;
   sum->lumped |= function->lumped;
+  sum->library |= function->library;
   sum->self_med = state->alone ? convert(state, function->self_med) : 0;
   if (merged->has_self_med)
     add_histogram(state, &sum->self_histogram, function->self_histogram);

@@ -52,6 +52,7 @@ typedef struct {
   uint64_t address;     /* if a map gives one */
   bool guessed;         /* when some of its calls ended is not known */
   bool lumped;          /* its self time holds hidden callees', but its single calls' do not */
+  bool library;         /* it is a system library's, and not the program's own */
   xg_calls calls;
   uint64_t self_med;            /* with has_self_med */
   xg_histogram *self_histogram; /* owned; of each call's self time */

@@ -25,7 +25,8 @@ typedef struct {
 static void name_function(naming *job, xg_function *function, xg_map *map, xg_map_function *found) {
   object_tally *tally = &job->tallies[function->id >> XG_OBJECT_SHIFT];
   const char *name = xg_map_name(map, found);
-  function->module = xg_profile_text(job->profile, map->module);
+  function->module = xg_profile_text(job->profile, found->module ? found->module : map->module);
+  function->library = found->library;
   if (!name) {
     tally->nameless += function->unnamed;
     return;

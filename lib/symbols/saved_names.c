@@ -145,6 +145,10 @@ static xg_error *visit_function_member(names_reading *reading, const xg_json_tok
     return read_text(reading->map, token, &function->location.file);
   if (is(token, "line"))
     return read_small_number(token, UINT32_MAX, &function->location.line);
+  if (is(token, "module"))
+    return read_text(reading->map, token, &function->module);
+  if (is(token, "library"))
+    function->library = token->kind == XG_JSON_TRUE;
   if (is(token, "folded"))
     function->folded = token->kind == XG_JSON_TRUE;
   return is(token, "address") ? read_number(token, UINT64_MAX, &function->address) : NULL;

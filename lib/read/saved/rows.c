@@ -136,6 +136,8 @@ static xg_error *take_member(xg_saved_row *row, const xg_json_token *token, xg_p
     return xg_saved_text(token, profile, text);
   if (strcmp(key, "unnamed") == 0)
     return xg_saved_flag(token, &row->unnamed);
+  if (strcmp(key, "library") == 0)
+    return xg_saved_flag(token, &row->library);
   if (strcmp(key, "lumped") == 0)
     return xg_saved_flag(token, &row->lumped);
   if (strcmp(key, "guessed") == 0)
@@ -223,6 +225,7 @@ xg_error *xg_saved_row_add_function(const xg_saved_row *row, xg_profile *profile
   function->preempted = row->numbers[XG_FIELD_PREEMPTED];
   function->guessed = row->guessed;
   function->lumped = row->lumped;
+  function->library = row->library;
   function->extras = g_memdup2(row->extras->data, row->extras->len * sizeof(uint64_t));
   error = read_calls(row, &function->calls);
   if (!error)

@@ -23,7 +23,7 @@ typedef struct {
   uint64_t numbers[XG_FIELD_COUNT_];
   unsigned given; /* XG_HAS of each number that the row has */
   const char *name, *symbol, *module, *file;
-  bool unnamed, guessed, lumped;
+  bool unnamed, guessed, lumped, library;
   GArray *histogram, *self_histogram, *extras, *sites; /* of uint64_t */
   GArray *open_list;                                   /* which of them is being read, or NULL */
 } xg_saved_row;

@@ -50,8 +50,10 @@ typedef struct {
   uint32_t id;
   bool entered; /* an entry sled was seen */
   bool folded;  /* several were, since the linker made one function of identical ones */
+  bool library; /* it is a system library's */
   bool located, scanned;
   uint64_t address;
+  const char *module; /* NULL unless the map holds the functions of several objects */
   const char *symbol, *name;
   xg_location location;
   GArray *jumps, *calls; /* of xg_reference, or NULL */

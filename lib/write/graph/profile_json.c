@@ -59,6 +59,8 @@ static void write_function(xg_json *json, const xg_profile *profile, const xg_fu
   if (g_strcmp0(function->symbol, function->name) != 0)
     write_known_text(json, "symbol", function->symbol);
   write_known_text(json, "module", function->module);
+  if (function->library)
+    xg_json_bool(json, "library", true);
   xg_location location = xg_function_location(profile, function);
   write_known_text(json, "file", location.file);
   write_nonzero(json, "line", location.line);

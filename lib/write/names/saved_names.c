@@ -33,6 +33,10 @@ static void write_function(xg_json *json, xg_map *map, xg_map_function *function
     xg_json_string(json, "file", location.file);
     xg_json_unsigned(json, "line", location.line);
   }
+  if (function->module)
+    xg_json_string(json, "module", function->module);
+  if (function->library)
+    xg_json_bool(json, "library", true);
   if (function->folded)
     xg_json_bool(json, "folded", true);
   write_references(json, "jumps", function->jumps);
