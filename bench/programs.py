@@ -1,5 +1,6 @@
 """Real programs, from their own sources, built with the flags that `xgraph flags` prints."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,7 @@ class Recipe:
     sources: Sequence[Path]
     flags: Sequence[str]
     arguments: Sequence[object]  # for a run of about a second
+    libraries: Sequence[str] = ()
 
 
 def recipe(work: Workloads, name: str, root: Path | None = None) -> Recipe:
@@ -34,6 +36,20 @@ def recipe(work: Workloads, name: str, root: Path | None = None) -> Recipe:
         (work.folder / "lua5.4-deb-multiarch.h").write_text('#define DEB_HOST_MULTIARCH "any"\n')
         sources = [path for path in sorted(root.glob("src/*.c")) if path.name != "luac.c"]
         return Recipe(root, sources, ["-DLUA_USE_POSIX", f"-I{work.folder}"], [bench / "lua_workload.lua", 60])
+    if name == "LevelDB":
+        root = root or source_package(work.folder, "leveldb")
+        library = [path for part in ("db", "table", "util") for path in sorted(root.glob(f"{part}/*.cc"))]
+        sources = [path for path in library if not re.search("_test|windows|leveldbutil", path.name)]
+        flags = [f"-I{root}", f"-I{root}/include", "-DLEVELDB_PLATFORM_POSIX", "-DHAVE_FDATASYNC", "-DNDEBUG"]
+        arguments = [f"--db={work.folder}/database", "--benchmarks=fillrandom,readrandom", "--num=300000"]
+        return Recipe(root, [*sources, root / "benchmarks/db_bench.cc"], flags, arguments, ["-lgmock", "-lgtest"])
+    if name == "cmark":
+        root = root or source_package(work.folder, "cmark")
+        configured = work.folder / "cmark-headers"
+        make(configured / "src/config.h", ["cmake", "-S", root, "-B", configured, "-DCMARK_TESTS=OFF"])
+        sources = [path for path in sorted(root.glob("src/*.c")) if path.name != "main.c"]
+        flags = [f"-I{root}/src", f"-I{configured}/src", "-DNDEBUG"]
+        return Recipe(root, [*sources, bench / "cmark_workload.c"], flags, [root / "test/spec.txt", 800])
     root = root or source_package(work.folder, "yaml-cpp")
     sources = [*sorted(root.glob("src/*.cpp")), bench / "yaml_workload.cpp"]
     return Recipe(root, sources, [f"-I{root}/include", "-std=c++11"], [40])
@@ -45,7 +61,7 @@ def flags_of(work: Workloads, compiler: str, *options: str) -> list[str]:
 
 def compile_program(work: Workloads, plan: Recipe, folder: Path, compiler: str, *extra: str, bare: bool = False) -> Path:
     """Objects that are in the folder already are kept. A `bare` program is not instrumented."""
-    driver = COMPILERS[compiler][any(path.suffix == ".cpp" for path in plan.sources)]
+    driver = COMPILERS[compiler][any(path.suffix != ".c" for path in plan.sources)]
     flags = ["-O2", "-w", *([] if bare else flags_of(work, compiler)), *plan.flags, *extra]
     folder.mkdir(parents=True, exist_ok=True)
 
@@ -55,7 +71,7 @@ def compile_program(work: Workloads, plan: Recipe, folder: Path, compiler: str, 
 
     with ThreadPoolExecutor(CORES) as pool:
         objects = list(pool.map(compile_one, plan.sources))
-    link = [*([] if bare else flags_of(work, compiler, "--link")), "-pthread", "-lm"]
+    link = [*([] if bare else flags_of(work, compiler, "--link")), *plan.libraries, "-pthread", "-lm"]
     return make(folder / "program", [driver, *objects, *link, "-o", folder / "program"], quiet=True)
 
 
@@ -64,6 +80,19 @@ def built(work: Workloads, name: str, compiler: str = "clang", *extra: str) -> C
     plan = recipe(work, name)
     folder = work.folder / "".join([name, "-", compiler, *extra])
     return [compile_program(work, plan, folder, compiler, *extra), *plan.arguments]
+
+
+def in_two_threads(work: Workloads, name: str, compiler: str) -> Command:
+    """Each thread does the whole of the usual work."""
+    program, *arguments = built(work, name, compiler)
+    if name == "SQLite":
+        return [program, 2, *arguments[1:]]
+    if name == "LevelDB":
+        return [program, "--threads=2", *arguments]
+    folder = Path(str(program)).parent
+    link = [*flags_of(work, compiler, "--link"), "-Wl,--wrap=main", "-pthread", "-lm", "-o", folder / "twice"]
+    parts = [*sorted(folder.glob("*.o")), "-xc", ROOT / "bench/twice.c"]
+    return [make(folder / "twice", [COMPILERS[compiler][1], *parts, *link], quiet=True), *arguments]
 
 
 def redis(work: Workloads) -> Path:

@@ -8,8 +8,6 @@
 #include <string.h>
 
 enum { USUAL_TRACED = 2, MOST_TRACED = 5, TRACED_FOR_A_STATISTIC = 8, FEWEST_TIMED = 3 };
-/* A second of a program can be 300 million calls, whose trace takes 15 s to write and read. */
-enum { CALLS_OF_A_SKETCH = 16000000 };
 enum { MOST_TRACED_BENCHMARKS = 8, PLANNED_TURNS = 25 };
 
 /* What Google Benchmark is asked to spend on each benchmark. With finding its number of iterations
@@ -67,25 +65,10 @@ static void forget_traces(xg_turns *turns) {
   }
 }
 
-/* The first traces are sketches: past many calls they go without the shortest functions, since
- * there may be no change to find. */
-static bool has_sketches(const xg_turns *turns) {
-  bool any = false;
-  for (xg_side side = 0; side < XG_SIDES; side++) {
-    const xg_profile *profile = turns->profiles[side]->pdata[0];
-    any |= profile->recording.left_out && profile->recording.left_out->len;
-  }
-  return any && turns->settings.calls_before_budget;
-}
-
-static xg_error *replace_sketches(xg_turns *turns) {
-  turns->settings.calls_before_budget = 0;
+/* The first run's rounds were too short to show a loop. */
+static xg_error *trace_longer_rounds(xg_turns *turns) {
   forget_traces(turns);
-  xg_pattern **skip = &turns->settings.choice.skip;
-  xg_error *error = turns->loops && turns->loops->of_harness && !*skip
-                        ? xg_pattern_compile(XG_HARNESS_RESAMPLING, skip)
-                        : NULL;
-  return error ? error : xg_take_traced_turn(turns, NULL, NULL);
+  return xg_take_traced_turn(turns, NULL, NULL);
 }
 
 /* Takes traced turns until there are `wanted`, or `needed` if time is up. */
@@ -223,7 +206,6 @@ static xg_error *compare_by_harness(xg_turns *turns) {
   if (!direction)
     return error;
   GPtrArray *names = choose_for_tracing(turns, direction);
-  turns->settings.calls_before_budget = 0;
   forget_traces(turns);
   error = trace_more(turns, USUAL_TRACED, MOST_TRACED,
                      &(xg_harness_request){MIN(usual_seconds, longest_asked(turns)), names}, 0);
@@ -253,18 +235,6 @@ static xg_error *probe_for_loops(xg_turns *turns) {
   return error ? error : find_loops(turns);
 }
 
-/* The unit may be among the functions that a sketch lacks. */
-static xg_error *survey(xg_turns *turns) {
-  const bool sketched = has_sketches(turns);
-  xg_error *error = sketched && turns->asked->options.per ? NULL : probe_for_loops(turns);
-  const xg_loops *loops = turns->loops;
-  const bool complete = loops && !loops->uncounted && (loops->of_harness || !loops->items->len);
-  if (error || !sketched || complete)
-    return error;
-  error = replace_sketches(turns);
-  return error ? error : probe_for_loops(turns);
-}
-
 static xg_error *time_loops(xg_turns *turns) {
   xg_scoreboard_clear(&turns->whole);
   xg_scoreboard_init(&turns->whole);
@@ -278,21 +248,8 @@ static xg_error *time_loops(xg_turns *turns) {
 
 static xg_error *locate_change(xg_turns *turns, double turn_seconds) {
   const bool changed = direction_so_far(turns);
-  xg_error *error = NULL;
-  if (changed && has_sketches(turns)) {
-    const double before = xg_turns_elapsed(turns);
-    if (turns->whole.benchmarks->len && xg_scoreboard_at(&turns->whole, 0)->timing.looks > 1 &&
-        2 * before > MAX(turns->asked->time_limit, XG_USUAL_TIME_LIMIT)) {
-      xg_note(turns->asked->notes, "to save time, the shortest functions count as their callers; "
-                                   "a higher --time-limit would trace them");
-    } else {
-      error = replace_sketches(turns);
-      turn_seconds = xg_turns_elapsed(turns) - before;
-    }
-  }
-  return error ? error
-               : trace_more(turns, changed && turns->loop_turns ? USUAL_TRACED : 1,
-                            changed ? MOST_TRACED : USUAL_TRACED, NULL, turn_seconds);
+  return trace_more(turns, changed && turns->loop_turns ? USUAL_TRACED : 1,
+                    changed ? MOST_TRACED : USUAL_TRACED, NULL, turn_seconds);
 }
 
 /* A flag in a script overrides the variable that would send the report to us. */
@@ -310,10 +267,9 @@ static void check_unheard(xg_turns *turns) {
 static xg_error *compare_programs(xg_turns *turns) {
   const double turn_seconds = xg_turns_elapsed(turns);
   check_unheard(turns);
-  /* The first run's rounds were too short to show a loop. */
-  xg_error *error = turns->unheard ? replace_sketches(turns) : NULL;
+  xg_error *error = turns->unheard ? trace_longer_rounds(turns) : NULL;
   if (!error)
-    error = survey(turns);
+    error = probe_for_loops(turns);
   if (!error && !turns->loops->items->len && turns->loops->of_harness)
     return xg_fail_without_unit(turns->loops);
   if (!error && !turns->loops->items->len) {
@@ -346,13 +302,10 @@ static xg_error *compare_by_statistic(xg_turns *turns) {
 static xg_error *take_turns(xg_turns *turns) {
   if (is_by_statistic(turns))
     return compare_by_statistic(turns);
-  turns->settings.calls_before_budget = turns->settings.choice.overhead ? 0 : CALLS_OF_A_SKETCH;
   GArray *results[XG_SIDES] = {NULL};
   const xg_harness_request roll_call = {roll_call_seconds, NULL};
   xg_error *error =
       xg_take_traced_turn(turns, turns->asked->options.per ? NULL : &roll_call, results);
-  if (!error && !has_sketches(turns))
-    turns->settings.calls_before_budget = 0;
   const bool named = !error && results[XG_BASE] && (results[XG_BASE]->len || results[XG_HEAD]->len);
   if (named)
     error = enrol_benchmarks(turns, results);
@@ -387,7 +340,6 @@ static void clear_turns(xg_turns *turns) {
   g_array_unref(turns->named);
   xg_loops_free(turns->loops);
   xg_loop_turns_free(turns->loop_turns);
-  xg_pattern_unref(turns->settings.choice.skip);
   xg_checkouts_clear(&turns->checkouts);
 }
 
@@ -399,7 +351,6 @@ xg_error *xg_compare(const xg_comparison *comparison, xg_diff **out) {
     turns.profiles[side] = g_ptr_array_new_with_free_func((GDestroyNotify)xg_profile_free);
     turns.iterations[side] = g_array_new(FALSE, FALSE, sizeof(double));
   }
-  xg_pattern_ref(turns.settings.choice.skip);
   xg_scoreboard_init(&turns.whole);
   xg_scoreboard_init(&turns.benchmarks);
   xg_error *error = xg_runner_open(&turns.runner, comparison->notes);

@@ -49,7 +49,7 @@ static xg_error *load_run(xg_turns *turns, xg_side side, const xg_run_plan *plan
 }
 
 static double patience_for(const xg_turns *turns, const xg_run_plan *plan) {
-  const bool every_call = plan->settings && !plan->settings->calls_before_budget;
+  const bool every_call = plan->settings && !xg_counts(plan->settings, &plan->settings->choice);
   return MAX(MAX(turns->asked->time_limit, least_patience),
              turns->longest_run * (every_call ? runs_for_every_call : runs_of_patience));
 }

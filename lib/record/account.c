@@ -59,6 +59,7 @@ xg_recording xg_program_account(const xg_program *program, const xg_excerpt *par
   xg_recording account = {.ours = true,
                           .overhead_per_call = (double)program->collector.calibration.call_cost,
                           .left_out_ids = xg_functions_left_out(&program->functions),
+                          .counted_ids = xg_functions_counted(&program->functions),
                           .min_duration_ns = program->settings->min_nanoseconds,
                           .max_depth = program->settings->max_depth,
                           .only = pattern_of(program->choice.only),

@@ -50,7 +50,7 @@ static void retire(recorder *self, guint index) {
     end_capture(self);
   }
   xg_program_end_threads(program);
-  self->calls += program->collector.calls;
+  self->calls += program->collector.calls + program->collector.counted_calls;
   self->bytes += program->collector.delivered;
   xg_error *error = xg_program_finish(program, self->run, &self->allowance);
   if (error)
@@ -126,8 +126,9 @@ static void do_chores(recorder *self) {
   for (guint i = 0; i < self->programs->len; i++) {
     xg_program *program = program_at(self, i);
     xg_drain_sweep(&program->drain);
+    xg_drain_settle_counts(&program->drain, false);
     xg_program_checkpoint(program);
-    self->run->calls += program->collector.calls;
+    self->run->calls += program->collector.calls + program->collector.counted_calls;
     self->run->bytes += program->collector.delivered;
   }
 }

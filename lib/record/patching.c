@@ -6,20 +6,17 @@
 #include "record/sites/image.h"
 
 #include <sys/resource.h>
+#include <sys/uio.h>
 
 static xg_image *image_at(const xg_program *program, guint index) {
   return program->images->pdata[index];
 }
 
-static bool is_on(const void *context, uint32_t id) {
-  const xg_program *program = context;
-  return program->switched_on && (!id || xg_is_traced(xg_traced_of(&program->functions, id)));
-}
-
 /* Live code has lost its file's name in /proc, so it is used only if sites will be switched. */
 static bool needs_live_code(const xg_program *program) {
   const xg_record_settings *settings = program->settings;
-  return settings->standby || settings->choice.overhead > 0 || settings->calls_before_budget;
+  return settings->standby || settings->choice.overhead > 0 ||
+         xg_counts(settings, &settings->choice);
 }
 
 /* Takes over the text. */
@@ -32,8 +29,11 @@ static void add_refusal(xg_program *program, char *text) {
 
 static void heed_refusals(xg_program *program, const xg_image *image) {
   XG_EACH_SITE(site, image->sites) {
-    if (site->refusal && site->id)
-      xg_traced_of(&program->functions, image->member.id_base + site->id)->refused = true;
+    if (!site->id)
+      continue;
+    xg_traced *function = xg_traced_of(&program->functions, image->member.id_base + site->id);
+    function->refused |= site->refusal != XG_ACCEPTED;
+    function->must_be_timed |= !site->aim_at || site->operand == XG_SLED_ENTRY_WITH_ARGUMENT;
   }
   char *text = xg_describe_refusals(image->sites, image->member.object);
   if (!text)
@@ -81,15 +81,18 @@ static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_m
     if (image->at_start || (xg_image_reuse(image, arrival->tracee) && (*found = image)))
       return NULL;
   }
-  xg_error *error = xg_image_create(arrival->tracee, arrival->code, member,
-                                    program->ring_bytes > 0 && !program->settings->standby, found);
+  xg_error *error =
+      xg_image_create(arrival->tracee, arrival->code, member,
+                      program->ring_bytes > 0 && !program->settings->standby,
+                      xg_counts(program->settings, &program->settings->choice), found);
   if (error)
     return error;
   (*found)->at_start = arrival->notice->kind == XG_NOTICE_STARTED;
   g_ptr_array_add(program->images, *found);
   xg_functions_add_load(&program->functions, (xg_load){member, (*found)->bias});
   heed_refusals(program, *found);
-  xg_image_switch(*found, is_on, program);
+  xg_functions_add_counting_code(&program->functions, (*found)->stubs.counting_code);
+  xg_image_switch(*found, &program->functions, program->switched_on);
   return NULL;
 }
 
@@ -116,7 +119,12 @@ xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival) 
 
 void xg_program_switch(xg_program *program) {
   for (guint i = 0; i < program->images->len; i++)
-    xg_image_switch(image_at(program, i), is_on, program);
+    xg_image_switch(image_at(program, i), &program->functions, program->switched_on);
+  const uint64_t now = xg_ticks();
+  XG_EACH_TRACED(id, &program->functions) {
+    xg_traced *function = xg_traced_of(&program->functions, id);
+    function->counted_at = MIN(function->counted_at, now);
+  }
 }
 
 /* The present mappings know of more libraries, and of the files that have been replaced. */
@@ -137,16 +145,31 @@ GArray *xg_program_unwind(void *context, const GByteArray *copy) {
                            : g_array_new(FALSE, FALSE, sizeof(xg_inherited));
 }
 
+/* A handler returns to an instruction that loads a number, and a system call. */
+bool xg_program_returns_from_signal(void *context, uint64_t address) {
+  const xg_program *program = context;
+  uint8_t bytes[16];
+  const struct iovec ours = {bytes, sizeof bytes}, theirs = {(void *)address, sizeof bytes};
+  const ssize_t size = process_vm_readv(program->pid, &ours, 1, &theirs, 1, 0);
+  const xg_x86_code code = {bytes, (size_t)MAX(size, 0), address};
+  return xg_x86_decode(xg_x86_skip(code, xg_x86_decode(code).size)).kind == XG_X86_SYSTEM_CALL;
+}
+
 void xg_program_switch_on(xg_program *program, xg_choice choice) {
   program->choice = choice;
   make_unwinder(program);
+  xg_drain_settle_counts(&program->drain, true);
   program->switched_on = true;
   xg_program_switch(program);
   xg_collector *collector = &program->collector;
   collector->ticks_per_second = xg_ticks_per_second();
-  collector->times_calls = choice.overhead > 0;
+  collector->times_calls = choice.overhead > 0 || xg_counts(program->settings, &choice);
   collector->listening = true;
-  program->budget = (xg_budget){collector->running, 0};
+  program->budget = (xg_budget){collector->running, xg_tracing_cost(collector), 0};
+  program->counting = (xg_counting_policy){.running = collector->running,
+                                           .calls = collector->calls + collector->counted_frames};
+  for (size_t i = 0; i < XG_RATE_LIMITS; i++)
+    program->counting.limits[i].running_before = collector->running;
   program->drain.arena.controls->generation = ++collector->generation;
 }
 

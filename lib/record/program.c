@@ -7,7 +7,6 @@
 
 enum { SETTLING_MICROSECONDS = 50000, DESCRIPTORS_FOR_A_PROGRAM = 16 };
 
-static const double late_overhead = 0.1;
 static const char unfinished[] = XG_UNFINISHED;
 
 static void write_account(xg_program *program, const char *cut) {
@@ -42,13 +41,14 @@ static xg_collector make_collector(xg_program *program) {
   return (xg_collector){.functions = &program->functions,
                         .deliver = deliver,
                         .unwind = xg_program_unwind,
+                        .returns_from_signal = xg_program_returns_from_signal,
                         .context = program,
                         .ticks_per_second = rate,
                         .min_ticks = (uint64_t)((double)settings->min_nanoseconds * rate / 1e9),
                         .max_depth = settings->max_depth,
                         .keeps_stacks = settings->standby || settings->ring_bytes,
                         .times_calls =
-                            settings->choice.overhead > 0 || settings->calls_before_budget,
+                            settings->choice.overhead > 0 || xg_counts(settings, &settings->choice),
                         .listening = !settings->standby};
 }
 
@@ -87,6 +87,8 @@ xg_error *xg_program_create(const xg_run *run, xg_allowance *allowance, const xg
   int shared = -1;
   xg_error *error =
       xg_drain_open(&program->drain, &program->collector, XG_MOST_SPARE_CHUNKS, &shared);
+  if (!error)
+    program->drain.arena.controls->names_callers = xg_counts(settings, &settings->choice);
   if (!error && writes_as_it_goes(program))
     error = xg_trace_file_open(&program->trace, run->output, program->number, allowance);
   if (!error && !xg_tracee_join(arrival->tracee, program->number, shared))
@@ -126,20 +128,15 @@ bool xg_program_has_process(const xg_program *program, pid_t pid) {
   return known ? shares : pid == program->pid;
 }
 
-/* 0 while there is no budget. */
-static double allowed_overhead(const xg_program *program) {
-  const uint64_t first_calls = program->settings->calls_before_budget;
-  const bool late =
-      !program->choice.overhead && first_calls && program->collector.calls > first_calls;
-  return late ? late_overhead : program->choice.overhead;
-}
-
-static void keep_to_budget(xg_program *program) {
-  const xg_collector *collector = &program->collector;
-  const double overhead = allowed_overhead(program);
-  if (overhead > 0 && collector->listening &&
-      xg_budget_enforce(&program->budget, &program->functions, overhead, collector->running,
-                        collector->calibration.call_cost)) {
+static void apply_policy(xg_program *program) {
+  xg_collector *collector = &program->collector;
+  if (!collector->listening)
+    return;
+  const bool counts = xg_counts(program->settings, &program->choice);
+  bool changed = counts && xg_adjust_counting(&program->counting, collector);
+  if (program->choice.overhead > 0)
+    changed |= xg_budget_enforce(&program->budget, collector, program->choice.overhead, counts);
+  if (changed) {
     program->unsettled_at = g_get_monotonic_time();
     xg_program_switch(program);
   }
@@ -171,8 +168,8 @@ size_t xg_program_work(xg_program *program, bool thorough) {
   if (thorough && writes_as_it_goes(program))
     xg_trace_file_flush(&program->trace);
   stop_if_full(program);
-  if (events)
-    keep_to_budget(program);
+  if (!program->cut)
+    apply_policy(program);
   return events;
 }
 
@@ -255,7 +252,8 @@ xg_error *xg_program_finish(xg_program *program, const xg_run *run, xg_allowance
     return NULL;
   xg_finished_trace trace = {.program = g_strdup(program->name),
                              .members = g_array_ref(program->functions.members),
-                             .calls = program->collector.kept_calls,
+                             .calls =
+                                 program->collector.kept_calls + program->collector.counted_calls,
                              .slowdown = xg_estimate_slowdown(&program->collector),
                              .cut = program->cut};
   XG_EACH_TRACED(id, &program->functions) {

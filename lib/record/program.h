@@ -7,6 +7,7 @@
 #include "record/collect/drain.h"
 #include "record/output/ring_copy.h"
 #include "record/policy/budget.h"
+#include "record/policy/counting.h"
 #include "record/tracee/unwind.h"
 
 typedef struct {
@@ -23,8 +24,9 @@ typedef struct {
   xg_collector collector;
   xg_drain drain;
   xg_choice choice; /* borrowed */
+  xg_counting_policy counting;
   xg_budget budget;
-  gint64 unsettled_at; /* when it began, or the budget last left a function out */
+  gint64 unsettled_at; /* when it began, or a function last changed its mode */
   bool switched_on;
   const char *cut;     /* why tracing has stopped for good, or NULL */
   GPtrArray *refusals; /* texts: the code that could not be patched */
@@ -68,6 +70,8 @@ void xg_program_switch_on(xg_program *program, xg_choice choice);
 void xg_program_switch_off(xg_program *program);
 /* As xg_unwind, for the collector. */
 GArray *xg_program_unwind(void *context, const GByteArray *copy);
+
+bool xg_program_returns_from_signal(void *context, uint64_t address);
 
 /* account.c */
 

@@ -150,7 +150,7 @@ static xg_error *choose_mode(xg_session *session, const xg_forecast *forecast) {
   const bool of_gcc =
       forecast->programs->len && ((const xg_object *)forecast->programs->pdata[0])->map->of_gcc;
   xg_error *error = NULL;
-  if (obstacle && (of_gcc || settings->standby || xg_chooses(&settings->choice)))
+  if (obstacle && (of_gcc || settings->standby || xg_leaves_out(&settings->choice)))
     error = xg_fail(
         "%s, so xgraph's recorder cannot serve, and XRay's runtime cannot do what was asked",
         obstacle);

@@ -15,6 +15,7 @@ enum { XG_XRAY_BUFFER_BYTES = 16384 };
 typedef struct {
   xg_pattern *only, *skip;
   double overhead; /* the slowdown to stay within, 0.1 for 10% */
+  bool every_call; /* none is counted */
 } xg_choice;
 
 /* Zero asks for nothing. */
@@ -23,18 +24,23 @@ typedef struct {
   uint64_t min_nanoseconds, max_depth, ring_bytes;
   uint64_t max_bytes; /* of all traces together; 0 for the default */
   xg_choice choice;
-  uint64_t calls_before_budget; /* after these, a program whose choice has no budget gets one */
   bool standby;
 } xg_record_settings;
 
-static inline bool xg_chooses(const xg_choice *choice) {
+static inline bool xg_leaves_out(const xg_choice *choice) {
   return choice->only || choice->skip || choice->overhead > 0;
+}
+
+/* The functions that --only names stay timed. A filter by duration or depth needs each call's. */
+static inline bool xg_counts(const xg_record_settings *settings, const xg_choice *choice) {
+  return g_getenv("XGRAPH_COUNT") && !choice->every_call && !choice->only &&
+         !settings->min_nanoseconds && !settings->max_depth;
 }
 
 static inline void xg_choice_clear(xg_choice *choice) {
   g_clear_pointer(&choice->only, xg_pattern_unref);
   g_clear_pointer(&choice->skip, xg_pattern_unref);
-  choice->overhead = 0;
+  *choice = (xg_choice){0};
 }
 
 #endif

@@ -20,7 +20,8 @@ enum {
   XG_SEGMENT_CHUNKS = 16, /* and as many slots */
   XG_MOST_SPARE_CHUNKS = 1024,
   XG_MOST_LIVE_THREADS = 16384,
-  XG_MOST_CHUNKS = XG_MOST_SPARE_CHUNKS + XG_MOST_LIVE_THREADS,
+  XG_MOST_COUNTER_CHUNKS = 16384,
+  XG_MOST_CHUNKS = XG_MOST_SPARE_CHUNKS + XG_MOST_LIVE_THREADS + XG_MOST_COUNTER_CHUNKS,
   XG_MOST_SEGMENTS = XG_MOST_CHUNKS / XG_SEGMENT_CHUNKS,
 };
 
@@ -80,6 +81,7 @@ typedef struct {
   _Alignas(XG_PAGE_BYTES) uint64_t long_gap; /* ticks after which a thread may have waited */
   uint32_t spare_chunks;                     /* each live thread may add one more */
   uint32_t most_segments;
+  uint32_t names_callers;      /* functions may be counted, so each entry needs an XG_MARK_CALLER */
   _Atomic uint32_t generation; /* when it changes, each thread sends its stack */
   _Atomic uint32_t swept;      /* a recent search for ended threads found none */
   void *robust_link;           /* for the kernel, which sets FUTEX_OWNER_DIED in `recorder` */
@@ -88,13 +90,14 @@ typedef struct {
   /* Written by both. */
   _Atomic uint32_t closed; /* nothing is collected any more */
   _Atomic uint32_t sweep_wanted;
-  _Atomic uint32_t live_threads;
+  _Atomic uint32_t live_threads, counter_chunks;
   _Alignas(64) _Atomic uint32_t rounds; /* a futex that `record` counts its rounds in */
 
   /* Written by the program. */
   _Alignas(64) _Atomic uint32_t waiters; /* asleep on `rounds` */
   _Atomic uint32_t processes, threads, forks;
-  _Atomic uint32_t slots_used; /* how many have ever been claimed at once */
+  _Atomic uint32_t slots_used;    /* how many have ever been claimed at once */
+  _Atomic uint32_t segments_used; /* the most that any process has mapped */
   _Atomic uint32_t calibrated;
   _Atomic uint32_t missed[XG_MISSED_KINDS];
   _Alignas(64) _Atomic uint32_t next_to_try;

@@ -7,6 +7,11 @@
 #define XG_EVENT_BYTES 16
 #define XG_EVENT_HEAD_AT 8
 #define XG_RETURN_BITS 16
+#define XG_HEAD_KIND_MASK 15
+#define XG_HEAD_OF_TAIL_EXIT 4
+#define XG_HEAD_OF_COUNTED 10
+#define XG_HEAD_OF_FOLLOWED 12
+#define XG_HEAD_OF_CALLER 41
 
 #ifndef __ASSEMBLER__
 
@@ -37,6 +42,10 @@ typedef enum {
   XG_RAW_TAIL_EXIT,
   XG_RAW_ENTRY_WITH_ARGUMENT,
   XG_RAW_PART_ENTRY, /* of a piece that gcc split off; FDR has no such kind */
+  /* Nor has it these, which are described in counters.h. */
+  XG_RAW_COUNTED = 5, /* one call, for which there was no counter */
+  XG_RAW_FOLLOWED,    /* never stored: an entry that is counted unless a timed call jumps to it */
+  XG_RAW_TICK,        /* the id is a counter's index, and the value its calls so far */
 } xg_raw_kind;
 
 enum { XG_HEAD_ID_SHIFT = 4, XG_HEAD_KIND_SHIFT = 1, XG_HEAD_MARK_BIT = 1 };
@@ -59,7 +68,18 @@ typedef enum {
   XG_MARK_FDR_STOP = XG_MARK(11), /* xgraph_fdr_stop was called */
   XG_MARK_ENDING = XG_MARK(12),   /* the thread or its process is about to end */
   XG_MARK_RESUMED = XG_MARK(13),  /* the slow path has ended, without an event */
+  /* Comes before an entry, and has no time: the stamp is the whole return address. `value` is the
+   * head of the jump that led here, or 0. */
+  XG_MARK_CALLER = XG_MARK(20),
+  XG_MARK_COUNTERS = XG_MARK(21), /* the thread holds the chunk `value` for counting */
 } xg_mark;
+
+_Static_assert(XG_HEAD_KIND_MASK == (1 << XG_HEAD_ID_SHIFT) - 1 &&
+                   XG_HEAD_OF_TAIL_EXIT == XG_RAW_TAIL_EXIT << XG_HEAD_KIND_SHIFT &&
+                   XG_HEAD_OF_COUNTED == XG_RAW_COUNTED << XG_HEAD_KIND_SHIFT &&
+                   XG_HEAD_OF_FOLLOWED == XG_RAW_FOLLOWED << XG_HEAD_KIND_SHIFT &&
+                   XG_HEAD_OF_CALLER == XG_MARK_CALLER,
+               "hooks.S tests and makes these heads");
 
 enum { XG_TRIAL_CALLS = 128, XG_LARGEST_PAYLOAD = 1 << 20 };
 
@@ -77,7 +97,7 @@ static inline uint32_t xg_head_id(uint32_t head) {
 
 /* False for a mark. */
 static inline bool xg_head_is(uint32_t head, xg_raw_kind kind) {
-  return (head & ((1U << XG_HEAD_ID_SHIFT) - 1)) == xg_function_head(0, kind);
+  return (head & XG_HEAD_KIND_MASK) == xg_function_head(0, kind);
 }
 
 static inline bool xg_head_is_exit(uint32_t head) {
@@ -115,7 +135,11 @@ typedef struct {
 /* The stack as a hook's slow path finds it. */
 typedef struct {
   uint64_t r15, r14, r13, r12, rbp, rbx, r11;
-  uint32_t head, sp; /* r10: the event */
+  uint32_t head; /* r10: the event */
+  union {
+    uint32_t sp;
+    uint32_t jump_head; /* of a counted call */
+  };
   uint64_t r9, r8, rdi, flags, rsi, rcx, rdx, rax, r10;
   uint64_t site_address;   /* that the hook returns to */
   uint64_t return_address; /* of the function */

@@ -27,6 +27,15 @@ enum { XG_FILTER_DIGITS = 4, XG_FIRST_SECCOMP_LEVEL = 3 /* mode 2, and one filte
 typedef enum {
   XG_HOOK_EVENT, /* stores the event */
   XG_HOOK_SLOW,  /* always takes the slow path, which has the registers */
+  /* Where functions may be counted, these take the place of the first. */
+  XG_HOOK_ENTRY,
+  XG_HOOK_TAIL_EXIT,
+  XG_HOOK_COUNTED_ENTRY, /* its code, and the next one's, ends at XG_HOOKS_END */
+  XG_HOOK_COUNTED_EXIT,
+  /* No hooks, but what a stub needs to count by itself. */
+  XG_HOOKS_END,
+  XG_HOOKS_OWN_MASK, /* the address of a word that is all ones, or 0 in the child of a fork */
+  XG_HOOKS_COUNTING, /* the offset of the xg_counting from the thread pointer */
   XG_HOOKS
 } xg_hook;
 

@@ -10,7 +10,14 @@ static void encode(xg_x86_output *out, ZydisEncoderRequest *request) {
 
 void xg_x86_emit(xg_x86_output *out, ZydisMnemonic mnemonic, ZydisEncoderOperand first,
                  ZydisEncoderOperand second) {
+  xg_x86_emit_prefixed(out, 0, mnemonic, first, second);
+}
+
+void xg_x86_emit_prefixed(xg_x86_output *out, ZydisInstructionAttributes prefixes,
+                          ZydisMnemonic mnemonic, ZydisEncoderOperand first,
+                          ZydisEncoderOperand second) {
   encode(out, &(ZydisEncoderRequest){.mnemonic = mnemonic,
+                                     .prefixes = prefixes,
                                      .operand_count = (first.type != ZYDIS_OPERAND_TYPE_UNUSED) +
                                                       (second.type != ZYDIS_OPERAND_TYPE_UNUSED),
                                      .operands = {first, second}});

@@ -9,6 +9,9 @@
 /* Each of these sets out->failed if the instruction does not fit, or cannot reach its target. */
 void xg_x86_emit(xg_x86_output *out, ZydisMnemonic mnemonic, ZydisEncoderOperand first,
                  ZydisEncoderOperand second);
+void xg_x86_emit_prefixed(xg_x86_output *out, ZydisInstructionAttributes prefixes,
+                          ZydisMnemonic mnemonic, ZydisEncoderOperand first,
+                          ZydisEncoderOperand second);
 /* A direct branch whose distance takes `width`. */
 void xg_x86_emit_branch(xg_x86_output *out, ZydisMnemonic mnemonic, uint64_t target,
                         ZydisBranchWidth width);

@@ -59,7 +59,12 @@ bool xg_x86_patch_function_sled(xg_x86_code code, uint32_t id, uint64_t stub, xg
   xg_x86_output out = begin_patch(code, SLED_BYTES, patch);
   xg_x86_emit(&out, ZYDIS_MNEMONIC_CMP, xg_x86_register(ZYDIS_REGISTER_EAX),
               xg_x86_number(id << 8 | (SLED_BYTES - SHORT_JUMP_BYTES)));
-  emit_call(&out, stub);
+  patch->aim_at = (uint8_t)(out.size + 2);
+  const uint8_t first_aim =
+      (uint8_t)((stub - xg_x86_here(&out) - XG_X86_BRANCH_BYTES) / XG_X86_AIM_BYTES);
+  emit_call(&out, first_aim + XG_X86_AIMS - 1 > UINT8_MAX
+                      ? stub + (uint64_t)XG_X86_AIMS * XG_X86_AIM_BYTES
+                      : stub);
   emit_bare(&out, returns ? ZYDIS_MNEMONIC_RET : ZYDIS_MNEMONIC_NOP);
   return is_full(&out) &&
          (returns || (is_short_jump(first) && first.target == code.address + SLED_BYTES));
@@ -100,9 +105,13 @@ bool xg_x86_patch_jump(xg_x86_code code, uint64_t target, xg_x86_patch *patch) {
   return is_full(&out);
 }
 
-static uint64_t begin_stub(xg_x86_output *out) {
-  const size_t start = (out->size + STUB_ALIGNMENT - 1) / STUB_ALIGNMENT * STUB_ALIGNMENT;
+static void align(xg_x86_output *out, size_t alignment) {
+  const size_t start = (out->size + alignment - 1) / alignment * alignment;
   out->size = start < out->capacity ? start : out->capacity;
+}
+
+static uint64_t begin_stub(xg_x86_output *out) {
+  align(out, STUB_ALIGNMENT);
   return xg_x86_here(out);
 }
 
@@ -120,8 +129,12 @@ uint64_t xg_x86_add_event_stub(xg_x86_output *out, uint32_t head, uint64_t hook)
   return stub;
 }
 
-uint64_t xg_x86_add_sled_stub(xg_x86_output *out, uint32_t head, unsigned shift, uint64_t hook) {
+uint64_t xg_x86_add_sled_stub(xg_x86_output *out, uint32_t head, unsigned shift, uint64_t hook,
+                              xg_x86_shortcut *shortcut, const struct xg_x86_counting *layout) {
+  align(out, XG_X86_AIM_BYTES);
   const uint64_t stub = begin_event_stub(out);
+  if (shortcut)
+    shortcut(out, layout);
   const ZydisEncoderOperand r10d = xg_x86_register(ZYDIS_REGISTER_R10D);
   xg_x86_emit(out, ZYDIS_MNEMONIC_MOV, xg_x86_register(ZYDIS_REGISTER_R10),
               xg_x86_memory(ZYDIS_REGISTER_RSP, 8, 8));

@@ -9,6 +9,8 @@
  * event sled      jmp over the rest        jmp to the next instruction; ...; call stub; ...
  * gcc's call      cmp $distance, %eax      call stub
  *
+ * A function sled has a choice of XG_X86_AIMS stubs, and another byte aims its call at one of them.
+ *
  * The flags are dead at all of these, and a stub changes nothing else. */
 #ifndef XG_X86_PATCHES_H
 #define XG_X86_PATCHES_H
@@ -16,16 +18,21 @@
 #include "x86/decode.h"
 
 enum { XG_X86_LONGEST_PATCH = 32, XG_X86_STUB_BYTES = 32 };
+/* The stubs that a sled can be aimed at lie so far apart, and each is there twice. So there is
+ * always a set whose distances from a sled differ in one byte alone. */
+enum { XG_X86_AIMS = 3, XG_X86_AIM_BYTES = 256, XG_X86_SLED_STUBS = 2 * XG_X86_AIMS };
 
 typedef struct {
   uint8_t bytes[XG_X86_LONGEST_PATCH]; /* as they are while it is on */
   uint8_t size;
   uint8_t switch_at, off; /* the byte at that offset has this value while it is off */
+  uint8_t aim_at;         /* or 0; adding n to the byte there aims it at the nth stub */
 } xg_x86_patch;
 
 /* Each is false if `code` does not begin with what it expects, or the target is out of reach. */
 
-/* The entry, exit or tail exit of function `id`, which has 24 bits. */
+/* The entry, exit or tail exit of function `id`, which has 24 bits. `stub` is the first of
+ * XG_X86_SLED_STUBS. */
 bool xg_x86_patch_function_sled(xg_x86_code code, uint32_t id, uint64_t stub, xg_x86_patch *patch);
 bool xg_x86_patch_event_sled(xg_x86_code code, uint64_t stub, xg_x86_patch *patch);
 bool xg_x86_patch_call(xg_x86_code code, uint64_t stub, xg_x86_patch *patch);
@@ -48,8 +55,13 @@ static inline uint64_t xg_x86_here(const xg_x86_output *out) {
 
 /* Pushes r10, puts `head` in it, and jumps to the hook whose address lies at `hook`. */
 uint64_t xg_x86_add_event_stub(xg_x86_output *out, uint32_t head, uint64_t hook);
-/* The same for many function sleds. It adds the sled's id, times 2 to the `shift`, to `head`. */
-uint64_t xg_x86_add_sled_stub(xg_x86_output *out, uint32_t head, unsigned shift, uint64_t hook);
+struct xg_x86_counting;
+/* What a sled's stub does before it goes to its hook. */
+typedef void xg_x86_shortcut(xg_x86_output *out, const struct xg_x86_counting *layout);
+/* The same for many function sleds, in XG_X86_AIM_BYTES. It adds the sled's id, times 2 to the
+ * `shift`, to `head`. `shortcut` may be NULL. */
+uint64_t xg_x86_add_sled_stub(xg_x86_output *out, uint32_t head, unsigned shift, uint64_t hook,
+                              xg_x86_shortcut *shortcut, const struct xg_x86_counting *layout);
 /* Turns one of those two on or off, given its first byte. While it is off it only returns. */
 void xg_x86_switch_stub(uint8_t *first, bool on);
 /* Calls `event`, and then jumps to the function whose address lies at `slot`. */

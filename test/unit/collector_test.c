@@ -215,7 +215,7 @@ static void check_collector(model *run, uint64_t max_depth) {
   assert_int_equal(run->checked, run->records->len);
   for (uint32_t id = 1; id <= MADE_UP_FUNCTIONS; id++) {
     assert_int_equal(xg_traced_of(&functions, id)->calls, run->calls[id]);
-    assert_int_equal(xg_traced_of(&functions, id)->time, run->durations[id]);
+    assert_int_equal(xg_traced_of(&functions, id)->timed.time, run->durations[id]);
   }
   xg_thread_log_free(thread);
   xg_collector_clear(&collector);

@@ -28,7 +28,7 @@ static xg_error *check_settings(const xg_record_settings *settings) {
     return xg_fail_usage("--ring-size is not for basic mode, which keeps every record");
   if (settings->standby && settings->max_bytes)
     return xg_fail_usage("--standby writes no trace; give --max-size to xgraph snapshot");
-  if (settings->mode != XG_MODE_FAST && (settings->standby || xg_chooses(&settings->choice)))
+  if (settings->mode != XG_MODE_FAST && (settings->standby || xg_leaves_out(&settings->choice)))
     return xg_fail_usage("--standby, --overhead, --only and --skip need --mode fast");
   return NULL;
 }

@@ -28,6 +28,7 @@ xg_error *cli_size(const cli_args *args, cli_option_id option, uint64_t *bytes) 
 }
 
 xg_error *cli_function_choice(const cli_args *args, xg_choice *choice) {
+  choice->every_call = cli_switch(args, OPT_EVERY_CALL);
   xg_error *error = cli_regex(args, OPT_ONLY, &choice->only);
   if (!error)
     error = cli_regex(args, OPT_SKIP, &choice->skip);

@@ -38,6 +38,7 @@ static xg_error *parse_request(const cli_args *args, xg_snapshot_request *reques
   xg_choice choice = {0};
   xg_error *error = cli_function_choice(args, &choice);
   request->overhead = choice.overhead;
+  request->every_call = choice.every_call;
   if (!error)
     error = copy_pattern(request->only, choice.only);
   if (!error)

@@ -17,6 +17,9 @@ enum {
   XG_FRAME_PART = 1 << 4,
   XG_FRAME_ARGUMENT = 1 << 5,
   XG_FRAME_FOREIGN = 1 << 6, /* the first on another stack, as a signal handler's */
+  XG_FRAME_COUNTED = 1 << 7, /* it stands for a counted call, while the timed one above it lasts */
+  XG_FRAME_CALLED_BY_COUNTED = 1 << 8,
+  XG_FRAME_FOLLOWED = 1 << 9, /* a timed call of a counted function */
 };
 
 typedef struct {
@@ -25,7 +28,14 @@ typedef struct {
   uint16_t return_bits;
   uint16_t chain; /* how many jumps led to it */
   uint32_t flags;
+  /* For the policy. */
+  uint32_t calls_before; /* the thread's, timed and counted; they wrap around */
+  float busy_callees;    /* the ticks of the long calls beneath it that made many calls */
 } xg_open_frame;
+
+static inline uint32_t xg_logged_id(const xg_open_frame *frame) {
+  return frame->flags & XG_FRAME_COUNTED ? frame->id | XG_COUNTED_FRAME : frame->id;
+}
 
 /* How many frames end with `top`, itself included. */
 static inline size_t xg_chain_frames(const xg_open_frame *top) {

@@ -2,6 +2,7 @@
 #ifndef XG_RECORD_COLLECT_COLLECTOR_H
 #define XG_RECORD_COLLECT_COLLECTOR_H
 
+#include "record/collect/arena.h"
 #include "record/collect/open_stack.h"
 #include "record/collect/paths.h"
 #include "record/output/fdr_writer.h"
@@ -24,18 +25,23 @@ typedef struct {
 typedef struct {
   xg_functions *functions;
   void (*deliver)(void *context, const xg_buffer *buffer);
-  GArray *(*unwind)(void *context, const GByteArray *copy); /* as xg_unwind */
+  GArray *(*unwind)(void *context, const GByteArray *copy);     /* as xg_unwind */
+  bool (*returns_from_signal)(void *context, uint64_t address); /* may be NULL */
   void *context;
   double ticks_per_second;
   uint64_t min_ticks, max_depth;
   uint64_t most_bytes; /* to deliver, or 0 */
   bool keeps_stacks;   /* for each buffer */
-  bool times_calls;    /* for a budget */
+  bool times_calls;    /* for the policy */
   bool listening;
   uint32_t generation;  /* if not 0, a thread's events count from its stack of this generation on */
   uint64_t watch_ticks; /* a watched call that takes longer is a trigger */
 
-  uint64_t calls, kept_calls;
+  xg_arena_file *arena;       /* which has the counters; the drain sets it */
+  uint64_t calls, kept_calls; /* timed ones */
+  uint64_t counted_calls, counted_frames;
+  uint64_t signal_return; /* the last address that was found to be one */
+  bool policy_is_due;
   uint64_t running;    /* the ticks that threads ran, hooks included */
   uint64_t slow_paths; /* the ticks that they spent in the runtime's slow path */
   uint64_t triggers;

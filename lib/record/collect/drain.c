@@ -25,6 +25,7 @@ xg_error *xg_drain_open(xg_drain *drain, xg_collector *collector, uint32_t spare
   *drain = (xg_drain){.collector = collector,
                       .threads = g_array_new(FALSE, TRUE, sizeof(xg_drained)),
                       .processes = g_ptr_array_new_with_free_func(free_process)};
+  collector->arena = &drain->arena;
   return xg_arena_open(&drain->arena, spare_chunks,
                        (uint64_t)(collector->ticks_per_second / LONG_GAPS_A_SECOND), shared);
 }
@@ -116,6 +117,7 @@ xg_known_end xg_drain_end_of(const xg_drain *drain, const xg_drained *thread) {
 static void release(xg_drain *drain, uint32_t index) {
   xg_drained *thread = thread_at(drain, index);
   xg_thread_log_end(thread->log, xg_drain_end_of(drain, thread));
+  xg_thread_log_free_chunks(thread->log);
   xg_thread_log_free(thread->log);
   xg_arena_free_chunk(&drain->arena, thread->chunk);
   void *const key = GSIZE_TO_POINTER(thread->thread_pointer);
@@ -134,8 +136,11 @@ static void release(xg_drain *drain, uint32_t index) {
 
 /* False if the thread waits for the one that forked it, which it does for a few rounds. */
 static bool collect_chunk(xg_drain *drain, xg_drained *thread, size_t *total) {
+  const uint32_t bytes = atomic_load_explicit(&xg_arena_chunk(&drain->arena, thread->chunk)->used,
+                                              memory_order_acquire);
+  /* Those events may tell of counters in any segment, and mapping more moves them all. */
+  xg_arena_reach(&drain->arena, drain->arena.controls->segments_used * XG_SEGMENT_CHUNKS - 1);
   const xg_chunk *chunk = xg_arena_chunk(&drain->arena, thread->chunk);
-  const uint32_t bytes = atomic_load_explicit(&chunk->used, memory_order_acquire);
   const size_t there =
       CLAMP(bytes, sizeof(xg_raw_event), XG_CHUNK_BYTES) / sizeof(xg_raw_event) - 1;
   if (there <= thread->used)
@@ -155,13 +160,14 @@ static bool drain_thread(xg_drain *drain, xg_drained *thread, bool thorough, uns
                          size_t *total) {
   for (unsigned turn = 0; turn < most_chunks; turn++) {
     const uint32_t index = thread->chunk;
-    xg_chunk *chunk = xg_arena_chunk(&drain->arena, index);
-    const int32_t next = atomic_load_explicit(&chunk->next, memory_order_acquire);
+    const int32_t next =
+        atomic_load_explicit(&xg_arena_chunk(&drain->arena, index)->next, memory_order_acquire);
     if ((next == XG_NO_LINK && !thorough) || !collect_chunk(drain, thread, total))
       return false;
     if (next == XG_NO_LINK)
       return true;
     /* Emptying it also ends any cycle that the program has written into the links. */
+    xg_chunk *chunk = xg_arena_chunk(&drain->arena, index);
     thread->used = 0;
     atomic_store_explicit(&chunk->used, sizeof(xg_raw_event), memory_order_relaxed);
     atomic_store_explicit(&chunk->next, XG_NO_LINK, memory_order_release);
@@ -226,6 +232,13 @@ static void sweep(xg_drain *drain) {
   }
   xg_drain_all(drain);
   drain->fewest_threads = drain->live_threads;
+}
+
+void xg_drain_settle_counts(xg_drain *drain, bool all) {
+  XG_EACH_DRAINED(thread, drain) {
+    xg_thread_log_settle_counts(thread->log, all);
+  }
+  xg_paths_refresh(&drain->collector->paths);
 }
 
 void xg_drain_sweep(xg_drain *drain) {

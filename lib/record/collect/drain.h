@@ -46,6 +46,8 @@ size_t xg_drain_round(xg_drain *drain, bool thorough);
 void xg_drain_all(xg_drain *drain);
 /* Finds the threads that have ended, if there may be many or a new one needs their room. */
 void xg_drain_sweep(xg_drain *drain);
+/* As xg_thread_log_settle_counts, for each thread. */
+void xg_drain_settle_counts(xg_drain *drain, bool all);
 /* Learns how each thread is doing now, and collects its events up to then. */
 void xg_drain_catch_up(xg_drain *drain);
 xg_known_end xg_drain_end_of(const xg_drain *drain, const xg_drained *thread);

@@ -11,12 +11,14 @@ enum { EVENTS_AHEAD = 48 };
 
 /* The thread's state, in a form that stays in registers. */
 typedef struct {
+  const xg_thread_log *thread;
   const xg_functions *functions;
   uint64_t cost;
   int64_t slow; /* 0 unless calls are timed */
   xg_open_frame *root, *top, *last;
   uint8_t *out;
   uint64_t time, not_own, calls;
+  uint32_t earlier_calls;
 } cursor;
 
 #define STEP static inline __attribute__((always_inline))
@@ -36,19 +38,25 @@ STEP xg_traced *enterable(const cursor *at, const xg_raw_event *entry) {
 
 STEP void push(cursor *at, const xg_raw_event *entry, xg_traced *function, uint16_t chain) {
   function->calls++;
+  function->entries++;
   at->calls++;
   at->not_own += at->cost;
   *++at->top = (xg_open_frame){.own_start = at->time - at->not_own,
                                .id = xg_head_id(entry->head),
                                .sp = entry->sp,
                                .return_bits = xg_stamp_return_bits(entry->stamp),
-                               .chain = chain};
+                               .chain = chain,
+                               .calls_before = at->earlier_calls + (uint32_t)at->calls};
 }
 
 STEP void pop(cursor *at) {
-  if (at->slow)
-    xg_time_call(xg_traced_of(at->functions, at->top->id),
-                 (int64_t)(at->time - at->not_own - at->top->own_start), at->slow);
+  if (at->slow) {
+    const int64_t duration = (int64_t)(at->time - at->not_own - at->top->own_start);
+    xg_time_call(xg_traced_of(at->functions, at->top->id), duration);
+    if (XG_UNLIKELY(duration > at->slow))
+      xg_judge_long_call(at->thread, at->top, (uint64_t)duration,
+                         at->earlier_calls + (uint32_t)at->calls);
+  }
   at->top--;
 }
 
@@ -93,6 +101,13 @@ STEP const xg_raw_event *run(cursor *at, const xg_raw_event *event, const xg_raw
     __builtin_prefetch(event + EVENTS_AHEAD);
     const xg_raw_event raw = *event;
     const uint64_t delta = xg_stamp_ticks_since(raw.stamp, at->time);
+    if (raw.head == XG_MARK_CALLER) {
+      /* The top frame is the caller that an entry has without this mark. */
+      if (raw.value || !at->top->id || xg_caller_at(at->functions, raw.stamp) != at->top->id)
+        break;
+      event++;
+      continue;
+    }
     if (XG_UNLIKELY(delta > UINT32_MAX))
       break;
     if (xg_head_is(raw.head, XG_RAW_ENTRY)) {
@@ -127,9 +142,9 @@ STEP const xg_raw_event *run(cursor *at, const xg_raw_event *event, const xg_raw
 }
 
 static bool is_usual(const xg_thread_log *thread) {
-  return !thread->jumping && !thread->needs_tick && !thread->slow_path_began &&
-         thread->slow_path_ended <= thread->time && !thread->collector->min_ticks &&
-         !thread->collector->max_depth &&
+  return !thread->jumping && !thread->caller.return_address && !thread->needs_tick &&
+         !thread->slow_path_began && thread->slow_path_ended <= thread->time &&
+         !thread->collector->min_ticks && !thread->collector->max_depth &&
          !memcmp(&thread->waited, &thread->told, sizeof thread->told);
 }
 
@@ -139,7 +154,9 @@ const xg_raw_event *xg_fast_path(xg_thread_log *thread, const xg_raw_event *even
   if (!is_usual(thread))
     return event;
   xg_fdr_reserve(&collector->out, (size_t)(end - event) * XG_FDR_FUNCTION_BYTES);
-  cursor at = {.functions = collector->functions,
+  cursor at = {.thread = thread,
+               .earlier_calls = thread->calls,
+               .functions = collector->functions,
                .cost = collector->calibration.call_cost,
                .slow = collector->times_calls ? xg_slow_ticks(collector) : 0,
                .root = thread->frames,
@@ -152,6 +169,7 @@ const xg_raw_event *xg_fast_path(xg_thread_log *thread, const xg_raw_event *even
   if (stop == event)
     return stop;
   collector->running += at.time - MIN(at.time, thread->time);
+  thread->calls += (uint32_t)at.calls;
   collector->calls += at.calls;
   collector->kept_calls += at.calls;
   collector->out.size = (size_t)(at.out - collector->out.bytes);

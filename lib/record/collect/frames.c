@@ -39,11 +39,11 @@ static void write_entries(xg_thread_log *thread, size_t depth) {
       caller->flags |= XG_FRAME_JUMPED;
     }
     const bool logs = frame->flags & XG_FRAME_ARGUMENT;
-    write_record(thread, logs ? XG_ENTER_WITH_ARGUMENT : XG_ENTER, frame->id, entry->time,
+    write_record(thread, logs ? XG_ENTER_WITH_ARGUMENT : XG_ENTER, xg_logged_id(frame), entry->time,
                  &entry->waited);
     if (logs)
       xg_fdr_argument(&thread->collector->out, entry->argument);
-    thread->collector->kept_calls++;
+    thread->collector->kept_calls += !(frame->flags & XG_FRAME_COUNTED);
   }
 }
 
@@ -74,11 +74,13 @@ static void restate_stack(xg_thread_log *thread) {
   g_array_unref(ids);
 }
 
-static void judge_call(xg_thread_log *thread, const xg_open_frame *frame, int64_t duration) {
+static void judge_call(xg_thread_log *thread, xg_open_frame *frame, int64_t duration) {
   xg_collector *collector = thread->collector;
   xg_traced *function = xg_traced_of(collector->functions, frame->id);
-  if (collector->times_calls)
-    xg_time_call(function, duration, xg_slow_ticks(collector));
+  if (collector->times_calls && !(frame->flags & XG_FRAME_COUNTED))
+    xg_time_call(function, duration);
+  if (collector->times_calls && duration > xg_slow_ticks(collector))
+    xg_judge_long_call(thread, frame, (uint64_t)duration, thread->calls);
   if (frame->flags & XG_FRAME_WATCHED) {
     thread->watched--;
     collector->triggers += function->watched && duration > (int64_t)collector->watch_ticks;
@@ -93,7 +95,7 @@ static bool pop(xg_thread_log *thread, ending how, uint64_t time) {
   const int64_t duration = (int64_t)(time - thread->not_own - frame.own_start);
   const uint64_t blocked_after = how == JUMPED_AWAY ? thread->gap.of[XG_BLOCKED] : 0;
   if (!(frame.flags & XG_FRAME_INHERITED))
-    judge_call(thread, &frame, duration + (int64_t)blocked_after);
+    judge_call(thread, &thread->frames[thread->depth], duration + (int64_t)blocked_after);
   if (duration + (int64_t)blocked_after >= (int64_t)thread->collector->min_ticks)
     write_entries(thread, thread->depth);
   const bool in_log = thread->written == thread->depth && !(frame.flags & XG_FRAME_HIDDEN);
@@ -104,7 +106,8 @@ static bool pop(xg_thread_log *thread, ending how, uint64_t time) {
   else if (frame.flags & XG_FRAME_INHERITED)
     restate_stack(thread);
   else if (how != WENT_UNSEEN && !(frame.flags & XG_FRAME_JUMPED))
-    write_record(thread, how == RETURNED ? XG_EXIT : XG_TAIL_EXIT, frame.id, time, &thread->waited);
+    write_record(thread, how == RETURNED ? XG_EXIT : XG_TAIL_EXIT, xg_logged_id(&frame), time,
+                 &thread->waited);
   thread->needs_tick |= in_log && how == JUMPED_AWAY;
   return in_log;
 }
@@ -112,12 +115,30 @@ static bool pop(xg_thread_log *thread, ending how, uint64_t time) {
 static void end_chain(xg_thread_log *thread, ending how, uint64_t time) {
   for (size_t count = xg_chain_frames(&thread->frames[thread->depth]); count > 0; count--)
     how = pop(thread, how, time) ? RETURNED : how;
+  while (thread->frames[thread->depth].flags & XG_FRAME_COUNTED)
+    pop(thread, RETURNED, time);
 }
 
 void xg_end_jump(xg_thread_log *thread) {
   if (thread->jumping)
     end_chain(thread, JUMPED_AWAY, thread->time);
   thread->jumping = false;
+}
+
+/* Whether the function has become counted since the call began, so that no exit will come. */
+static bool has_lost_exit(const xg_thread_log *thread, const xg_open_frame *frame, uint64_t time) {
+  const xg_traced *function = xg_traced_of(thread->collector->functions, frame->id);
+  return function->was_counted && time > function->counted_at &&
+         !(frame->flags & XG_FRAME_FOLLOWED) &&
+         (function->mode != XG_TIMED || time < function->timed_again_at);
+}
+
+/* Such a call is short, so it ends with the last that was heard of it. If it goes on, it shows as a
+ * counted one. */
+static void end_calls_without_exits(xg_thread_log *thread, uint64_t time) {
+  while (thread->depth && !thread->jumping &&
+         has_lost_exit(thread, &thread->frames[thread->depth], time))
+    end_chain(thread, RETURNED, thread->time);
 }
 
 static void advance(xg_thread_log *thread, uint64_t time) {
@@ -127,8 +148,16 @@ static void advance(xg_thread_log *thread, uint64_t time) {
     thread->waited.of[i] += gap->of[i];
   thread->collector->running += span - MIN(span, lost + gap->of[XG_BLOCKED]);
   thread->not_own += lost;
+  thread->woke_at = gap->of[XG_BLOCKED] ? time - thread->not_own : thread->woke_at;
   thread->gap = (xg_waits){0};
   thread->time = time;
+}
+
+void xg_pass_time(xg_thread_log *thread, uint64_t time) {
+  xg_end_slow_path(thread, time);
+  xg_end_jump(thread);
+  end_calls_without_exits(thread, time);
+  advance(thread, time);
 }
 
 static xg_open_frame *push(xg_thread_log *thread, uint32_t id, uint32_t sp, uint32_t flags) {
@@ -138,7 +167,7 @@ static xg_open_frame *push(xg_thread_log *thread, uint32_t id, uint32_t sp, uint
     thread->entries = g_renew(xg_entry, thread->entries, thread->capacity);
   }
   thread->frames[thread->depth] =
-      (xg_open_frame){thread->time - thread->not_own, id, sp, 0, 0, flags};
+      (xg_open_frame){thread->time - thread->not_own, id, sp, 0, 0, flags, ++thread->calls, 0};
   thread->entries[thread->depth] = (xg_entry){thread->time, thread->argument, thread->waited};
   return &thread->frames[thread->depth];
 }
@@ -165,17 +194,37 @@ static void drop_top_of_chain(xg_thread_log *thread) {
     write_record(thread, XG_TAIL_EXIT, id, thread->time, &thread->waited);
 }
 
+/* Their stack pointer is odd, so that no event has it. */
+static bool push_counted_callers(xg_thread_log *thread, const xg_raw_event *entry,
+                                 xg_traced *function) {
+  xg_path path;
+  xg_find_counted_callers(thread, xg_head_id(entry->head), &path);
+  for (size_t i = 0; i < path.count; i++)
+    push(thread, path.ids[i], entry->sp + 1, XG_FRAME_COUNTED);
+  function->counted_frames += path.count;
+  thread->collector->counted_frames += path.count;
+  return path.count;
+}
+
+static xg_chain_step next_in_chain(const xg_thread_log *thread, const xg_raw_event *entry) {
+  const xg_open_frame *top = &thread->frames[thread->depth];
+  if (!thread->jumping || (thread->caller.return_address &&
+                           thread->caller.jump_head != xg_function_head(top->id, XG_RAW_TAIL_EXIT)))
+    return XG_CHAIN_ENDS;
+  return xg_chain_next(thread->collector->functions, top, entry);
+}
+
 static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint64_t time,
                          xg_traced *function) {
   xg_collector *collector = thread->collector;
   const uint32_t id = xg_head_id(event->head);
   const bool is_part = xg_head_is(event->head, XG_RAW_PART_ENTRY);
-  const xg_chain_step step =
-      thread->jumping ? xg_chain_next(collector->functions, &thread->frames[thread->depth], event)
-                      : XG_CHAIN_ENDS;
+  const xg_chain_step step = next_in_chain(thread, event);
   const bool target = step != XG_CHAIN_ENDS;
-  if (!target)
+  if (!target) {
     xg_end_jump(thread);
+    end_calls_without_exits(thread, time);
+  }
   thread->jumping = false;
   advance(thread, time);
   for (size_t dead = target ? 0 : find_frame(thread, event->sp); dead && thread->depth >= dead;)
@@ -187,14 +236,19 @@ static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint6
   const bool foreign = !target && thread->depth && !xg_is_outer(caller->sp, event->sp);
   const bool hidden = goes_on || (collector->max_depth && thread->depth >= collector->max_depth);
   const uint16_t chain = target ? caller->chain + 1 : 0;
+  const bool has_counted_caller = !target && push_counted_callers(thread, event, function);
+  const bool followed = target && function->mode == XG_FOLLOWED && time > function->counted_at;
+  function->wants_following |= target;
   function->calls += !goes_on;
+  function->entries += !goes_on;
   collector->calls++;
   thread->not_own += collector->calibration.call_cost;
   if (function->watched && !goes_on && !thread->watched++)
     thread->watched_since = collector->delivered;
   xg_open_frame *frame = push(
       thread, id, event->sp,
-      (hidden ? XG_FRAME_HIDDEN : 0) | (foreign ? XG_FRAME_FOREIGN : 0) |
+      (has_counted_caller ? XG_FRAME_CALLED_BY_COUNTED : 0) | (followed ? XG_FRAME_FOLLOWED : 0) |
+          (hidden ? XG_FRAME_HIDDEN : 0) | (foreign ? XG_FRAME_FOREIGN : 0) |
           (function->watched && !goes_on ? XG_FRAME_WATCHED : 0) | (is_part ? XG_FRAME_PART : 0) |
           (xg_head_is(event->head, XG_RAW_ENTRY_WITH_ARGUMENT) ? XG_FRAME_ARGUMENT : 0));
   frame->return_bits = xg_stamp_return_bits(event->stamp);
@@ -215,14 +269,16 @@ static bool is_open(const xg_thread_log *thread, uint32_t id) {
  * filter or a late start may be why the entry is missing. */
 static void handle_orphan(xg_thread_log *thread, uint32_t id, const xg_traced *function) {
   const xg_collector *collector = thread->collector;
-  if (xg_is_traced(function) && !collector->generation && !collector->min_ticks &&
-      !collector->max_depth && !is_open(thread, id))
+  if (xg_is_traced(function) && !function->was_counted && !collector->generation &&
+      !collector->min_ticks && !collector->max_depth && !is_open(thread, id))
     write_record(thread, XG_EXIT, id, thread->time, &thread->waited);
 }
 
 static void handle_exit(xg_thread_log *thread, const xg_raw_event *event, uint64_t time,
                         const xg_traced *function) {
   xg_end_jump(thread);
+  if (thread->frames[thread->depth].sp != event->sp)
+    end_calls_without_exits(thread, time);
   advance(thread, time);
   const size_t depth = find_frame(thread, event->sp);
   if (!depth) {
@@ -236,7 +292,7 @@ static void handle_exit(xg_thread_log *thread, const xg_raw_event *event, uint64
     bool unexplained = top->id != own->id && !top->flags && !top->chain &&
                        !(own->flags & (XG_FRAME_HIDDEN | XG_FRAME_INHERITED)) &&
                        thread->depth == depth + 1 &&
-                       xg_is_traced(xg_traced_of(thread->collector->functions, top->id));
+                       !xg_has_untimed_calls(xg_traced_of(thread->collector->functions, top->id));
     end_chain(thread, unexplained ? WENT_UNSEEN : RETURNED, time);
   }
   if (thread->depth < depth) /* the program has written over its events */
@@ -263,8 +319,7 @@ static uint32_t distance(uint32_t sp, uint32_t other) {
 }
 
 void xg_handle_unwinding(xg_thread_log *thread, uint32_t sp, uint64_t time) {
-  xg_end_jump(thread);
-  advance(thread, time);
+  xg_pass_time(thread, time);
   size_t kept = thread->depth, lowest = 0;
   const xg_open_frame *foreign = &thread->frames[MIN(thread->foreign, kept)];
   if (thread->foreign <= kept && (foreign->flags & XG_FRAME_FOREIGN)) {

@@ -12,6 +12,12 @@ typedef struct {
   xg_waits waited;
 } xg_entry;
 
+/* What an XG_MARK_CALLER says. */
+typedef struct {
+  uint64_t return_address; /* 0 if there was none */
+  uint32_t jump_head;
+} xg_caller;
+
 struct xg_thread_log {
   xg_collector *collector;
   xg_buffer_head head;
@@ -37,6 +43,15 @@ struct xg_thread_log {
   bool needs_tick;       /* the next record must be later than the last */
   bool said_ending;      /* it has stored XG_MARK_ENDING */
 
+  xg_caller caller;       /* of the next entry */
+  xg_keyed counters;      /* by their indexes in the arena */
+  GArray *counter_chunks; /* of uint32_t, or NULL */
+  uint64_t settled_time;  /* `time`, when the counts were last settled */
+  uint64_t woke_at;       /* when it was last blocked until, by the clock of its frames */
+  uint32_t ticking_counters;
+  uint32_t calls; /* timed and counted; they wrap around */
+  bool has_unsettled_counts;
+
   GByteArray *payload;
   uint64_t argument;
   uint64_t slow_path_began; /* 0 once it has ended */
@@ -56,9 +71,9 @@ static inline int64_t xg_slow_ticks(const xg_collector *collector) {
   return (int64_t)(collector->ticks_per_second / 20000);
 }
 
-static inline void xg_time_call(xg_traced *function, int64_t duration, int64_t slow) {
-  function->time += (uint64_t)MAX(duration, 0);
-  function->slow_time += duration > slow ? (uint64_t)duration : 0;
+static inline void xg_time_call(xg_traced *function, int64_t duration) {
+  function->timed.calls++;
+  function->timed.time += (uint64_t)MAX(duration, 0);
 }
 
 static inline bool xg_has_known_stack(const xg_thread_log *thread) {
@@ -95,8 +110,31 @@ void xg_add_wait(const xg_thread_log *thread, xg_thread_usage now, uint64_t time
 const xg_raw_event *xg_fast_path(xg_thread_log *thread, const xg_raw_event *event,
                                  const xg_raw_event *end);
 
+/* callers.c */
+
+/* Its `caller` is 0 if the call came from untraced code. */
+xg_call_site xg_find_direct_caller(const xg_collector *collector, uint32_t callee,
+                                   xg_caller caller);
+/* The counted calls between the top frame and the next entry. */
+void xg_find_counted_callers(xg_thread_log *thread, uint32_t callee, xg_path *path);
+
+/* long_calls.c */
+
+/* For the frame that is about to be popped, if it took longer than xg_slow_ticks. `calls` is the
+ * thread's. */
+void xg_judge_long_call(const xg_thread_log *thread, xg_open_frame *frame, uint64_t duration,
+                        uint32_t calls);
+
+/* counts.c */
+
+void xg_handle_tick(xg_thread_log *thread, const xg_raw_event *tick, uint64_t time);
+void xg_handle_single_count(xg_thread_log *thread, const xg_raw_event *call, uint64_t time);
+void xg_hold_counter_chunk(xg_thread_log *thread, uint32_t chunk, uint64_t time);
+
 /* frames.c */
 
+/* For what happens beneath the top frame at `time`, without an entry or an exit. */
+void xg_pass_time(xg_thread_log *thread, uint64_t time);
 void xg_handle_function_event(xg_thread_log *thread, const xg_raw_event *event, uint64_t time);
 /* Ends the frames at `sp` and deeper. */
 void xg_handle_unwinding(xg_thread_log *thread, uint32_t sp, uint64_t time);

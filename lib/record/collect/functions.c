@@ -33,6 +33,14 @@ void xg_functions_add_load(xg_functions *functions, xg_load load) {
   if (!functions->loads)
     functions->loads = g_array_new(FALSE, FALSE, sizeof load);
   g_array_append_val(functions->loads, load);
+  g_free(functions->callers);
+  functions->callers = g_new0(xg_known_caller, XG_REMEMBERED_CALLERS);
+}
+
+void xg_functions_add_counting_code(xg_functions *functions, const GArray *ranges) {
+  if (!functions->counting_code)
+    functions->counting_code = g_array_new(FALSE, FALSE, sizeof(xg_address_range));
+  g_array_append_vals(functions->counting_code, ranges->data, ranges->len);
 }
 
 uint32_t xg_function_at(const xg_functions *functions, uint64_t address) {
@@ -61,6 +69,15 @@ GArray *xg_functions_left_out(const xg_functions *functions) {
   GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   XG_EACH_TRACED(id, functions) {
     g_array_append_vals(ids, &id, xg_traced_of(functions, id)->left_out);
+  }
+  return ids;
+}
+
+GArray *xg_functions_counted(const xg_functions *functions) {
+  GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  XG_EACH_TRACED(id, functions) {
+    const xg_traced *function = xg_traced_of(functions, id);
+    g_array_append_vals(ids, &id, function->mode != XG_TIMED && !function->left_out);
   }
   return ids;
 }
@@ -105,6 +122,7 @@ xg_jump_kind xg_functions_find_jump(const xg_functions *functions, uint32_t from
 void xg_functions_clear(xg_functions *functions) {
   for (size_t i = 0; i < XG_FDR_OBJECTS; i++)
     g_free(functions->objects[i].by_id);
+  g_free(functions->callers);
   g_clear_pointer(&functions->counting_code, g_array_unref);
   g_clear_pointer(&functions->loads, g_array_unref);
   g_clear_pointer(&functions->members, g_array_unref);

@@ -8,21 +8,42 @@
 /* What is known of some of a function's calls. */
 typedef struct {
   uint64_t calls;
-  uint64_t time, slow_time; /* of all of them, and of the slow ones */
+  uint64_t time;
+  uint64_t slow_time;    /* of the long ones, as far as only timing this function shows it */
+  uint64_t blocked_time; /* a part of that */
 } xg_evidence;
 
+typedef enum {
+  XG_TIMED,
+  XG_COUNTED,
+  XG_FOLLOWED, /* counted, but for the calls that a timed call jumps to */
+  XG_FUNCTION_MODES
+} xg_function_mode;
+
+enum { XG_RATE_LIMITS = 2 };
+
 typedef struct {
-  uint64_t calls;
-  uint64_t time, slow_time; /* of its calls and of the slow ones; kept under a budget alone */
-  xg_evidence seen;         /* of its counted calls, by samples and waits */
-  uint64_t calls_judged;    /* when the budget's window began */
-  uint32_t jumped_to;       /* the last id that was asked about, and its xg_jump_kind */
+  uint64_t calls, entries; /* all, and those that were timed */
+  xg_evidence timed;       /* of the calls that have ended, while there is a policy */
+  uint32_t jumped_to;      /* the last id that was asked about, and its xg_jump_kind */
   uint8_t jump;
-  bool was_counted;
+  uint8_t mode;  /* an xg_function_mode */
   bool unchosen; /* by --only or --skip */
   bool left_out; /* by the budget */
   bool refused;  /* its sites cannot be patched */
   bool watched;  /* a snapshot waits for a slow call of it */
+  bool was_counted;
+  bool must_be_timed;   /* its sites cannot count */
+  bool calls_back;      /* through untraced code, so that only its frame shows it as the caller */
+  bool wants_following; /* a timed call has jumped to it */
+  uint8_t times_hidden; /* how often counting it has hidden slow calls */
+
+  xg_evidence seen;                    /* of its counted calls, by ticks, samples and waits */
+  uint64_t counted_at, timed_again_at; /* the ticks at which its sites last changed so */
+  uint64_t long_time, long_callees; /* of its long calls: their ticks, and the calls beneath them */
+  uint64_t counted_frames;          /* that its timed calls have needed */
+  /* When the windows of the budget and of each limit began. */
+  uint64_t calls_judged, frames_judged[XG_RATE_LIMITS];
 } xg_traced;
 
 /* An FDR record has four bits for the object, so the last number is shared by all further ones. */
@@ -38,10 +59,18 @@ typedef struct {
   uint64_t start, end;
 } xg_address_range;
 
+enum { XG_REMEMBERED_CALLERS = 4096 };
+
+typedef struct {
+  uint64_t return_address;
+  uint32_t id;
+} xg_known_caller;
+
 typedef struct {
   GArray *members;
-  GArray *loads;         /* of xg_load, with the latest last; or NULL */
-  GArray *counting_code; /* of xg_address_range: the stubs and hooks that count; or NULL */
+  xg_known_caller *callers; /* a cache, by the address's low bits; NULL without `loads` */
+  GArray *loads;            /* of xg_load, with the latest last; or NULL */
+  GArray *counting_code;    /* of xg_address_range: the stubs and hooks that count; or NULL */
   struct {
     xg_traced *by_id;
     uint32_t count;
@@ -81,9 +110,23 @@ bool xg_functions_add(xg_functions *functions, xg_object *object, bool is_progra
 void xg_functions_add_load(xg_functions *functions, xg_load load);
 /* The id of the function that has the code at an address of the program, or 0. */
 uint32_t xg_function_at(const xg_functions *functions, uint64_t address);
+/* The function that a call with that return address came from, or 0. */
+static inline uint32_t xg_caller_at(const xg_functions *functions, uint64_t return_address) {
+  if (!functions->callers)
+    return 0;
+  xg_known_caller *known = &functions->callers[return_address % XG_REMEMBERED_CALLERS];
+  if (known->return_address != return_address)
+    *known = (xg_known_caller){return_address, xg_function_at(functions, return_address - 1)};
+  return known->id;
+}
+
+/* Takes an array of xg_address_range. */
+void xg_functions_add_counting_code(xg_functions *functions, const GArray *ranges);
 bool xg_is_counting_code(const xg_functions *functions, uint64_t address);
 /* An array of the ids that are left out. */
 GArray *xg_functions_left_out(const xg_functions *functions);
+/* And of those that are counted now. */
+GArray *xg_functions_counted(const xg_functions *functions);
 
 typedef enum { XG_NO_JUMP, XG_POSSIBLE_JUMP, XG_DIRECT_JUMP } xg_jump_kind;
 /* Whether a tail call of one function can lead to another's entry with no event in between. */

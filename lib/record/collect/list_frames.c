@@ -20,7 +20,7 @@ static xg_open_stack *list_after(const xg_thread_log *thread, size_t end) {
   size_t count = 0;
   for (size_t depth = (size_t)blocks * BLOCK_FRAMES + 1; depth <= end; depth++)
     if (!(thread->frames[depth].flags & (XG_FRAME_JUMPED | XG_FRAME_HIDDEN)))
-      ids[count++] = thread->frames[depth].id;
+      ids[count++] = xg_logged_id(&thread->frames[depth]);
   return xg_open_stack_extend(
       blocks ? g_array_index(thread->blocks, block, blocks - 1).stack : NULL, ids, count);
 }
@@ -29,7 +29,7 @@ static bool stands(const xg_thread_log *thread, guint count) {
   const size_t end = (size_t)count * BLOCK_FRAMES;
   return end <= thread->written &&
          memcmp(&thread->frames[end], &g_array_index(thread->blocks, block, count - 1).last,
-                sizeof(xg_open_frame)) == 0;
+                offsetof(xg_open_frame, busy_callees)) == 0;
 }
 
 xg_open_stack *xg_list_frames(xg_thread_log *thread) {

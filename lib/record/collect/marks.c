@@ -105,7 +105,7 @@ static void on_forking(xg_thread_log *thread, uint32_t number, uint64_t time) {
   GArray *frames = g_array_new(FALSE, FALSE, sizeof(xg_inherited));
   for (size_t depth = 1; depth + thread->jumping <= thread->depth; depth++) {
     const xg_open_frame *frame = &thread->frames[depth];
-    if (!(frame->flags & (XG_FRAME_JUMPED | XG_FRAME_HIDDEN)))
+    if (!(frame->flags & (XG_FRAME_JUMPED | XG_FRAME_HIDDEN | XG_FRAME_COUNTED)))
       g_array_append_vals(frames, &(xg_inherited){frame->id, frame->sp}, 1);
   }
   g_hash_table_remove(thread->collector->forks, GUINT_TO_POINTER(number - REMEMBERED_FORKS));
@@ -151,6 +151,7 @@ static const struct {
     {XG_MARK_FORKED, 0, on_forked},
     {XG_MARK_FDR_STOP, 0, on_fdr_stop},
     {XG_MARK_ENDING, ENDS_SLOW_PATH, on_ending},
+    {XG_MARK_COUNTERS, EVEN_IF_UNHEEDED, xg_hold_counter_chunk},
     {XG_MARK_RESUMED, ENDS_SLOW_PATH, NULL},
 };
 

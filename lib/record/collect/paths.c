@@ -175,7 +175,7 @@ void xg_path_to_call(xg_paths *paths, const xg_functions *functions, uint32_t to
   path->count = 0;
   if (direct->jumps)
     add_chain(paths, direct->return_address, direct->caller, path);
-  const uint32_t caller = xg_function_at(functions, direct->return_address - 1);
+  const uint32_t caller = xg_caller_at(functions, direct->return_address);
   if (caller && caller != top && xg_has_untimed_calls(xg_traced_of(functions, caller))) {
     add(path, caller);
     add_route(paths, functions, top, caller, path);
@@ -183,12 +183,14 @@ void xg_path_to_call(xg_paths *paths, const xg_functions *functions, uint32_t to
   reverse(path);
 }
 
-void xg_path_took(const xg_path *path, const xg_functions *functions, uint64_t ticks, bool slow) {
+void xg_path_took(const xg_path *path, const xg_functions *functions, uint64_t ticks,
+                  xg_spent how) {
   for (size_t i = 0; i < path->count; i++) {
     xg_traced *function = xg_traced_of(functions, path->ids[i]);
     if (has_since(path, i + 1, path->ids[i]))
       continue;
     function->seen.time += ticks;
-    function->seen.slow_time += slow ? ticks : 0;
+    function->seen.slow_time += how == XG_RAN ? 0 : ticks;
+    function->seen.blocked_time += how == XG_SLEPT ? ticks : 0;
   }
 }

@@ -50,8 +50,9 @@ void xg_path_of_stack(const xg_paths *paths, const xg_functions *functions,
 void xg_path_to_call(xg_paths *paths, const xg_functions *functions, uint32_t top,
                      const xg_call_site *direct, xg_path *path);
 
-/* Tells the policy that a thread spent so long in those calls. It is `slow` if they were blocked,
- * or if it was all in one call. */
-void xg_path_took(const xg_path *path, const xg_functions *functions, uint64_t ticks, bool slow);
+typedef enum { XG_RAN, XG_SLEPT, XG_RAN_IN_ONE_CALL } xg_spent;
+
+/* Tells the policy that a thread spent so long in those calls. */
+void xg_path_took(const xg_path *path, const xg_functions *functions, uint64_t ticks, xg_spent how);
 
 #endif

@@ -75,6 +75,7 @@ static last_gap find_last_gap(const xg_thread_log *thread, xg_known_end known) {
 }
 
 void xg_thread_log_end(xg_thread_log *thread, xg_known_end end) {
+  xg_thread_log_settle_counts(thread, true);
   if (!xg_has_known_stack(thread) || !thread->depth)
     return;
   const last_gap gap = find_last_gap(thread, end);
@@ -94,6 +95,7 @@ void xg_thread_log_end(xg_thread_log *thread, xg_known_end end) {
 void xg_thread_log_prepare_cut(xg_thread_log *thread, xg_known_end end) {
   if (!xg_is_heeded(thread))
     return;
+  xg_thread_log_settle_counts(thread, true);
   const last_gap gap = find_last_gap(thread, end);
   xg_begin_buffer(thread);
   xg_write_long_entries(thread, gap.end, &gap.waits);

@@ -24,6 +24,8 @@ void xg_thread_log_free(xg_thread_log *thread) {
   if (!thread)
     return;
   g_clear_pointer(&thread->blocks, g_array_unref);
+  g_clear_pointer(&thread->counter_chunks, g_array_unref);
+  xg_keyed_clear(&thread->counters);
   g_byte_array_unref(thread->payload);
   g_free(thread->entries);
   g_free(thread->frames);
@@ -96,12 +98,18 @@ static void handle_event(xg_thread_log *thread, const xg_raw_event *event) {
   const uint64_t time = MAX(stated, thread->time);
   if (xg_head_is_mark(event->head)) {
     xg_handle_mark(thread, event, time);
+  } else if (xg_head_is(event->head, XG_RAW_TICK)) {
+    xg_handle_tick(thread, event, time);
+  } else if (xg_is_heeded(thread) && xg_head_is(event->head, XG_RAW_COUNTED)) {
+    xg_handle_single_count(thread, event, time);
   } else if (xg_is_heeded(thread)) {
     xg_end_slow_path(thread, time);
     xg_handle_function_event(thread, event, time);
   }
-  if (event->head != XG_MARK_COST) /* which may come between the parts of a payload */
+  if (event->head != XG_MARK_COST) { /* which may come between the parts of a payload */
     g_byte_array_set_size(thread->payload, 0);
+    thread->caller = (xg_caller){0};
+  }
 }
 
 /* The program can write over its chunks, so the size is not trusted. */
@@ -133,6 +141,8 @@ size_t xg_thread_log_add(xg_thread_log *thread, const xg_raw_event *events, size
     event++;
     if (next.head == XG_MARK_PAYLOAD)
       event = add_payload(thread, next.value, event, end);
+    else if (next.head == XG_MARK_CALLER)
+      thread->caller = (xg_caller){next.stamp, next.value};
     else
       handle_event(thread, &next);
   }

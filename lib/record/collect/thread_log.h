@@ -20,6 +20,12 @@ size_t xg_thread_log_add(xg_thread_log *thread, const xg_raw_event *events, size
                          bool may_wait);
 void xg_thread_log_flush(xg_thread_log *thread);
 
+/* Writes the counted calls that no tick has told of: all, or else those of the counters that have
+ * not ticked since the last time. If the thread's events do not count, it forgets them. */
+void xg_thread_log_settle_counts(xg_thread_log *thread, bool all);
+/* Gives the arena back the chunks that hold the counters of a thread that is gone. */
+void xg_thread_log_free_chunks(xg_thread_log *thread);
+
 /* Whether the thread has been silent for so long, inside calls, that a sample is due. */
 bool xg_thread_log_wants_sample(const xg_thread_log *thread, uint64_t now);
 void xg_thread_log_sample(xg_thread_log *thread, const xg_process *process);

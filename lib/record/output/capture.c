@@ -82,15 +82,18 @@ static xg_error *find_program(const GPtrArray *programs, pid_t pid, uid_t user,
 static xg_error *read_choice(xg_snapshot_request *request, const xg_program *program,
                              xg_choice *choice) {
   const xg_choice *usual = &program->settings->choice;
-  *choice = (xg_choice){.overhead = request->overhead > 0 ? request->overhead : 0};
+  *choice = (xg_choice){.overhead = request->overhead > 0 ? request->overhead : 0,
+                        .every_call = request->every_call};
   xg_error *error = *request->only ? xg_pattern_compile(request->only, &choice->only) : NULL;
   if (!error && *request->skip)
     error = xg_pattern_compile(request->skip, &choice->skip);
-  if (!error && xg_chooses(choice) && !program->settings->standby)
-    error = xg_fail("the program is being recorded already, so --overhead, --only and --skip "
-                    "belong to record; or use record --standby");
+  if (!error && (xg_leaves_out(choice) || choice->every_call) && !program->settings->standby)
+    error = xg_fail(
+        "the program is being recorded already, so --every-call, --overhead, --only and --skip "
+        "belong to record; or use record --standby");
   choice->only = choice->only ? choice->only : xg_pattern_ref(usual->only);
   choice->skip = choice->skip ? choice->skip : xg_pattern_ref(usual->skip);
+  choice->every_call |= usual->every_call;
   choice->overhead = choice->overhead ? choice->overhead : usual->overhead;
   return error;
 }
@@ -145,6 +148,8 @@ static xg_error *start(xg_capture *capture, xg_snapshot_request *request) {
   send_mapped_files(capture);
   capture->function = watches ? g_strdup(request->function) : NULL;
   xg_drain_all(&program->drain);
+  xg_drain_settle_counts(&program->drain, true);
+  program->collector.policy_is_due = true;
   program->collector.keeps_stacks = capture->gathering = true;
   program->collector.triggers = 0;
   program->collector.watch_ticks = (uint64_t)(request->slow_seconds * xg_ticks_per_second());

@@ -15,6 +15,7 @@ typedef struct {
   double slow_seconds;
   uint64_t count, max_bytes;
   double overhead;
+  uint32_t every_call;
   char function[XG_LONGEST_WORDS], only[XG_LONGEST_WORDS], skip[XG_LONGEST_WORDS];
 } xg_snapshot_request;
 

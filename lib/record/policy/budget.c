@@ -1,72 +1,90 @@
 #include "record/policy/budget.h"
 
 #include "record/clock.h"
+#include "record/policy/counting.h"
 #include "support/containers/array.h"
 
 /* A function is left out only after enough calls to judge it by. */
 enum { CALLS_TO_SEE = 10000, TICKS_FOR_EACH_FUNCTION = 200 };
 
-/* Draining and colder caches cost something too, so the hooks get only a part of the budget. */
+/* Draining, samples and colder caches cost something too, so the hooks get only a part of the
+ * budget. */
 static const double hooks_part = 0.6;
 static const double shortest_window_seconds = 0.002, longest_window_seconds = 2;
+/* A window that began with timed calls says little of what counting costs. */
+static const double window_for_counted_seconds = 0.02;
 
-static bool is_sometimes_slow(const xg_traced *function) {
-  return 5 * function->slow_time > function->time;
+static double mean_of(const xg_traced *function) {
+  return (double)function->timed.time / (double)function->timed.calls;
 }
 
 static int compare_means(const void *left, const void *right) {
-  const xg_traced *a = *(xg_traced *const *)left, *b = *(xg_traced *const *)right;
-  return XG_COMPARE((double)a->time / (double)a->calls, (double)b->time / (double)b->calls);
+  return XG_COMPARE(mean_of(*(xg_traced *const *)left), mean_of(*(xg_traced *const *)right));
 }
 
-static uint64_t recent_calls(const xg_traced *function) {
-  return function->calls - function->calls_judged;
+static double cost_of_a_call(const xg_traced *function, const xg_calibration *calibration) {
+  return function->left_out           ? 0
+         : function->mode == XG_TIMED ? (double)calibration->call_cost
+                                      : xg_counted_call_cost(calibration);
 }
 
-static bool leave_out(GPtrArray *candidates, double excess_calls) {
-  g_ptr_array_sort(candidates, compare_means);
-  guint gone = 0;
-  for (; gone < candidates->len && excess_calls > 0; gone++) {
-    xg_traced *function = candidates->pdata[gone];
-    function->left_out = true;
-    excess_calls -= (double)recent_calls(function);
+static double recent_cost(const xg_traced *function, const xg_calibration *calibration) {
+  return (double)(function->calls - function->calls_judged) * cost_of_a_call(function, calibration);
+}
+
+/* Returns what is left of the excess. */
+static double cheapen(const GPtrArray *candidates, const xg_calibration *calibration, double excess,
+                      bool by_counting) {
+  for (guint i = 0; i < candidates->len && excess > 0; i++) {
+    xg_traced *function = candidates->pdata[i];
+    const double before = recent_cost(function, calibration);
+    if (!by_counting)
+      function->left_out = true;
+    else if (xg_may_count(function))
+      xg_count_function(function);
+    excess -= before - recent_cost(function, calibration);
   }
-  return gone > 0;
+  return excess;
 }
 
-bool xg_budget_enforce(xg_budget *budget, xg_functions *functions, double overhead,
-                       uint64_t running, uint64_t call_cost) {
-  if (xg_ticks() < budget->next_look || !call_cost)
+static void begin_window(xg_budget *budget, const xg_collector *collector) {
+  *budget = (xg_budget){collector->running, xg_tracing_cost(collector), budget->next_look};
+  XG_EACH_TRACED(id, collector->functions) {
+    xg_traced *function = xg_traced_of(collector->functions, id);
+    function->calls_judged = function->calls;
+  }
+}
+
+bool xg_budget_enforce(xg_budget *budget, const xg_collector *collector, double overhead,
+                       bool may_count) {
+  const xg_calibration *calibration = &collector->calibration;
+  const double window = (double)(collector->running - budget->running_before);
+  const double seconds = window / collector->ticks_per_second;
+  if (xg_ticks() < budget->next_look || !calibration->call_cost ||
+      seconds < shortest_window_seconds)
     return false;
-  const double rate = xg_ticks_per_second(), window = (double)(running - budget->running_before);
-  if (window < shortest_window_seconds * rate)
-    return false;
-  double all_calls = 0, traced_calls = 0;
+  double cost = 0;
   uint64_t looked_at = 0;
   GPtrArray *candidates = g_ptr_array_new();
-  XG_EACH_TRACED(id, functions) {
-    xg_traced *function = xg_traced_of(functions, id);
-    const double calls = (double)recent_calls(function);
+  XG_EACH_TRACED(id, collector->functions) {
+    xg_traced *function = xg_traced_of(collector->functions, id);
     looked_at++;
-    all_calls += calls;
-    traced_calls += function->left_out ? 0 : calls;
+    cost += recent_cost(function, calibration);
     /* One that runs for long enough costs little, however often it is called. */
-    if (!function->left_out && calls && function->calls >= CALLS_TO_SEE && !function->watched &&
-        !is_sometimes_slow(function) &&
-        (double)function->time * overhead * hooks_part <
-            8.0 * (double)(function->calls * call_cost))
+    if (recent_cost(function, calibration) > 0 && function->calls >= CALLS_TO_SEE &&
+        xg_is_always_short(function, collector) &&
+        mean_of(function) * overhead * hooks_part < 8 * cost_of_a_call(function, calibration))
       g_ptr_array_add(candidates, function);
   }
-  const double own_time = MAX(window - all_calls * (double)call_cost, 0);
-  const bool any =
-      leave_out(candidates, traced_calls - hooks_part * overhead * own_time / (double)call_cost);
+  g_ptr_array_sort(candidates, compare_means);
+  const double own_time = MAX(window - (xg_tracing_cost(collector) - budget->cost_before), 0);
+  const double excess = cost - hooks_part * overhead * own_time;
+  double left = may_count ? cheapen(candidates, calibration, excess, true) : excess;
+  if (left == excess && (!may_count || seconds > window_for_counted_seconds))
+    left = cheapen(candidates, calibration, excess, false);
   g_ptr_array_unref(candidates);
   budget->next_look = xg_ticks() + looked_at * TICKS_FOR_EACH_FUNCTION;
-  if (any || window > longest_window_seconds * rate) {
-    budget->running_before = running;
-    XG_EACH_TRACED(id, functions) {
-      xg_traced_of(functions, id)->calls_judged = xg_traced_of(functions, id)->calls;
-    }
-  }
-  return any;
+  if (left != excess || seconds > longest_window_seconds)
+    begin_window(budget, collector);
+  return left != excess;
 }

@@ -16,6 +16,7 @@ void xg_choose_in(xg_functions *functions, const xg_member *member, const xg_cho
     xg_traced *function = xg_traced_of(functions, member->id_base + each->id);
     *function =
         (xg_traced){.refused = function->refused,
+                    .must_be_timed = function->must_be_timed,
                     .unchosen = (choice->only && !matches(choice->only, xg_map_name(map, each))) ||
                                 (choice->skip && matches(choice->skip, xg_map_name(map, each)))};
   }

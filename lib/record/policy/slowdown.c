@@ -3,8 +3,13 @@
 /* Short functions run while the clock is being read, so a part of its cost is never paid. */
 static const double surely_paid = 0.75;
 
+double xg_tracing_cost(const xg_collector *collector) {
+  return (double)(collector->calls * collector->calibration.call_cost) +
+         (double)collector->counted_calls * xg_counted_call_cost(&collector->calibration);
+}
+
 xg_slowdown xg_estimate_slowdown(const xg_collector *collector) {
-  const double cost = (double)(collector->calls * collector->calibration.call_cost);
+  const double cost = xg_tracing_cost(collector);
   const double added = cost + (double)collector->slow_paths,
                running = MAX((double)collector->running, 1);
   /* What is left of the running time is then a small difference of large numbers. */

@@ -10,6 +10,8 @@ typedef struct {
   bool at_least; /* the share is only a lower bound */
 } xg_slowdown;
 
+/* The ticks that the hooks have taken so far. */
+double xg_tracing_cost(const xg_collector *collector);
 xg_slowdown xg_estimate_slowdown(const xg_collector *collector);
 
 #endif

@@ -129,6 +129,8 @@ static void patch_sites(xg_image *image) {
     if ((site->refusal = plan_site(image, site, &patch)))
       continue;
     site->switch_at = patch.switch_at;
+    site->aim_at = patch.aim_at;
+    site->timed_aim = patch.bytes[patch.aim_at];
     site->on = patch.bytes[patch.switch_at];
     site->off = patch.bytes[patch.switch_at] = patch.off;
     memcpy(bytes_of(image, site, patch.size), patch.bytes, patch.size);
@@ -138,11 +140,12 @@ static void patch_sites(xg_image *image) {
 }
 
 xg_error *xg_image_create(xg_tracee *tracee, const xg_mapping *code, xg_member member,
-                          bool has_ring, xg_image **out) {
+                          bool has_ring, bool may_count, xg_image **out) {
   xg_image *image = g_new(xg_image, 1);
   *image = (xg_image){.member = member,
                       .sites = xg_find_sites(member.object, has_ring),
                       .stubs.id_base = member.id_base,
+                      .stubs.may_count = may_count,
                       .parts = g_array_new(FALSE, FALSE, sizeof(xg_code_source)),
                       .file = -1};
   bool as_in_file = true;
@@ -204,16 +207,47 @@ void xg_image_close_file(xg_image *image) {
   xg_close(&image->file);
 }
 
-void xg_image_switch(xg_image *image, xg_switch_judge *is_on, const void *context) {
-  XG_EACH_SITE(site, image->sites) {
-    const bool on = is_on(context, site->id ? image->member.id_base + site->id : 0);
-    if (site->state != (on ? XG_SITE_OFF : XG_SITE_ON))
-      continue;
-    site->state = on ? XG_SITE_ON : XG_SITE_OFF;
-    volatile uint8_t *bytes = bytes_of(image, site, site->switch_at + 1U);
+static void switch_site(const xg_image *image, xg_site *site, bool on, xg_function_mode mode) {
+  if (site->state == XG_SITE_REFUSED)
+    return;
+  volatile uint8_t *bytes = bytes_of(image, site, MAX(site->switch_at, site->aim_at) + 1U);
+  on &= !(site->aim_at && site->operand == XG_SLED_EXIT && mode == XG_COUNTED);
+  if (on && site->aim_at && bytes[site->aim_at] != site->timed_aim + mode)
+    bytes[site->aim_at] = (uint8_t)(site->timed_aim + mode);
+  if (on != (site->state == XG_SITE_ON))
     bytes[site->switch_at] = on ? site->on : site->off;
+  site->state = on ? XG_SITE_ON : XG_SITE_OFF;
+}
+
+static bool is_entry(const xg_site *site) {
+  return site->operand == XG_SLED_ENTRY || site->operand == XG_SLED_ENTRY_WITH_ARGUMENT;
+}
+
+/* A call that is timed must have its exit. So the exits change first on the way to timing, and
+ * last on the way from it. */
+static void switch_function(const xg_image *image, xg_site *first, const xg_site *end,
+                            const xg_traced *function, bool on) {
+  on &= xg_is_traced(function);
+  const bool entry_first = !on || function->mode == XG_COUNTED;
+  for (int pass = 0; pass < 2; pass++)
+    for (xg_site *site = first; site < end; site++)
+      if ((is_entry(site) == entry_first) == (pass == 0))
+        switch_site(image, site, on, function->mode);
+}
+
+void xg_image_switch(xg_image *image, const xg_functions *functions, bool on) {
+  xg_site *const sites = (xg_site *)image->sites->data;
+  for (guint first = 0, end = 0; first < image->sites->len; first = end) {
+    const uint32_t id = sites[first].id;
+    while (++end < image->sites->len && id && sites[end].id == id)
+      continue;
+    if (id)
+      switch_function(image, sites + first, sites + end,
+                      xg_traced_of(functions, image->member.id_base + id), on);
+    else
+      switch_site(image, sites + first, on, XG_TIMED);
   }
-  xg_stubs_switch(&image->stubs, is_on(context, 0));
+  xg_stubs_switch(&image->stubs, on);
 }
 
 bool xg_images_can_run(void) {

@@ -26,7 +26,7 @@ typedef struct {
 /* For the object that the tracee has at `code`, with every site off. Maps the stubs in the tracee.
  */
 xg_error *xg_image_create(xg_tracee *tracee, const xg_mapping *code, xg_member member,
-                          bool has_ring, xg_image **out);
+                          bool has_ring, bool may_count, xg_image **out);
 void xg_image_free(void *item);
 /* Whether it can serve for another load of its object at the same address. If so, the tracee has
  * its stubs. */
@@ -36,10 +36,9 @@ xg_error *xg_image_install(const xg_image *image, const xg_tracee *tracee, bool 
 /* For an object that will not be loaded again. */
 void xg_image_close_file(xg_image *image);
 
-/* Asked with a trace's id, or with 0 for the sites of no function and for the stubs. */
-typedef bool xg_switch_judge(const void *context, uint32_t id);
-/* A process that has copied the code follows only the switch of the stubs. */
-void xg_image_switch(xg_image *image, xg_switch_judge *is_on, const void *context);
+/* Makes each function's sites agree with its state, or turns everything off. A process that has
+ * copied the code follows only the latter. */
+void xg_image_switch(xg_image *image, const xg_functions *functions, bool on);
 
 /* Whether this system lets a process run code from such a file. */
 bool xg_images_can_run(void);

@@ -30,6 +30,7 @@ typedef struct {
   xg_site_state state;
   xg_refusal refusal;
   uint8_t switch_at, on, off; /* the byte that switches it, and its two values */
+  uint8_t aim_at, timed_aim;  /* of a function's sled: the byte that aims it, and its first value */
 } xg_site;
 
 struct xg_site_provider {

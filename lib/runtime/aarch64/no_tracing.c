@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
-void xg_list_hooks(bool has_rseq, uint64_t hooks[XG_HOOKS]) {
-  (void)has_rseq, (void)hooks;
+void xg_list_hooks(const xg_layout *layout, uint64_t hooks[XG_HOOKS]) {
+  (void)layout, (void)hooks;
 }
 
 long xg_start_tracing(int arena_fd, const xg_layout *layout) {

@@ -160,7 +160,8 @@ bool xg_notify(xg_notice_kind kind, const void *in_object, const char *path) {
                       .in_object = (uint64_t)in_object};
   xg_copy_bytes(notice.secret, secret, sizeof notice.secret);
   xg_copy_text(notice.path, sizeof notice.path, path ? path : "", '\0');
-  xg_list_hooks(xg_find_layout().rseq_offset, notice.hooks);
+  const xg_layout layout = xg_find_layout();
+  xg_list_hooks(&layout, notice.hooks);
   const long connection = connect_to_recorder();
   const bool sent = connection >= 0 && converse(connection, &notice);
   close_file(connection);

@@ -8,7 +8,7 @@
 #include <time.h>
 
 enum {
-  USUAL_ROOM = 6 * sizeof(xg_raw_event),
+  USUAL_ROOM = 8 * sizeof(xg_raw_event),
   FIRST_TRIALS = 4,
   CHUNKS_BETWEEN_TRIALS = 128,
   NAP_NANOSECONDS = 100000000,
@@ -62,7 +62,7 @@ static void empty(xg_chunk *chunk) {
 
 /* A trial that is interrupted comes to the slow path, which then does nothing. */
 static uint32_t time_trial(xg_thread *thread) {
-  const uint64_t busy = thread->busy;
+  const uint64_t busy = thread->busy, jump_sp = thread->counting.jump_sp;
   thread->in_trial = true;
   thread->hook_chunk = thread->chunk;
   thread->busy = 0;
@@ -70,6 +70,7 @@ static uint32_t time_trial(xg_thread *thread) {
   xg_trial_calls(XG_TRIAL_CALLS);
   const uint64_t ticks = xg_now() - start;
   thread->busy = busy;
+  thread->counting.jump_sp = jump_sp;
   thread->hook_chunk = NULL;
   thread->in_trial = false;
   empty(thread->chunk);
@@ -253,6 +254,8 @@ bool xg_begin_thread(xg_thread *thread) {
     return false;
   thread->process = xg_process.number;
   thread->slot = NULL;
+  thread->buckets = thread->counting.buckets = NULL;
+  thread->next_counter = 0;
   thread->generation = thread->chunks_taken = thread->owner_tid = 0;
   thread->lacks_rseq = lacks_rseq();
   thread->untraced = !claim_room(thread);

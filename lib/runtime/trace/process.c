@@ -11,8 +11,8 @@ ptrdiff_t xg_thread_offset, xg_rseq_offset;
 uint64_t xg_main_stack_top;
 uint32_t xg_pid_namespace;
 bool xg_forks_are_wiped, xg_lacks_clock;
-void (*xg_event_hook)(void);
-struct rseq_cs xg_rseq_sections[2];
+void (*xg_event_hook)(void), (*xg_trial_entry_hook)(void);
+struct rseq_cs xg_rseq_sections[XG_RSEQ_SECTIONS];
 
 /* Without /proc, a process is in its parent's namespace unless it cannot see that parent. */
 static void find_pid_namespace(void) {
@@ -30,6 +30,7 @@ static void number_process(bool may_call) {
   }
   atomic_compare_exchange_strong(&xg_process.number, &(uint32_t){0}, ++xg_shared->processes);
   xg_process.long_gap = xg_stamp(xg_shared->long_gap, 0);
+  xg_process.own_mask = UINT64_MAX;
 }
 
 void xg_begin_process(const xg_thread *thread) {
@@ -37,9 +38,16 @@ void xg_begin_process(const xg_thread *thread) {
     number_process(thread->may_call);
 }
 
-void xg_list_hooks(bool has_rseq, uint64_t hooks[XG_HOOKS]) {
-  hooks[XG_HOOK_EVENT] = (uint64_t)(has_rseq ? xg_rseq_hook : xg_guarded_hook);
+void xg_list_hooks(const xg_layout *layout, uint64_t hooks[XG_HOOKS]) {
+  hooks[XG_HOOK_EVENT] = (uint64_t)(layout->rseq_offset ? xg_rseq_hook : xg_guarded_hook);
   hooks[XG_HOOK_SLOW] = (uint64_t)xg_slow_hook;
+  hooks[XG_HOOK_ENTRY] = (uint64_t)xg_entry_hook;
+  hooks[XG_HOOK_TAIL_EXIT] = (uint64_t)xg_tail_exit_hook;
+  hooks[XG_HOOK_COUNTED_ENTRY] = (uint64_t)xg_counted_entry_hook;
+  hooks[XG_HOOK_COUNTED_EXIT] = (uint64_t)xg_counted_exit_hook;
+  hooks[XG_HOOKS_END] = (uint64_t)xg_counting_hooks_end;
+  hooks[XG_HOOKS_OWN_MASK] = (uint64_t)&xg_process.own_mask;
+  hooks[XG_HOOKS_COUNTING] = (uint64_t)layout->thread_offset + offsetof(xg_thread, counting);
 }
 
 /* The kernel wants absolute addresses, which no loader has to fill in this way. */
@@ -63,6 +71,7 @@ long xg_start_tracing(int arena_fd, const xg_layout *layout) {
   const long failure = xg_map_first_segment(arena_fd);
   if (failure)
     return failure;
+  xg_trial_entry_hook = xg_shared->names_callers ? xg_entry_hook : xg_event_hook;
   number_process(true);
   xg_count_forbidden(xg_forbidden_calls());
   return 0;

@@ -17,7 +17,7 @@ static void raise_to(_Atomic uint32_t *most, uint32_t value) {
 /* Each mapping begins with the page before its segment. */
 static void add_segment(long mapping) {
   segments[segment_count] = (xg_segment *)(mapping + XG_PAGE_BYTES);
-  segment_count++;
+  raise_to(&xg_shared->segments_used, ++segment_count);
 }
 
 long xg_map_first_segment(int arena_fd) {
@@ -35,7 +35,8 @@ long xg_map_first_segment(int arena_fd) {
 static bool may_grow(const xg_thread *thread) {
   return xg_can(thread, XG_CALLS_GROWTH) && segment_count < XG_MOST_SEGMENTS &&
          segment_count < xg_shared->most_segments &&
-         segment_count * XG_SEGMENT_CHUNKS < xg_shared->spare_chunks + xg_shared->live_threads;
+         segment_count * XG_SEGMENT_CHUNKS <
+             xg_shared->spare_chunks + xg_shared->live_threads + xg_shared->counter_chunks;
 }
 
 /* Programs close descriptors that they do not know, so none is kept. Instead, mremap with an old
@@ -107,5 +108,6 @@ xg_slot *xg_claim_slot(xg_thread *thread) {
 bool xg_is_crowded(const xg_thread *thread) {
   const uint32_t live = xg_shared->live_threads;
   return live >= XG_MOST_LIVE_THREADS ||
-         (live >= segment_count * XG_SEGMENT_CHUNKS && !(xg_process.growing && may_grow(thread)));
+         (live + xg_shared->counter_chunks >= segment_count * XG_SEGMENT_CHUNKS &&
+          !(xg_process.growing && may_grow(thread)));
 }

@@ -87,27 +87,37 @@ static bool add_extras(xg_thread *thread, const xg_registers *registers) {
   if (!xg_head_is_mark(head) && thread->generation != xg_shared->generation &&
       !add_stack(thread, registers))
     return false;
+  if (xg_head_is(head, XG_RAW_COUNTED)) {
+    xg_count_call(thread, registers);
+    return false;
+  }
   return !xg_head_is(head, XG_RAW_ENTRY_WITH_ARGUMENT) ||
          (xg_add_payload(thread, &registers->rdi, sizeof registers->rdi) &&
           xg_add_mark(thread, XG_MARK_ARGUMENT, 0, xg_now()));
 }
 
-bool xg_slow_path(const xg_registers *registers) {
+unsigned xg_slow_path(const xg_registers *registers) {
   xg_thread *thread = xg_own_thread();
   if (xg_lacks_clock) {
     thread->hook_chunk = NULL;
-    return false;
+    return 0;
   }
   const uint64_t time = xg_now();
   if (!xg_enter(thread))
-    return false;
+    return 0;
+  thread->counting.events++;
+  const bool names_caller =
+      xg_shared->names_callers && (xg_head_is(registers->head, XG_RAW_ENTRY) ||
+                                   xg_head_is(registers->head, XG_RAW_ENTRY_WITH_ARGUMENT));
   bool stores = xg_mark_slow_path(thread, time) && add_extras(thread, registers);
   if (stores && (thread->owner_tid || thread->lacks_rseq)) {
+    if (names_caller)
+      xg_add_caller(thread, registers);
     xg_add_event(thread, (xg_raw_event){xg_stamp(xg_now(), registers->return_address),
                                         registers->head,
                                         {registers->sp}});
     stores = false;
   }
   xg_leave(thread);
-  return stores;
+  return stores ? 1 + names_caller : 0;
 }

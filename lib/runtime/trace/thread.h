@@ -5,6 +5,9 @@
 /* For hooks.S. */
 #define XG_THREAD_CHUNK_AT 0
 #define XG_THREAD_BUSY_AT 8
+#define XG_THREAD_COUNTING_AT 16
+#define XG_PROCESS_OWN_MASK_AT 8
+#define XG_STUB_FRAME_BYTES 32 /* from the saved rsi to the saved r10 */
 #define XG_RSEQ_SECTION_AT 8
 #define XG_REGISTERS_RBX_AT 40
 #define XG_HOOK_FRAME_BYTES 48 /* from the saved rsi to the function's return address */
@@ -21,6 +24,7 @@
 /* The kernel zeroes it in the child of any fork, however that was made. */
 typedef struct {
   _Alignas(XG_PAGE_BYTES) uint64_t long_gap; /* as a difference of stamps */
+  uint64_t own_mask; /* all ones; it keeps a child away from its parent's counters */
   _Atomic uint32_t number;
   uint32_t pid;
   _Atomic bool growing; /* a thread is mapping a segment */
@@ -28,10 +32,14 @@ typedef struct {
 
 _Static_assert(offsetof(xg_thread, hook_chunk) == XG_THREAD_CHUNK_AT &&
                    offsetof(xg_thread, busy) == XG_THREAD_BUSY_AT &&
+                   offsetof(xg_thread, counting) == XG_THREAD_COUNTING_AT &&
                    offsetof(xg_process_state, long_gap) == 0 &&
+                   offsetof(xg_process_state, own_mask) == XG_PROCESS_OWN_MASK_AT &&
                    offsetof(struct rseq, rseq_cs) == XG_RSEQ_SECTION_AT,
                "hooks.S reads and writes these");
 _Static_assert(offsetof(xg_registers, rbx) == XG_REGISTERS_RBX_AT &&
+                   offsetof(xg_registers, r10) - offsetof(xg_registers, rsi) ==
+                       XG_STUB_FRAME_BYTES &&
                    offsetof(xg_registers, return_address) - offsetof(xg_registers, rsi) ==
                        XG_HOOK_FRAME_BYTES,
                "hooks.S pushes the registers in this order");
@@ -44,7 +52,7 @@ extern ptrdiff_t xg_thread_offset, xg_rseq_offset;
 extern uint64_t xg_main_stack_top;
 extern uint32_t xg_pid_namespace;
 extern bool xg_forks_are_wiped, xg_lacks_clock;
-extern void (*xg_event_hook)(void);
+extern void (*xg_event_hook)(void), (*xg_trial_entry_hook)(void);
 
 /* Gives the child of a fork its own number. */
 void xg_begin_process(const xg_thread *thread);
@@ -53,12 +61,15 @@ void xg_count_forbidden(xg_calls calls);
 
 /* hooks.S */
 
-void xg_rseq_hook(void), xg_guarded_hook(void), xg_slow_hook(void);
+void xg_rseq_hook(void), xg_guarded_hook(void), xg_slow_hook(void), xg_entry_hook(void),
+    xg_tail_exit_hook(void), xg_counted_entry_hook(void), xg_counted_exit_hook(void),
+    xg_counting_hooks_end(void);
 /* Makes that many calls of a traced function that does nothing. */
 void xg_trial_calls(unsigned count);
-/* One for each of the two stores of xg_rseq_hook, and their start, end and abort addresses. */
-extern struct rseq_cs xg_rseq_sections[2];
-extern const int32_t xg_rseq_labels[2][3]; /* relative to this table */
+/* One for each of the restartable stores, and their start, end and abort addresses. */
+enum { XG_RSEQ_SECTIONS = 4 };
+extern struct rseq_cs xg_rseq_sections[XG_RSEQ_SECTIONS];
+extern const int32_t xg_rseq_labels[XG_RSEQ_SECTIONS][3]; /* relative to this table */
 
 /* section.c. A thread's state changes only between these two. */
 
@@ -93,10 +104,16 @@ bool xg_add_payload(xg_thread *thread, const void *bytes, size_t size);
 bool xg_add_memory(xg_thread *thread, uint64_t address, size_t size);
 uint64_t xg_last_stamp(const xg_thread *thread);
 
+/* counters.c */
+
+void xg_count_call(xg_thread *thread, const xg_registers *call);
+void xg_add_caller(xg_thread *thread, const xg_registers *entry);
+
 /* slow_path.c */
 
-/* What the hooks call when storing an event is not enough. True if it is still to be stored. */
-bool xg_slow_path(const xg_registers *registers);
+/* What the hooks call when storing an event is not enough. Returns how many events are still to be
+ * stored: 2 for an entry with its caller. */
+unsigned xg_slow_path(const xg_registers *registers);
 /* Begins the thread if need be, and marks that the recorder has been busy since `time`. */
 bool xg_mark_slow_path(xg_thread *thread, uint64_t time);
 uint64_t xg_read_clock(int clock);

@@ -3,7 +3,7 @@
 #ifndef XG_RUNTIME_TRACE_TRACE_H
 #define XG_RUNTIME_TRACE_TRACE_H
 
-#include "runtime/arena.h"
+#include "runtime/counters.h"
 #include "runtime/messages.h"
 #include "runtime/seccomp.h"
 
@@ -13,6 +13,9 @@
 typedef struct {
   xg_chunk *hook_chunk; /* `chunk`, or NULL to send the hooks to the slow path */
   uint64_t busy;        /* the stack pointer of the code that is changing the chunk, or 0 */
+  xg_counting counting;
+  xg_counter **buckets, *counters; /* the second is the chunk that is being filled */
+  uint32_t next_counter;           /* its index in the arena */
   xg_chunk *chunk;
   xg_slot *slot;
   uint64_t signal_mask; /* the program's, while `may_call` */
@@ -31,7 +34,7 @@ typedef struct {
   uint64_t main_stack_top;
 } xg_layout;
 
-void xg_list_hooks(bool has_rseq, uint64_t hooks[XG_HOOKS]);
+void xg_list_hooks(const xg_layout *layout, uint64_t hooks[XG_HOOKS]);
 /* Returns 0 or a negative errno. The caller may make system calls. */
 long xg_start_tracing(int arena_fd, const xg_layout *layout);
 

@@ -6,7 +6,7 @@
  * A thread can have only one area for that, and the program may want to register its own. So where
  * the C library has none, xg_guarded_hook marks the thread as busy, and a handler that finds it so
  * records nothing. */
-#include "runtime/arena.h"
+#include "runtime/counters.h"
 #include "runtime/trace/thread.h"
 
 #include "runtime/x86_64/macros.inc"
@@ -14,14 +14,42 @@
 #define RSEQ_SIGNATURE 0x53053053
 #define RSEQ_SECTION_BYTES 32
 #define HALF_BITS 32
+/* A field of the thread's xg_counting, with xg_thread_offset in the register. */
+#define COUNTING(field, offset) %fs:XG_THREAD_COUNTING_AT + XG_COUNTING_##field##_AT(offset)
 
 /* Completes the event's second word in r10. */
-.macro begin
-  .cfi_adjust_cfa_offset 8
-  keep rax, rdx, rcx, rsi
+.macro begin_event
   lea XG_HOOK_FRAME_BYTES(%rsp), %rax
   shl $HALF_BITS, %rax
   or %rax, %r10
+  mov xg_thread_offset(%rip), %rcx
+  incl COUNTING(EVENTS, %rcx)
+.endm
+
+/* Puts the head of the jump that led here, or 0, in `head`. It leaves the stub's stack pointer in
+ * rax, and the function's return address in rdx. */
+.macro find_jump head, offset
+  lea XG_STUB_FRAME_BYTES(%rsp), %rax
+  mov XG_HOOK_FRAME_BYTES(%rsp), %rdx
+  xor \head, \head
+  cmp %rax, COUNTING(JUMP_SP, \offset)
+  jne 1f
+  cmp %rdx, COUNTING(JUMP_RETURN, \offset)
+  cmove COUNTING(JUMP_HEAD, \offset), \head
+1:
+.endm
+
+.macro note_jump
+  mov XG_HOOK_FRAME_BYTES(%rsp), %rax
+  mov %rax, COUNTING(JUMP_RETURN, %rcx)
+  mov %r10d, COUNTING(JUMP_HEAD, %rcx)
+  lea XG_STUB_FRAME_BYTES(%rsp), %rax
+  mov %rax, COUNTING(JUMP_SP, %rcx)
+.endm
+
+.macro begin
+  .cfi_adjust_cfa_offset 8
+  keep rax, rdx, rcx, rsi
 .endm
 
 .macro return
@@ -31,17 +59,28 @@
   .cfi_restore_state
 .endm
 
-/* Stores r10 with the time, or goes to `otherwise`. The last instruction commits the event.
- * After the slow path any gap will do, or a slow one would repeat for ever. */
-.macro store otherwise, again
+/* Stores r10 with the time, or goes to `otherwise`. The last instruction commits the event, and with
+ * `caller` the XG_MARK_CALLER before it. After the slow path any gap will do, or a slow one would
+ * repeat for ever. */
+.macro store otherwise, again, caller
   mov xg_thread_offset(%rip), %rcx
+  .if \caller
+  find_jump %esi, %rcx
+  mov %rsi, %rax
+  .endif
   mov %fs:XG_THREAD_CHUNK_AT(%rcx), %rcx
   test %rcx, %rcx
   jz \otherwise
   mov XG_CHUNK_USED_AT(%rcx), %esi
-  cmp $XG_CHUNK_BYTES, %esi
+  cmp $XG_CHUNK_BYTES - \caller * XG_EVENT_BYTES, %esi
   jae \otherwise
   prefetchw 512(%rcx, %rsi) /* record's core had it last */
+  .if \caller
+  shl $HALF_BITS, %rax
+  or $XG_HEAD_OF_CALLER, %rax
+  mov %rdx, (%rcx, %rsi)
+  mov %rax, XG_EVENT_HEAD_AT(%rcx, %rsi)
+  .endif
   rdtsc
   shl $HALF_BITS + XG_RETURN_BITS, %rdx
   shl $XG_RETURN_BITS, %rax
@@ -55,24 +94,32 @@
   .endif
   cmp xg_process(%rip), %rdx
   jae \otherwise
-  mov %rax, (%rcx, %rsi)
-  mov %r10, XG_EVENT_HEAD_AT(%rcx, %rsi)
-  add $XG_EVENT_BYTES, %esi
+  mov %rax, \caller * XG_EVENT_BYTES(%rcx, %rsi)
+  mov %r10, \caller * XG_EVENT_BYTES + XG_EVENT_HEAD_AT(%rcx, %rsi)
+  add $(\caller + 1) * XG_EVENT_BYTES, %esi
   mov %esi, XG_CHUNK_USED_AT(%rcx)
 .endm
 
-.macro store_restartably again
-.Lrestart\again:
-  mov xg_rseq_offset(%rip), %rax
-  lea xg_rseq_sections + \again * RSEQ_SECTION_BYTES(%rip), %rdx
-  mov %rdx, %fs:XG_RSEQ_SECTION_AT(%rax)
-.Lstart\again:
-  store .Lslow_path, \again
-.Lend\again:
+.macro end_store caller
+  .if \caller
+  mov xg_thread_offset(%rip), %rcx
+  movq $0, COUNTING(JUMP_SP, %rcx)
+  .endif
   return
+.endm
+
+.macro store_restartably again, caller
+.Lrestart\caller\again:
+  mov xg_rseq_offset(%rip), %rax
+  lea xg_rseq_sections + (2 * \caller + \again) * RSEQ_SECTION_BYTES(%rip), %rdx
+  mov %rdx, %fs:XG_RSEQ_SECTION_AT(%rax)
+.Lstart\caller\again:
+  store .Lslow_path, \again, \caller
+.Lend\caller\again:
+  end_store \caller
   .long RSEQ_SIGNATURE
-.Labort\again:
-  jmp .Lrestart\again
+.Labort\caller\again:
+  jmp .Lrestart\caller\again
 .endm
 
 .macro set_busy value
@@ -80,28 +127,158 @@
   movq \value, %fs:XG_THREAD_BUSY_AT(%rax)
 .endm
 
-.macro store_guarded again
+.macro store_guarded again, caller
+.Lguarded\caller\again:
   mov xg_thread_offset(%rip), %rax
   cmpq $0, %fs:XG_THREAD_BUSY_AT(%rax)
   jne .Lslow_path
   mov %rsp, %fs:XG_THREAD_BUSY_AT(%rax)
-  store .Lunguard, \again
+  store .Lunguard, \again, \caller
   set_busy $0
-  return
+  end_store \caller
+.endm
+
+.macro store_either_way again, caller
+  cmpq $0, xg_rseq_offset(%rip)
+  je .Lguarded\caller\again
+  store_restartably \again, \caller
+  store_guarded \again, \caller
+.endm
+
+/* For an event that is complete in r10. */
+.macro jump_to_store
+  cmpq $0, xg_rseq_offset(%rip)
+  jne .Lrestart00
+  jmp .Lguarded00
 .endm
 
 function xg_rseq_hook
   begin
-  store_restartably 0
+  begin_event
+  store_restartably 0, 0
 end xg_rseq_hook
 
 function xg_guarded_hook
   begin
-  store_guarded 0
+  begin_event
+  store_guarded 0, 0
 .Lunguard:
   set_busy $0
   jmp .Lslow_path
 end xg_guarded_hook
+
+function xg_entry_hook
+  begin
+.Ltimed_entry:
+  begin_event
+  store_either_way 0, 1
+end xg_entry_hook
+
+function xg_tail_exit_hook
+  begin
+  mov xg_thread_offset(%rip), %rcx
+.Ltimed_tail_exit:
+  note_jump
+.Ltimed_exit:
+  begin_event
+  jump_to_store
+end xg_tail_exit_hook
+
+/* The stub has tried the usual case. Only cmpxchg and inc change a tally, so that a signal handler
+ * may count in between. */
+function xg_counted_entry_hook
+  begin
+  mov xg_thread_offset(%rip), %rcx
+  find_jump %esi, %rcx
+  test %esi, %esi
+  jnz .Ljumped
+.Lcount:
+  movq $0, COUNTING(JUMP_SP, %rcx)
+  and $~XG_HEAD_KIND_MASK, %r10d
+  or $XG_HEAD_OF_COUNTED, %r10d
+  mov %rsi, %rax
+  shl $HALF_BITS, %rax
+  or %rax, %r10
+  add %edx, %esi
+  add XG_STUB_FRAME_BYTES + 8(%rsp), %esi
+  and $XG_BUCKET_MASK, %esi
+  mov COUNTING(BUCKETS, %rcx), %rax
+  and xg_process + XG_PROCESS_OWN_MASK_AT(%rip), %rax
+  jz .Lslow_path
+  mov (%rax, %rsi, 8), %rsi
+2:test %rsi, %rsi
+  jz .Lslow_path
+  cmp %rdx, XG_COUNTER_RETURN_AT(%rsi)
+  jne .Lnext_counter
+  cmp %r10, XG_COUNTER_HEADS_AT(%rsi)
+  jne .Lnext_counter
+  incl XG_COUNTER_TALLY_AT(%rsi)
+  jns .Ltick_is_due
+3:return
+.Lnext_counter:
+  mov XG_COUNTER_NEXT_AT(%rsi), %rsi
+  jmp 2b
+
+.Ltick_is_due:
+  mov COUNTING(EVENTS, %rcx), %edx
+  mov XG_COUNTER_PERIOD_AT(%rsi), %ecx
+  test %ecx, %ecx
+  jnz 4f
+  cmp %edx, XG_COUNTER_CONTEXT_AT(%rsi)
+  jne 4f
+  cmpl $XG_MOST_UNTOLD_CALLS, XG_COUNTER_TALLY_AT(%rsi)
+  jb 3b
+4:mov %edx, XG_COUNTER_CONTEXT_AT(%rsi)
+  mov XG_COUNTER_TALLY_AT(%rsi), %rax
+5:mov %rax, %r10 /* xg_tally_calls, and then xg_tally */
+  shr $HALF_BITS, %r10
+  add %eax, %r10d
+  lea (%r10, %rcx), %edx
+  shl $HALF_BITS, %rdx
+  neg %ecx
+  or %rcx, %rdx
+  neg %ecx
+  cmpxchg %rdx, XG_COUNTER_TALLY_AT(%rsi)
+  jne 5b
+  shl $HALF_BITS, %r10
+  mov XG_COUNTER_TICK_AT(%rsi), %eax
+  or %rax, %r10
+  jump_to_store
+
+/* Only one call of a thread is followed at a time. One that lies deeper has been left. */
+.Ljumped:
+  cmp %rax, COUNTING(FOLLOWED_SP, %rcx)
+  ja .Lcount
+  test $XG_HEAD_OF_TAIL_EXIT & ~XG_HEAD_OF_COUNTED, %esi
+  jz .Lcount
+  test $XG_HEAD_OF_FOLLOWED & ~XG_HEAD_OF_COUNTED, %r10d
+  jz .Lcount
+  mov %rax, COUNTING(FOLLOWED_SP, %rcx)
+  and $~XG_HEAD_KIND_MASK, %r10d
+  jmp .Ltimed_entry
+end xg_counted_entry_hook
+
+/* For a tail exit too. */
+function xg_counted_exit_hook
+  begin
+  mov xg_thread_offset(%rip), %rcx
+  lea XG_STUB_FRAME_BYTES(%rsp), %rax
+  cmp %rax, COUNTING(FOLLOWED_SP, %rcx)
+  je 2f
+  test $XG_HEAD_OF_TAIL_EXIT, %r10d
+  jz 1f
+  xor $XG_HEAD_OF_TAIL_EXIT ^ XG_HEAD_OF_COUNTED, %r10d
+  note_jump
+1:return
+2:movq $0, COUNTING(FOLLOWED_SP, %rcx)
+  test $XG_HEAD_OF_TAIL_EXIT, %r10d
+  jnz .Ltimed_tail_exit
+  jmp .Ltimed_exit
+end xg_counted_exit_hook
+
+  .globl xg_counting_hooks_end
+  .hidden xg_counting_hooks_end
+xg_counting_hooks_end:
 
 /* For an entry that logs its argument, and for events in the middle of a function, where the flags
  * may be live. So nothing before the slow path may change them. */
@@ -136,20 +313,25 @@ function xg_slow_hook
   .cfi_adjust_cfa_offset -8
   return
   .cfi_restore_state
-1:restore rax
-  cmpq $0, xg_rseq_offset(%rip)
-  je 2f
-  store_restartably 1
-2:store_guarded 1
+1:restore rdx
+  cmp $1, %al
+  jne .Lagain_with_caller
+  store_either_way 1, 0
+.Lagain_with_caller:
+  store_either_way 1, 1
 end xg_slow_hook
 
 /* With the same jumps as a site and its stub. */
 function xg_trial_calls
-1:call .Ltrial_stub
+1:call .Ltrial_entry_stub
   call .Ltrial_stub
   dec %edi
   jnz 1b
   ret
+.Ltrial_entry_stub:
+  push %r10
+  xor %r10d, %r10d
+  jmp *xg_trial_entry_hook(%rip)
 .Ltrial_stub:
   push %r10
   xor %r10d, %r10d
@@ -173,6 +355,7 @@ end xg_system_call
   .hidden xg_rseq_labels
   .p2align 2
 xg_rseq_labels:
-  .irp label, start0, end0, abort0, start1, end1, abort1
-  .long .L\label - xg_rseq_labels
+  .irp section, 00, 01, 10, 11
+  .long .Lstart\section - xg_rseq_labels, .Lend\section - xg_rseq_labels
+  .long .Labort\section - xg_rseq_labels
   .endr

@@ -12,9 +12,4 @@ bool xg_marks_harness_loop(const char *name);
 /* Whether it is the harness's own code, even where that is kept in the project. */
 bool xg_is_harness_code(const char *name);
 
-/* A pattern for what Catch2's statistics call a hundred million times. It is all library code. */
-#define XG_HARNESS_RESAMPLING                                                                      \
-  "^(?:[a-z ]+ "                                                                                   \
-  ")?(?:std::(?:uniform_int_distribution|mersenne_twister_engine)<|Catch::SimplePcg32)"
-
 #endif

@@ -1,0 +1,193 @@
+/* Every function begins timed, and stays so while that costs little. Once calls come faster than a
+ * limit allows, the shortest and most called functions are counted. */
+#include "record/policy/counting.h"
+
+#include "record/clock.h"
+#include "support/containers/array.h"
+
+/* Rates are for each second of running time. Timing distorts the shortest functions, so they get
+ * the lower limit. The other keeps the trace under 25 MB a second. */
+static const struct {
+  double longest_mean_seconds;
+  double calls_a_second, burst;
+  bool spares_long_calls; /* even those whose time a timed callee would show */
+} limits[XG_RATE_LIMITS] = {{300e-9, 300e3, 200e3, true}, {5e-6, 900e3, 500e3, false}};
+
+enum {
+  CALLS_TO_SEE = 500,
+  REVIEWS_A_SECOND = 100,
+  /* Timing may cost this many times the time of the slow calls that it shows. That doubles each
+   * time that counting the function has hidden some. */
+  WORTH_OF_SLOW_TIME = 10,
+  MOST_DOUBLINGS = 3,
+};
+
+/* What a counted function must be seen to take before it is timed again. */
+static const double least_blocked_seconds = 200e-6, least_slow_seconds = 1e-3,
+                    least_unexplained_seconds = 20e-3;
+static const double longest_memory_seconds = 0.2;
+static const double counted_call_seconds = 10e-9; /* at most */
+
+static bool is_worth_timing(const xg_traced *function, xg_evidence evidence,
+                            const xg_collector *collector) {
+  return (evidence.slow_time * WORTH_OF_SLOW_TIME << function->times_hidden) >
+         evidence.time + evidence.calls * collector->calibration.call_cost;
+}
+
+bool xg_is_always_short(const xg_traced *function, const xg_collector *collector) {
+  return function->timed.calls >= CALLS_TO_SEE && !function->watched &&
+         !is_worth_timing(function, function->timed, collector);
+}
+
+bool xg_may_count(const xg_traced *function) {
+  return xg_is_traced(function) && function->mode == XG_TIMED && !function->must_be_timed &&
+         !function->calls_back;
+}
+
+void xg_count_function(xg_traced *function) {
+  function->mode = function->wants_following ? XG_FOLLOWED : XG_COUNTED;
+  function->was_counted = true;
+  function->counted_at = UINT64_MAX;
+  function->seen = (xg_evidence){0};
+}
+
+void xg_time_function(xg_traced *function) {
+  if (function->mode == XG_TIMED)
+    return;
+  function->mode = XG_TIMED;
+  function->timed_again_at = xg_ticks();
+  function->timed =
+      (xg_evidence){.time = function->seen.slow_time, .slow_time = function->seen.slow_time};
+  function->long_time = function->seen.slow_time;
+  function->long_callees = 0;
+}
+
+/* Without the long calls. */
+static double mean_of(const xg_traced *function) {
+  return (double)(function->timed.time - MIN(function->timed.time, function->long_time)) /
+         (double)MAX(function->timed.calls, 1);
+}
+
+typedef struct {
+  xg_traced *function;
+  double calls, merit;
+} candidate;
+
+static int compare_merits(const void *a, const void *b) {
+  return XG_COMPARE(((const candidate *)b)->merit, ((const candidate *)a)->merit);
+}
+
+static uint64_t frames_of(const xg_traced *function) {
+  return function->entries + function->counted_frames;
+}
+
+static void begin_window(xg_counting_policy *policy, const xg_collector *collector, size_t limit) {
+  policy->limits[limit].running_before = collector->running;
+  XG_EACH_TRACED(id, collector->functions) {
+    xg_traced *function = xg_traced_of(collector->functions, id);
+    function->frames_judged[limit] = frames_of(function);
+  }
+}
+
+/* It aims at half of the rate, so that it need not come back at once. */
+static bool enforce(const xg_counting_policy *policy, const xg_collector *collector, size_t limit) {
+  const double rate = collector->ticks_per_second;
+  const double longest = limits[limit].longest_mean_seconds * rate;
+  const double allowed = limits[limit].calls_a_second / rate *
+                         (double)(collector->running - policy->limits[limit].running_before);
+  double calls = 0;
+  GArray *candidates = g_array_new(FALSE, FALSE, sizeof(candidate));
+  XG_EACH_TRACED(id, collector->functions) {
+    xg_traced *function = xg_traced_of(collector->functions, id);
+    const double recent = (double)(frames_of(function) - function->frames_judged[limit]);
+    if (!recent || !xg_may_count(function) || mean_of(function) > longest)
+      continue;
+    xg_evidence with_long_calls = function->timed;
+    with_long_calls.slow_time = limits[limit].spares_long_calls ? function->long_time : 0;
+    const bool is_short = xg_is_always_short(function, collector) &&
+                          !is_worth_timing(function, with_long_calls, collector);
+    const candidate next = {function, recent, recent / (mean_of(function) + longest / 4)};
+    g_array_append_vals(candidates, &next, is_short);
+    calls += is_short ? recent : 0;
+  }
+  g_array_sort(candidates, compare_merits);
+  const bool over = calls > allowed;
+  for (guint i = 0; over && i < candidates->len && calls > allowed / 2; i++) {
+    xg_count_function(g_array_index(candidates, candidate, i).function);
+    calls -= g_array_index(candidates, candidate, i).calls;
+  }
+  g_array_unref(candidates);
+  return over;
+}
+
+/* Samples show that its calls have grown longer, but not whether all of them have. */
+static bool has_unexplained_time(const xg_traced *function, double rate) {
+  const double expected = 3 * mean_of(function) + counted_call_seconds * rate;
+  return (double)function->seen.time >
+         (double)function->seen.calls * expected + least_unexplained_seconds * rate;
+}
+
+static bool review(const xg_collector *collector) {
+  const double rate = collector->ticks_per_second;
+  bool changed = false;
+  XG_EACH_TRACED(id, collector->functions) {
+    xg_traced *function = xg_traced_of(collector->functions, id);
+    const xg_function_mode before = function->mode;
+    if (before == XG_TIMED || !xg_is_traced(function))
+      continue;
+    const xg_evidence seen = function->seen;
+    const bool hid_slow_calls = (double)seen.blocked_time >= least_blocked_seconds * rate ||
+                                ((double)seen.slow_time >= least_slow_seconds * rate &&
+                                 is_worth_timing(function, seen, collector));
+    function->times_hidden += hid_slow_calls && function->times_hidden < MOST_DOUBLINGS;
+    if (hid_slow_calls || function->watched || function->calls_back ||
+        has_unexplained_time(function, rate))
+      xg_time_function(function);
+    else if (function->wants_following)
+      function->mode = XG_FOLLOWED;
+    /* Old evidence would drown a change. */
+    if ((double)(seen.time + seen.calls * collector->calibration.call_cost) >
+        longest_memory_seconds * rate)
+      function->seen =
+          (xg_evidence){seen.calls / 2, seen.time / 2, seen.slow_time / 2, seen.blocked_time};
+    changed |= function->mode != before;
+  }
+  return changed;
+}
+
+bool xg_adjust_counting(xg_counting_policy *policy, xg_collector *collector) {
+  const uint64_t now = xg_ticks();
+  if (now < policy->next_look)
+    return false;
+  const double seconds =
+      (double)(collector->running - policy->running) / collector->ticks_per_second;
+  const uint64_t frames = collector->calls + collector->counted_frames;
+  const double calls = (double)(frames - policy->calls);
+  policy->running = collector->running;
+  policy->calls = frames;
+  bool changed = false, looked = false;
+  for (size_t limit = 0; limit < XG_RATE_LIMITS; limit++) {
+    double *debt = &policy->limits[limit].debt;
+    const bool was_in_debt = *debt > 0;
+    *debt = MAX(*debt + calls - seconds * limits[limit].calls_a_second, 0);
+    const bool over = *debt > limits[limit].burst;
+    if (over) {
+      changed |= enforce(policy, collector, limit);
+      *debt = 0.9 * limits[limit].burst;
+    }
+    if (over || (*debt == 0 && (was_in_debt || now >= policy->next_review))) {
+      begin_window(policy, collector, limit);
+      looked = true;
+    }
+  }
+  if (collector->policy_is_due || now >= policy->next_review) {
+    changed |= review(collector);
+    collector->policy_is_due = false;
+    policy->next_review = now + MAX((uint64_t)collector->ticks_per_second / REVIEWS_A_SECOND,
+                                    50 * (xg_ticks() - now));
+    looked = true;
+  }
+  if (looked)
+    policy->next_look = xg_ticks() + 4 * (xg_ticks() - now);
+  return changed;
+}

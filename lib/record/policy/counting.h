@@ -1,0 +1,26 @@
+/* Which functions are timed, and which are only counted. */
+#ifndef XG_RECORD_POLICY_COUNTING_H
+#define XG_RECORD_POLICY_COUNTING_H
+
+#include "record/collect/collector.h"
+
+/* Zeroed begins a run. */
+typedef struct {
+  struct {
+    double debt;             /* the timed calls beyond the allowed rate, so far */
+    uint64_t running_before; /* when its window began */
+  } limits[XG_RATE_LIMITS];
+  uint64_t running, calls; /* the collector's, at the last look */
+  uint64_t next_look, next_review;
+} xg_counting_policy;
+
+/* Changes the modes of functions, and tells whether it did. */
+bool xg_adjust_counting(xg_counting_policy *policy, xg_collector *collector);
+
+/* Whether nothing would be lost by no longer timing it but the times of short calls. */
+bool xg_is_always_short(const xg_traced *function, const xg_collector *collector);
+bool xg_may_count(const xg_traced *function);
+void xg_count_function(xg_traced *function);
+void xg_time_function(xg_traced *function);
+
+#endif
