@@ -64,7 +64,7 @@ class Workloads:
 
     def trace(self, mode: str, threads: int, rounds: int) -> Path:
         target = self.folder / f"sqlite-{mode}-{threads}x{rounds}.xray"
-        options = ["--mode", mode, *(["--ring-size", "4G"] if mode == "fdr" else [])]
+        options = ["--every-call", "--mode", mode, *(["--ring-size", "4G"] if mode == "fdr" else [])]
         program = [self.sqlite(), threads, rounds]
         return make(target, [self.xgraph, "record", *options, "-o", target, "--", *program])
 

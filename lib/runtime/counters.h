@@ -10,12 +10,9 @@
 #include "runtime/arena.h"
 
 /* For hooks.S. The assertions below tie them to the types. */
-#define XG_BUCKET_MASK 2047
 #define XG_MOST_UNTOLD_CALLS 4096
 #define XG_COUNTER_NEXT_AT 8
 #define XG_COUNTER_TALLY_AT 16
-#define XG_COUNTER_RETURN_AT 24
-#define XG_COUNTER_HEADS_AT 32
 #define XG_COUNTER_TICK_AT 40
 #define XG_COUNTER_CONTEXT_AT 44
 #define XG_COUNTER_PERIOD_AT 48
@@ -25,12 +22,14 @@
 #define XG_COUNTING_FOLLOWED_SP_AT 24
 #define XG_COUNTING_JUMP_HEAD_AT 32
 #define XG_COUNTING_EVENTS_AT 36
+#define XG_COUNTING_MASK_AT 40
+#define XG_COUNTING_USUAL_MASK_AT 44
 
 #ifndef __ASSEMBLER__
 
 /* Its thread writes all but the period. */
 typedef struct xg_counter {
-  _Alignas(64) uint64_t key; /* xg_counter_key, or 0 for calls that come by a jump */
+  _Alignas(64) uint64_t key; /* see xg_counter_key */
   struct xg_counter *next;   /* in its bucket, at the program's address */
   _Atomic uint64_t tally;    /* see xg_tally */
   uint64_t return_address;
@@ -42,24 +41,31 @@ typedef struct xg_counter {
   _Atomic uint32_t period;
 } xg_counter;
 
-enum { XG_CHUNK_COUNTERS = XG_CHUNK_BYTES / sizeof(xg_counter) };
+enum {
+  XG_CHUNK_COUNTERS = XG_CHUNK_BYTES / sizeof(xg_counter),
+  XG_BUCKETS = 2048,
+  XG_BUCKET_MASK = (XG_BUCKETS - 1) * sizeof(xg_counter *), /* makes a key a bucket's offset */
+};
 
 /* What the hooks keep for a thread. A stack pointer here is a stub's, after it has pushed r10. */
 typedef struct {
-  xg_counter **buckets;                  /* NULL sends the hooks to the slow path */
+  /* From the thread pointer. A stub tests nothing before it reads a bucket's first counter. So an
+   * empty bucket holds one that has no key, and until there are buckets, the word at the thread
+   * pointer, which points to itself, stands in for them. */
+  int64_t buckets;
   uint64_t jump_sp, jump_return_address; /* of the last tail call, until its target is entered */
   /* A timed call lasts as long as the call that it jumps to. So that one is followed: it is timed
    * although its function is counted. */
   uint64_t followed_sp;
   uint32_t jump_head; /* of kind XG_RAW_TAIL_EXIT if the call was timed, else XG_RAW_COUNTED */
   uint32_t events;    /* how many it has stored, without ticks */
+  /* The first bucket is always empty, so a mask of 0 makes a stub look closer. */
+  uint32_t mask;       /* the next, or 0 while a jump is noted */
+  uint32_t usual_mask; /* XG_BUCKET_MASK, or 0 to send every call to the slow path */
 } xg_counting;
 
 _Static_assert(offsetof(xg_counter, key) == 0 && offsetof(xg_counter, next) == XG_COUNTER_NEXT_AT &&
                    offsetof(xg_counter, tally) == XG_COUNTER_TALLY_AT &&
-                   offsetof(xg_counter, return_address) == XG_COUNTER_RETURN_AT &&
-                   offsetof(xg_counter, callee_head) == XG_COUNTER_HEADS_AT &&
-                   offsetof(xg_counter, jump_head) == XG_COUNTER_HEADS_AT + sizeof(uint32_t) &&
                    offsetof(xg_counter, tick_head) == XG_COUNTER_TICK_AT &&
                    offsetof(xg_counter, context) == XG_COUNTER_CONTEXT_AT &&
                    offsetof(xg_counter, period) == XG_COUNTER_PERIOD_AT,
@@ -69,18 +75,20 @@ _Static_assert(offsetof(xg_counting, buckets) == XG_COUNTING_BUCKETS_AT &&
                    offsetof(xg_counting, jump_return_address) == XG_COUNTING_JUMP_RETURN_AT &&
                    offsetof(xg_counting, followed_sp) == XG_COUNTING_FOLLOWED_SP_AT &&
                    offsetof(xg_counting, jump_head) == XG_COUNTING_JUMP_HEAD_AT &&
-                   offsetof(xg_counting, events) == XG_COUNTING_EVENTS_AT,
+                   offsetof(xg_counting, events) == XG_COUNTING_EVENTS_AT &&
+                   offsetof(xg_counting, mask) == XG_COUNTING_MASK_AT &&
+                   offsetof(xg_counting, usual_mask) == XG_COUNTING_USUAL_MASK_AT,
                "and these");
-_Static_assert((XG_BUCKET_MASK + 1) * sizeof(xg_counter *) == XG_CHUNK_BYTES,
-               "the buckets fill a chunk");
 
-/* `site` is the address that the callee's stub returns to. */
-static inline uint64_t xg_counter_key(uint64_t site, uint64_t return_address) {
-  return site << 32 ^ return_address;
+/* `site` is the address that the callee's stub returns to. Stubs compare only the keys, which are
+ * too long to be equal by chance. */
+static inline uint64_t xg_counter_key(uint64_t site, uint64_t return_address, uint32_t jump_head) {
+  return (uint64_t)(int32_t)site * return_address + jump_head;
 }
 
-static inline size_t xg_counter_bucket(uint64_t site, uint64_t return_address, uint32_t jump_head) {
-  return (site + return_address + jump_head) & XG_BUCKET_MASK;
+static inline size_t xg_counter_bucket(uint64_t key) {
+  const size_t bucket = (key & XG_BUCKET_MASK) / sizeof(xg_counter *);
+  return bucket ? bucket : 1;
 }
 
 /* The low half counts up, and a tick is due once it is not negative. Both halves together are the

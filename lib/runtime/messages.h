@@ -31,7 +31,7 @@ typedef enum {
   XG_HOOK_ENTRY,
   XG_HOOK_TAIL_EXIT,
   XG_HOOK_COUNTED_ENTRY, /* its code, and the next one's, ends at XG_HOOKS_END */
-  XG_HOOK_COUNTED_EXIT,
+  XG_HOOK_FOLLOWED_EXIT,
   /* No hooks, but what a stub needs to count by itself. */
   XG_HOOKS_END,
   XG_HOOKS_OWN_MASK, /* the address of a word that is all ones, or 0 in the child of a fork */

@@ -7,14 +7,17 @@
 
 /* Where the things of runtime/counters.h lie. */
 typedef struct xg_x86_counting {
-  uint64_t own_mask;                     /* an address */
-  int64_t buckets, jump_sp, followed_sp; /* from the thread pointer */
-  uint32_t bucket_mask;
+  uint64_t own_mask; /* an address */
+  /* From the thread pointer. */
+  int64_t mask, usual_mask, buckets, jump_sp, jump_return_address, jump_head, followed_sp;
   int32_t next_at, tally_at; /* in a counter, whose key comes first */
+  uint32_t jumper_head;      /* that a counted tail call notes, but for the sled's id */
+  unsigned id_shift, timed_jump_bit;
 } xg_x86_counting;
 
-/* Adds one to the call's counter, if it has one, came by no jump, and is not due for a tick. */
-void xg_x86_add_count(xg_x86_output *out, const xg_x86_counting *layout);
-void xg_x86_add_return_unless_followed(xg_x86_output *out, const xg_x86_counting *layout);
+/* Adds one to the call's counter, if it has one that is not due for a tick. */
+xg_x86_shortcut xg_x86_add_count;
+/* These two do all that is needed unless the call is followed. */
+xg_x86_shortcut xg_x86_add_counted_exit, xg_x86_add_counted_jump;
 
 #endif

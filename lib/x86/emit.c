@@ -31,5 +31,6 @@ void xg_x86_emit_branch(xg_x86_output *out, ZydisMnemonic mnemonic, uint64_t tar
                   .branch_type = is_short ? ZYDIS_BRANCH_TYPE_SHORT : ZYDIS_BRANCH_TYPE_NEAR,
                   .branch_width = width,
                   .operand_count = 1,
-                  .operands = {{.type = ZYDIS_OPERAND_TYPE_IMMEDIATE, .imm.u = target}}});
+                  .operands = {{.type = ZYDIS_OPERAND_TYPE_IMMEDIATE,
+                                .imm.u = out->measures ? xg_x86_here(out) : target}}});
 }

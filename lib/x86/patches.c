@@ -40,7 +40,7 @@ static xg_x86_output begin_patch(xg_x86_code code, size_t size, xg_x86_patch *pa
   if (patch->size)
     memcpy(patch->bytes, code.bytes, size);
   patch->off = patch->bytes[0];
-  return (xg_x86_output){patch->bytes, 0, patch->size, code.address, !fits};
+  return (xg_x86_output){patch->bytes, 0, patch->size, code.address, !fits, false};
 }
 
 static bool is_full(const xg_x86_output *out) {
@@ -129,12 +129,7 @@ uint64_t xg_x86_add_event_stub(xg_x86_output *out, uint32_t head, uint64_t hook)
   return stub;
 }
 
-uint64_t xg_x86_add_sled_stub(xg_x86_output *out, uint32_t head, unsigned shift, uint64_t hook,
-                              xg_x86_shortcut *shortcut, const struct xg_x86_counting *layout) {
-  align(out, XG_X86_AIM_BYTES);
-  const uint64_t stub = begin_event_stub(out);
-  if (shortcut)
-    shortcut(out, layout);
+void xg_x86_emit_sled_head(xg_x86_output *out, uint32_t head, unsigned shift) {
   const ZydisEncoderOperand r10d = xg_x86_register(ZYDIS_REGISTER_R10D);
   xg_x86_emit(out, ZYDIS_MNEMONIC_MOV, xg_x86_register(ZYDIS_REGISTER_R10),
               xg_x86_memory(ZYDIS_REGISTER_RSP, 8, 8));
@@ -143,7 +138,18 @@ uint64_t xg_x86_add_sled_stub(xg_x86_output *out, uint32_t head, unsigned shift,
   xg_x86_emit(out, ZYDIS_MNEMONIC_SHL, r10d, xg_x86_number(shift));
   xg_x86_emit(out, ZYDIS_MNEMONIC_ADD, r10d,
               xg_x86_number(head - ((uint32_t)CALL_OPCODE << 24 << shift)));
+}
+
+uint64_t xg_x86_add_sled_stub(xg_x86_output *out, uint32_t head, unsigned shift, uint64_t hook,
+                              xg_x86_shortcut *shortcut, const struct xg_x86_counting *layout,
+                              bool follows) {
+  align(out, XG_X86_AIM_BYTES);
+  const uint64_t stub = begin_event_stub(out);
+  if (shortcut)
+    shortcut(out, layout, follows);
+  xg_x86_emit_sled_head(out, head, shift);
   emit_jump_through(out, hook);
+  out->failed |= xg_x86_here(out) - stub > XG_X86_AIM_BYTES;
   return stub;
 }
 

@@ -45,6 +45,7 @@ typedef struct {
   size_t size, capacity;
   uint64_t address;
   bool failed;
+  bool measures; /* only the size matters, so a branch may lead anywhere */
 } xg_x86_output;
 
 static inline uint64_t xg_x86_here(const xg_x86_output *out) {
@@ -57,11 +58,15 @@ static inline uint64_t xg_x86_here(const xg_x86_output *out) {
 uint64_t xg_x86_add_event_stub(xg_x86_output *out, uint32_t head, uint64_t hook);
 struct xg_x86_counting;
 /* What a sled's stub does before it goes to its hook. */
-typedef void xg_x86_shortcut(xg_x86_output *out, const struct xg_x86_counting *layout);
+typedef void xg_x86_shortcut(xg_x86_output *out, const struct xg_x86_counting *layout,
+                             bool follows);
 /* The same for many function sleds, in XG_X86_AIM_BYTES. It adds the sled's id, times 2 to the
  * `shift`, to `head`. `shortcut` may be NULL. */
 uint64_t xg_x86_add_sled_stub(xg_x86_output *out, uint32_t head, unsigned shift, uint64_t hook,
-                              xg_x86_shortcut *shortcut, const struct xg_x86_counting *layout);
+                              xg_x86_shortcut *shortcut, const struct xg_x86_counting *layout,
+                              bool follows);
+/* For such a stub: puts that sum in r10. */
+void xg_x86_emit_sled_head(xg_x86_output *out, uint32_t head, unsigned shift);
 /* Turns one of those two on or off, given its first byte. While it is off it only returns. */
 void xg_x86_switch_stub(uint8_t *first, bool on);
 /* Calls `event`, and then jumps to the function whose address lies at `slot`. */

@@ -22,7 +22,7 @@ typedef struct {
   uint64_t pending;    /* taken but not written */
   uint64_t written_at; /* by the thread's running time */
   xg_call_site *site;  /* of its latest call; NULL if the counter is damaged */
-  bool has_fixed_caller, ticked;
+  bool has_fixed_caller, has_timed_jumper, ticked;
 } counter;
 
 static counter *counter_at(const xg_thread_log *thread, size_t number) {
@@ -72,6 +72,10 @@ static void add_calls(xg_thread_log *thread, counter *own, uint32_t calls) {
   xg_traced *function = xg_traced_of(thread->collector->functions, own->callee);
   function->calls += calls;
   function->seen.calls += calls;
+  if (own->has_timed_jumper && calls) {
+    function->timed_jump_at = thread->time;
+    thread->collector->policy_is_due = true;
+  }
   own->site->calls += calls;
   own->pending += calls;
   thread->calls += calls;
@@ -101,8 +105,7 @@ static void identify(xg_thread_log *thread, counter *own, xg_caller caller) {
   own->has_fixed_caller = like.caller;
   own->site = like.caller ? xg_paths_site(&collector->paths, own->callee, like)
                           : site_beneath_top(thread, own->callee, like);
-  function->wants_following |= like.jumps && xg_head_is(caller.jump_head, XG_RAW_TAIL_EXIT);
-  collector->policy_is_due |= function->wants_following && function->mode == XG_COUNTED;
+  own->has_timed_jumper = like.jumps && xg_head_is(caller.jump_head, XG_RAW_TAIL_EXIT);
 }
 
 static counter *find_counter(xg_thread_log *thread, uint32_t index) {

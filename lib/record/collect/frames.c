@@ -129,7 +129,7 @@ void xg_end_jump(xg_thread_log *thread) {
 static bool has_lost_exit(const xg_thread_log *thread, const xg_open_frame *frame, uint64_t time) {
   const xg_traced *function = xg_traced_of(thread->collector->functions, frame->id);
   return function->was_counted && time > function->counted_at &&
-         !(frame->flags & XG_FRAME_FOLLOWED) &&
+         !((frame->flags & XG_FRAME_FOLLOWED) && function->mode != XG_COUNTED) &&
          (function->mode != XG_TIMED || time < function->timed_again_at);
 }
 
@@ -238,7 +238,7 @@ static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint6
   const uint16_t chain = target ? caller->chain + 1 : 0;
   const bool has_counted_caller = !target && push_counted_callers(thread, event, function);
   const bool followed = target && function->mode == XG_FOLLOWED && time > function->counted_at;
-  function->wants_following |= target;
+  function->timed_jump_at = target ? time : function->timed_jump_at;
   function->calls += !goes_on;
   function->entries += !goes_on;
   collector->calls++;

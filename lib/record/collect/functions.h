@@ -35,10 +35,10 @@ typedef struct {
   bool was_counted;
   bool must_be_timed;   /* its sites cannot count */
   bool calls_back;      /* through untraced code, so that only its frame shows it as the caller */
-  bool wants_following; /* a timed call has jumped to it */
   uint8_t times_hidden; /* how often counting it has hidden slow calls */
 
   xg_evidence seen;                    /* of its counted calls, by ticks, samples and waits */
+  uint64_t timed_jump_at;              /* the last tick at which a timed call jumped to it, or 0 */
   uint64_t counted_at, timed_again_at; /* the ticks at which its sites last changed so */
   uint64_t long_time, long_callees; /* of its long calls: their ticks, and the calls beneath them */
   uint64_t counted_frames;          /* that its timed calls have needed */

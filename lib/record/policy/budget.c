@@ -33,15 +33,16 @@ static double recent_cost(const xg_traced *function, const xg_calibration *calib
 }
 
 /* Returns what is left of the excess. */
-static double cheapen(const GPtrArray *candidates, const xg_calibration *calibration, double excess,
+static double cheapen(const GPtrArray *candidates, const xg_collector *collector, double excess,
                       bool by_counting) {
+  const xg_calibration *calibration = &collector->calibration;
   for (guint i = 0; i < candidates->len && excess > 0; i++) {
     xg_traced *function = candidates->pdata[i];
     const double before = recent_cost(function, calibration);
     if (!by_counting)
       function->left_out = true;
     else if (xg_may_count(function))
-      xg_count_function(function);
+      xg_count_function(function, collector);
     excess -= before - recent_cost(function, calibration);
   }
   return excess;
@@ -79,9 +80,9 @@ bool xg_budget_enforce(xg_budget *budget, const xg_collector *collector, double 
   g_ptr_array_sort(candidates, compare_means);
   const double own_time = MAX(window - (xg_tracing_cost(collector) - budget->cost_before), 0);
   const double excess = cost - hooks_part * overhead * own_time;
-  double left = may_count ? cheapen(candidates, calibration, excess, true) : excess;
+  double left = may_count ? cheapen(candidates, collector, excess, true) : excess;
   if (left == excess && (!may_count || seconds > window_for_counted_seconds))
-    left = cheapen(candidates, calibration, excess, false);
+    left = cheapen(candidates, collector, excess, false);
   g_ptr_array_unref(candidates);
   budget->next_look = xg_ticks() + looked_at * TICKS_FOR_EACH_FUNCTION;
   if (left != excess || seconds > longest_window_seconds)

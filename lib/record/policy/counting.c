@@ -25,7 +25,7 @@ enum {
 /* What a counted function must be seen to take before it is timed again. */
 static const double least_blocked_seconds = 200e-6, least_slow_seconds = 1e-3,
                     least_unexplained_seconds = 20e-3;
-static const double longest_memory_seconds = 0.2;
+static const double longest_memory_seconds = 0.2, following_seconds = 0.2;
 static const double counted_call_seconds = 10e-9; /* at most */
 
 static bool is_worth_timing(const xg_traced *function, xg_evidence evidence,
@@ -44,16 +44,23 @@ bool xg_may_count(const xg_traced *function) {
          !function->calls_back;
 }
 
-void xg_count_function(xg_traced *function) {
-  function->mode = function->wants_following ? XG_FOLLOWED : XG_COUNTED;
+/* Following costs every call a look at its exit, so it ends when timed calls no longer jump there.
+ */
+static xg_function_mode counting_mode(const xg_traced *function, const xg_collector *collector) {
+  const bool recent =
+      (double)function->timed_jump_at + following_seconds * collector->ticks_per_second >
+      (double)collector->now;
+  return function->timed_jump_at && recent ? XG_FOLLOWED : XG_COUNTED;
+}
+
+void xg_count_function(xg_traced *function, const xg_collector *collector) {
+  function->mode = counting_mode(function, collector);
   function->was_counted = true;
   function->counted_at = UINT64_MAX;
   function->seen = (xg_evidence){0};
 }
 
-void xg_time_function(xg_traced *function) {
-  if (function->mode == XG_TIMED)
-    return;
+static void time_again(xg_traced *function) {
   function->mode = XG_TIMED;
   function->timed_again_at = xg_ticks();
   function->timed =
@@ -113,7 +120,7 @@ static bool enforce(const xg_counting_policy *policy, const xg_collector *collec
   g_array_sort(candidates, compare_merits);
   const bool over = calls > allowed;
   for (guint i = 0; over && i < candidates->len && calls > allowed / 2; i++) {
-    xg_count_function(g_array_index(candidates, candidate, i).function);
+    xg_count_function(g_array_index(candidates, candidate, i).function, collector);
     calls -= g_array_index(candidates, candidate, i).calls;
   }
   g_array_unref(candidates);
@@ -142,9 +149,11 @@ static bool review(const xg_collector *collector) {
     function->times_hidden += hid_slow_calls && function->times_hidden < MOST_DOUBLINGS;
     if (hid_slow_calls || function->watched || function->calls_back ||
         has_unexplained_time(function, rate))
-      xg_time_function(function);
-    else if (function->wants_following)
-      function->mode = XG_FOLLOWED;
+      time_again(function);
+    else
+      function->mode = counting_mode(function, collector);
+    if (before == XG_FOLLOWED && function->mode == XG_COUNTED)
+      function->counted_at = UINT64_MAX;
     /* Old evidence would drown a change. */
     if ((double)(seen.time + seen.calls * collector->calibration.call_cost) >
         longest_memory_seconds * rate)

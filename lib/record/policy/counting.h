@@ -20,7 +20,6 @@ bool xg_adjust_counting(xg_counting_policy *policy, xg_collector *collector);
 /* Whether nothing would be lost by no longer timing it but the times of short calls. */
 bool xg_is_always_short(const xg_traced *function, const xg_collector *collector);
 bool xg_may_count(const xg_traced *function);
-void xg_count_function(xg_traced *function);
-void xg_time_function(xg_traced *function);
+void xg_count_function(xg_traced *function, const xg_collector *collector);
 
 #endif

@@ -18,13 +18,20 @@ void xg_stubs_begin(xg_stubs *stubs, const uint64_t hooks[XG_HOOKS]) {
   stubs->out.size = XG_HOOKS * sizeof *hooks;
   memcpy(stubs->out.bytes, hooks, stubs->out.size);
   const int64_t counting = (int64_t)hooks[XG_HOOKS_COUNTING];
-  stubs->counting = (xg_x86_counting){.own_mask = hooks[XG_HOOKS_OWN_MASK],
-                                      .buckets = counting + XG_COUNTING_BUCKETS_AT,
-                                      .jump_sp = counting + XG_COUNTING_JUMP_SP_AT,
-                                      .followed_sp = counting + XG_COUNTING_FOLLOWED_SP_AT,
-                                      .bucket_mask = XG_BUCKET_MASK,
-                                      .next_at = XG_COUNTER_NEXT_AT,
-                                      .tally_at = XG_COUNTER_TALLY_AT};
+  stubs->counting =
+      (xg_x86_counting){.own_mask = hooks[XG_HOOKS_OWN_MASK],
+                        .mask = counting + XG_COUNTING_MASK_AT,
+                        .usual_mask = counting + XG_COUNTING_USUAL_MASK_AT,
+                        .buckets = counting + XG_COUNTING_BUCKETS_AT,
+                        .jump_sp = counting + XG_COUNTING_JUMP_SP_AT,
+                        .jump_return_address = counting + XG_COUNTING_JUMP_RETURN_AT,
+                        .jump_head = counting + XG_COUNTING_JUMP_HEAD_AT,
+                        .followed_sp = counting + XG_COUNTING_FOLLOWED_SP_AT,
+                        .next_at = XG_COUNTER_NEXT_AT,
+                        .tally_at = XG_COUNTER_TALLY_AT,
+                        .jumper_head = xg_function_head(stubs->id_base, XG_RAW_COUNTED),
+                        .id_shift = XG_HEAD_ID_SHIFT,
+                        .timed_jump_bit = XG_HEAD_OF_TAIL_EXIT & ~XG_HEAD_OF_COUNTED};
   stubs->counting_code = g_array_new(FALSE, FALSE, sizeof(xg_address_range));
   g_array_append_vals(stubs->counting_code,
                       &(xg_address_range){hooks[XG_HOOK_COUNTED_ENTRY], hooks[XG_HOOKS_END]}, 1);
@@ -75,11 +82,12 @@ static uint64_t add_sled_stub(xg_stubs *stubs, xg_raw_kind kind, xg_function_mod
     hook = XG_HOOK_COUNTED_ENTRY;
     shortcut = xg_x86_add_count;
   } else if (mode != XG_TIMED && xg_head_is_exit(head)) {
-    hook = XG_HOOK_COUNTED_EXIT;
-    shortcut = kind == XG_RAW_EXIT ? xg_x86_add_return_unless_followed : NULL;
+    hook = XG_HOOK_FOLLOWED_EXIT;
+    shortcut = kind == XG_RAW_EXIT ? xg_x86_add_counted_exit : xg_x86_add_counted_jump;
   }
-  const uint64_t stub = xg_x86_add_sled_stub(&stubs->out, head, XG_HEAD_ID_SHIFT,
-                                             slot_of(stubs, hook), shortcut, &stubs->counting);
+  const uint64_t stub =
+      xg_x86_add_sled_stub(&stubs->out, head, XG_HEAD_ID_SHIFT, slot_of(stubs, hook), shortcut,
+                           &stubs->counting, mode == XG_FOLLOWED);
   add_switch(stubs, stub);
   g_array_append_vals(stubs->counting_code, &(xg_address_range){stub, xg_x86_here(&stubs->out)},
                       mode != XG_TIMED);

@@ -254,7 +254,8 @@ bool xg_begin_thread(xg_thread *thread) {
     return false;
   thread->process = xg_process.number;
   thread->slot = NULL;
-  thread->buckets = thread->counting.buckets = NULL;
+  thread->counting.mask = thread->counting.usual_mask = 0;
+  thread->buckets = NULL;
   thread->next_counter = 0;
   thread->generation = thread->chunks_taken = thread->owner_tid = 0;
   thread->lacks_rseq = lacks_rseq();

@@ -1,6 +1,41 @@
 /* Makes a thread's counters, and tells of the caller of a timed call. */
 #include "runtime/trace/thread.h"
 
+#include <sys/mman.h>
+
+typedef struct {
+  xg_counter *first[XG_BUCKETS];
+} buckets;
+
+static xg_counter no_counter;
+
+/* They are private, since the child of a fork that we did not see reads them until its first event.
+ * No thread can say that it has ended, so each slot keeps them for its next. The first need no
+ * system call, which a filter may forbid. */
+static buckets *buckets_of_slot(xg_thread *thread) {
+  static buckets *by_slot[XG_MOST_LIVE_THREADS], first;
+  static _Atomic bool first_is_taken;
+  buckets **own = &by_slot[thread->slot_index];
+  if (!*own && !atomic_exchange(&first_is_taken, true))
+    *own = &first;
+  if (*own || !xg_can(thread, XG_CALLS_MAPPING))
+    return *own;
+  const long mapping = XG_SYSTEM_CALL(SYS_mmap, NULL, sizeof **own, PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return *own = mapping < 0 ? NULL : (buckets *)mapping;
+}
+
+static bool begin_counting(xg_thread *thread) {
+  buckets *own = buckets_of_slot(thread);
+  if (!own)
+    return false;
+  for (size_t i = 0; i < XG_BUCKETS; i++)
+    own->first[i] = &no_counter;
+  thread->buckets = own->first;
+  thread->counting.buckets = (char *)own - (char *)__builtin_thread_pointer();
+  return true;
+}
+
 /* Where no more can be mapped, half of the spare chunks are left for events. */
 static bool may_claim(const xg_thread *thread) {
   return xg_shared->counter_chunks <
@@ -25,7 +60,7 @@ static void *claim(xg_thread *thread, uint32_t *index) {
   return (void *)words;
 }
 
-static xg_counter *add_counter(xg_thread *thread, const xg_registers *call) {
+static xg_counter *add_counter(xg_thread *thread, const xg_registers *call, uint64_t key) {
   if (thread->next_counter % XG_CHUNK_COUNTERS == 0) {
     uint32_t chunk;
     if (!(thread->counters = claim(thread, &chunk)))
@@ -33,7 +68,7 @@ static xg_counter *add_counter(xg_thread *thread, const xg_registers *call) {
     thread->next_counter = chunk * XG_CHUNK_COUNTERS;
   }
   xg_counter *counter = &thread->counters[thread->next_counter % XG_CHUNK_COUNTERS];
-  counter->key = call->jump_head ? 0 : xg_counter_key(call->site_address, call->return_address);
+  counter->key = key;
   counter->return_address = call->return_address;
   counter->callee_head = call->head;
   counter->jump_head = call->jump_head;
@@ -43,19 +78,16 @@ static xg_counter *add_counter(xg_thread *thread, const xg_registers *call) {
 
 /* A new one goes last in its bucket, since the most called ones tend to come first. */
 static xg_counter *find_counter(xg_thread *thread, const xg_registers *call) {
-  if (!thread->buckets && !(thread->buckets = claim(thread, &(uint32_t){0})))
+  if (!thread->buckets && !begin_counting(thread))
     return NULL;
-  xg_counter **link =
-      &thread
-           ->buckets[xg_counter_bucket(call->site_address, call->return_address, call->jump_head)];
-  while (*link && ((*link)->return_address != call->return_address ||
-                   (*link)->callee_head != call->head || (*link)->jump_head != call->jump_head))
-    link = &(*link)->next;
-  if (*link)
-    return *link;
-  xg_counter *added = add_counter(thread, call);
+  const uint64_t key = xg_counter_key(call->site_address, call->return_address, call->jump_head);
+  xg_counter **link = &thread->buckets[xg_counter_bucket(key)];
+  for (; *link && *link != &no_counter; link = &(*link)->next)
+    if ((*link)->key == key)
+      return *link;
+  xg_counter *added = add_counter(thread, call, key);
   atomic_signal_fence(memory_order_seq_cst);
-  return *link = added;
+  return added ? *link = added : NULL;
 }
 
 static bool add_caller(xg_thread *thread, const xg_registers *call, uint32_t jump_head) {

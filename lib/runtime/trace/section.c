@@ -71,7 +71,8 @@ void xg_leave(xg_thread *thread) {
   const bool hooks_store = xg_has_begun(thread) && !thread->untraced && !thread->owner_tid &&
                            !thread->lacks_rseq && !thread->fork;
   thread->hook_chunk = hooks_store ? thread->chunk : NULL;
-  thread->counting.buckets = hooks_store ? thread->buckets : NULL;
+  thread->counting.usual_mask = hooks_store && thread->buckets ? XG_BUCKET_MASK : 0;
+  thread->counting.mask &= thread->counting.usual_mask;
   atomic_signal_fence(memory_order_seq_cst);
   thread->busy = 0;
   xg_stop_calling(thread);

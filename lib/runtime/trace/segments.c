@@ -99,6 +99,7 @@ xg_slot *xg_claim_slot(xg_thread *thread) {
     if (!slot->process &&
         atomic_compare_exchange_strong(&slot->process, &(uint32_t){0}, thread->process)) {
       raise_to(&xg_shared->slots_used, i + 1);
+      thread->slot_index = i;
       return slot;
     }
   }

@@ -62,7 +62,7 @@ void xg_count_forbidden(xg_calls calls);
 /* hooks.S */
 
 void xg_rseq_hook(void), xg_guarded_hook(void), xg_slow_hook(void), xg_entry_hook(void),
-    xg_tail_exit_hook(void), xg_counted_entry_hook(void), xg_counted_exit_hook(void),
+    xg_tail_exit_hook(void), xg_counted_entry_hook(void), xg_followed_exit_hook(void),
     xg_counting_hooks_end(void);
 /* Makes that many calls of a traced function that does nothing. */
 void xg_trial_calls(unsigned count);

@@ -18,6 +18,7 @@ typedef struct {
   uint32_t next_counter;           /* its index in the arena */
   xg_chunk *chunk;
   xg_slot *slot;
+  uint32_t slot_index;
   uint64_t signal_mask; /* the program's, while `may_call` */
   uint32_t process, generation, chunks_taken;
   uint32_t fork;      /* the number of the one that it is about to make */

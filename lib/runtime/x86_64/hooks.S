@@ -39,14 +39,6 @@
 1:
 .endm
 
-.macro note_jump
-  mov XG_HOOK_FRAME_BYTES(%rsp), %rax
-  mov %rax, COUNTING(JUMP_RETURN, %rcx)
-  mov %r10d, COUNTING(JUMP_HEAD, %rcx)
-  lea XG_STUB_FRAME_BYTES(%rsp), %rax
-  mov %rax, COUNTING(JUMP_SP, %rcx)
-.endm
-
 .macro begin
   .cfi_adjust_cfa_offset 8
   keep rax, rdx, rcx, rsi
@@ -178,7 +170,12 @@ function xg_tail_exit_hook
   begin
   mov xg_thread_offset(%rip), %rcx
 .Ltimed_tail_exit:
-  note_jump
+  mov XG_HOOK_FRAME_BYTES(%rsp), %rax
+  mov %rax, COUNTING(JUMP_RETURN, %rcx)
+  mov %r10d, COUNTING(JUMP_HEAD, %rcx)
+  lea XG_STUB_FRAME_BYTES(%rsp), %rax
+  mov %rax, COUNTING(JUMP_SP, %rcx)
+  movl $0, COUNTING(MASK, %rcx)
 .Ltimed_exit:
   begin_event
   jump_to_store
@@ -199,25 +196,28 @@ function xg_counted_entry_hook
   mov %rsi, %rax
   shl $HALF_BITS, %rax
   or %rax, %r10
-  add %edx, %esi
-  add XG_STUB_FRAME_BYTES + 8(%rsp), %esi
-  and $XG_BUCKET_MASK, %esi
-  mov COUNTING(BUCKETS, %rcx), %rax
-  and xg_process + XG_PROCESS_OWN_MASK_AT(%rip), %rax
+  movslq XG_STUB_FRAME_BYTES + 8(%rsp), %rax /* xg_counter_key, and then xg_counter_bucket */
+  imul %rax, %rdx
+  add %rsi, %rdx
+  mov COUNTING(USUAL_MASK, %rcx), %esi
+  and xg_process + XG_PROCESS_OWN_MASK_AT(%rip), %esi
+  mov %esi, COUNTING(MASK, %rcx)
   jz .Lslow_path
-  mov (%rax, %rsi, 8), %rsi
-2:test %rsi, %rsi
-  jz .Lslow_path
-  cmp %rdx, XG_COUNTER_RETURN_AT(%rsi)
-  jne .Lnext_counter
-  cmp %r10, XG_COUNTER_HEADS_AT(%rsi)
+  mov $8, %eax
+  and %edx, %esi
+  cmovz %eax, %esi
+  add COUNTING(BUCKETS, %rcx), %rsi
+  mov %fs:(%rsi), %rsi
+2:cmp %rdx, (%rsi)
   jne .Lnext_counter
   incl XG_COUNTER_TALLY_AT(%rsi)
   jns .Ltick_is_due
 3:return
 .Lnext_counter:
   mov XG_COUNTER_NEXT_AT(%rsi), %rsi
-  jmp 2b
+  test %rsi, %rsi
+  jnz 2b
+  jmp .Lslow_path
 
 .Ltick_is_due:
   mov COUNTING(EVENTS, %rcx), %edx
@@ -258,23 +258,15 @@ function xg_counted_entry_hook
   jmp .Ltimed_entry
 end xg_counted_entry_hook
 
-/* For a tail exit too. */
-function xg_counted_exit_hook
+/* The stub has found that the call is the followed one. For a tail exit too. */
+function xg_followed_exit_hook
   begin
   mov xg_thread_offset(%rip), %rcx
-  lea XG_STUB_FRAME_BYTES(%rsp), %rax
-  cmp %rax, COUNTING(FOLLOWED_SP, %rcx)
-  je 2f
-  test $XG_HEAD_OF_TAIL_EXIT, %r10d
-  jz 1f
-  xor $XG_HEAD_OF_TAIL_EXIT ^ XG_HEAD_OF_COUNTED, %r10d
-  note_jump
-1:return
-2:movq $0, COUNTING(FOLLOWED_SP, %rcx)
+  movq $0, COUNTING(FOLLOWED_SP, %rcx)
   test $XG_HEAD_OF_TAIL_EXIT, %r10d
   jnz .Ltimed_tail_exit
   jmp .Ltimed_exit
-end xg_counted_exit_hook
+end xg_followed_exit_hook
 
   .globl xg_counting_hooks_end
   .hidden xg_counting_hooks_end
