@@ -33,8 +33,8 @@ config.environment["LC_ALL"] = "C.UTF-8"
 config.environment["G_SLICE"] = "always-malloc"
 config.environment["G_DEBUG"] = "fatal-criticals"
 # A sanitizer's report must not pass for the exit status 1 that a test expects.
-# The fast unwinder stops at GLib, before it reaches the libraries that leaks.supp names.
-config.environment["ASAN_OPTIONS"] = "abort_on_error=1:fast_unwind_on_malloc=0"
+# To see past GLib where memory was allocated, add fast_unwind_on_malloc=0, which is slow.
+config.environment["ASAN_OPTIONS"] = "abort_on_error=1"
 config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:print_stacktrace=1"
 # Pango's font threads use GLib's locks, which ThreadSanitizer cannot see.
 config.environment["TSAN_OPTIONS"] = (

@@ -6,6 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Graphviz and its font libraries keep their caches until the process ends. */
+#ifdef XG_CHECKS_LEAKS
+#include <sanitizer/lsan_interface.h>
+#define IGNORE_LEAKS(on) ((on) ? __lsan_disable() : __lsan_enable())
+#else
+#define IGNORE_LEAKS(on) ((void)0)
+#endif
+
 /* Graphviz cannot read a string of more than 16384 bytes. */
 enum { MAX_ESCAPED_BYTES = 15000 };
 
@@ -114,7 +122,9 @@ xg_error *xg_graphviz_write(const char *dot, xg_format format, FILE *out) {
   }
   xg_graphviz_lock();
   agerrlevel_t printed_from = agseterr(AGMAX); /* a library must not print */
+  IGNORE_LEAKS(true);
   xg_error *error = render(dot, names[format], out);
+  IGNORE_LEAKS(false);
   agseterr(printed_from);
   xg_graphviz_unlock();
   return error;
