@@ -48,7 +48,7 @@ typedef struct {
   const char *symbol;   /* mangled, or NULL */
   const char *module;   /* the binary or shared object, or NULL */
   xg_location location; /* read it through xg_function_location */
-  bool unnamed;         /* `name` is made up from the id */
+  bool unnamed;         /* `name` is made up from its address or id */
   uint64_t address;     /* if a map gives one */
   bool guessed;         /* when some of its calls ended is not known */
   bool lumped;          /* its self time holds hidden callees', but its single calls' do not */

@@ -27,11 +27,12 @@ static void name_function(naming *job, xg_function *function, xg_map *map, xg_ma
   const char *name = xg_map_name(map, found);
   function->module = xg_profile_text(job->profile, found->module ? found->module : map->module);
   function->library = found->library;
-  if (!name) {
+  if (name && (found->symbol || function->unnamed))
+    function->name = xg_profile_text(job->profile, name);
+  if (!found->symbol) {
     tally->nameless += function->unnamed;
     return;
   }
-  function->name = xg_profile_text(job->profile, name);
   function->unnamed = false;
   if (name != found->symbol && found->symbol[0] == '_')
     function->symbol = xg_profile_text(job->profile, found->symbol);
@@ -81,6 +82,11 @@ static void note_gaps(const naming *job, unsigned object) {
             "%s does not fit the trace: it lacks %zu of the %zu ids called, so its other names are "
             "probably wrong too; give -m the very build that was traced%s",
             map->path, tally->unknown, tally->called, object ? ", under its own number" : "");
+  else if (tally->nameless && map->package)
+    xg_note(notes,
+            "%s was stripped, so %zu of the %zu functions called have no name; install the debug "
+            "symbols of %s (usually %s-dbgsym), or set DEBUGINFOD_URLS, and record again",
+            map->module, tally->nameless, tally->called, map->package, map->package);
   else if (tally->nameless && map->module)
     xg_note(notes,
             "%s was stripped, so %zu of the %zu functions called have no name; give -m the "

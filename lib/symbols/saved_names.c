@@ -94,6 +94,8 @@ static xg_error *visit_object_member(names_reading *reading, const xg_json_token
   reading->map->knows_jumps |= token->kind == XG_JSON_TRUE && is(token, "knows_jumps");
   if (is(token, "number"))
     return read_small_number(token, XG_OBJECTS - 1, &reading->number);
+  if (is(token, "package"))
+    return read_text(reading->map, token, &reading->map->package);
   return is(token, "module") ? read_text(reading->map, token, &reading->map->module) : NULL;
 }
 

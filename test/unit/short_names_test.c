@@ -54,6 +54,16 @@ static void return_types_go(void **state) {
         {"_Z6memberIiEM1AFilEv", "member"});
 }
 
+static void parts_of_a_function_have_names_of_their_own(void **state) {
+  (void)state;
+  CHECK(check_together, {"_Z8downloadi", "download"},
+        {"_Z8downloadPZ8downloadiE18_Z8downloadi.Frame.actor", "download (.resume)"},
+        {"_Z8downloadPZ8downloadiE18_Z8downloadi.Frame.destroy", "download (.destroy)"},
+        {"_Z5fetchv.resume", "fetch (.resume)"}, {"_Z5sweepv._omp_fn.0", "sweep (._omp_fn.0)"},
+        {"_Z5sweepv.omp_outlined.1", "sweep (.omp_outlined.1)"},
+        {"scan._omp_fn.1", "scan._omp_fn.1"}, {"_Z3runPZ3runE9run.Frame.actor", "run.resume"});
+}
+
 static void operators_stay_whole(void **state) {
   (void)state;
   CHECK(check_each, {"operator|(Bits, Bits)", "operator|"}, {"operator<(Bits, Bits)", "operator<"},
@@ -150,6 +160,7 @@ static void a_symbol_that_would_explode_stays_mangled(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(return_types_go),
+      cmocka_unit_test(parts_of_a_function_have_names_of_their_own),
       cmocka_unit_test(operators_stay_whole),
       cmocka_unit_test(noise_goes),
       cmocka_unit_test(rust_names),

@@ -1,6 +1,7 @@
 #include "record/output/names.h"
 
 #include "plan/dataset.h"
+#include "symbols/binary/debug_files.h"
 #include "write/names/saved_names.h"
 
 #include <unistd.h>
@@ -52,6 +53,21 @@ static void copy_functions(xg_map *to, const xg_member *from, const xg_index *ca
   }
 }
 
+/* Asking takes a while, so it is done only if a function that ran has no name. */
+static void find_package(const xg_member *member, const xg_index *called) {
+  xg_map *map = member->object->map;
+  bool nameless = false;
+  for (size_t i = 0; i < map->function_count && !nameless && !map->package; i++)
+    nameless = xg_index_find(called, member->id_base + map->functions[i].id) &&
+               !xg_map_symbol(map, &map->functions[i]);
+  char *path = nameless ? realpath(member->object->path, NULL) : NULL;
+  char *package = path ? xg_package_of(path) : NULL;
+  if (package)
+    map->package = g_string_chunk_insert(map->strings, package);
+  g_free(package);
+  free(path);
+}
+
 /* The maps are borrowed, but for those in `made`. */
 static void gather_maps(const xg_names_source *source, xg_symbols *symbols, GPtrArray *made) {
   const xg_member *const members = (const xg_member *)source->members->data;
@@ -66,6 +82,7 @@ static void gather_maps(const xg_names_source *source, xg_symbols *symbols, GPtr
   }
   for (guint i = 0; i < source->members->len; i++) {
     const uint32_t number = members[i].id_base >> XG_OBJECT_SHIFT;
+    find_package(&members[i], source->called);
     if (sharing[number] > 1)
       copy_functions(symbols->objects[number], &members[i], source->called);
     else

@@ -1,6 +1,7 @@
 #include "symbols/binary/binary.h"
 
 #include "support/containers/index.h"
+#include "symbols/binary/debug_files.h"
 #include "symbols/binary/debug_info.h"
 #include "symbols/binary/elf_file.h"
 
@@ -17,13 +18,13 @@ typedef enum { NO_SYMBOLS, EXPECTED_SYMBOLS, ALL_SYMBOLS } coverage;
 
 struct xg_binary {
   char *path;
-  Elf *elf, *debug_file;
-  symbol_table symbols;
+  Elf *elf, *debug_file, *packed_symbols;
+  symbol_table symbols, dynamic_symbols;
   coverage indexed;
   xg_index expected;
   xg_debug_info *debug_info;
   xg_code *code;
-  bool sought_debug_file, sought_debug_info;
+  bool sought_debug_file, sought_packed_symbols, sought_debug_info;
 };
 
 xg_error *xg_binary_open(int fd, const char *path, xg_binary **out) {
@@ -41,7 +42,9 @@ void xg_binary_close(xg_binary *binary) {
   xg_debug_info_close(binary->debug_info);
   xg_code_close(binary->code);
   xg_index_clear(&binary->symbols.starts);
+  xg_index_clear(&binary->dynamic_symbols.starts);
   xg_index_clear(&binary->expected);
+  elf_end(binary->packed_symbols);
   elf_end(binary->debug_file);
   elf_end(binary->elf);
   g_free(binary->path);
@@ -57,6 +60,22 @@ static Elf *debug_file_of(xg_binary *binary) {
     binary->debug_file = xg_elf_open_debug_file(binary->elf, binary->path);
   binary->sought_debug_file = true;
   return binary->debug_file;
+}
+
+static bool has_symbols(Elf *elf) {
+  return elf && xg_elf_next_section(elf, NULL, SHT_SYMTAB, &(GElf_Shdr){0});
+}
+
+/* The file with the best symbol table, or NULL. */
+static Elf *symbol_file_of(xg_binary *binary) {
+  if (has_symbols(binary->elf))
+    return binary->elf;
+  if (has_symbols(debug_file_of(binary)))
+    return binary->debug_file;
+  if (!binary->sought_packed_symbols)
+    binary->packed_symbols = xg_elf_open_packed_symbols(binary->elf);
+  binary->sought_packed_symbols = true;
+  return binary->packed_symbols;
 }
 
 static xg_debug_info *debug_info_of(xg_binary *binary) {
@@ -101,12 +120,13 @@ void xg_binary_expect(xg_binary *binary, uint64_t address) {
 static const symbol_table *symbols_for(xg_binary *binary, uint64_t address) {
   coverage needed = xg_index_find(&binary->expected, address) ? EXPECTED_SYMBOLS : ALL_SYMBOLS;
   const xg_index *only = needed == EXPECTED_SYMBOLS ? &binary->expected : NULL;
-  symbol_table *table = &binary->symbols;
-  if (binary->indexed < needed && !read_symbols(binary->elf, SHT_SYMTAB, only, table) &&
-      !read_symbols(debug_file_of(binary), SHT_SYMTAB, only, table))
-    read_symbols(binary->elf, SHT_DYNSYM, only, table);
+  if (binary->indexed < needed &&
+      (!read_symbols(symbol_file_of(binary), SHT_SYMTAB, only, &binary->symbols) ||
+       binary->packed_symbols))
+    read_symbols(binary->elf, SHT_DYNSYM, only, &binary->dynamic_symbols);
   binary->indexed = MAX(binary->indexed, needed);
-  return table;
+  return xg_index_find(&binary->symbols.starts, address) ? &binary->symbols
+                                                         : &binary->dynamic_symbols;
 }
 
 const char *xg_binary_symbol(xg_binary *binary, uint64_t address) {
@@ -126,10 +146,8 @@ char *xg_binary_locate(xg_binary *binary, uint64_t address, uint32_t *line) {
 }
 
 xg_code *xg_binary_code(xg_binary *binary) {
-  if (!binary->code) {
-    bool has_symbols = xg_elf_next_section(binary->elf, NULL, SHT_SYMTAB, &(GElf_Shdr){0});
-    binary->code = xg_code_open(binary->elf, has_symbols ? binary->elf : debug_file_of(binary));
-  }
+  if (!binary->code)
+    binary->code = xg_code_open(binary->elf, symbol_file_of(binary));
   return binary->code;
 }
 

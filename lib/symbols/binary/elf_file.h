@@ -13,8 +13,4 @@ Elf_Scn *xg_elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 /* The next section of that type after `previous`, which is NULL at first. */
 Elf_Scn *xg_elf_next_section(Elf *elf, Elf_Scn *previous, GElf_Word type, GElf_Shdr *header);
 
-/* The separate debug file of the binary at `path`, by build id or debug link, or NULL. Only local
- * folders are searched. */
-Elf *xg_elf_open_debug_file(Elf *elf, const char *path);
-
 #endif

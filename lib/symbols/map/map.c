@@ -177,6 +177,12 @@ const char *xg_map_name(xg_map *map, xg_map_function *function) {
     function->name = name ? g_string_chunk_insert(map->strings, name) : function->symbol;
     g_free(name);
   }
+  const char *module = function->module ? function->module : map->module;
+  if (!function->name && module && function->address) {
+    char *name = g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", module, function->address);
+    function->name = g_string_chunk_insert(map->strings, name);
+    g_free(name);
+  }
   return function->name;
 }
 

@@ -60,8 +60,9 @@ typedef struct {
 } xg_map_function;
 
 typedef struct {
-  const char *path;   /* the file that was read */
-  const char *module; /* the base name of the binary, or NULL */
+  const char *path;    /* the file that was read */
+  const char *module;  /* the base name of the binary, or NULL */
+  const char *package; /* that installed the binary, if that matters for its names; or NULL */
   xg_map_function *functions;
   size_t function_count, function_capacity;
   xg_index positions; /* by id, from 1 */
@@ -85,7 +86,7 @@ xg_error *xg_map_open(const char *path, xg_map **out);
 xg_map_function *xg_map_find(const xg_map *map, uint32_t id);
 /* The name as the file spells it, mangled or not; NULL if it has none. */
 const char *xg_map_symbol(xg_map *map, xg_map_function *function);
-/* The demangled name, or NULL. */
+/* The demangled name. Without a symbol it is MODULE+0xADDRESS, or NULL if those are not known. */
 const char *xg_map_name(xg_map *map, xg_map_function *function);
 xg_location xg_map_location(xg_map *map, xg_map_function *function);
 

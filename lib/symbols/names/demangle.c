@@ -4,6 +4,7 @@
 #include "llvm/demangle.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,11 +64,43 @@ char *xg_decode_legacy_rust(const char *name) {
   return g_string_free(decoded, FALSE);
 }
 
+/* gcc gives the parts of a coroutine one parameter, of the type "SYMBOL.Frame", where SYMBOL is the
+ * coroutine's own. Returns that with the suffix that clang would add, or NULL. */
+static char *symbol_of_coroutine_part(const char *symbol) {
+  static const char frame[] = ".Frame";
+  const char *end = strstr(symbol, ".Frame.");
+  end = end ? end + strlen(frame) : NULL;
+  for (const char *digits = end; digits && digits > symbol; digits--) {
+    char *start;
+    if (!g_ascii_isdigit(*digits) || strtoull(digits, &start, 10) != (size_t)(end - start) ||
+        (size_t)(end - start) <= strlen(frame))
+      continue;
+    const bool resumes = g_str_has_prefix(end, ".actor");
+    return g_strdup_printf("%.*s%s%s", (int)(end - strlen(frame) - start), start,
+                           resumes ? ".resume" : "", end + (resumes ? strlen(".actor") : 0));
+  }
+  return NULL;
+}
+
+const char *xg_part_suffix(const char *name) {
+  static const char *const parts[] = {" (._omp_",   " (.omp_",    " (.resume",
+                                      " (.destroy", " (.cleanup", " (.actor"};
+  const char *suffix = strstr(name, " (.");
+  for (size_t i = 0; suffix && i < G_N_ELEMENTS(parts); i++)
+    if (g_str_has_prefix(suffix, parts[i]))
+      return suffix;
+  return strchr(name, '\0');
+}
+
 char *xg_demangle(const char *symbol) {
-  char *demangled = xg_llvm_demangle(symbol);
+  char *part = symbol_of_coroutine_part(symbol);
+  char *demangled = xg_llvm_demangle(part ? part : symbol);
   char *name = xg_decode_legacy_rust(demangled ? demangled : symbol);
   if (!name && demangled && strlen(demangled) <= XG_MAX_NAME_BYTES)
     name = g_strdup(demangled);
+  if (!name)
+    name = g_steal_pointer(&part);
+  g_free(part);
   free(demangled);
   return name;
 }

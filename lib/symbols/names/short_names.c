@@ -3,6 +3,7 @@
 #include "symbols/names/short_names.h"
 
 #include "support/text/text.h"
+#include "symbols/names/demangle.h"
 #include "symbols/names/name_parts.h"
 #include "symbols/names/name_syntax.h"
 #include "llvm/demangle.h"
@@ -302,17 +303,24 @@ static void tell_apart(label *items, size_t count, unsigned nesting) {
 static GArray *parts_of(const xg_function *function) {
   char *signature = function->symbol ? xg_llvm_signature(function->symbol) : NULL;
   const char *found = signature ? strstr(function->name, signature) : NULL;
-  char *name = found ? g_strndup(found, strlen(signature) + strcspn(found + strlen(signature), ")"))
-                     : g_strdup(function->name);
+  char *name =
+      found ? g_strndup(found, strlen(signature) + strcspn(found + strlen(signature), ")"))
+            : g_strndup(function->name, (gsize)(xg_part_suffix(function->name) - function->name));
   GArray *parts = xg_name_parts(name);
   g_free(name);
   free(signature);
   return parts;
 }
 
+static char *finish_name(label *item, const xg_function *function) {
+  char *bare = finish_label(item), *name = g_strconcat(bare, xg_part_suffix(function->name), NULL);
+  g_free(bare);
+  return name;
+}
+
 char *xg_short_name(const xg_function *function) {
   label item = make_label(parts_of(function), 1, SIZE_MAX);
-  return finish_label(&item);
+  return finish_name(&item, function);
 }
 
 /* What is left for functions of one name, such as the static functions of two files. */
@@ -368,7 +376,7 @@ char **xg_short_names(const xg_profile *profile, const uint32_t *indexes, size_t
   tell_apart(items, count, 0);
   char **names = g_new0(char *, count + 1);
   for (size_t i = 0; i < count; i++)
-    names[i] = finish_label(&items[i]);
+    names[i] = finish_name(&items[i], &profile->functions[indexes[i]]);
   g_free(items);
 
   /* An id can make a label equal to one that had no rival, so ids are tried until none is left. */

@@ -8,9 +8,10 @@
 /* False if the function has no name, and its address stands in for one. */
 static bool spell_name(xg_map *map, uint32_t id, xg_map_naming naming, GString *scalar) {
   xg_map_function *function = xg_map_find(map, id);
-  const char *name = naming == XG_WITH_NAMES     ? xg_map_name(map, function)
-                     : naming == XG_WITH_SYMBOLS ? xg_map_symbol(map, function)
-                                                 : "";
+  const char *name =
+      naming == XG_WITH_NAMES || naming == XG_WITH_SYMBOLS ? xg_map_symbol(map, function) : "";
+  if (name && naming == XG_WITH_NAMES)
+    name = xg_map_name(map, function);
   g_string_truncate(scalar, 0);
   if (name)
     xg_append_yaml_text(scalar, name, strlen(name));

@@ -48,6 +48,8 @@ static void write_object(xg_json *json, uint32_t number, xg_map *map, const xg_i
   xg_json_open_object(json, NULL);
   xg_json_unsigned(json, "number", number);
   xg_json_string(json, "module", map->module);
+  if (map->package)
+    xg_json_string(json, "package", map->package);
   xg_map_find_jumps(map);
   xg_json_bool(json, "knows_jumps", map->knows_jumps);
   xg_json_open_array(json, "functions");
