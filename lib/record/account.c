@@ -34,7 +34,7 @@ static void add_part(char **text, const char *part) {
 static void add_omissions(const xg_program *program, xg_recording *account) {
   const xg_arena_file *arena = &program->drain.arena;
   for (xg_missed kind = 0; kind < XG_MISSED_KINDS; kind++)
-    if (arena->controls->missed[kind])
+    if (arena->controls->missed[kind] && (kind != XG_MISSED_WAITS || program->drain.lacks_switches))
       add_part(missed[kind].loses_calls ? &account->lost : &account->unmeasured, missed[kind].text);
   if (arena->lacks_memory)
     add_part(&account->lost, "record ran out of memory, so the program went on without it");
@@ -69,7 +69,12 @@ xg_recording xg_program_account(const xg_program *program, const xg_excerpt *par
                           .times_open_calls = true,
                           .began = part ? part->began : 0,
                           .ended = goes_on && !program->collector.stop_time ? xg_ticks() : 0};
+  account.clock_step = xg_clock_step();
   add_omissions(program, &account);
+  char *unsampled = xg_program_describe_sampling(program, &account);
+  if (unsampled)
+    add_part(&account.unmeasured, unsampled);
+  g_free(unsampled);
   return account;
 }
 

@@ -17,6 +17,7 @@ enum { EVENTS_WORTH_HURRYING = 50000, AMPLE_DESCRIPTORS = 128 };
 typedef struct {
   xg_run *run;
   xg_allowance allowance;
+  xg_perf perf;
   GPtrArray *programs; /* those that have not been retired */
   xg_capture *capture;
   const xg_object *arriving; /* while it belongs to no program yet */
@@ -95,7 +96,7 @@ static xg_error *begin_program(void *state, const xg_arrival *arrival) {
   retire_ended(self);
   self->arriving = NULL;
   xg_program *program;
-  xg_error *error = xg_program_create(self->run, &self->allowance, arrival, &program);
+  xg_error *error = xg_program_create(self->run, &self->allowance, &self->perf, arrival, &program);
   if (error)
     xg_program_free(program);
   else
@@ -187,6 +188,7 @@ static void close_recorder(void *state) {
   recorder *self = state;
   end_capture(self);
   g_ptr_array_unref(self->programs);
+  xg_perf_rest(&self->perf);
   g_free(self);
 }
 

@@ -91,6 +91,7 @@ static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_m
   g_ptr_array_add(program->images, *found);
   xg_functions_add_load(&program->functions, (xg_load){member, (*found)->bias});
   heed_refusals(program, *found);
+  xg_program_add_recorder_code(program, (*found)->stubs.out.address, (*found)->stubs.out.capacity);
   xg_functions_add_counting_code(&program->functions, (*found)->stubs.counting_code);
   xg_image_switch(*found, &program->functions, program->switched_on);
   return NULL;
@@ -127,24 +128,6 @@ void xg_program_switch(xg_program *program) {
   }
 }
 
-/* The present mappings know of more libraries, and of the files that have been replaced. */
-static void make_unwinder(xg_program *program) {
-  if (program->unwinder || !program->mappings)
-    return;
-  GArray *present = xg_mappings_of(program->pid);
-  const bool usable = xg_mappings_share(present, program->drain.arena.inode);
-  program->unwinder =
-      xg_unwinder_create(usable ? present : program->mappings, program->pid, &program->functions);
-  g_array_unref(present);
-}
-
-GArray *xg_program_unwind(void *context, const GByteArray *copy) {
-  xg_program *program = context;
-  make_unwinder(program);
-  return program->unwinder ? xg_unwind(program->unwinder, copy)
-                           : g_array_new(FALSE, FALSE, sizeof(xg_inherited));
-}
-
 /* A handler returns to an instruction that loads a number, and a system call. */
 bool xg_program_returns_from_signal(void *context, uint64_t address) {
   const xg_program *program = context;
@@ -157,7 +140,7 @@ bool xg_program_returns_from_signal(void *context, uint64_t address) {
 
 void xg_program_switch_on(xg_program *program, xg_choice choice) {
   program->choice = choice;
-  make_unwinder(program);
+  xg_program_make_unwinder(program);
   xg_drain_settle_counts(&program->drain, true);
   program->switched_on = true;
   xg_program_switch(program);
@@ -165,6 +148,7 @@ void xg_program_switch_on(xg_program *program, xg_choice choice) {
   collector->ticks_per_second = xg_ticks_per_second();
   collector->times_calls = choice.overhead > 0 || xg_counts(program->settings, &choice);
   collector->listening = true;
+  xg_program_start_sampling(program);
   program->budget = (xg_budget){collector->running, xg_tracing_cost(collector), 0};
   program->counting = (xg_counting_policy){.running = collector->running,
                                            .calls = collector->calls + collector->counted_frames};
@@ -177,4 +161,5 @@ void xg_program_switch_off(xg_program *program) {
   program->collector.listening = program->switched_on = false;
   program->choice = program->settings->choice;
   xg_program_switch(program);
+  xg_program_stop_sampling(program);
 }

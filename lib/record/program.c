@@ -41,6 +41,7 @@ static xg_collector make_collector(xg_program *program) {
   return (xg_collector){.functions = &program->functions,
                         .deliver = deliver,
                         .unwind = xg_program_unwind,
+                        .walk = xg_program_walk,
                         .returns_from_signal = xg_program_returns_from_signal,
                         .context = program,
                         .ticks_per_second = rate,
@@ -65,8 +66,8 @@ static void open_ring_copy(xg_program *program, const char *output) {
   xg_recording_clear(&account);
 }
 
-xg_error *xg_program_create(const xg_run *run, xg_allowance *allowance, const xg_arrival *arrival,
-                            xg_program **out) {
+xg_error *xg_program_create(const xg_run *run, xg_allowance *allowance, xg_perf *perf,
+                            const xg_arrival *arrival, xg_program **out) {
   const xg_record_settings *settings = run->settings;
   xg_program *program = *out = g_new(xg_program, 1);
   *program = (xg_program){.settings = settings,
@@ -82,6 +83,7 @@ xg_error *xg_program_create(const xg_run *run, xg_allowance *allowance, const xg
                           .switched_on = !settings->standby,
                           .ring_bytes = settings->standby ? 0 : settings->ring_bytes};
   program->collector = make_collector(program);
+  xg_program_prepare_sampling(program, perf, arrival);
   if (!xg_has_descriptors(DESCRIPTORS_FOR_A_PROGRAM))
     return xg_fail("record has too many files open; raise ulimit -n");
   int shared = -1;
@@ -94,6 +96,8 @@ xg_error *xg_program_create(const xg_run *run, xg_allowance *allowance, const xg
   if (!error && !xg_tracee_join(arrival->tracee, program->number, shared))
     error = xg_fail_errno("it cannot map the recorder's memory");
   xg_close(&shared);
+  if (!error && !settings->standby)
+    xg_program_start_sampling(program);
   if (!error && writes_as_it_goes(program))
     write_account(program, unfinished);
   if (!error && program->ring_bytes)
@@ -106,6 +110,7 @@ void xg_program_free(void *item) {
   xg_ring_clear(&program->ring);
   xg_ring_copy_close(&program->ring_copy);
   xg_trace_file_close(&program->trace);
+  xg_program_stop_sampling(program);
   xg_unwinder_free(program->unwinder);
   xg_drain_close(&program->drain);
   xg_collector_clear(&program->collector);
@@ -260,6 +265,8 @@ xg_error *xg_program_finish(xg_program *program, const xg_run *run, xg_allowance
     if (was_called(&program->functions, id))
       xg_index_add(&trace.called, id, true);
   }
+  trace.sampled = program->collector.sampled;
+  program->collector.sampled = (xg_index){0};
   xg_trace_file_hand_over(&program->trace, &trace);
   g_array_append_val(run->traces->list, trace);
   return NULL;

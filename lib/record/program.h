@@ -11,6 +11,15 @@
 #include "record/tracee/unwind.h"
 
 typedef struct {
+  xg_perf *perf;        /* borrowed; NULL if perf events cannot serve */
+  xg_perf_watch *watch; /* or NULL */
+  xg_sampler_kind kind;
+  double loss; /* of the last watch */
+  ino_t executable;
+  gint64 unwinder_made_at, patience;
+} xg_sampling;
+
+typedef struct {
   const xg_record_settings *settings;
   xg_notes *notes;
   uint32_t number;
@@ -23,6 +32,7 @@ typedef struct {
 
   xg_collector collector;
   xg_drain drain;
+  xg_sampling sampling;
   xg_choice choice; /* borrowed */
   xg_counting_policy counting;
   xg_budget budget;
@@ -42,8 +52,8 @@ typedef struct {
 /* program.c */
 
 /* Makes the arriving process its first. Free it even after an error. */
-xg_error *xg_program_create(const xg_run *run, xg_allowance *allowance, const xg_arrival *arrival,
-                            xg_program **out);
+xg_error *xg_program_create(const xg_run *run, xg_allowance *allowance, xg_perf *perf,
+                            const xg_arrival *arrival, xg_program **out);
 void xg_program_free(void *item);
 bool xg_program_has_process(const xg_program *program, pid_t pid);
 
@@ -68,10 +78,22 @@ void xg_program_switch(xg_program *program);
 /* Starts tracing the functions that are chosen, inside running calls. */
 void xg_program_switch_on(xg_program *program, xg_choice choice);
 void xg_program_switch_off(xg_program *program);
-/* As xg_unwind, for the collector. */
-GArray *xg_program_unwind(void *context, const GByteArray *copy);
-
 bool xg_program_returns_from_signal(void *context, uint64_t address);
+
+/* sampling.c */
+
+void xg_program_prepare_sampling(xg_program *program, xg_perf *perf, const xg_arrival *arrival);
+/* Samples in that code are not the program's. */
+void xg_program_add_recorder_code(xg_program *program, uint64_t start, uint64_t size);
+void xg_program_start_sampling(xg_program *program);
+void xg_program_stop_sampling(xg_program *program);
+/* Fills in the account's part on sampling. Returns a text on what is missing, or NULL. */
+char *xg_program_describe_sampling(const xg_program *program, xg_recording *account);
+void xg_program_make_unwinder(xg_program *program);
+/* As xg_unwind and xg_walk_stack, for the collector. */
+GArray *xg_program_unwind(void *context, const GByteArray *copy);
+size_t xg_program_walk(void *context, const xg_sampled_stack *stack, const uint32_t *top_sp,
+                       xg_walked_frame *frames, size_t most);
 
 /* account.c */
 

@@ -20,6 +20,7 @@ enum {
   XG_SEGMENT_CHUNKS = 16, /* and as many slots */
   XG_MOST_SPARE_CHUNKS = 1024,
   XG_MOST_LIVE_THREADS = 16384,
+  XG_MOST_SAMPLED_THREADS = 4096, /* by timers */
   XG_MOST_COUNTER_CHUNKS = 16384,
   XG_MOST_CHUNKS = XG_MOST_SPARE_CHUNKS + XG_MOST_LIVE_THREADS + XG_MOST_COUNTER_CHUNKS,
   XG_MOST_SEGMENTS = XG_MOST_CHUNKS / XG_SEGMENT_CHUNKS,
@@ -55,6 +56,8 @@ typedef struct {
   /* The thread that calls exit writes these for all of its process: when that was, and how much
    * processor time this thread had used. */
   uint64_t exit_time, exit_cpu_nanoseconds;
+  _Atomic uint64_t unmarked_since; /* when a slow path began that has no mark yet, or 0 */
+  _Atomic bool has_switches;       /* `record` gets the kernel's records of them */
 } xg_slot;
 
 typedef struct {
@@ -81,10 +84,11 @@ typedef struct {
   _Alignas(XG_PAGE_BYTES) uint64_t long_gap; /* ticks after which a thread may have waited */
   uint32_t spare_chunks;                     /* each live thread may add one more */
   uint32_t most_segments;
-  uint32_t names_callers;      /* functions may be counted, so each entry needs an XG_MARK_CALLER */
-  _Atomic uint32_t generation; /* when it changes, each thread sends its stack */
-  _Atomic uint32_t swept;      /* a recent search for ended threads found none */
-  void *robust_link;           /* for the kernel, which sets FUTEX_OWNER_DIED in `recorder` */
+  uint32_t names_callers; /* functions may be counted, so each entry needs an XG_MARK_CALLER */
+  _Atomic uint32_t wants_timers; /* each thread is to sample itself */
+  _Atomic uint32_t generation;   /* when it changes, each thread sends its stack */
+  _Atomic uint32_t swept;        /* a recent search for ended threads found none */
+  void *robust_link;             /* for the kernel, which sets FUTEX_OWNER_DIED in `recorder` */
   _Atomic uint32_t recorder;
 
   /* Written by both. */

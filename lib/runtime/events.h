@@ -68,6 +68,8 @@ typedef enum {
   XG_MARK_FDR_STOP = XG_MARK(11), /* xgraph_fdr_stop was called */
   XG_MARK_ENDING = XG_MARK(12),   /* the thread or its process is about to end */
   XG_MARK_RESUMED = XG_MARK(13),  /* the slow path has ended, without an event */
+  XG_MARK_SAMPLE = XG_MARK(14),   /* an xg_sample_head, from the timer */
+  XG_MARK_TIMER = XG_MARK(15),    /* `value` is an xg_unsampled */
   /* Comes before an entry, and has no time: the stamp is the whole return address. `value` is the
    * head of the jump that led here, or 0. */
   XG_MARK_CALLER = XG_MARK(20),
@@ -129,8 +131,31 @@ static inline size_t xg_payload_events(size_t bytes) {
 /* What a thread has used so far. Wall time less processor time was spent waiting, and the switches
  * tell for what. */
 typedef struct {
-  uint64_t cpu_nanoseconds, voluntary_switches;
+  uint64_t cpu_nanoseconds, voluntary_switches, forced_switches;
 } xg_thread_usage;
+
+/* DWARF's numbers. */
+enum { XG_RBP = 6, XG_RSP = 7, XG_RIP = 16, XG_REGISTERS };
+enum { XG_SAMPLED_STACK_BYTES = 8192 };
+
+/* Where a sample found a thread. The top of its stack follows. */
+typedef struct {
+  uint64_t nanoseconds; /* of running that it stands for */
+  uint64_t registers[XG_REGISTERS];
+} xg_sample_head;
+
+/* Why a thread has no samples. */
+typedef enum {
+  XG_SAMPLED,
+  XG_UNSAMPLED_SYSTEM,  /* it allows neither perf events nor a timer */
+  XG_UNSAMPLED_UNKNOWN, /* `record` cannot tell which perf events are the thread's */
+  XG_UNSAMPLED_LIBRARY, /* there is no signal that the C library keeps from the program */
+  XG_UNSAMPLED_SIGNAL,  /* the program has blocked or taken that signal by a raw system call */
+  XG_UNSAMPLED_STACK,   /* its alternate signal stack may not serve */
+  XG_UNSAMPLED_FILTER,
+  XG_UNSAMPLED_ROOM,
+  XG_UNSAMPLED_KINDS
+} xg_unsampled;
 
 /* The stack as a hook's slow path finds it. */
 typedef struct {

@@ -26,6 +26,7 @@ enum {
   XG_ALL_CALLS = (1 << 16) - 1,
   /* What a program needs in order to be traced at all. */
   XG_CALLS_TO_START = XG_CALLS_BASIC | XG_CALLS_NOTICES | XG_CALLS_MAPPING,
+  XG_CALLS_FOR_SAMPLES = XG_CALLS_BASIC | XG_CALLS_TIMER | XG_CALLS_STACKS,
 };
 typedef uint32_t xg_calls; /* a set of those */
 

@@ -7,6 +7,7 @@
 #include "record/collect/paths.h"
 #include "record/output/fdr_writer.h"
 #include "record/policy/calibration.h"
+#include "record/tracee/unwind.h"
 
 /* A finished FDR buffer of one thread. */
 typedef struct {
@@ -27,6 +28,9 @@ typedef struct {
   void (*deliver)(void *context, const xg_buffer *buffer);
   GArray *(*unwind)(void *context, const GByteArray *copy);     /* as xg_unwind */
   bool (*returns_from_signal)(void *context, uint64_t address); /* may be NULL */
+  /* As xg_walk_stack. May be NULL. */
+  size_t (*walk)(void *context, const xg_sampled_stack *stack, const uint32_t *top_sp,
+                 xg_walked_frame *frames, size_t most);
   void *context;
   double ticks_per_second;
   uint64_t min_ticks, max_depth;
@@ -53,6 +57,9 @@ typedef struct {
   bool full;          /* it has reached `most_bytes`, and heeds no more events */
   GHashTable *forks;  /* arrays of xg_inherited, by number */
   xg_paths paths;
+  GArray *recorder_code; /* of xg_address_range: the runtime and the stubs; or NULL */
+  xg_index sampled;      /* see xg_names_source */
+  unsigned unsampled;    /* a bit for each xg_unsampled of a thread that has counted calls */
   xg_fdr_writer out;
   xg_open_stack *stack; /* before `out` began */
 } xg_collector;

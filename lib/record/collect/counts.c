@@ -147,6 +147,7 @@ void xg_handle_tick(xg_thread_log *thread, const xg_raw_event *tick, uint64_t ti
   const uint32_t calls = own ? take(own, tick->value) : 0;
   if (!calls || !heeded)
     return;
+  xg_note_if_unsampled(thread);
   thread->ticking_counters += !own->ticked;
   thread->has_unsettled_counts = own->ticked = true;
   add_calls(thread, own, calls - 1);

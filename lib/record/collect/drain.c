@@ -3,14 +3,14 @@
 #include "record/clock.h"
 
 enum {
-  /* Reading a thread's usage takes about a microsecond, so shorter gaps would cost too much. */
-  LONG_GAPS_A_SECOND = 50000,
   CHUNKS_IN_A_TURN = 128,
   ROUNDS_TO_WAIT = 4,
   WORTH_SWEEPING = 64,
   PROCESSES_IN_A_ROUND = 64,
   SAMPLES_IN_A_ROUND = 32,
-  FIRST_MADE_UP_ID = 1 << 22, /* above any that the kernel gives */
+  PROBES_IN_A_ROUND = 4,
+  UNCLAIMED_REPORTS_A_SECOND = 20, /* a thread may not have told us of itself yet */
+  FIRST_MADE_UP_ID = 1 << 22,      /* above any that the kernel gives */
 };
 
 static void free_process(void *item) {
@@ -27,7 +27,7 @@ xg_error *xg_drain_open(xg_drain *drain, xg_collector *collector, uint32_t spare
                       .processes = g_ptr_array_new_with_free_func(free_process)};
   collector->arena = &drain->arena;
   return xg_arena_open(&drain->arena, spare_chunks,
-                       (uint64_t)(collector->ticks_per_second / LONG_GAPS_A_SECOND), shared);
+                       (uint64_t)(collector->ticks_per_second / XG_LONG_GAPS_A_SECOND), shared);
 }
 
 void xg_drain_close(xg_drain *drain) {
@@ -77,6 +77,28 @@ static void supersede(xg_drain *drain, uint32_t index) {
     g_hash_table_insert(thread->process->slots, key, GUINT_TO_POINTER(index));
 }
 
+/* Whether the kernel knows the thread by the id that we have. */
+static bool is_identified(const xg_drained *thread) {
+  return thread->tid && thread->process->state.pid;
+}
+
+static void set_sampler(xg_drain *drain, uint32_t index) {
+  const xg_drained *thread = thread_at(drain, index);
+  xg_arena_slot(&drain->arena, index)->has_switches = false;
+  drain->lacks_switches |= drain->collector->listening && !(drain->watch && is_identified(thread));
+  xg_thread_log_set_sampler(thread->log, drain->watch && !is_identified(thread)
+                                             ? XG_UNSAMPLED_UNKNOWN
+                                             : drain->unsampled);
+}
+
+void xg_drain_set_sampler(xg_drain *drain, xg_perf_watch *watch, xg_unsampled unsampled) {
+  drain->watch = watch;
+  drain->unsampled = unsampled;
+  for (uint32_t i = 0; i < drain->threads->len; i++)
+    if (thread_at(drain, i)->log)
+      set_sampler(drain, i);
+}
+
 static void adopt(xg_drain *drain, uint32_t index) {
   xg_drained *thread = thread_at(drain, index);
   if (!follow(drain, xg_arena_slot(&drain->arena, index)->first, &thread->chunk))
@@ -91,6 +113,9 @@ static void adopt(xg_drain *drain, uint32_t index) {
   thread->log =
       xg_thread_log_create(drain->collector, pid ? pid : FIRST_MADE_UP_ID + thread->process->number,
                            thread->tid ? thread->tid : FIRST_MADE_UP_ID + thread->serial);
+  if (is_identified(thread))
+    xg_thread_log_set_process(thread->log, &thread->process->state);
+  set_sampler(drain, index);
   drain->live_threads++;
   supersede(drain, index);
 }
@@ -127,11 +152,20 @@ static void release(xg_drain *drain, uint32_t index) {
     g_ptr_array_remove_fast(drain->processes, thread->process);
   *thread = (xg_drained){0};
   xg_slot *slot = xg_arena_slot(&drain->arena, index);
-  slot->exit_time = 0;
+  slot->exit_time = slot->unmarked_since = 0;
+  slot->has_switches = false;
   slot->first = XG_NO_LINK;
   slot->process = 0;
   drain->arena.controls->live_threads--;
   drain->live_threads--;
+}
+
+static void take_observations(const xg_drain *drain, const xg_drained *thread) {
+  GArray *seen = is_identified(thread) ? xg_perf_watch_take(drain->watch, thread->tid) : NULL;
+  if (!seen)
+    return;
+  xg_thread_log_observe(thread->log, (const xg_observation *)seen->data, seen->len);
+  g_array_unref(seen);
 }
 
 /* False if the thread waits for the one that forked it, which it does for a few rounds. */
@@ -145,6 +179,10 @@ static bool collect_chunk(xg_drain *drain, xg_drained *thread, size_t *total) {
       CLAMP(bytes, sizeof(xg_raw_event), XG_CHUNK_BYTES) / sizeof(xg_raw_event) - 1;
   if (there <= thread->used)
     return true;
+  if (drain->watch) { /* all that came before those events has been reported by now */
+    xg_perf_watch_poll(drain->watch);
+    take_observations(drain, thread);
+  }
   const size_t used =
       xg_thread_log_add(thread->log, chunk->events + thread->used, there - thread->used,
                         thread->rounds_waited < ROUNDS_TO_WAIT);
@@ -182,17 +220,31 @@ static size_t drain_threads(xg_drain *drain, bool thorough, unsigned most_chunks
   thorough |= drain->wants_thorough;
   drain->wants_thorough = false;
   adopt_new_threads(drain);
+  const uint64_t now = xg_ticks();
+  if (drain->watch)
+    xg_perf_watch_poll(drain->watch);
   size_t total = 0;
   for (uint32_t i = 0; i < drain->threads->len; i++) {
     xg_drained *thread = thread_at(drain, i);
     if (!thread->log)
       continue;
     const bool gone = thread->gone || thread->process->state.seen_gone;
+    const uint64_t unmarked = xg_arena_slot(&drain->arena, i)->unmarked_since;
+    if (drain->watch && (thorough || gone))
+      take_observations(drain, thread);
     const bool done = drain_thread(drain, thread, thorough || gone, most_chunks, &total);
+    if (done && (thorough || gone))
+      xg_thread_log_catch_up(thread->log, unmarked ? MIN(unmarked, now) : now);
     xg_thread_log_flush(thread->log);
+    xg_slot *slot = xg_arena_slot(&drain->arena, i);
+    if (drain->watch && !slot->has_switches)
+      slot->has_switches = xg_thread_log_has_switches(thread->log);
     if (gone && done)
       release(drain, i);
   }
+  if (drain->watch && thorough)
+    xg_perf_watch_forget(drain->watch, now - (uint64_t)(drain->collector->ticks_per_second /
+                                                        UNCLAIMED_REPORTS_A_SECOND));
   xg_arena_end_round(&drain->arena);
   return total;
 }
@@ -220,6 +272,23 @@ static void sample_silent_threads(xg_drain *drain) {
     xg_drained *thread = thread_at(drain, drain->next_thread++ % drain->threads->len);
     if (thread->log && xg_thread_log_wants_sample(thread->log, now))
       taken += sample(thread);
+  }
+}
+
+static void ask_about_waits(xg_drain *drain, bool thorough) {
+  const uint64_t now = xg_ticks();
+  const double interval = drain->collector->ticks_per_second / XG_PROBES_A_SECOND;
+  if (!drain->threads->len || (!thorough && (double)(now - drain->asked_at) < interval / 2))
+    return;
+  drain->asked_at = now;
+  for (uint32_t i = 0, probes = 0, readings = 0;
+       i < drain->threads->len && probes < PROBES_IN_A_ROUND && readings < SAMPLES_IN_A_ROUND;
+       i++) {
+    const xg_drained *thread = thread_at(drain, drain->next_to_ask++ % drain->threads->len);
+    if (!thread->log || thread->gone || thread->process->state.seen_gone)
+      continue;
+    readings += xg_thread_log_read_delay(thread->log, now, thorough);
+    probes += xg_thread_log_probe(thread->log, now);
   }
 }
 
@@ -261,6 +330,7 @@ size_t xg_drain_round(xg_drain *drain, bool thorough) {
   const size_t events = drain_threads(drain, thorough, CHUNKS_IN_A_TURN);
   if (thorough)
     sample_silent_threads(drain);
+  ask_about_waits(drain, thorough);
   return events;
 }
 

@@ -5,6 +5,7 @@
 
 #include "record/collect/arena.h"
 #include "record/collect/thread_log.h"
+#include "record/sample/perf.h"
 
 /* A process that has threads in the arena. */
 typedef struct {
@@ -33,12 +34,20 @@ typedef struct {
   uint32_t fewest_threads;            /* since the last sweep */
   uint32_t next_process, next_thread; /* where looking at them goes on */
   bool wants_thorough;
+  xg_perf_watch *watch;   /* borrowed; or NULL */
+  xg_unsampled unsampled; /* for threads that do not tell otherwise */
+  uint32_t next_to_ask;   /* where asking the kernel about threads goes on */
+  uint64_t asked_at;
+  bool lacks_switches; /* of some thread whose events counted */
 } xg_drain;
 
 /* As xg_arena_open. Close the drain even after an error. */
 xg_error *xg_drain_open(xg_drain *drain, xg_collector *collector, uint32_t spare_chunks,
                         int *shared);
 void xg_drain_close(xg_drain *drain);
+
+/* `watch` may be NULL. */
+void xg_drain_set_sampler(xg_drain *drain, xg_perf_watch *watch, xg_unsampled unsampled);
 
 /* Empties full chunks, and if `thorough` the others too. Returns how many events there were. */
 size_t xg_drain_round(xg_drain *drain, bool thorough);

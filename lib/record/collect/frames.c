@@ -2,26 +2,12 @@
 
 #include "record/tracee/unwind.h"
 
-static xg_waits untold_waits(const xg_thread_log *thread, const xg_waits *waited) {
-  xg_waits untold;
-  for (size_t i = 0; i < XG_WAIT_KINDS; i++)
-    untold.of[i] = waited->of[i] - MIN(waited->of[i], thread->told.of[i]);
-  return untold;
-}
-
-static void tell_waits(xg_thread_log *thread, const xg_waits *waited) {
-  const xg_waits untold = untold_waits(thread, waited);
-  for (size_t i = 0; i < XG_WAIT_KINDS; i++)
-    thread->told.of[i] += untold.of[i];
-  xg_fdr_waits(&thread->collector->out, &untold);
-}
-
 /* A reader takes an entry at the very tick of a tail exit for that jump's target. So `needs_tick`
  * puts any other record later. */
 static void write_record(xg_thread_log *thread, unsigned kind, uint32_t id, uint64_t time,
                          const xg_waits *waited) {
   xg_fdr_writer *out = &thread->collector->out;
-  tell_waits(thread, waited);
+  xg_tell_waits(thread, waited, time);
   xg_fdr_function(out, kind, id, MAX(time, out->ticks + thread->needs_tick));
   thread->needs_tick = false;
 }
@@ -57,10 +43,7 @@ void xg_write_long_entries(xg_thread_log *thread, uint64_t time, const xg_waits 
 }
 
 void xg_write_thread_end(const xg_thread_log *thread, uint64_t time, const xg_waits *gap) {
-  xg_waits untold = untold_waits(thread, &thread->waited);
-  for (size_t i = 0; i < XG_WAIT_KINDS; i++)
-    untold.of[i] += gap->of[i];
-  xg_fdr_waits(&thread->collector->out, &untold);
+  xg_write_last_waits(thread, time, gap);
   xg_fdr_thread_end(&thread->collector->out, time);
 }
 
@@ -68,7 +51,7 @@ static void restate_stack(xg_thread_log *thread) {
   xg_open_stack *stack = xg_list_frames(thread);
   GArray *ids = xg_open_stack_ids(stack);
   xg_open_stack_unref(stack);
-  tell_waits(thread, &thread->waited);
+  xg_tell_waits(thread, &thread->waited, thread->time);
   xg_fdr_set_time(&thread->collector->out, MAX(thread->time, thread->collector->out.ticks));
   xg_fdr_stack(&thread->collector->out, (const uint32_t *)ids->data, ids->len);
   g_array_unref(ids);
@@ -135,7 +118,7 @@ static bool has_lost_exit(const xg_thread_log *thread, const xg_open_frame *fram
 
 /* Such a call is short, so it ends with the last that was heard of it. If it goes on, it shows as a
  * counted one. */
-static void end_calls_without_exits(xg_thread_log *thread, uint64_t time) {
+void xg_end_calls_without_exits(xg_thread_log *thread, uint64_t time) {
   while (thread->depth && !thread->jumping &&
          has_lost_exit(thread, &thread->frames[thread->depth], time))
     end_chain(thread, RETURNED, thread->time);
@@ -156,7 +139,7 @@ static void advance(xg_thread_log *thread, uint64_t time) {
 void xg_pass_time(xg_thread_log *thread, uint64_t time) {
   xg_end_slow_path(thread, time);
   xg_end_jump(thread);
-  end_calls_without_exits(thread, time);
+  xg_end_calls_without_exits(thread, time);
   advance(thread, time);
 }
 
@@ -223,7 +206,7 @@ static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint6
   const bool target = step != XG_CHAIN_ENDS;
   if (!target) {
     xg_end_jump(thread);
-    end_calls_without_exits(thread, time);
+    xg_end_calls_without_exits(thread, time);
   }
   thread->jumping = false;
   advance(thread, time);
@@ -278,7 +261,7 @@ static void handle_exit(xg_thread_log *thread, const xg_raw_event *event, uint64
                         const xg_traced *function) {
   xg_end_jump(thread);
   if (thread->frames[thread->depth].sp != event->sp)
-    end_calls_without_exits(thread, time);
+    xg_end_calls_without_exits(thread, time);
   advance(thread, time);
   const size_t depth = find_frame(thread, event->sp);
   if (!depth) {
@@ -338,6 +321,7 @@ void xg_inherit_frames(xg_thread_log *thread, const GArray *frames, uint64_t tim
   thread->jumping = false;
   thread->gap = (xg_waits){0};
   thread->told = thread->waited;
+  xg_drop_details(&thread->gaps);
   thread->time = time;
   for (guint i = 0; frames && i < frames->len; i++) {
     const xg_inherited *frame = &g_array_index(frames, xg_inherited, i);

@@ -4,7 +4,7 @@
 #define XG_RECORD_COLLECT_FRAMES_H
 
 #include "record/collect/chain.h"
-#include "record/collect/thread_log.h"
+#include "record/collect/gaps/gaps.h"
 
 /* What it takes to write a frame's entry, which --min-duration puts off. */
 typedef struct {
@@ -56,8 +56,7 @@ struct xg_thread_log {
   uint64_t argument;
   uint64_t slow_path_began; /* 0 once it has ended */
   uint64_t slow_path_ended;
-  xg_thread_usage usage;
-  uint64_t usage_time, long_slow_paths;
+  xg_gaps gaps;
   xg_thread_sample sample; /* the latest */
 };
 
@@ -100,9 +99,6 @@ xg_buffer xg_describe_buffer(const xg_thread_log *thread);
 void xg_handle_mark(xg_thread_log *thread, const xg_raw_event *mark, uint64_t time);
 /* Whether the mark needs one that another thread has still to give. */
 bool xg_mark_must_wait(const xg_thread_log *thread, const xg_raw_event *mark);
-void xg_end_slow_path(xg_thread_log *thread, uint64_t time);
-/* Adds the time that the thread was off the processor since its last usage. */
-void xg_add_wait(const xg_thread_log *thread, xg_thread_usage now, uint64_t time, xg_waits *gap);
 
 /* fast_path.c */
 
@@ -139,6 +135,7 @@ void xg_handle_function_event(xg_thread_log *thread, const xg_raw_event *event, 
 /* Ends the frames at `sp` and deeper. */
 void xg_handle_unwinding(xg_thread_log *thread, uint32_t sp, uint64_t time);
 void xg_end_jump(xg_thread_log *thread);
+void xg_end_calls_without_exits(xg_thread_log *thread, uint64_t time);
 /* Writes the entries that --min-duration has put off, of the calls that are long enough at `time`.
  */
 void xg_write_long_entries(xg_thread_log *thread, uint64_t time, const xg_waits *gap);

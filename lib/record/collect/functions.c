@@ -56,13 +56,32 @@ uint32_t xg_function_at(const xg_functions *functions, uint64_t address) {
   return 0;
 }
 
-bool xg_is_counting_code(const xg_functions *functions, uint64_t address) {
-  for (guint i = 0; functions->counting_code && i < functions->counting_code->len; i++) {
-    const xg_address_range *range = &g_array_index(functions->counting_code, xg_address_range, i);
+bool xg_offset_in_function(const xg_functions *functions, uint32_t id, uint64_t address,
+                           int32_t *offset) {
+  for (guint i = functions->loads ? functions->loads->len : 0; i-- > 0;) {
+    const xg_load *load = &g_array_index(functions->loads, xg_load, i);
+    const xg_map_function *function =
+        xg_map_find(load->member.object->map, id - load->member.id_base);
+    if (!function || !xg_code_function(load->member.object->code, address - load->bias))
+      continue;
+    const int64_t distance = (int64_t)(address - load->bias - function->address);
+    *offset = (int32_t)distance;
+    return *offset == distance;
+  }
+  return false;
+}
+
+bool xg_in_ranges(const GArray *ranges, uint64_t address) {
+  for (guint i = 0; ranges && i < ranges->len; i++) {
+    const xg_address_range *range = &g_array_index(ranges, xg_address_range, i);
     if (address >= range->start && address < range->end)
       return true;
   }
   return false;
+}
+
+bool xg_is_counting_code(const xg_functions *functions, uint64_t address) {
+  return xg_in_ranges(functions->counting_code, address);
 }
 
 GArray *xg_functions_left_out(const xg_functions *functions) {

@@ -35,6 +35,7 @@ typedef struct {
   bool was_counted;
   bool must_be_timed;   /* its sites cannot count */
   bool calls_back;      /* through untraced code, so that only its frame shows it as the caller */
+  bool holds_unsampled; /* it has the time of counted calls, for want of samples */
   uint8_t times_hidden; /* how often counting it has hidden slow calls */
 
   xg_evidence seen;                    /* of its counted calls, by ticks, samples and waits */
@@ -122,6 +123,11 @@ static inline uint32_t xg_caller_at(const xg_functions *functions, uint64_t retu
 
 /* Takes an array of xg_address_range. */
 void xg_functions_add_counting_code(xg_functions *functions, const GArray *ranges);
+/* `ranges` is an array of xg_address_range, or NULL. */
+bool xg_in_ranges(const GArray *ranges, uint64_t address);
+/* From the function's start to an address in it. False if that is too far. */
+bool xg_offset_in_function(const xg_functions *functions, uint32_t id, uint64_t address,
+                           int32_t *offset);
 bool xg_is_counting_code(const xg_functions *functions, uint64_t address);
 /* An array of the ids that are left out. */
 GArray *xg_functions_left_out(const xg_functions *functions);

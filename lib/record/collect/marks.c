@@ -6,60 +6,38 @@
 
 #include <string.h>
 
-enum {
-  SHORT_WAITS_A_SECOND = 200000,
-  LONG_SLOW_PATHS_A_SECOND = 50000,
-  REMEMBERED_FORKS = 4096, /* a child may never store an event */
-};
+enum { REMEMBERED_FORKS = 4096 }; /* a child may never store an event */
 
-/* All of that time is put in this gap. The shorter gaps before it have no usage to tell otherwise.
- */
-void xg_add_wait(const xg_thread_log *thread, xg_thread_usage now, uint64_t time, xg_waits *gap) {
-  const double rate = thread->collector->ticks_per_second;
-  const double off = (double)(time - thread->usage_time) - (double)thread->long_slow_paths -
-                     (double)(now.cpu_nanoseconds - thread->usage.cpu_nanoseconds) * rate / 1e9;
-  const uint64_t span = time - MIN(time, MAX(thread->time, thread->slow_path_ended));
-  if (thread->usage_time && !thread->slow_path_began && off > rate / SHORT_WAITS_A_SECOND) {
-    const bool blocked = now.voluntary_switches != thread->usage.voluntary_switches;
-    gap->of[blocked ? XG_BLOCKED : XG_PREEMPTED] += off < (double)span ? (uint64_t)off : span;
-  }
-}
-
-/* One that took long was most likely preempted, which the next usage must not count again. */
-void xg_end_slow_path(xg_thread_log *thread, uint64_t time) {
-  if (!thread->slow_path_began)
-    return;
-  const uint64_t ticks = time - MIN(time, thread->slow_path_began);
-  const uint64_t unread = time - MIN(time, MAX(thread->slow_path_began, thread->usage_time));
-  if ((double)unread > thread->collector->ticks_per_second / LONG_SLOW_PATHS_A_SECOND)
-    thread->long_slow_paths += unread;
-  thread->gap.of[XG_IN_TRACER] += ticks;
-  thread->collector->slow_paths += ticks;
-  thread->slow_path_began = 0;
-  thread->slow_path_ended = time;
-}
-
-static void read_usage(xg_thread_log *thread, uint64_t time, bool ends_gap) {
+static void on_usage(xg_thread_log *thread, uint32_t value, uint64_t time) {
+  (void)value;
   xg_thread_usage now;
   if (thread->payload->len != sizeof now)
     return;
   memcpy(&now, thread->payload->data, sizeof now);
-  if (ends_gap)
-    xg_add_wait(thread, now, time, &thread->gap);
-  thread->usage = now;
-  thread->usage_time = time;
-  thread->long_slow_paths = 0;
+  xg_handle_usage(thread, now, time);
 }
 
 static void on_slow_path(xg_thread_log *thread, uint32_t value, uint64_t time) {
-  (void)value;
-  read_usage(thread, time, true);
+  on_usage(thread, value, time);
   thread->slow_path_began = thread->slow_path_began ? thread->slow_path_began : time;
 }
 
-static void on_baseline(xg_thread_log *thread, uint32_t value, uint64_t time) {
+static void on_sample(xg_thread_log *thread, uint32_t value, uint64_t time) {
   (void)value;
-  read_usage(thread, time, false);
+  const GByteArray *payload = thread->payload;
+  if (payload->len < sizeof(xg_sample_head))
+    return;
+  xg_sampled_stack *stack = xg_sampled_stack_create(payload->len - sizeof stack->head);
+  memcpy(&stack->head, payload->data, sizeof stack->head);
+  memcpy(stack->bytes, payload->data + sizeof stack->head, stack->size);
+  xg_handle_sample(thread, stack, time);
+  g_free(stack);
+}
+
+static void on_timer(xg_thread_log *thread, uint32_t why, uint64_t time) {
+  (void)time;
+  if (why < XG_UNSAMPLED_KINDS)
+    thread->gaps.unsampled = why;
 }
 
 static void on_argument(xg_thread_log *thread, uint32_t value, uint64_t time) {
@@ -97,6 +75,7 @@ static void on_stack(xg_thread_log *thread, uint32_t generation, uint64_t time) 
   xg_fdr_set_time(&collector->out, time);
   xg_inherit_frames(thread, frames, time);
   thread->slow_path_began = time;
+  thread->gaps.slow_path_off = 0;
   g_array_unref(frames);
 }
 
@@ -140,7 +119,9 @@ static const struct {
   void (*handle)(xg_thread_log *thread, uint32_t value, uint64_t time); /* or NULL */
 } marks[] = {
     {XG_MARK_SLOW_PATH, 0, on_slow_path},
-    {XG_MARK_BASELINE, 0, on_baseline},
+    {XG_MARK_BASELINE, 0, on_usage},
+    {XG_MARK_SAMPLE, ENDS_SLOW_PATH, on_sample},
+    {XG_MARK_TIMER, EVEN_IF_UNHEEDED, on_timer},
     {XG_MARK_UNWOUND, ENDS_SLOW_PATH, xg_handle_unwinding},
     {XG_MARK_ARGUMENT, 0, on_argument},
     {XG_MARK_CUSTOM, ENDS_SLOW_PATH, on_custom},

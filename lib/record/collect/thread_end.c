@@ -5,13 +5,14 @@ enum { SHORT_SILENCES_A_SECOND = 500, SAMPLES_IN_A_SILENCE = 8, LATEST_GUESSES_A
 
 static uint64_t last_heard(const xg_thread_log *thread) {
   const uint64_t slow_path = MAX(thread->slow_path_began, thread->slow_path_ended);
-  return MAX(MAX(thread->time, thread->usage_time), slow_path);
+  return MAX(MAX(thread->time, MAX(thread->gaps.usage_time, thread->gaps.observed)), slow_path);
 }
 
 /* Samples grow rarer as a silence lasts, so idle threads cost little. */
 bool xg_thread_log_wants_sample(const xg_thread_log *thread, uint64_t now) {
   const uint64_t silence = now - MIN(now, last_heard(thread));
   return thread->depth && xg_is_heeded(thread) && !thread->sample.seen_gone &&
+         !thread->gaps.has_switches &&
          (double)silence > thread->collector->ticks_per_second / SHORT_SILENCES_A_SECOND &&
          now - thread->sample.time > silence / SAMPLES_IN_A_SILENCE;
 }
@@ -38,6 +39,20 @@ static uint64_t estimate_end(const xg_thread_log *thread, xg_known_end known) {
   return alive + MIN(unknown / 2, most);
 }
 
+/* A thread that is killed in its sleep runs once more, in order to end. */
+static void follow_switches(const xg_thread_log *thread, xg_known_end known, last_gap *gap) {
+  const xg_gaps *gaps = &thread->gaps;
+  if (gaps->exited >= last_heard(thread) && !thread->said_ending && !known.exit_time)
+    gap->end = gaps->exited;
+  if (gaps->off_since)
+    gap->waits.of[gaps->off_kind] += gap->end - gaps->off_since;
+  gap->asleep = gaps->off_since
+                    ? gaps->off_kind == XG_BLOCKED
+                    : gaps->blocked_at > thread->time &&
+                          (double)(gap->end - gaps->blocked_at) <
+                              thread->collector->ticks_per_second / SHORT_SILENCES_A_SECOND;
+}
+
 /* A thread is taken to have gone on as it was last seen, running or asleep. */
 static last_gap find_last_gap(const xg_thread_log *thread, xg_known_end known) {
   const xg_collector *collector = thread->collector;
@@ -51,16 +66,22 @@ static last_gap find_last_gap(const xg_thread_log *thread, xg_known_end known) {
   const bool sampled = last.time > heard;
   if (known.exit_time > MAX(heard, last.time) && known.exit_cpu_nanoseconds) {
     /* Without a sample the cause of a wait is unknown, and blocking is by far the likelier. */
-    if (!sampled)
-      last.usage.voluntary_switches = thread->usage.voluntary_switches + 1;
+    if (!sampled) {
+      last.usage = thread->gaps.usage;
+      last.usage.voluntary_switches++;
+    }
     last.usage.cpu_nanoseconds = known.exit_cpu_nanoseconds;
     last.time = known.exit_time;
     last.asleep |= !sampled;
   }
   if (thread->slow_path_began) {
     gap.waits.of[XG_IN_TRACER] += gap.end - thread->slow_path_began;
+  } else if (thread->gaps.has_switches) {
+    follow_switches(thread, known, &gap);
   } else if (last.time > heard) {
-    xg_add_wait(thread, last.usage, last.time, &gap.waits);
+    const xg_waits untold = xg_find_untold_waits(thread, last.usage, last.time);
+    for (size_t i = 0; i < XG_WAIT_KINDS; i++)
+      gap.waits.of[i] += untold.of[i];
     gap.asleep = last.asleep;
     gap.waits.of[XG_BLOCKED] += last.asleep ? gap.end - last.time : 0;
   }
@@ -87,7 +108,7 @@ void xg_thread_log_end(xg_thread_log *thread, xg_known_end end) {
   if (thread->written)
     xg_write_thread_end(thread, gap.end, &gap.waits);
   else if (gap.waits.of[XG_BLOCKED]) /* for the call that has just ended with its jump */
-    xg_fdr_waits(&thread->collector->out, &gap.waits);
+    xg_write_last_waits(thread, gap.end, &gap.waits);
   xg_thread_log_flush(thread);
   thread->depth = thread->written = 0;
 }

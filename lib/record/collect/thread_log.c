@@ -26,6 +26,7 @@ void xg_thread_log_free(xg_thread_log *thread) {
   g_clear_pointer(&thread->blocks, g_array_unref);
   g_clear_pointer(&thread->counter_chunks, g_array_unref);
   xg_keyed_clear(&thread->counters);
+  xg_gaps_clear(&thread->gaps);
   g_byte_array_unref(thread->payload);
   g_free(thread->entries);
   g_free(thread->frames);
@@ -36,6 +37,8 @@ void xg_collector_clear(xg_collector *collector) {
   g_clear_pointer(&collector->stack, xg_open_stack_unref);
   g_clear_pointer(&collector->forks, g_hash_table_unref);
   xg_paths_clear(&collector->paths);
+  g_clear_pointer(&collector->recorder_code, g_array_unref);
+  xg_index_clear(&collector->sampled);
   g_free(collector->out.bytes);
 }
 
@@ -95,7 +98,9 @@ static void handle_event(xg_thread_log *thread, const xg_raw_event *event) {
   const uint64_t stated = time_of(collector, event);
   if (!thread->time)
     xg_fdr_set_time(&collector->out, thread->time = stated);
-  const uint64_t time = MAX(stated, thread->time);
+  uint64_t time = MAX(stated, thread->time);
+  if (event->head != XG_MARK_COST) /* which comes before the mark of its slow path */
+    time = xg_observe_before_event(thread, time);
   if (xg_head_is_mark(event->head)) {
     xg_handle_mark(thread, event, time);
   } else if (xg_head_is(event->head, XG_RAW_TICK)) {
@@ -132,8 +137,10 @@ size_t xg_thread_log_add(xg_thread_log *thread, const xg_raw_event *events, size
   collector->full |=
       collector->most_bytes &&
       collector->delivered + collector->out.size + XG_CHUNK_BYTES > collector->most_bytes;
-  while (event < end) {
-    if (xg_is_heeded(thread) && (event = xg_fast_path(thread, event, end)) == end)
+  for (const xg_raw_event *limit = NULL; event < end;) {
+    if (!limit || event > limit)
+      limit = xg_find_observed_event(thread, event, end);
+    if (xg_is_heeded(thread) && (event = xg_fast_path(thread, event, limit)) == end)
       break;
     const xg_raw_event next = *event;
     if (may_wait && xg_mark_must_wait(thread, &next))

@@ -30,6 +30,24 @@ void xg_thread_log_free_chunks(xg_thread_log *thread);
 bool xg_thread_log_wants_sample(const xg_thread_log *thread, uint64_t now);
 void xg_thread_log_sample(xg_thread_log *thread, const xg_process *process);
 
+/* Reading a thread's usage takes about a microsecond, so shorter gaps would cost too much. */
+enum { XG_LONG_GAPS_A_SECOND = 50000, XG_PROBES_A_SECOND = 250 };
+
+/* Takes over their stacks. Those from before an event must come before that event does. */
+void xg_thread_log_observe(xg_thread_log *thread, const xg_observation *seen, size_t count);
+/* Once it has all events and observations up to `time`. Like xg_thread_log_add, it needs a flush.
+ */
+void xg_thread_log_catch_up(xg_thread_log *thread, uint64_t time);
+/* For a new thread, and when sampling begins or ends. */
+void xg_thread_log_set_sampler(xg_thread_log *thread, xg_unsampled unsampled);
+bool xg_thread_log_has_switches(const xg_thread_log *thread);
+/* Lends it its process, which these two need. */
+void xg_thread_log_set_process(xg_thread_log *thread, const xg_process *process);
+/* Reads how long it has stood in line for a processor. False if there was no need. */
+bool xg_thread_log_read_delay(xg_thread_log *thread, uint64_t now, bool thorough);
+/* Looks whether it sleeps in a counted call. False if there was no need. */
+bool xg_thread_log_probe(xg_thread_log *thread, uint64_t now);
+
 /* What is known of a thread's end. Each is 0 if it is not. */
 typedef struct {
   uint64_t seen_alive, seen_gone;           /* its process, in ticks */

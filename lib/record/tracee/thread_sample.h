@@ -3,8 +3,8 @@
 #ifndef XG_RECORD_TRACEE_THREAD_SAMPLE_H
 #define XG_RECORD_TRACEE_THREAD_SAMPLE_H
 
+#include "record/sample/observation.h"
 #include "record/tracee/process.h"
-#include "runtime/events.h"
 
 typedef struct {
   uint64_t time; /* in ticks; 0 if nothing is known */
@@ -15,5 +15,9 @@ typedef struct {
 
 /* Keeps the last sample if the thread is gone, or /proc does not tell. */
 void xg_sample_thread(const xg_process *process, uint32_t tid, xg_thread_sample *sample);
+/* The nanoseconds for which it has stood in line for a processor. False if it is gone. */
+bool xg_read_delay(const xg_process *process, uint32_t tid, uint64_t *nanoseconds);
+/* False if it runs, or we may not look. */
+bool xg_probe_sleeper(const xg_process *process, uint32_t tid, xg_observation *seen);
 
 #endif

@@ -1,33 +1,38 @@
 #include "record/tracee/unwind.h"
 
-#include "runtime/events.h"
+#include "record/tracee/tracee.h"
+#include "support/scratch.h"
 
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
-enum { RBX = 3, RBP = 6, RSP = 7, R12 = 12, SOME_THREAD = 1, DEEPEST = 4096 };
+enum { RBX = 3, R12 = 12, SOME_THREAD = 1, DEEPEST = 4096, POPPED_BYTES = 64 };
 
 struct xg_unwinder {
   Dwfl *modules; /* or NULL */
   const xg_functions *functions;
   /* While it unwinds. */
-  uint64_t origin; /* of the copy */
-  const uint8_t *bytes;
-  size_t size;
-  xg_registers registers;
-  GArray *frames; /* innermost first */
-  bool awaits_sp;
-  unsigned steps;
+  const xg_sampled_stack *stack;
+  const uint32_t *top_sp;
+  xg_walked_frame *frames;
+  size_t count, most;
 };
 
+/* Unwind tables go on saying that a register is on the stack after it has been popped. The only one
+ * that is needed is the frame pointer. */
 static bool read_word(Dwfl *modules, Dwarf_Addr address, Dwarf_Word *word, void *context) {
   (void)modules;
-  const xg_unwinder *job = context;
-  if (address - job->origin > job->size - sizeof *word)
+  const xg_sampled_stack *stack = ((const xg_unwinder *)context)->stack;
+  const uint64_t offset = address - stack->head.registers[XG_RSP];
+  if (offset && -offset <= POPPED_BYTES)
+    *word = stack->head.registers[XG_RBP];
+  else if (offset < stack->size && stack->size - offset >= sizeof *word)
+    memcpy(word, stack->bytes + offset, sizeof *word);
+  else
     return false;
-  memcpy(word, job->bytes + (address - job->origin), sizeof *word);
   return true;
 }
 
@@ -38,17 +43,10 @@ static pid_t next_thread(Dwfl *modules, void *context, void **thread_context) {
   return next;
 }
 
-/* At a sled, the function's own frame is not there, so it starts as if the function had returned.
- */
 static bool set_registers(Dwfl_Thread *thread, void *context) {
-  const xg_unwinder *job = context;
-  const xg_registers *saved = &job->registers;
-  dwfl_thread_state_register_pc(thread, saved->return_address - 1);
-  return dwfl_thread_state_registers(thread, RBX, 1, &saved->rbx) &&
-         dwfl_thread_state_registers(thread, RBP, 2,
-                                     (Dwarf_Word[]){saved->rbp, job->origin + sizeof *saved}) &&
-         dwfl_thread_state_registers(
-             thread, R12, 4, (Dwarf_Word[]){saved->r12, saved->r13, saved->r14, saved->r15});
+  const uint64_t *registers = ((const xg_unwinder *)context)->stack->head.registers;
+  dwfl_thread_state_register_pc(thread, registers[XG_RIP]);
+  return dwfl_thread_state_registers(thread, 0, XG_RIP, registers);
 }
 
 /* Debug files are not needed, and looking for them might go to a network. */
@@ -73,12 +71,24 @@ static bool is_loaded(const GArray *loads, const xg_mapping *mapping) {
   return false;
 }
 
+/* Every process has the same one as we have. */
+static void report_vdso(Dwfl *modules, const xg_mapping *mapping) {
+  const size_t size = mapping->end - mapping->start;
+  const void *ours = (const void *)getauxval(AT_SYSINFO_EHDR);
+  int fd = ours ? xg_memory_file("xgraph-vdso", size) : -1;
+  if (fd >= 0 && pwrite(fd, ours, size, 0) != (ssize_t)size)
+    xg_close(&fd);
+  report(modules, mapping->path, fd, mapping->start, false);
+}
+
 /* Our own copies of instrumented objects serve even if their files have been replaced. */
 static void report_modules(const xg_unwinder *unwinder, const GArray *mappings, pid_t pid) {
   const GArray *loads = unwinder->functions->loads;
   if (!loads)
     return;
   XG_EACH_MAPPING(each, mappings) {
+    if (strcmp(each->path, "[vdso]") == 0)
+      report_vdso(unwinder->modules, each);
     const bool begins_object = each->offset == 0 && !each->writable && *each->path == '/' &&
                                !g_str_has_prefix(each->path, "/dev/");
     if (begins_object && !xg_mapping_is_memory_file(each) && !is_loaded(loads, each))
@@ -116,46 +126,80 @@ void xg_unwinder_free(xg_unwinder *unwinder) {
   g_free(unwinder);
 }
 
-/* A frame's `sp` is known only once its caller's stack pointer is. */
+bool xg_unwinder_knows(const xg_unwinder *unwinder, uint64_t address) {
+  return unwinder->modules && dwfl_addrmodule(unwinder->modules, address);
+}
+
+static uint64_t take_fingerprint(Dwfl_Frame *frame, const xg_walked_frame *found) {
+  static const unsigned preserved[] = {RBX, XG_RBP, R12, R12 + 1, R12 + 2, R12 + 3};
+  const uint64_t odd_factor = 0x9E3779B97F4A7C15;
+  uint64_t sum = found->address * odd_factor + found->sp;
+  for (size_t i = 0; i < G_N_ELEMENTS(preserved); i++) {
+    Dwarf_Word value = 0;
+    dwfl_frame_reg(frame, preserved[i], &value);
+    sum = sum * odd_factor + value;
+  }
+  return sum;
+}
+
+/* Asking whether an address is exact makes libdw unwind one frame more. */
 static int add_frame(Dwfl_Frame *frame, void *context) {
   xg_unwinder *job = context;
-  Dwarf_Addr address;
-  Dwarf_Word stack;
-  bool exact;
-  if (!dwfl_frame_pc(frame, &address, &exact) || dwfl_frame_reg(frame, RSP, &stack) != 0)
+  xg_walked_frame found = {.exact = !job->count};
+  if (dwfl_frame_reg(frame, XG_RSP, &found.sp) != 0)
     return DWARF_CB_ABORT;
-  if (job->awaits_sp)
-    g_array_index(job->frames, xg_inherited, job->frames->len - 1).sp =
-        (uint32_t)(stack - sizeof stack);
-  xg_inherited found = {xg_function_at(job->functions, address - !exact),
-                        (uint32_t)stack + INT32_MAX / 2};
-  job->awaits_sp = found.id;
-  g_array_append_vals(job->frames, &found, found.id != 0);
-  return ++job->steps < DEEPEST ? DWARF_CB_OK : DWARF_CB_ABORT;
+  const bool past = job->top_sp && xg_is_past(found.sp, *job->top_sp);
+  if (!dwfl_frame_pc(frame, &found.address, past ? NULL : &found.exact))
+    return DWARF_CB_ABORT;
+  found.fingerprint = take_fingerprint(frame, &found);
+  job->frames[job->count++] = found;
+  return past || job->count == job->most ? DWARF_CB_ABORT : DWARF_CB_OK;
+}
+
+size_t xg_walk_stack(xg_unwinder *unwinder, const xg_sampled_stack *stack, const uint32_t *top_sp,
+                     xg_walked_frame *frames, size_t most) {
+  *unwinder = (xg_unwinder){unwinder->modules, unwinder->functions, stack, top_sp, frames, 0, most};
+  if (unwinder->modules)
+    dwfl_getthread_frames(unwinder->modules, SOME_THREAD, add_frame, unwinder);
+  return unwinder->count;
+}
+
+/* At a sled, the function's own frame is not there, so it starts as if the function had returned.
+ */
+static xg_sampled_stack *read_copy(const xg_stack_copy *top, const GByteArray *copy) {
+  const xg_registers *saved = &top->registers;
+  xg_sampled_stack *stack = xg_sampled_stack_create(copy->len - sizeof *top);
+  memcpy(stack->bytes, copy->data + sizeof *top, stack->size);
+  uint64_t *registers = stack->head.registers;
+  registers[XG_RIP] = saved->return_address - 1;
+  registers[XG_RSP] = top->address + sizeof *saved;
+  registers[XG_RBP] = saved->rbp;
+  registers[RBX] = saved->rbx;
+  memcpy(registers + R12, (uint64_t[]){saved->r12, saved->r13, saved->r14, saved->r15},
+         (XG_RIP - R12) * sizeof *registers);
+  return stack;
 }
 
 GArray *xg_unwind(xg_unwinder *unwinder, const GByteArray *copy) {
-  GArray *frames = g_array_new(FALSE, FALSE, sizeof(xg_inherited));
+  GArray *calls = g_array_new(FALSE, FALSE, sizeof(xg_inherited));
   xg_stack_copy top;
   if (copy->len < sizeof top)
-    return frames;
+    return calls;
   memcpy(&top, copy->data, sizeof top);
-  const xg_inherited leaving = {xg_head_id(top.registers.head), top.registers.sp};
-  g_array_append_vals(frames, &leaving, xg_head_is_exit(top.registers.head));
-  *unwinder = (xg_unwinder){.modules = unwinder->modules,
-                            .functions = unwinder->functions,
-                            .origin = top.address,
-                            .bytes = copy->data + offsetof(xg_stack_copy, registers),
-                            .size = copy->len - offsetof(xg_stack_copy, registers),
-                            .registers = top.registers,
-                            .frames = frames};
-  if (unwinder->modules)
-    dwfl_getthread_frames(unwinder->modules, SOME_THREAD, add_frame, unwinder);
-  xg_inherited *const list = (xg_inherited *)frames->data;
-  for (guint i = 0; i < frames->len / 2; i++) {
-    const xg_inherited inner = list[i];
-    list[i] = list[frames->len - 1 - i];
-    list[frames->len - 1 - i] = inner;
+  xg_sampled_stack *stack = read_copy(&top, copy);
+  xg_walked_frame *frames = g_new(xg_walked_frame, DEEPEST);
+  const size_t count = xg_walk_stack(unwinder, stack, NULL, frames, DEEPEST);
+  for (size_t i = count; i-- > 0;) {
+    /* A call's `sp` is known only if its caller's stack pointer is. */
+    const xg_inherited call = {
+        xg_function_at(unwinder->functions, frames[i].address - !frames[i].exact),
+        (uint32_t)(i + 1 < count ? frames[i + 1].sp - sizeof(uint64_t)
+                                 : frames[i].sp + INT32_MAX / 2)};
+    g_array_append_vals(calls, &call, call.id != 0);
   }
-  return frames;
+  const xg_inherited leaving = {xg_head_id(top.registers.head), top.registers.sp};
+  g_array_append_vals(calls, &leaving, xg_head_is_exit(top.registers.head));
+  g_free(frames);
+  g_free(stack);
+  return calls;
 }

@@ -23,3 +23,7 @@ void xg_before_exit(void) {}
 void xg_count_missed(xg_missed what) {
   (void)what;
 }
+
+void xg_before_waiting_for_record(void) {}
+
+void xg_after_waiting_for_record(void) {}

@@ -6,6 +6,7 @@
 #include "runtime/confine.h"
 
 #include <linux/sched.h>
+#include <signal.h>
 
 enum { REGISTER_ARGUMENTS = 6, LARGEST_ERRNO = 4095 };
 
@@ -52,9 +53,30 @@ static void on_syscall(const xg_arguments *call) {
   case SYS_fork:
     xg_before_fork();
     break;
+  case SYS_sigaltstack:
+    xg_before_signal_stack((const void *)arguments[0]);
+    break;
+  case SYS_rt_sigaction:
+    if ((int)arguments[0] == XG_TIMER_SIGNAL)
+      xg_end_timers(XG_UNSAMPLED_SIGNAL);
+    break;
+  case SYS_rt_sigprocmask:
+    if (arguments[1] && ((int)arguments[0] == SIG_BLOCK || (int)arguments[0] == SIG_SETMASK))
+      xg_pause_timer();
+    break;
   default:
     break;
   }
+}
+
+static void on_sigaction(const xg_arguments *call) {
+  const struct sigaction *next = (const struct sigaction *)argument(call, 1);
+  if (next)
+    xg_before_new_handler((int)argument(call, 0), next->sa_flags);
+}
+
+static void on_sigaltstack(const xg_arguments *call) {
+  xg_before_signal_stack((const void *)argument(call, 0));
 }
 
 static void on_clone(const xg_arguments *call) {

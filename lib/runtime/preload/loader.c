@@ -18,7 +18,8 @@ static _Thread_local xg_thread own_thread __attribute__((tls_model("initial-exec
 
 xg_layout xg_find_layout(void) {
   return (xg_layout){.thread_offset = (char *)&own_thread - (char *)__builtin_thread_pointer(),
-                     .rseq_offset = &__rseq_size && __rseq_size ? __rseq_offset : 0};
+                     .rseq_offset = &__rseq_size && __rseq_size ? __rseq_offset : 0,
+                     .has_quiet_signal = &_r_debug && !&_dl_debug_addr};
 }
 
 static const struct link_map *first_object(void) {

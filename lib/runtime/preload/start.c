@@ -13,13 +13,20 @@ __attribute__((constructor)) static void start(void) {
   xg_notify(XG_NOTICE_STARTED, NULL, NULL);
 }
 
+static bool wait_for_record(xg_notice_kind kind, const void *in_object) {
+  xg_before_waiting_for_record();
+  const bool sent = xg_notify(kind, in_object, NULL);
+  xg_after_waiting_for_record();
+  return sent;
+}
+
 /* The start-up code of an object calls this if it exists, before the object's constructors. */
 /* NOLINTBEGIN(*-reserved-identifier) */
 __attribute__((visibility("default"))) void __gmon_start__(void);
 void __gmon_start__(void) {
   /* NOLINTEND(*-reserved-identifier) */
   start();
-  if (xg_notify(XG_NOTICE_LOADED, __builtin_return_address(0), NULL))
+  if (wait_for_record(XG_NOTICE_LOADED, __builtin_return_address(0)))
     expects_load = false;
 }
 
@@ -32,7 +39,7 @@ void xg_check_load(void) {
   if (!expects_load)
     return;
   expects_load = false;
-  if (!xg_notify(XG_NOTICE_OPENED, NULL, NULL))
+  if (!wait_for_record(XG_NOTICE_OPENED, NULL))
     xg_count_missed(XG_MISSED_LOADS);
 }
 

@@ -39,6 +39,8 @@ void xg_before_shared_clone(void) {
 
 /* The thread takes its slot while it may still ask for its id. */
 void xg_before_seccomp(xg_calls forbidden) {
+  if (forbidden & XG_CALLS_FOR_SAMPLES)
+    xg_end_timers(XG_UNSAMPLED_FILTER);
   xg_thread *thread = xg_may_call(XG_CALLS_BASIC) ? enter() : NULL;
   if (!thread)
     return;
@@ -57,6 +59,24 @@ void xg_before_losing_clock(void) {
   xg_count_missed(XG_MISSED_CLOCK);
   xg_lacks_clock = true;
   xg_own_thread()->hook_chunk = NULL;
+}
+
+void xg_before_waiting_for_record(void) {
+  xg_thread *thread = enter();
+  if (!thread)
+    return;
+  if (xg_has_begun(thread))
+    xg_mark_slow_path(thread, xg_now());
+  xg_leave(thread);
+}
+
+void xg_after_waiting_for_record(void) {
+  xg_thread *thread = enter();
+  if (!thread)
+    return;
+  if (xg_has_begun(thread) && xg_add_baseline(thread))
+    xg_add_mark(thread, XG_MARK_RESUMED, 0, xg_now());
+  xg_leave(thread);
 }
 
 void xg_before_thread_exit(void) {

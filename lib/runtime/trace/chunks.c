@@ -43,7 +43,6 @@ static bool nap(xg_thread *thread, patience *wait) {
   const uint32_t round = xg_shared->rounds;
   *wait = (patience){round, wait->naps + (round != wait->round),
                      round == wait->round ? wait->idle_naps + 1 : 0};
-  thread->waited = true;
   if (wait->idle_naps == MOST_IDLE_NAPS) {
     xg_count_missed(XG_MISSED_RECORDER);
     xg_shared->closed = true;
@@ -259,6 +258,9 @@ bool xg_begin_thread(xg_thread *thread) {
   thread->next_counter = 0;
   thread->generation = thread->chunks_taken = thread->owner_tid = 0;
   thread->lacks_rseq = lacks_rseq();
+  thread->long_gap = xg_stamp(xg_shared->long_gap, 0);
+  thread->readings.short_limit = thread->timer.next_check = 0;
+  thread->timer.runs = false;
   thread->untraced = !claim_room(thread);
   if (thread->untraced && !xg_shared->closed)
     xg_count_missed(XG_MISSED_THREADS);

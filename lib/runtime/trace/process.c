@@ -10,7 +10,7 @@ xg_arena *xg_shared;
 ptrdiff_t xg_thread_offset, xg_rseq_offset;
 uint64_t xg_main_stack_top;
 uint32_t xg_pid_namespace;
-bool xg_forks_are_wiped, xg_lacks_clock;
+bool xg_forks_are_wiped, xg_lacks_clock, xg_has_quiet_signal;
 void (*xg_event_hook)(void), (*xg_trial_entry_hook)(void);
 struct rseq_cs xg_rseq_sections[XG_RSEQ_SECTIONS];
 
@@ -29,7 +29,6 @@ static void number_process(bool may_call) {
     xg_process.pid = (uint32_t)XG_SYSTEM_CALL(SYS_getpid);
   }
   atomic_compare_exchange_strong(&xg_process.number, &(uint32_t){0}, ++xg_shared->processes);
-  xg_process.long_gap = xg_stamp(xg_shared->long_gap, 0);
   xg_process.own_mask = UINT64_MAX;
 }
 
@@ -64,6 +63,7 @@ long xg_start_tracing(int arena_fd, const xg_layout *layout) {
   xg_thread_offset = layout->thread_offset;
   xg_rseq_offset = layout->rseq_offset;
   xg_main_stack_top = layout->main_stack_top;
+  xg_has_quiet_signal = layout->has_quiet_signal;
   xg_event_hook = layout->rseq_offset ? xg_rseq_hook : xg_guarded_hook;
   describe_rseq_sections();
   xg_forks_are_wiped =

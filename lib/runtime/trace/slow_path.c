@@ -2,39 +2,13 @@
  */
 #include "runtime/trace/thread.h"
 
-#include <sys/resource.h>
-#include <time.h>
-
 /* Nothing else is mapped within the guard gap of the main stack, which has 1 MiB. */
 enum { COPIED_STACK_BYTES = 96 << 10, SURELY_MAIN_STACK = 1 << 20 };
-
-uint64_t xg_read_clock(int clock) {
-  struct timespec time = {0, 0};
-  XG_SYSTEM_CALL(SYS_clock_gettime, clock, &time);
-  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
-static xg_thread_usage read_usage(void) {
-  struct rusage usage;
-  usage.ru_nvcsw = 0;
-  const uint64_t cpu = xg_read_clock(CLOCK_THREAD_CPUTIME_ID);
-  XG_SYSTEM_CALL(SYS_getrusage, RUSAGE_THREAD, &usage);
-  return (xg_thread_usage){cpu, (uint64_t)usage.ru_nvcsw};
-}
-
-static bool add_baseline(xg_thread *thread) {
-  if (!xg_can(thread, XG_CALLS_WAITS))
-    return true;
-  const uint64_t time = xg_now();
-  const xg_thread_usage usage = read_usage();
-  return xg_add_payload(thread, &usage, sizeof usage) &&
-         xg_add_mark(thread, XG_MARK_BASELINE, 0, time);
-}
 
 /* A child's first calls lie beneath the frames that its parent had at the fork. */
 static bool mark_first_slow_path(xg_thread *thread, uint32_t fork, uint64_t time) {
   return xg_begin_thread(thread) && (!fork || xg_add_mark(thread, XG_MARK_FORKED, fork, time)) &&
-         xg_add_mark(thread, XG_MARK_SLOW_PATH, 0, time) && add_baseline(thread);
+         xg_add_mark(thread, XG_MARK_SLOW_PATH, 0, time) && xg_add_baseline(thread);
 }
 
 bool xg_mark_slow_path(xg_thread *thread, uint64_t time) {
@@ -42,13 +16,15 @@ bool xg_mark_slow_path(xg_thread *thread, uint64_t time) {
   thread->fork = 0;
   if (!xg_has_begun(thread))
     return mark_first_slow_path(thread, fork, time);
-  const bool reads = xg_can(thread, XG_CALLS_WAITS) &&
-                     xg_stamp(time, 0) - xg_last_stamp(thread) >= xg_process.long_gap;
-  const xg_thread_usage usage = reads ? read_usage() : (xg_thread_usage){0, 0};
-  thread->waited = false;
-  return xg_make_room(thread) && xg_add_payload(thread, &usage, reads ? sizeof usage : 0) &&
-         xg_add_mark(thread, XG_MARK_SLOW_PATH, 0, time) &&
-         (!thread->waited || add_baseline(thread));
+  xg_thread_usage usage = {0, 0, 0};
+  atomic_store_explicit(&thread->slot->unmarked_since, time, memory_order_relaxed);
+  const bool reads = xg_read_usage_if_due(thread, time, &usage);
+  const bool marked = xg_make_room(thread) &&
+                      xg_add_payload(thread, &usage, reads ? sizeof usage : 0) &&
+                      xg_add_mark(thread, XG_MARK_SLOW_PATH, 0, time);
+  atomic_store_explicit(&thread->slot->unmarked_since, 0, memory_order_release);
+  /* If that took long, a second reading tells whether the thread was preempted. */
+  return marked && (xg_now() - time < xg_shared->long_gap || xg_add_baseline(thread));
 }
 
 /* Without a system call, only the main stack is known to be readable. */
@@ -62,7 +38,8 @@ static bool add_stack(xg_thread *thread, const xg_registers *registers) {
   return xg_add_payload(thread, &copy, sizeof copy) &&
          (xg_can(thread, XG_CALLS_STACKS) ? xg_add_memory(thread, rest, COPIED_STACK_BYTES)
                                           : xg_add_payload(thread, registers + 1, readable)) &&
-         xg_add_mark(thread, XG_MARK_STACK, thread->generation, xg_now()) && add_baseline(thread);
+         xg_add_mark(thread, XG_MARK_STACK, thread->generation, xg_now()) &&
+         xg_add_baseline(thread);
 }
 
 static void add_user_event(xg_thread *thread, xg_mark mark, uint64_t type, uint64_t bytes,
@@ -109,7 +86,10 @@ unsigned xg_slow_path(const xg_registers *registers) {
   const bool names_caller =
       xg_shared->names_callers && (xg_head_is(registers->head, XG_RAW_ENTRY) ||
                                    xg_head_is(registers->head, XG_RAW_ENTRY_WITH_ARGUMENT));
-  bool stores = xg_mark_slow_path(thread, time) && add_extras(thread, registers);
+  const bool marked = xg_mark_slow_path(thread, time);
+  if (marked)
+    xg_tend_timer(thread, time);
+  bool stores = marked && add_extras(thread, registers);
   if (stores && (thread->owner_tid || thread->lacks_rseq)) {
     if (names_caller)
       xg_add_caller(thread, registers);

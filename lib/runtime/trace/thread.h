@@ -5,8 +5,9 @@
 /* For hooks.S. */
 #define XG_THREAD_CHUNK_AT 0
 #define XG_THREAD_BUSY_AT 8
-#define XG_THREAD_COUNTING_AT 16
-#define XG_PROCESS_OWN_MASK_AT 8
+#define XG_THREAD_LONG_GAP_AT 16
+#define XG_THREAD_COUNTING_AT 24
+#define XG_PROCESS_OWN_MASK_AT 0
 #define XG_STUB_FRAME_BYTES 32 /* from the saved rsi to the saved r10 */
 #define XG_RSEQ_SECTION_AT 8
 #define XG_REGISTERS_RBX_AT 40
@@ -18,13 +19,14 @@
 #include "runtime/trace/trace.h"
 
 #include <linux/rseq.h>
+#include <signal.h>
 
 #pragma GCC visibility push(hidden)
 
 /* The kernel zeroes it in the child of any fork, however that was made. */
 typedef struct {
-  _Alignas(XG_PAGE_BYTES) uint64_t long_gap; /* as a difference of stamps */
-  uint64_t own_mask; /* all ones; it keeps a child away from its parent's counters */
+  /* All ones. It keeps a child away from its parent's chunks and counters. */
+  _Alignas(XG_PAGE_BYTES) uint64_t own_mask;
   _Atomic uint32_t number;
   uint32_t pid;
   _Atomic bool growing; /* a thread is mapping a segment */
@@ -33,7 +35,7 @@ typedef struct {
 _Static_assert(offsetof(xg_thread, hook_chunk) == XG_THREAD_CHUNK_AT &&
                    offsetof(xg_thread, busy) == XG_THREAD_BUSY_AT &&
                    offsetof(xg_thread, counting) == XG_THREAD_COUNTING_AT &&
-                   offsetof(xg_process_state, long_gap) == 0 &&
+                   offsetof(xg_thread, long_gap) == XG_THREAD_LONG_GAP_AT &&
                    offsetof(xg_process_state, own_mask) == XG_PROCESS_OWN_MASK_AT &&
                    offsetof(struct rseq, rseq_cs) == XG_RSEQ_SECTION_AT,
                "hooks.S reads and writes these");
@@ -51,7 +53,7 @@ extern xg_arena *xg_shared; /* NULL unless the process is traced */
 extern ptrdiff_t xg_thread_offset, xg_rseq_offset;
 extern uint64_t xg_main_stack_top;
 extern uint32_t xg_pid_namespace;
-extern bool xg_forks_are_wiped, xg_lacks_clock;
+extern bool xg_forks_are_wiped, xg_lacks_clock, xg_has_quiet_signal;
 extern void (*xg_event_hook)(void), (*xg_trial_entry_hook)(void);
 
 /* Gives the child of a fork its own number. */
@@ -116,7 +118,22 @@ void xg_add_caller(xg_thread *thread, const xg_registers *entry);
 unsigned xg_slow_path(const xg_registers *registers);
 /* Begins the thread if need be, and marks that the recorder has been busy since `time`. */
 bool xg_mark_slow_path(xg_thread *thread, uint64_t time);
+
+/* usage.c */
+
 uint64_t xg_read_clock(int clock);
+/* For a slow path that began at `time`. False if no reading was due. */
+bool xg_read_usage_if_due(xg_thread *thread, uint64_t time, xg_thread_usage *usage);
+/* Stores a reading from inside the slow path. */
+bool xg_add_baseline(xg_thread *thread);
+
+/* timer.c, signal_stack.c and signal_return.S */
+
+/* Starts or stops the thread's timer, if that is due. */
+void xg_tend_timer(xg_thread *thread, uint64_t time);
+xg_unsampled xg_provide_signal_stack(xg_thread *thread);
+bool xg_is_safe_signal_stack(const xg_thread *thread, const stack_t *stack);
+void xg_signal_return(void);
 
 static inline xg_thread *xg_own_thread(void) {
   return (xg_thread *)((char *)__builtin_thread_pointer() + xg_thread_offset);

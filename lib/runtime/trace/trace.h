@@ -9,22 +9,37 @@
 
 #pragma GCC visibility push(hidden)
 
+/* Of a thread's usage. */
+typedef struct {
+  uint64_t time, switches; /* at the last */
+  uint64_t short_limit;    /* ticks, while even short gaps are read; or 0 */
+  uint64_t searched_at;    /* when that limit was last lowered */
+  int credit;              /* for keeping it */
+} xg_readings;
+
+typedef struct {
+  uint64_t next_check;
+  void *stack; /* the signal stack that the thread last had from us, or NULL */
+  bool runs, has_local_stack;
+} xg_timer;
+
 /* Only its own thread uses it. Zeroed, the thread has not begun. */
 typedef struct {
   xg_chunk *hook_chunk; /* `chunk`, or NULL to send the hooks to the slow path */
   uint64_t busy;        /* the stack pointer of the code that is changing the chunk, or 0 */
+  uint64_t long_gap;    /* as a difference of stamps; after it, an event takes the slow path */
   xg_counting counting;
   xg_counter **buckets, *counters; /* the second is the chunk that is being filled */
   uint32_t next_counter;           /* its index in the arena */
   xg_chunk *chunk;
   xg_slot *slot;
-  uint32_t slot_index;
+  xg_readings readings;
+  xg_timer timer;
   uint64_t signal_mask; /* the program's, while `may_call` */
-  uint32_t process, generation, chunks_taken;
+  uint32_t process, slot_index, generation, chunks_taken;
   uint32_t fork;      /* the number of the one that it is about to make */
   uint32_t owner_tid; /* not 0 if a child of clone shares this storage */
   bool may_call;      /* it may make system calls, and holds all signals */
-  bool waited;        /* for `record`, since this was last cleared */
   bool untraced, in_trial, lacks_rseq;
 } xg_thread;
 
@@ -33,6 +48,8 @@ typedef struct {
   ptrdiff_t thread_offset; /* of an xg_thread */
   ptrdiff_t rseq_offset;   /* of the area that the C library has registered, or 0 */
   uint64_t main_stack_top;
+  bool has_quiet_signal; /* the C library keeps XG_TIMER_SIGNAL from the program, and we see its
+                            calls */
 } xg_layout;
 
 void xg_list_hooks(const xg_layout *layout, uint64_t hooks[XG_HOOKS]);
@@ -47,6 +64,16 @@ void xg_before_losing_clock(void);
 void xg_before_thread_exit(void);
 void xg_before_exit(void);
 void xg_count_missed(xg_missed what);
+/* The time between these two is the recorder's. */
+void xg_before_waiting_for_record(void);
+void xg_after_waiting_for_record(void);
+
+/* These keep the timer out of the program's sight. */
+enum { XG_TIMER_SIGNAL = 33 };
+void xg_before_new_handler(int number, int flags);
+void xg_before_signal_stack(const void *next); /* a stack_t, or NULL */
+void xg_pause_timer(void);                     /* this thread's, until it is found safe again */
+void xg_end_timers(xg_unsampled why);          /* all of the process's, for good */
 
 #pragma GCC visibility pop
 

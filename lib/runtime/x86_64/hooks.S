@@ -79,13 +79,17 @@
   or %rdx, %rax
   mov XG_HOOK_FRAME_BYTES(%rsp), %ax
   .if \again
-  xor %edx, %edx
+  cmpq $0, xg_process + XG_PROCESS_OWN_MASK_AT(%rip)
+  je \otherwise
   .else
-  mov %rax, %rdx
-  sub -XG_EVENT_BYTES(%rcx, %rsi), %rdx
-  .endif
-  cmp xg_process(%rip), %rdx
+  mov xg_thread_offset(%rip), %rdx
+  mov %fs:XG_THREAD_LONG_GAP_AT(%rdx), %rdx
+  and xg_process + XG_PROCESS_OWN_MASK_AT(%rip), %rdx
+  sub -XG_EVENT_BYTES(%rcx, %rsi), %rax
+  cmp %rdx, %rax
   jae \otherwise
+  add -XG_EVENT_BYTES(%rcx, %rsi), %rax
+  .endif
   mov %rax, \caller * XG_EVENT_BYTES(%rcx, %rsi)
   mov %r10, \caller * XG_EVENT_BYTES + XG_EVENT_HEAD_AT(%rcx, %rsi)
   add $(\caller + 1) * XG_EVENT_BYTES, %esi

@@ -2,7 +2,8 @@
 // The program's filter never kills it for a system call of the recorder's.
 // DEFINE: %{slept} = python3 %S/Inputs/slept_in.py
 // RUN: %fresh && %xray_cc %s -o clang-built && %gcc_cc %s -o gcc-built
-// RUN: for program in clang-built gcc-built; do xgraph record ./$program prctl 2> said && \
+// RUN: cc %S/Inputs/refuses.c -o refuses
+// RUN: for program in clang-built gcc-built; do ./refuses perf xgraph record ./$program prctl 2> said && \
 // RUN:   grep 'confined with seccomp, waiting counts as running' said && \
 // RUN:   xgraph trace.xray --strict -f json 2> said | %show count | grep -x 'work>leaf: 1000000' && \
 // RUN:   grep 'confined with seccomp' said || exit 1; done
@@ -31,14 +32,14 @@
 // RUN: xgraph record ./clang-built harmless ./gcc-built && xgraph trace.2.xray | grep leaf
 //
 // One that forbids only what measures waits costs only those.
-// RUN: xgraph record ./wrapper no-waits ./clang-built 2>&1 | grep 'waiting counts as running'
+// RUN: ./refuses perf xgraph record ./wrapper no-waits ./clang-built 2>&1 | grep 'waiting counts as running'
 // RUN: %counts | grep -x 'work>leaf: 1000000' && ! %{slept} main
 //
 // A filter that the recorder has not seen may forbid anything.
 // RUN: cc -static %s -o unseen && %exits 1 xgraph record ./wrapper harmless ./unseen exec ./clang-built | grep -x done
 //
 // Only a confined thread goes without, and those that it starts.
-// RUN: xgraph record ./clang-built one-thread && %{slept} free_thread && %{slept} main
+// RUN: ./refuses perf xgraph record ./clang-built one-thread && %{slept} free_thread && %{slept} main
 // RUN: ! %{slept} child_thread && %counts | grep -x 'child_thread>work: 1'
 //
 // A program that could not reach record under a wrapper's filter is left alone.

@@ -1,0 +1,79 @@
+/* Gives the timer's signal a stack to run on, since a thread's own may have no room for it. */
+#include "runtime/trace/thread.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+enum {
+  OUR_STACK_BYTES = 256 << 10, /* the program's handlers run on it too, if they ask for one */
+  ROOMY_STACK_BYTES = 32 << 10,
+  SMALLEST_STACK_BYTES = 8 << 10,
+  NEARBY_BYTES = 1 << 20,
+  FAULT_SIGNALS = 1 << SIGILL | 1 << SIGABRT | 1 << SIGBUS | 1 << SIGFPE | 1 << SIGSEGV,
+};
+
+/* By slot. After a fork, its thread may still have the stack of its parent's slot. */
+static struct {
+  char *start;
+  uint32_t process;
+} stacks[XG_MOST_SAMPLED_THREADS];
+
+static _Atomic bool has_usual_handlers; /* that ask for an alternate stack */
+
+void xg_before_new_handler(int number, int flags) {
+  if ((flags & SA_ONSTACK) && (number < 0 || number > SIGSEGV || !(FAULT_SIGNALS >> number & 1)))
+    has_usual_handlers = true;
+}
+
+/* A small stack serves if nothing else runs on it but a report of a crash, as in Rust. */
+bool xg_is_safe_signal_stack(const xg_thread *thread, const stack_t *stack) {
+  if (stack->ss_flags & SS_DISABLE)
+    return false;
+  return stack->ss_sp == thread->timer.stack ||
+         (!thread->timer.has_local_stack &&
+          stack->ss_size >= (has_usual_handlers ? ROOMY_STACK_BYTES : SMALLEST_STACK_BYTES));
+}
+
+static char *map_stack(void) {
+  const long start = XG_SYSTEM_CALL(SYS_mmap, NULL, XG_PAGE_BYTES + OUR_STACK_BYTES,
+                                    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start < 0)
+    return NULL;
+  XG_SYSTEM_CALL(SYS_mprotect, start, XG_PAGE_BYTES, PROT_NONE);
+  return (char *)start + XG_PAGE_BYTES;
+}
+
+xg_unsampled xg_provide_signal_stack(xg_thread *thread) {
+  stack_t present = {.ss_flags = SS_DISABLE};
+  XG_SYSTEM_CALL(SYS_sigaltstack, NULL, &present);
+  if (!(present.ss_flags & SS_DISABLE))
+    return xg_is_safe_signal_stack(thread, &present) ? XG_SAMPLED : XG_UNSAMPLED_STACK;
+  const uint32_t slot = thread->slot_index;
+  if (!stacks[slot].start || stacks[slot].process != xg_process.number)
+    stacks[slot].start = map_stack();
+  stacks[slot].process = xg_process.number;
+  const stack_t ours = {.ss_sp = stacks[slot].start, .ss_size = OUR_STACK_BYTES};
+  if (!ours.ss_sp || XG_SYSTEM_CALL(SYS_sigaltstack, &ours, NULL) != 0)
+    return XG_UNSAMPLED_ROOM;
+  thread->timer.stack = ours.ss_sp;
+  return XG_SAMPLED;
+}
+
+/* No filter can forbid these calls, as the program is about to make one. */
+void xg_before_signal_stack(const void *next) {
+  static const stack_t none = {.ss_flags = SS_DISABLE};
+  if (!xg_shared)
+    return;
+  xg_thread *thread = xg_own_thread();
+  xg_pause_timer();
+  /* One in a function's frame is often left in place when the function returns. */
+  const stack_t *wanted = next;
+  if (wanted)
+    thread->timer.has_local_stack =
+        (uint64_t)wanted->ss_sp - (uint64_t)__builtin_frame_address(0) < NEARBY_BYTES;
+  stack_t present = none;
+  if (thread->timer.stack)
+    xg_system_call(SYS_sigaltstack, 0, (long)&present, 0, 0, 0, 0);
+  if (thread->timer.stack && present.ss_sp == thread->timer.stack)
+    xg_system_call(SYS_sigaltstack, (long)&none, 0, 0, 0, 0, 0);
+}
