@@ -14,6 +14,8 @@ typedef enum {
   XG_UNPLACED_COUNT_DETAIL,
   XG_SAMPLE_DETAIL,
   XG_WAIT_DETAIL,
+  XG_RELEASE_DETAIL,
+  XG_THREAD_NAME_DETAIL,
 } xg_detail_kind;
 
 /* A stack mark of this size tells of a thread's end: the byte for no frames, then the tick. */

@@ -159,13 +159,37 @@ void xg_fdr_sample(xg_fdr_writer *out, uint64_t ticks, uint64_t weight, bool in_
   end_detail(out, fields_at);
 }
 
+static void put_text(xg_fdr_writer *out, const char *text) {
+  put_number(out, strlen(text));
+  put(out, text, strlen(text));
+}
+
 void xg_fdr_wait(xg_fdr_writer *out, xg_wait_kind kind, uint64_t start, uint64_t length,
-                 const xg_fdr_place *place) {
+                 const xg_fdr_place *place, const xg_fdr_cause *cause) {
   const size_t fields_at = begin_detail(out, XG_WAIT_DETAIL);
   put_number(out, start);
   put_number(out, length);
   put_number(out, kind);
   put_place(out, place ? place : &(xg_fdr_place){0});
+  if (cause) {
+    put_number(out, cause->key);
+    put_text(out, cause->call);
+    put_text(out, cause->on);
+  }
+  end_detail(out, fields_at);
+}
+
+void xg_fdr_release(xg_fdr_writer *out, uint64_t ticks, uint64_t key, const xg_fdr_place *place) {
+  const size_t fields_at = begin_detail(out, XG_RELEASE_DETAIL);
+  put_number(out, ticks);
+  put_number(out, key);
+  put_place(out, place);
+  end_detail(out, fields_at);
+}
+
+void xg_fdr_thread_name(xg_fdr_writer *out, const char *name) {
+  const size_t fields_at = begin_detail(out, XG_THREAD_NAME_DETAIL);
+  put_text(out, name);
   end_detail(out, fields_at);
 }
 

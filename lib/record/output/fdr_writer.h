@@ -34,6 +34,13 @@ typedef struct {
   int32_t offset;
 } xg_fdr_place;
 
+/* What a blocked wait was for. */
+typedef struct {
+  uint64_t key;     /* that a release of the same thing has too, or 0 */
+  const char *call; /* the system call's name, or "page fault" */
+  const char *on;   /* a symbol, an address, a path or the like; may be empty */
+} xg_fdr_cause;
+
 enum { XG_BUFFER_HEAD_BYTES = 80 };
 
 /* `head` is as xg_function_head makes it, and `delta` the ticks since the last record. */
@@ -53,7 +60,7 @@ void xg_fdr_typed_event(xg_fdr_writer *out, uint16_t type, const void *payload, 
 void xg_fdr_stack(xg_fdr_writer *out, const uint32_t *ids, size_t count);
 /* Writes nothing if all are 0. */
 void xg_fdr_waits(xg_fdr_writer *out, const xg_waits *waits);
-/* The next three belong to the timed frame that is on top at this point of the thread's records. */
+/* The next four belong to the timed frame that is on top at this point of the thread's records. */
 
 /* `caller` is that frame, a counted function beneath it, or 0 for the root. Unless it is `placed`,
  * the calls were made at some earlier point of the thread. */
@@ -62,9 +69,12 @@ void xg_fdr_count(xg_fdr_writer *out, uint32_t caller, uint32_t callee, uint64_t
 /* `weight` is the running time that the sample stands for, in ticks. */
 void xg_fdr_sample(xg_fdr_writer *out, uint64_t ticks, uint64_t weight, bool in_recorder,
                    const xg_fdr_place *place);
-/* A wait that began at the tick `start`. `place` is NULL if it is not known. */
+/* A wait that began at the tick `start`. `place` and `cause` are NULL if they are not known. */
 void xg_fdr_wait(xg_fdr_writer *out, xg_wait_kind kind, uint64_t start, uint64_t length,
-                 const xg_fdr_place *place);
+                 const xg_fdr_place *place, const xg_fdr_cause *cause);
+/* At that tick the thread set about waking those that wait with that key. */
+void xg_fdr_release(xg_fdr_writer *out, uint64_t ticks, uint64_t key, const xg_fdr_place *place);
+void xg_fdr_thread_name(xg_fdr_writer *out, const char *name);
 
 /* The thread's open calls last until `ticks`, and no further. */
 void xg_fdr_thread_end(xg_fdr_writer *out, uint64_t ticks);

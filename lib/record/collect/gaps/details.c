@@ -37,7 +37,8 @@ static void write_detail(xg_collector *collector, const xg_detail *detail) {
     xg_fdr_waits(&collector->out, &(xg_waits){{detail->kind == XG_BLOCKED ? detail->length : 0,
                                                detail->kind == XG_PREEMPTED ? detail->length : 0}});
   else
-    xg_fdr_wait(&collector->out, detail->kind, detail->start, detail->length, own ? &place : NULL);
+    xg_fdr_wait(&collector->out, detail->kind, detail->start, detail->length, own ? &place : NULL,
+                NULL);
 }
 
 /* Writes the details from before `time`, and takes their waits off `untold`. Returns how many. */
