@@ -150,10 +150,7 @@ void xg_program_switch_on(xg_program *program, xg_choice choice) {
   collector->listening = true;
   xg_program_start_sampling(program);
   program->budget = (xg_budget){collector->running, xg_tracing_cost(collector), 0};
-  program->counting = (xg_counting_policy){.running = collector->running,
-                                           .calls = collector->calls + collector->counted_frames};
-  for (size_t i = 0; i < XG_RATE_LIMITS; i++)
-    program->counting.limits[i].running_before = collector->running;
+  xg_begin_counting(&program->counting, collector);
   program->drain.arena.controls->generation = ++collector->generation;
 }
 

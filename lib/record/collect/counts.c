@@ -9,7 +9,8 @@
 
 enum {
   LARGEST_BATCH = 1 << 22,
-  BATCHES_A_SECOND = 40000,         /* of all of a thread's counters */
+  LONGEST_PERIOD = 1024,    /* so that a thread without ticks is known to be in one long call */
+  BATCHES_A_SECOND = 40000, /* of all of a thread's counters */
   COUNTER_BATCHES_A_SECOND = 20000, /* of one */
   RARE_ENOUGH = 16,                 /* a batch halves if it takes so many times as long as it may */
 };
@@ -134,9 +135,10 @@ static void write_batch(xg_thread_log *thread, counter *own) {
     own->batch /= 2;
   own->written_at = now;
   write_pending(thread, own, true);
+  const uint32_t period = MIN(own->batch, LONGEST_PERIOD);
   if (own->has_fixed_caller)
     shared_counter(thread, own->index)->period =
-        own->batch - own->batch / 4 + (uint32_t)(xg_hash(now) % (own->batch / 2 + 1));
+        period - period / 4 + (uint32_t)(xg_hash(now) % (period / 2 + 1));
 }
 
 void xg_handle_tick(xg_thread_log *thread, const xg_raw_event *tick, uint64_t time) {
@@ -156,7 +158,7 @@ void xg_handle_tick(xg_thread_log *thread, const xg_raw_event *tick, uint64_t ti
     own->site = site_beneath_top(thread, own->callee, *own->site);
   }
   add_calls(thread, own, 1);
-  if (own->has_fixed_caller || own->pending >= own->batch)
+  if (own->pending >= own->batch - own->batch / 4)
     write_batch(thread, own);
 }
 

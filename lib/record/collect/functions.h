@@ -11,6 +11,7 @@ typedef struct {
   uint64_t time;
   uint64_t slow_time;    /* of the long ones, as far as only timing this function shows it */
   uint64_t blocked_time; /* a part of that */
+  uint64_t long_time;    /* of the long ones, whole */
 } xg_evidence;
 
 typedef enum {
@@ -36,7 +37,8 @@ typedef struct {
   bool must_be_timed;   /* its sites cannot count */
   bool calls_back;      /* through untraced code, so that only its frame shows it as the caller */
   bool holds_unsampled; /* it has the time of counted calls, for want of samples */
-  uint8_t times_hidden; /* how often counting it has hidden slow calls */
+  uint8_t times_hidden; /* how often counting it has hidden a wait */
+  float sampled_mean;   /* of its counted calls, when it was last timed again */
 
   xg_evidence seen;                    /* of its counted calls, by ticks, samples and waits */
   uint64_t timed_jump_at;              /* the last tick at which a timed call jumped to it, or 0 */
@@ -88,6 +90,13 @@ static inline xg_traced *xg_traced_of(const xg_functions *functions, uint32_t id
 
 static inline bool xg_is_traced(const xg_traced *function) {
   return function && !function->unchosen && !function->left_out && !function->refused;
+}
+
+/* Whether its long calls make many others, and so neither wait nor spin. */
+static inline bool xg_has_busy_calls(const xg_traced *function, double ticks_per_second) {
+  const double busy_calls_a_second = 500e3;
+  return (double)function->long_callees * ticks_per_second >=
+         (double)function->long_time * busy_calls_a_second;
 }
 
 /* Whether a call of it may be going on without an event to show for it. */

@@ -5,8 +5,6 @@
  * a function hides nothing, since the long callee is timed and has it as its caller. */
 #include "record/collect/frames.h"
 
-/* A busy call makes others at least this often. */
-static const double busy_calls_a_second = 500e3;
 /* One busy call counts for no more, since it may be a phase of the program that runs once. */
 static const double longest_busy_seconds = 2e-3;
 
@@ -21,8 +19,9 @@ void xg_judge_long_call(const xg_thread_log *thread, xg_open_frame *frame, uint6
   /* Counted calls are told in batches, so one call says little. */
   function->long_time += duration;
   function->long_callees += calls - frame->calls_before;
-  const bool busy =
-      (double)function->long_callees * rate >= (double)function->long_time * busy_calls_a_second;
+  const bool busy = xg_has_busy_calls(function, rate);
+  xg_evidence *evidence = frame->flags & XG_FRAME_COUNTED ? &function->seen : &function->timed;
+  evidence->long_time += duration;
   const bool blocked = !busy && (int64_t)(thread->woke_at - frame->own_start) > 0;
   double hidden = (double)duration - frame->busy_callees;
   frame[-1].busy_callees += busy ? (float)duration : frame->busy_callees;
@@ -32,7 +31,6 @@ void xg_judge_long_call(const xg_thread_log *thread, xg_open_frame *frame, uint6
     hidden = MIN(hidden, longest_busy_seconds * rate);
   if (!blocked && (busy || hidden < surely_slow_seconds * rate))
     hidden *= weight_of_slightly_long;
-  xg_evidence *evidence = frame->flags & XG_FRAME_COUNTED ? &function->seen : &function->timed;
   evidence->slow_time += (uint64_t)hidden;
   evidence->blocked_time += blocked ? (uint64_t)hidden : 0;
 }

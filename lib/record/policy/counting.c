@@ -11,13 +11,15 @@ static const struct {
   double longest_mean_seconds;
   double calls_a_second, burst;
   bool spares_long_calls; /* even those whose time a timed callee would show */
-} limits[XG_RATE_LIMITS] = {{300e-9, 300e3, 200e3, true}, {5e-6, 900e3, 500e3, false}};
+} limits[XG_RATE_LIMITS] = {{300e-9, 300e3, 200e3, true}, {5e-6, 900e3, 300e3, false}};
 
 enum {
   CALLS_TO_SEE = 500,
+  /* Where counting alone slows a program much, less is left for timing. */
+  COUNTED_CALLS_FOR_A_TIMED = 150,
   REVIEWS_A_SECOND = 100,
   /* Timing may cost this many times the time of the slow calls that it shows. That doubles each
-   * time that counting the function has hidden some. */
+   * time that counting the function has hidden a wait. */
   WORTH_OF_SLOW_TIME = 10,
   MOST_DOUBLINGS = 3,
 };
@@ -60,18 +62,19 @@ void xg_count_function(xg_traced *function, const xg_collector *collector) {
   function->seen = (xg_evidence){0};
 }
 
+/* It is judged afresh, but for the slow calls that were seen. */
 static void time_again(xg_traced *function) {
+  const xg_evidence seen = function->seen;
   function->mode = XG_TIMED;
   function->timed_again_at = xg_ticks();
-  function->timed =
-      (xg_evidence){.time = function->seen.slow_time, .slow_time = function->seen.slow_time};
-  function->long_time = function->seen.slow_time;
-  function->long_callees = 0;
+  function->timed = (xg_evidence){
+      .time = seen.slow_time, .slow_time = seen.slow_time, .long_time = seen.slow_time};
+  function->sampled_mean = (float)seen.time / (float)MAX(seen.calls, 1);
 }
 
 /* Without the long calls. */
 static double mean_of(const xg_traced *function) {
-  return (double)(function->timed.time - MIN(function->timed.time, function->long_time)) /
+  return (double)(function->timed.time - MIN(function->timed.time, function->timed.long_time)) /
          (double)MAX(function->timed.calls, 1);
 }
 
@@ -88,8 +91,27 @@ static uint64_t frames_of(const xg_traced *function) {
   return function->entries + function->counted_frames;
 }
 
+static xg_work work_of(const xg_collector *collector) {
+  return (xg_work){collector->running, collector->calls + collector->counted_frames,
+                   collector->counted_calls};
+}
+
+static double allowed_since(xg_work before, const xg_collector *collector, size_t limit) {
+  const double seconds =
+      (double)(collector->running - before.running) / collector->ticks_per_second;
+  const double taken =
+      (double)(collector->counted_calls - before.counted_calls) / COUNTED_CALLS_FOR_A_TIMED;
+  return MAX(seconds * limits[limit].calls_a_second - taken, seconds * limits->calls_a_second);
+}
+
+void xg_begin_counting(xg_counting_policy *policy, const xg_collector *collector) {
+  *policy = (xg_counting_policy){.at_last_look = work_of(collector)};
+  for (size_t limit = 0; limit < XG_RATE_LIMITS; limit++)
+    policy->limits[limit].at_window = policy->at_last_look;
+}
+
 static void begin_window(xg_counting_policy *policy, const xg_collector *collector, size_t limit) {
-  policy->limits[limit].running_before = collector->running;
+  policy->limits[limit].at_window = work_of(collector);
   XG_EACH_TRACED(id, collector->functions) {
     xg_traced *function = xg_traced_of(collector->functions, id);
     function->frames_judged[limit] = frames_of(function);
@@ -100,8 +122,7 @@ static void begin_window(xg_counting_policy *policy, const xg_collector *collect
 static bool enforce(const xg_counting_policy *policy, const xg_collector *collector, size_t limit) {
   const double rate = collector->ticks_per_second;
   const double longest = limits[limit].longest_mean_seconds * rate;
-  const double allowed = limits[limit].calls_a_second / rate *
-                         (double)(collector->running - policy->limits[limit].running_before);
+  const double allowed = allowed_since(policy->limits[limit].at_window, collector, limit);
   double calls = 0;
   GArray *candidates = g_array_new(FALSE, FALSE, sizeof(candidate));
   XG_EACH_TRACED(id, collector->functions) {
@@ -110,7 +131,7 @@ static bool enforce(const xg_counting_policy *policy, const xg_collector *collec
     if (!recent || !xg_may_count(function) || mean_of(function) > longest)
       continue;
     xg_evidence with_long_calls = function->timed;
-    with_long_calls.slow_time = limits[limit].spares_long_calls ? function->long_time : 0;
+    with_long_calls.slow_time = limits[limit].spares_long_calls ? function->timed.long_time : 0;
     const bool is_short = xg_is_always_short(function, collector) &&
                           !is_worth_timing(function, with_long_calls, collector);
     const candidate next = {function, recent, recent / (mean_of(function) + longest / 4)};
@@ -127,9 +148,13 @@ static bool enforce(const xg_counting_policy *policy, const xg_collector *collec
   return over;
 }
 
-/* Samples show that its calls have grown longer, but not whether all of them have. */
+/* Samples show that its calls have grown longer, but not whether all of them have. If it has had
+ * long calls, one of them may simply be going on. */
 static bool has_unexplained_time(const xg_traced *function, double rate) {
-  const double expected = 3 * mean_of(function) + counted_call_seconds * rate;
+  if (function->long_callees && xg_has_busy_calls(function, rate))
+    return false;
+  const double expected =
+      3 * MAX(mean_of(function), function->sampled_mean) + counted_call_seconds * rate;
   return (double)function->seen.time >
          (double)function->seen.calls * expected + least_unexplained_seconds * rate;
 }
@@ -143,11 +168,11 @@ static bool review(const xg_collector *collector) {
     if (before == XG_TIMED || !xg_is_traced(function))
       continue;
     const xg_evidence seen = function->seen;
-    const bool hid_slow_calls = (double)seen.blocked_time >= least_blocked_seconds * rate ||
-                                ((double)seen.slow_time >= least_slow_seconds * rate &&
-                                 is_worth_timing(function, seen, collector));
-    function->times_hidden += hid_slow_calls && function->times_hidden < MOST_DOUBLINGS;
-    if (hid_slow_calls || function->watched || function->calls_back ||
+    const bool blocked = (double)seen.blocked_time >= least_blocked_seconds * rate;
+    const bool slow = (double)seen.slow_time >= least_slow_seconds * rate &&
+                      is_worth_timing(function, seen, collector);
+    function->times_hidden += blocked && function->times_hidden < MOST_DOUBLINGS;
+    if (blocked || slow || function->watched || function->calls_back ||
         has_unexplained_time(function, rate))
       time_again(function);
     else
@@ -157,8 +182,8 @@ static bool review(const xg_collector *collector) {
     /* Old evidence would drown a change. */
     if ((double)(seen.time + seen.calls * collector->calibration.call_cost) >
         longest_memory_seconds * rate)
-      function->seen =
-          (xg_evidence){seen.calls / 2, seen.time / 2, seen.slow_time / 2, seen.blocked_time};
+      function->seen = (xg_evidence){seen.calls / 2, seen.time / 2, seen.slow_time / 2,
+                                     seen.blocked_time, seen.long_time / 2};
     changed |= function->mode != before;
   }
   return changed;
@@ -168,17 +193,14 @@ bool xg_adjust_counting(xg_counting_policy *policy, xg_collector *collector) {
   const uint64_t now = xg_ticks();
   if (now < policy->next_look)
     return false;
-  const double seconds =
-      (double)(collector->running - policy->running) / collector->ticks_per_second;
-  const uint64_t frames = collector->calls + collector->counted_frames;
-  const double calls = (double)(frames - policy->calls);
-  policy->running = collector->running;
-  policy->calls = frames;
+  const xg_work before = policy->at_last_look;
+  policy->at_last_look = work_of(collector);
+  const double calls = (double)(policy->at_last_look.frames - before.frames);
   bool changed = false, looked = false;
   for (size_t limit = 0; limit < XG_RATE_LIMITS; limit++) {
     double *debt = &policy->limits[limit].debt;
     const bool was_in_debt = *debt > 0;
-    *debt = MAX(*debt + calls - seconds * limits[limit].calls_a_second, 0);
+    *debt = MAX(*debt + calls - allowed_since(before, collector, limit), 0);
     const bool over = *debt > limits[limit].burst;
     if (over) {
       changed |= enforce(policy, collector, limit);

@@ -4,16 +4,23 @@
 
 #include "record/collect/collector.h"
 
+/* What the collector has seen up to some moment. */
+typedef struct {
+  uint64_t running, frames, counted_calls;
+} xg_work;
+
 /* Zeroed begins a run. */
 typedef struct {
   struct {
-    double debt;             /* the timed calls beyond the allowed rate, so far */
-    uint64_t running_before; /* when its window began */
+    double debt;       /* the timed calls beyond the allowed rate, so far */
+    xg_work at_window; /* when its window began */
   } limits[XG_RATE_LIMITS];
-  uint64_t running, calls; /* the collector's, at the last look */
+  xg_work at_last_look;
   uint64_t next_look, next_review;
 } xg_counting_policy;
 
+/* For a snapshot that begins tracing anew. */
+void xg_begin_counting(xg_counting_policy *policy, const xg_collector *collector);
 /* Changes the modes of functions, and tells whether it did. */
 bool xg_adjust_counting(xg_counting_policy *policy, xg_collector *collector);
 

@@ -27,8 +27,9 @@ typedef struct {
 /* A counted call that the latest samples have all fallen in, for all that can be told. */
 typedef struct {
   uint64_t fingerprint;
-  uint64_t untold; /* their weight, until the policy hears of it */
-  unsigned samples;
+  uint64_t untold;       /* their weight, until the policy hears of it */
+  uint64_t length;       /* from the first to the latest */
+  uint32_t calls_before; /* the thread's, at its first sample */
 } xg_sampled_call;
 
 /* The kernel's sum of the times that a thread has stood in line for a processor. */

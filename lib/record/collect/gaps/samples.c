@@ -6,8 +6,10 @@
 enum {
   MOST_FRAMES = 2 * XG_LONGEST_PATH,
   MOST_GUESSED_FRAME_POINTERS = 8,
-  SAMPLES_OF_A_SLOW_CALL = 3,
 };
+
+/* From the first sample of a call to the last. A thread that goes on making calls ticks sooner. */
+static const double slow_call_seconds = 1.4e-3;
 
 /* The frames from the innermost to the one beneath the top timed call, if the walk got that far. */
 typedef struct {
@@ -83,7 +85,8 @@ static xg_place *make_place(const xg_collector *collector, const walk *found, co
   return place;
 }
 
-/* While one call lasts, its caller's registers stay as they are and no counter ticks. */
+/* While one call lasts, its caller's registers stay as they are. One in which counters have ticked
+ * is long for its callees' sake. */
 static void find_slow_calls(xg_thread_log *thread, const walk *found, uint64_t weight) {
   const xg_collector *collector = thread->collector;
   if (!thread->gaps.calls)
@@ -93,12 +96,14 @@ static void find_slow_calls(xg_thread_log *thread, const walk *found, uint64_t w
     xg_traced *function = xg_traced_of(collector->functions, found->ids[i]);
     if (!found->ids[i] || !xg_has_untimed_calls(function) || !return_address_of(found, i))
       continue;
-    const uint64_t fingerprint =
-        found->frames[i + 1].fingerprint ^ xg_pair(found->ids[i], thread->calls);
-    if (call->fingerprint != fingerprint)
-      *call = (xg_sampled_call){.fingerprint = fingerprint};
+    const uint64_t fingerprint = found->frames[i + 1].fingerprint ^ xg_pair(found->ids[i], 0);
+    if (call->fingerprint == fingerprint)
+      call->length += weight;
+    else
+      *call = (xg_sampled_call){.fingerprint = fingerprint, .calls_before = thread->calls};
     call->untold += weight;
-    if (++call->samples >= SAMPLES_OF_A_SLOW_CALL) {
+    if ((double)call->length >= slow_call_seconds * collector->ticks_per_second &&
+        call->calls_before == thread->calls) {
       function->seen.slow_time += call->untold;
       call->untold = 0;
     }
