@@ -46,6 +46,7 @@ typedef struct {
   uint32_t jobs;        /* threads; by default, one for each core */
   uint32_t keep_stacks; /* nonzero to allow the formats flamegraph, folded and pprof */
   size_t explain;       /* nonzero to give an "html" report its flame graph, tails and timelines */
+  size_t inlined;       /* nonzero to list the inlined functions that samples fell in */
 } xgraph_load_options;
 
 /* Reads the inputs, in any format that xgraph knows, and merges them. */
@@ -69,7 +70,10 @@ bool xgraph_edge_ends(const xgraph_profile *profile, size_t edge, size_t *caller
 
 /* `statistic` is spelled as for the tool: "count", "p99", "self". A mean is rounded down. False if
  * there is no such value: the name is unknown, the input cannot give it, or no call has ended.
- * With xgraph's recorder, "self" and "total" include the calls that were still open. */
+ * With xgraph's recorder, "self" and "total" include the calls that were still open, and idle time.
+ * A function that it counted has no minimum, maximum or percentile. Three more names tell of that:
+ * "counted" is the calls that were not timed, "samples" is there only if the times rest on that
+ * many samples, and "idle" is a part of "self". */
 bool xgraph_function_statistic(const xgraph_profile *profile, size_t function,
                                const char *statistic, uint64_t *value);
 bool xgraph_edge_statistic(const xgraph_profile *profile, size_t edge, const char *statistic,

@@ -10,7 +10,8 @@ typedef struct {
 } sorting;
 
 bool xg_function_is_measured(const xg_profile *profile, const xg_function *function) {
-  return function->calls.count || !(profile->stats & XG_HAS(XG_STAT_COUNT));
+  return function->calls.count || function->calls.uncounted ||
+         !(profile->stats & XG_HAS(XG_STAT_COUNT));
 }
 
 /* A function whose calls are all open can still be sorted by self time or total. */
@@ -18,7 +19,7 @@ static bool has_key(const sorting *by, const xg_function *function) {
   const xg_stat_kind kind = by->order->stat.kind;
   return xg_function_is_measured(by->profile, function) ||
          ((kind == XG_STAT_SELF || kind == XG_STAT_TOTAL) &&
-          xg_calls_time(by->profile, &function->calls));
+          (xg_calls_time(by->profile, &function->calls) || function->calls.idle_total));
 }
 
 static int compare_keys(const sorting *by, const xg_function *a, const xg_function *b) {
@@ -27,8 +28,9 @@ static int compare_keys(const sorting *by, const xg_function *a, const xg_functi
   if (by->order->stat.kind == XG_STAT_NONE)
     return XG_COMPARE(a->id, b->id);
   double a_value = 0, b_value = 0;
-  xg_calls_value(by->profile, &a->calls, by->order->stat, &a_value);
-  xg_calls_value(by->profile, &b->calls, by->order->stat, &b_value);
+  const xg_calls a_calls = xg_with_idle_time(a->calls), b_calls = xg_with_idle_time(b->calls);
+  xg_calls_value(by->profile, &a_calls, by->order->stat, &a_value);
+  xg_calls_value(by->profile, &b_calls, by->order->stat, &b_value);
   return XG_COMPARE(a_value, b_value);
 }
 

@@ -69,7 +69,7 @@ char *xg_anomalies_summary(const xg_profile *profile) {
 static bool seems_filtered(const xg_profile *profile) {
   uint64_t shortest = UINT64_MAX;
   for (size_t i = 1; i < profile->function_count; i++)
-    if (profile->functions[i].calls.count)
+    if (xg_timed_count(&profile->functions[i].calls))
       shortest = MIN(shortest, profile->functions[i].calls.min);
   double nanoseconds = 1e9 * xg_profile_seconds(profile, (double)shortest);
   return profile->ticks_per_second && profile->call_count >= FEWEST_CALLS &&

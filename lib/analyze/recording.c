@@ -43,10 +43,41 @@ static void remark_on_correction(const xg_profile *profile, double blocked, doub
   const xg_clock clock = profile->recording.clock;
   const double running = (double)profile->whole - (clock == XG_CLOCK_CPU ? 0 : blocked) -
                          (clock == XG_CLOCK_WALL ? preempted : 0);
-  if (profile->call_count >= ENOUGH_CALLS &&
-      profile->recording.overhead_per_call * (double)profile->call_count > MAX(running, 0))
-    remark(remarks, "tracing took longer than the calls, so their times are rough; "
-                    "record with --overhead 10%%");
+  double timed = 0;
+  for (size_t i = 1; i < profile->function_count; i++)
+    timed += (double)(profile->functions[i].calls.count - profile->functions[i].calls.counted);
+  if (timed >= ENOUGH_CALLS && profile->recording.overhead_per_call * timed > MAX(running, 0))
+    remark(remarks, "tracing took longer than the calls, so their times are rough%s",
+           timed < (double)profile->call_count ? "" : "; they are truer without --every-call");
+}
+
+static void remark_on_samples(const xg_profile *profile, GPtrArray *remarks) {
+  uint64_t counted = 0, holding = 0;
+  bool sampled = false;
+  for (size_t i = 1; i < profile->function_count; i++) {
+    counted += profile->functions[i].calls.counted > 0;
+    holding += profile->functions[i].holds_counted;
+    sampled |= profile->functions[i].calls.sampled;
+  }
+  GString *text = g_string_new(NULL);
+  if (counted)
+    g_string_printf(text, "%s counted, not timed; ",
+                    xg_human_counted(counted, "short function").text);
+  if (sampled && profile->recording.samples)
+    remark(remarks, "%s~ marks times from %s", text->str,
+           xg_human_counted(profile->recording.samples, "sample").text);
+  else if (counted)
+    remark(remarks, "%swithout samples, their time is in their callers' self time", text->str);
+  if (holding)
+    remark(remarks, XG_HOLDING_MARK " marks a self time that holds counted functions' time too");
+  g_string_free(text, TRUE);
+}
+
+static void remark_on_idling(const xg_profile *profile, GPtrArray *remarks) {
+  const uint64_t idle = xg_idle_time(profile);
+  if (idle)
+    remark(remarks, "%s of idle waiting for work or for other threads is outside the 100%%",
+           xg_profile_human(profile, (double)idle).text);
 }
 
 static void remark_on_clock(const xg_profile *profile, double blocked, double preempted,
@@ -83,8 +114,9 @@ static void remark_on_filters(const xg_recording *recording, GPtrArray *remarks)
     remark(remarks, "recorded with%s: other calls are their callers' self time", options->str);
   g_string_free(options, TRUE);
   if (recording->left_out && recording->left_out->len)
-    remark(remarks, "--overhead left out %s, now in the callers' self time",
-           xg_human_counted(recording->left_out->len, "short function").text);
+    remark(remarks, "--overhead left out %s, %s",
+           xg_human_counted(recording->left_out->len, "short function").text,
+           recording->samples ? "whose calls were not counted" : "now in the callers' self time");
 }
 
 static void remark_on_omission(const char *lead, const char *text, GPtrArray *remarks) {
@@ -100,16 +132,33 @@ char **xg_recording_remarks(const xg_profile *profile) {
   remark_on_tracer(profile, remarks);
   double blocked = 0, preempted = 0;
   for (size_t i = 1; i < profile->function_count; i++) {
-    blocked += (double)profile->functions[i].blocked;
+    blocked += (double)profile->functions[i].blocked - (double)profile->functions[i].calls.idle;
     preempted += (double)profile->functions[i].preempted;
   }
   if (profile->recording.knows_waits) {
     remark_on_correction(profile, blocked, preempted, remarks);
     remark_on_clock(profile, blocked, preempted, remarks);
   }
+  remark_on_samples(profile, remarks);
+  remark_on_idling(profile, remarks);
   remark_on_filters(&profile->recording, remarks);
   remark_on_omission(XG_LOSS_LEAD, profile->recording.lost, remarks);
   remark_on_omission("", profile->recording.unmeasured, remarks);
   g_ptr_array_add(remarks, NULL);
   return (char **)g_ptr_array_free(remarks, FALSE);
+}
+
+char *xg_sampling_remark(const xg_calls *calls) {
+  const xg_human samples = xg_human_counted(calls->samples, "sample");
+  if (calls->untimed)
+    return g_strdup_printf("%s; its time is from %s.",
+                           calls->uncounted ? "Neither timed nor counted" : "Counted, not timed",
+                           samples.text);
+  if (calls->counted)
+    return g_strdup_printf(
+        "The percentiles are of the %s that %s timed; the others' time is from %s.",
+        xg_human_counted(xg_timed_count(calls), "call").text,
+        xg_timed_count(calls) == 1 ? "was" : "were", samples.text);
+  return calls->self_sampled ? g_strdup("Samples tell its self time from its counted callees'.")
+                             : NULL;
 }

@@ -9,5 +9,7 @@ double xg_estimate_tracer_cost(const xg_profile *profile);
 
 /* Short sentences for standard error, legends and reports. Free them with g_strfreev. */
 char **xg_recording_remarks(const xg_profile *profile);
+/* "Counted, not timed; its time is from 12 samples.", or NULL. Free it with g_free. */
+char *xg_sampling_remark(const xg_calls *calls);
 
 #endif

@@ -70,7 +70,8 @@ xgraph_error *xgraph_load(const char *const *paths, size_t count,
   xg_error *error = read_options(options, &given, sizeof given);
   if (!error)
     error = make_request(&given, &request);
-  xg_load_options how = {.maps = given.maps, .jobs = MIN(given.jobs, XG_MAX_JOBS)};
+  xg_load_options how = {
+      .maps = given.maps, .jobs = MIN(given.jobs, XG_MAX_JOBS), .inlined = given.inlined != 0};
   if (!error)
     error = xg_dataset_open(paths, count, &how, &dataset);
   if (!error)
@@ -124,9 +125,18 @@ bool xgraph_edge_ends(const xgraph_profile *profile, size_t edge, size_t *caller
 
 static bool read_statistic(const xg_profile *profile, const xg_calls *calls, const char *name,
                            uint64_t *value) {
+  const uint64_t *own = strcmp(name, "counted") == 0   ? &calls->counted
+                        : strcmp(name, "samples") == 0 ? &calls->samples
+                        : strcmp(name, "idle") == 0    ? &calls->idle
+                                                       : NULL;
+  if (own) {
+    *value = *own;
+    return own != &calls->samples || calls->sampled;
+  }
+  const xg_calls whole = xg_with_idle_time(*calls);
   xg_stat stat;
   xg_error *error = xg_stat_parse(name, &stat);
-  bool found = !error && xg_calls_exact(profile, calls, stat, value);
+  bool found = !error && xg_calls_exact(profile, &whole, stat, value);
   xg_error_free(error);
   return found;
 }

@@ -76,9 +76,14 @@ static xg_error *profile_group(const xg_dataset *dataset, guint index, const xg_
     add_percentiles(profile, stats, XG_TAIL_STATISTICS);
   }
   passes->replay = xg_group_replay(dataset, group);
+  passes->lines = xg_group_lines(group);
   xg_error *error = xg_first_pass(passes, needs, 0, profile);
   profile->filtered |= (needs & XG_NEEDS_RECURSIVE_ONLY) != 0;
-  return error ? error : xg_group_name_functions(group, profile);
+  if (!error)
+    error = xg_group_name_functions(group, profile);
+  if (dataset->options.inlined && !error && !passes->replay.traces[0]->recording.sampler)
+    xg_note(profile->notes, "--inlined needs samples, and %s has none", profile->title);
+  return error ? error : xg_settle_idling(passes, profile);
 }
 
 /* Leaves one part, which stands for the first `inputs` inputs. */

@@ -15,6 +15,7 @@ typedef struct {
   unsigned jobs;           /* 0: one for each core */
   bool llvm_loader;        /* let LLVM read the traces */
   bool raw;                /* take nothing out of a trace, and repair nothing */
+  bool inlined;            /* samples give inlined functions rows of their own */
   unsigned piece_halvings; /* up to 10; see xg_trace */
   xg_clock clock;
   xg_filter filter;

@@ -19,6 +19,23 @@ static const xg_index *find_jumps(const xg_input_group *group) {
   return all_ours || !group->first->symbols ? NULL : xg_symbols_jumps(group->first->symbols);
 }
 
+static const xg_source_frame *find_frames(void *symbols, uint32_t id, int32_t offset,
+                                          size_t *count) {
+  return xg_symbols_frames(symbols, id, offset, count);
+}
+
+xg_line_finder xg_group_lines(const xg_input_group *group) {
+  return (xg_line_finder){group->first->symbols ? find_frames : NULL, group->first->symbols};
+}
+
+static size_t find_inlined(void *symbols, uint32_t id, int32_t offset, uint32_t *ids) {
+  size_t count = 0;
+  const xg_source_frame *frames = xg_symbols_frames(symbols, id, offset, &count);
+  for (size_t i = 1; i < count; i++)
+    ids[i - 1] = frames[i].id;
+  return MAX(count, 1) - 1;
+}
+
 xg_replay xg_group_replay(const xg_dataset *dataset, xg_input_group *group) {
   const xg_load_options *options = &dataset->options;
   return (xg_replay){
@@ -31,6 +48,8 @@ xg_replay xg_group_replay(const xg_dataset *dataset, xg_input_group *group) {
       .progress = options->progress,
       .raw = options->raw,
       .jumps = options->raw ? NULL : find_jumps(group),
+      .inliner = {options->inlined && group->first->symbols ? find_inlined : NULL,
+                  group->first->symbols},
       .clock = options->clock};
 }
 

@@ -2,6 +2,7 @@
 #ifndef XG_PLAN_GROUPS_H
 #define XG_PLAN_GROUPS_H
 
+#include "analyze/counted/apply.h"
 #include "plan/sources.h"
 
 /* The traces of one build, or a single file of another kind. */
@@ -23,6 +24,7 @@ static inline xg_input_group *xg_group_at(const xg_dataset *dataset, guint index
 
 /* For a group of traces. */
 xg_replay xg_group_replay(const xg_dataset *dataset, xg_input_group *group);
+xg_line_finder xg_group_lines(const xg_input_group *group);
 /* NULL if the id has none. */
 const char *xg_group_function_name(const xg_input_group *group, uint32_t id);
 xg_error *xg_group_name_functions(const xg_input_group *group, xg_profile *profile);

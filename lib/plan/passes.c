@@ -18,54 +18,109 @@ static void keep_longest(xg_passes *passes, const xg_longest *longest, xg_regist
         xg_longest_call(longest, xg_registry_find(registry, profile->functions[i].id));
 }
 
+/* The reducers of the first pass that only our recorder's traces need. */
+typedef struct {
+  xg_counted_sums counted;
+  xg_scales *scales;
+} recorded_reducers;
+
+/* A trace that was cut may not say yet that it has samples. */
+static size_t list_recorded(xg_passes *passes, const xg_recording *recording, unsigned needs,
+                            recorded_reducers *own, xg_reducer *reducers) {
+  size_t count = 0;
+  if (!recording->ours || (needs & XG_NEEDS_RECURSIVE_ONLY))
+    return count;
+  reducers[count++] = xg_counted_reducer(&own->counted);
+  if (recording->sampler || recording->lost) {
+    own->scales = xg_scales_create(passes->replay.jobs, recording->clock);
+    reducers[count++] = xg_scales_reducer(own->scales);
+  }
+  if (recording->knows_waits && recording->clock != XG_CLOCK_CPU)
+    reducers[count++] = xg_idling_reducer(&passes->idling);
+  return count;
+}
+
+static xg_error *make_profile(xg_passes *passes, xg_pass *pass, recorded_reducers *recorded,
+                              xg_profile *profile) {
+  profile->ticks_per_second = passes->replay.traces[0]->ticks_per_second;
+  xg_error *error =
+      recorded->counted.placement ? xg_counted_announce(&recorded->counted, passes->edges) : NULL;
+  if (!error)
+    error = xg_edges_summarize(passes->edges, xg_pass_registry(pass), profile);
+  if (error)
+    return error;
+  xg_counted_apply(&recorded->counted, recorded->scales, passes->edges, xg_pass_recording(pass),
+                   profile);
+  if (passes->lines.find)
+    xg_counted_find_lines(&recorded->counted, recorded->scales, passes->lines, profile);
+  if ((error = xg_profile_finish(profile)))
+    return error;
+  xg_pass_describe(pass, profile);
+  profile->recording.sample_scale = 1;
+  if (recorded->scales)
+    xg_scales_describe(recorded->scales, &profile->recording);
+  return NULL;
+}
+
 xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
                         xg_profile *profile) {
   const unsigned jobs = passes->replay.jobs;
   const bool all_stacks = needs & (XG_NEEDS_STACKS | XG_NEEDS_THREAD_STACKS);
-  xg_reducer reducers[3];
-  size_t count = 0;
+  xg_pass *pass;
+  xg_error *error = xg_pass_create(&passes->replay, NULL, &pass);
+  const xg_recording *recording = xg_pass_recording(pass);
+  xg_reducer reducers[6];
+  recorded_reducers recorded = {0};
+  size_t count = list_recorded(passes, recording, needs, &recorded, reducers);
   passes->edges =
       xg_edges_create(jobs, (xg_edges_options){needs & XG_NEEDS_HISTOGRAMS,
                                                needs & XG_NEEDS_RECURSIVE_ONLY, sample_memory});
   reducers[count++] = xg_edges_reducer(passes->edges);
   if (all_stacks || (needs & XG_NEEDS_OVERVIEW)) {
-    passes->stacks = xg_stacks_create(
-        jobs, (xg_stacks_options){needs & XG_NEEDS_THREAD_STACKS, all_stacks ? 0 : FLAME_ROOM, 0});
-    reducers[count++] = xg_stacks_reducer(passes->stacks);
+    passes->stacks = xg_stacks_create(jobs, (xg_stacks_options){needs & XG_NEEDS_THREAD_STACKS,
+                                                                all_stacks ? 0 : FLAME_ROOM, 0,
+                                                                recording->clock});
+    reducers[count++] = xg_stacks_reducer(passes->stacks, recording->ours);
   }
   xg_longest *longest =
       needs & (XG_NEEDS_TAIL | XG_NEEDS_OVERVIEW) ? xg_longest_create(jobs) : NULL;
   if (longest)
     reducers[count++] = xg_longest_reducer(longest);
 
-  xg_pass *pass;
-  xg_error *error = xg_pass_create(&passes->replay, NULL, &pass);
   if (!error)
     error = xg_pass_run(pass, reducers, count);
   if (!error) {
-    profile->ticks_per_second = passes->replay.traces[0]->ticks_per_second;
-    error = xg_edges_summarize(passes->edges, xg_pass_registry(pass), profile);
+    error = make_profile(passes, pass, &recorded, profile);
     if (!error && all_stacks)
-      error =
-          xg_stacks_finish(passes->stacks, passes->edges, &profile->stacks, &profile->stack_count);
-    error = xg_error_wrap(error ? error : xg_profile_finish(profile), "%s",
-                          passes->replay.traces[0]->name);
+      error = xg_stacks_finish(passes->stacks, passes->edges, profile->recording.sample_scale,
+                               &profile->stacks, &profile->stack_count);
+    error = xg_error_wrap(error, "%s", passes->replay.traces[0]->name);
   }
-  if (!error)
-    xg_pass_describe(pass, profile);
   if (!error && longest)
     keep_longest(passes, longest, xg_pass_registry(pass), profile);
   if (all_stacks)
     g_clear_pointer(&passes->stacks, xg_stacks_free);
+  xg_counted_sums_clear(&recorded.counted);
+  xg_scales_free(recorded.scales);
   xg_longest_free(longest);
   xg_pass_free(pass);
+  return error;
+}
+
+xg_error *xg_settle_idling(xg_passes *passes, xg_profile *profile) {
+  xg_error *error = xg_idling_settle(&passes->idling, passes->edges, profile);
+  if (!error && profile->stacks)
+    xg_idling_apply_to_stacks(&passes->idling, profile->stacks, profile->stack_count);
   return error;
 }
 
 static xg_error *make_flame(xg_passes *passes, xg_findings *findings) {
   xg_stack *stacks = NULL;
   size_t count = 0;
-  xg_error *error = xg_stacks_finish(passes->stacks, passes->edges, &stacks, &count);
+  xg_error *error = xg_stacks_finish(passes->stacks, passes->edges,
+                                     findings->profile->recording.sample_scale, &stacks, &count);
+  if (!error)
+    xg_idling_apply_to_stacks(&passes->idling, stacks, count);
   findings->flame = xg_call_tree_of_stacks(stacks, count, xg_flame_limits);
   findings->has_flame = true;
   g_free(stacks);
@@ -74,7 +129,6 @@ static xg_error *make_flame(xg_passes *passes, xg_findings *findings) {
 }
 
 static xg_error *explain(xg_passes *passes, xg_tail *tail, GArray *reducers) {
-  const size_t function_count = tail->profile->function_count;
   xg_explainer *explainer;
   xg_error *error = xg_explainer_create(tail, passes->replay.jobs, &explainer);
   xg_reducer reducer = xg_explainer_reducer(explainer);
@@ -82,7 +136,7 @@ static xg_error *explain(xg_passes *passes, xg_tail *tail, GArray *reducers) {
   xg_tree_builder **tree_builders = g_new(xg_tree_builder *, tail->explanation_count);
   for (size_t i = 0; i < tail->explanation_count; i++) {
     uint32_t function = tail->explanations[i].function;
-    tree_builders[i] = xg_tree_builder_create(passes->longest[function], function, function_count,
+    tree_builders[i] = xg_tree_builder_create(passes->longest[function], function, tail->profile,
                                               passes->replay.jobs);
     reducer = xg_tree_builder_reducer(tree_builders[i]);
     g_array_append_val(reducers, reducer);
@@ -93,9 +147,9 @@ static xg_error *explain(xg_passes *passes, xg_tail *tail, GArray *reducers) {
   if (!error)
     error = xg_explainer_finish(explainer);
   for (size_t i = 0; i < tail->explanation_count; i++) {
-    if (tail->explanations[i].slow.count)
-      tail->explanations[i].worst =
-          xg_tree_builder_result(tree_builders[i], tail->all ? whole_tree : usual_tree);
+    if (tail->explanations[i].slow.count && !error)
+      error = xg_tree_builder_result(tree_builders[i], tail->all ? whole_tree : usual_tree,
+                                     &tail->explanations[i].worst);
     xg_tree_builder_free(tree_builders[i]);
   }
   g_free(tree_builders);
@@ -113,8 +167,9 @@ xg_error *xg_second_pass(xg_passes *passes, xg_findings *findings) {
     xg_stacks_free(passes->stacks);
     passes->stacks =
         xg_stacks_create(passes->replay.jobs,
-                         (xg_stacks_options){false, FLAME_ROOM, findings->profile->function_count});
-    xg_reducer reducer = xg_stacks_reducer(passes->stacks);
+                         (xg_stacks_options){false, FLAME_ROOM, findings->profile->function_count,
+                                             findings->profile->recording.clock});
+    xg_reducer reducer = xg_stacks_reducer(passes->stacks, true);
     g_array_append_val(reducers, reducer);
   }
   if (!error && (reducers->len || findings->tail.explanation_count))
@@ -136,6 +191,7 @@ xg_error *xg_third_pass(xg_passes *passes, xg_tail *tail) {
 void xg_passes_clear(xg_passes *passes) {
   xg_edges_free(passes->edges);
   xg_stacks_free(passes->stacks);
+  xg_idling_clear(&passes->idling);
   g_free(passes->longest);
   *passes = (xg_passes){0};
 }

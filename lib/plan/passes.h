@@ -6,14 +6,18 @@
 #ifndef XG_PLAN_PASSES_H
 #define XG_PLAN_PASSES_H
 
+#include "analyze/counted/apply.h"
 #include "analyze/findings.h"
+#include "analyze/idle/idle.h"
 #include "analyze/stacks/stacks.h"
 #include "replay/pass.h"
 
-/* Set the first member, and zero the rest. */
+/* Set the first two members, and zero the rest. */
 typedef struct {
   xg_replay replay;
+  xg_line_finder lines; /* may be zero */
   xg_edges *edges;
+  xg_idling idling;
   xg_stacks *stacks;
   xg_call_ref *longest; /* by function of the profile */
 } xg_passes;
@@ -22,6 +26,8 @@ typedef struct {
  * `sample_memory` is as in xg_edges_options. */
 xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
                         xg_profile *profile);
+/* Sets the idle time aside, once the functions have names. */
+xg_error *xg_settle_idling(xg_passes *passes, xg_profile *profile);
 /* Explains the functions that the tail has chosen, and finds the flame graph if it was asked for.
  */
 xg_error *xg_second_pass(xg_passes *passes, xg_findings *findings);

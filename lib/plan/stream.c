@@ -34,14 +34,15 @@ static xg_error *report(const call_visit *job, const xg_strand *strand, const xg
                         bool is_exit) {
   const xg_times times = xg_times_of(strand, call);
   return job->visit(job->context,
-                    &(xg_boundary){is_exit, call->flags & XG_OPEN, call->function,
-                                   strand->thread_index, strand->process, strand->thread,
+                    &(xg_boundary){is_exit, call->flags & XG_OPEN, call->flags & XG_ENCLOSING,
+                                   call->function, strand->thread_index, strand->process,
+                                   strand->thread,
                                    (is_exit ? times.end : times.start) - job->origin,
                                    is_exit ? xg_argument(job->batch, call) : NULL});
 }
 
 static xg_error *enter(void *context, const xg_strand *strand, const xg_call *call) {
-  return call->flags & XG_WAIT ? NULL : report(context, strand, call, false);
+  return call->flags & (XG_WAIT | XG_MUTED) ? NULL : report(context, strand, call, false);
 }
 
 static xg_error *leave(void *context, const xg_strand *strand, const xg_call *call) {
@@ -85,6 +86,7 @@ xg_stream xg_dataset_stream(xg_dataset *dataset) {
                      .constant_tsc = trace->constant_tsc,
                      .nonstop_tsc = trace->nonstop_tsc,
                      .has_own_names = trace->names && !source->symbols,
+                     .has_counts = trace->recording.counted_ids != NULL,
                      .ticks_per_second = trace->ticks_per_second,
                      .name = name_function,
                      .records = visit_records,

@@ -93,7 +93,12 @@ static void charge(folding *job, const xg_edge *edge, owner to, const uint32_t *
   const double ticks = to.share * (double)edge->calls.self,
                part = ticks / (double)MAX(from->calls.self, 1);
   gained[to.function] += ticks;
-  function->blocked += (uint64_t)(part * (double)from->blocked);
+  function->blocked +=
+      (uint64_t)(part * (double)(from->blocked - MIN(from->blocked, from->calls.idle)));
+  function->blocked += (uint64_t)(to.share * (double)edge->calls.idle);
+  function->calls.idle += (uint64_t)(to.share * (double)edge->calls.idle);
+  function->calls.self_samples += (uint64_t)llround(to.share * (double)edge->calls.self_samples);
+  function->calls.self_sampled |= edge->calls.self_sampled;
   function->preempted += (uint64_t)(part * (double)from->preempted);
   if (charges)
     g_array_append_vals(charges, &(xg_charge){moved[to.function], from->name, ticks}, 1);
@@ -132,14 +137,21 @@ static void charge_callers(folding *job, const uint32_t *moved, GArray *charges)
 }
 
 static void join_calls(xg_profile *profile, xg_calls *sum, const xg_calls *more) {
-  sum->min = !sum->count ? more->min : more->count ? MIN(sum->min, more->min) : sum->min;
+  sum->min = !xg_timed_count(sum)   ? more->min
+             : xg_timed_count(more) ? MIN(sum->min, more->min)
+                                    : sum->min;
   sum->max = MAX(sum->max, more->max);
   sum->count += more->count;
   sum->open += more->open;
   sum->sum += more->sum;
   sum->self += more->self;
   sum->total += more->total;
-  if (!more->histogram)
+  sum->idle += more->idle;
+  sum->idle_total += more->idle_total;
+  xg_calls_join_sampling(sum, more);
+  if (sum->untimed)
+    xg_calls_forget_durations(sum);
+  if (!more->histogram || sum->untimed)
     return;
   xg_histogram *both = xg_histogram_merge(sum->histogram, more->histogram);
   g_free(sum->histogram);
@@ -196,6 +208,7 @@ static void drop_functions(folding *job, const uint32_t *moved) {
       g_free(function->calls.histogram);
       g_free(function->self_histogram);
       g_free(function->extras);
+      g_clear_pointer(&function->lines, g_array_unref);
     } else {
       profile->functions[moved[i]] = *function;
       kept++;

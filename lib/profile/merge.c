@@ -73,9 +73,9 @@ static void add_histogram(merger *state, xg_histogram **sum, const xg_histogram 
 }
 
 static void add_calls(merger *state, xg_calls *sum, const xg_calls *calls) {
-  if (calls->count) {
+  if (xg_timed_count(calls)) {
     uint64_t min = convert(state, calls->min), max = convert(state, calls->max);
-    sum->min = sum->count ? MIN(sum->min, min) : min;
+    sum->min = xg_timed_count(sum) ? MIN(sum->min, min) : min;
     sum->max = MAX(sum->max, max);
     for (size_t i = 0; state->alone && i < state->part->percentile_count; i++)
       sum->percentiles[i] = convert(state, calls->percentiles[i]);
@@ -87,6 +87,11 @@ static void add_calls(merger *state, xg_calls *sum, const xg_calls *calls) {
   add(state, &sum->total, convert(state, calls->total));
   if (state->merged->stats & XG_HAS(XG_STAT_PERCENTILE))
     add_histogram(state, &sum->histogram, calls->histogram);
+  add(state, &sum->idle, convert(state, calls->idle));
+  add(state, &sum->idle_total, convert(state, calls->idle_total));
+  xg_calls_join_sampling(sum, calls);
+  if (sum->untimed)
+    xg_calls_forget_durations(sum);
 }
 
 /* If the parts describe a function differently, the text that sorts first wins, whatever their
@@ -129,6 +134,14 @@ static xg_error *add_function(merger *state, size_t at) {
   sum->self_med = state->alone ? convert(state, function->self_med) : 0;
   if (merged->has_self_med)
     add_histogram(state, &sum->self_histogram, function->self_histogram);
+  if (sum->calls.untimed)
+    g_clear_pointer(&sum->self_histogram, g_free);
+  sum->holds_counted |= function->holds_counted;
+  for (guint i = 0; function->lines && i < function->lines->len; i++) {
+    xg_line line = g_array_index(function->lines, xg_line, i);
+    line.self = convert(state, line.self);
+    xg_add_line(&sum->lines, line);
+  }
   if (!sum->extras)
     sum->extras = g_new0(uint64_t, merged->extra_columns->len);
   for (guint i = 0; function->extras && i < merged->extra_columns->len; i++)
@@ -170,6 +183,8 @@ static xg_error *add_stacks(merger *state) {
     add(state, &sum->open, stack->open);
     add(state, &sum->sum, convert(state, stack->sum));
     add(state, &sum->self, convert(state, stack->self));
+    sum->sampled |= stack->sampled;
+    sum->self_sampled |= stack->self_sampled;
   }
   g_free(moved);
   return error;
@@ -190,6 +205,8 @@ static void add_totals(merger *state) {
   xg_recording recording = state->part->recording;
   recording.overhead_per_call = (double)convert(state, (uint64_t)recording.overhead_per_call);
   recording.estimated_overhead = (double)convert(state, (uint64_t)recording.estimated_overhead);
+  recording.clock_step = convert(state, recording.clock_step);
+  recording.sample_period = convert(state, recording.sample_period);
   xg_recording_merge(&merged->recording, &recording);
   merged->recording.times_open_calls &= recording.times_open_calls;
   merged->skipped_input |= state->part->skipped_input;
@@ -215,11 +232,12 @@ static xg_error *add_part(merger *state, bool with_stacks) {
 static bool has_histograms(const xg_profile *part, bool of_self) {
   for (size_t i = 1; i < part->function_count; i++) {
     const xg_function *function = &part->functions[i];
-    if (function->calls.count && !(of_self ? function->self_histogram : function->calls.histogram))
+    if (xg_timed_count(&function->calls) &&
+        !(of_self ? function->self_histogram : function->calls.histogram))
       return false;
   }
   for (size_t i = 0; i < part->edge_count && !of_self; i++)
-    if (part->edges[i].calls.count && !part->edges[i].calls.histogram)
+    if (xg_timed_count(&part->edges[i].calls) && !part->edges[i].calls.histogram)
       return false;
   return true;
 }

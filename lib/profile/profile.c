@@ -34,6 +34,7 @@ void xg_profile_free(xg_profile *profile) {
     g_free(profile->functions[i].calls.histogram);
     g_free(profile->functions[i].self_histogram);
     g_free(profile->functions[i].extras);
+    g_clear_pointer(&profile->functions[i].lines, g_array_unref);
   }
   for (size_t i = 0; i < profile->edge_count; i++) {
     g_free(profile->edges[i].calls.histogram);
@@ -198,6 +199,40 @@ void xg_add_sites(GArray **sites, const uint32_t *lines, guint count) {
   g_array_set_size(*sites, kept);
 }
 
+void xg_add_line(GArray **lines, xg_line line) {
+  if (!*lines)
+    *lines = g_array_new(FALSE, FALSE, sizeof line);
+  guint low = 0;
+  for (guint high = (*lines)->len; low < high;) {
+    const guint middle = low + (high - low) / 2;
+    if (g_array_index(*lines, xg_line, middle).line < line.line)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  if (low == (*lines)->len || g_array_index(*lines, xg_line, low).line != line.line)
+    g_array_insert_vals(*lines, low, &(xg_line){.line = line.line}, 1);
+  g_array_index(*lines, xg_line, low).samples += line.samples;
+  g_array_index(*lines, xg_line, low).self += line.self;
+}
+
+void xg_calls_forget_durations(xg_calls *calls) {
+  calls->untimed = true;
+  calls->min = calls->max = 0;
+  memset(calls->percentiles, 0, sizeof calls->percentiles);
+  g_clear_pointer(&calls->histogram, g_free);
+}
+
+void xg_calls_join_sampling(xg_calls *sum, const xg_calls *more) {
+  sum->counted += more->counted;
+  sum->samples += more->samples;
+  sum->self_samples += more->self_samples;
+  sum->sampled |= more->sampled;
+  sum->self_sampled |= more->self_sampled;
+  sum->untimed |= more->untimed;
+  sum->uncounted |= more->uncounted;
+}
+
 GArray *xg_edge_sites(const xg_profile *profile, const xg_edge *edge) {
   if (edge->sites || !profile->locator.call_lines || edge->caller == XG_ROOT)
     return edge->sites ? g_array_ref(edge->sites) : NULL;
@@ -213,6 +248,20 @@ void xg_anomalies_add(xg_anomalies *anomalies, const xg_anomalies *more) {
   xg_anomalies added = *more;
   for (size_t i = 0; i < G_N_ELEMENTS(xg_anomaly_fields); i++)
     *xg_anomaly_field(anomalies, i) += *xg_anomaly_field(&added, i);
+}
+
+uint64_t xg_idle_time(const xg_profile *profile) {
+  uint64_t idle = 0;
+  for (size_t i = 1; i < profile->function_count; i++)
+    idle += profile->functions[i].calls.idle;
+  return idle;
+}
+
+bool xg_has_library_functions(const xg_profile *profile) {
+  for (size_t i = 1; i < profile->function_count; i++)
+    if (profile->functions[i].library)
+      return true;
+  return false;
 }
 
 bool xg_is_julia_profile(const xg_profile *profile) {

@@ -34,7 +34,57 @@ typedef struct {
   uint64_t total;
   uint64_t percentiles[XG_MAX_PERCENTILES]; /* parallel to the profile's list */
   xg_histogram *histogram;                  /* owned; NULL unless asked for, or without calls */
+
+  /* The rest comes with our recorder. */
+  uint64_t counted; /* the part of `count` that was not timed */
+  uint64_t samples,
+      self_samples;          /* that fell in or beneath a counted callee, and in its own code */
+  uint64_t idle, idle_total; /* what was taken out of `self` and of `total` as idle time */
+  bool sampled;              /* `sum` and `total` rest on samples */
+  bool self_sampled;
+  bool untimed;   /* it has no minimum, maximum, percentiles or histogram */
+  bool uncounted; /* and no count, since only samples saw it */
 } xg_calls;
+
+/* The calls that its percentiles are of. */
+static inline uint64_t xg_timed_count(const xg_calls *calls) {
+  return calls->untimed ? 0 : calls->count - calls->counted;
+}
+
+/* Whether it is mostly idle, so that the lengths of its calls say nothing of its speed. */
+static inline bool xg_is_idle(const xg_calls *calls) {
+  return calls->idle_total > calls->total;
+}
+
+/* For outputs that list all that was measured, and rank nothing. */
+static inline xg_calls xg_with_idle_time(xg_calls calls) {
+  calls.self += calls.idle;
+  calls.total += calls.idle_total;
+  return calls;
+}
+
+/* Makes it untimed. */
+void xg_calls_forget_durations(xg_calls *calls);
+/* Adds the numbers of counted calls and of samples, and the marks. */
+void xg_calls_join_sampling(xg_calls *sum, const xg_calls *more);
+
+/* The samples that fell on one line of a function, and the part of its self time that they give. */
+typedef struct {
+  uint32_t line;
+  uint64_t samples, self;
+} xg_line;
+
+/* Makes the array if need be, and keeps it in order, with one item for each line. */
+void xg_add_line(GArray **lines, xg_line line);
+
+/* A line of a traced function, or of one that was inlined. */
+typedef struct {
+  uint32_t id, line;
+} xg_source_frame;
+
+/* An inlined function's id has this bit, and its name this ending. */
+enum { XG_INLINED_ID = 1 << 23, XG_MOST_INLINED = 32 };
+#define XG_INLINED_SUFFIX " (inlined)"
 
 typedef struct {
   const char *file; /* NULL if unknown */
@@ -53,7 +103,9 @@ typedef struct {
   bool guessed;         /* when some of its calls ended is not known */
   bool lumped;          /* its self time holds hidden callees', but its single calls' do not */
   bool library;         /* it is a system library's, and not the program's own */
+  bool holds_counted;   /* its self time holds counted functions', for want of samples */
   xg_calls calls;
+  GArray *lines;                /* of xg_line; owned, or NULL */
   uint64_t self_med;            /* with has_self_med */
   xg_histogram *self_histogram; /* owned; of each call's self time */
   uint64_t blocked, preempted;  /* while it was the top frame; with recording.knows_waits */
@@ -74,6 +126,7 @@ typedef struct {
   uint32_t thread;   /* the thread's id if stacks were kept per thread, else 0 */
   uint32_t process;  /* likewise */
   uint64_t count, open, sum, self;
+  bool sampled, self_sampled; /* as in xg_calls */
 } xg_stack;
 
 typedef struct {
@@ -97,6 +150,8 @@ typedef struct {
   xg_location (*locate)(void *context, uint32_t id);
   /* Appends those of the direct calls, as uint32_t. */
   void (*call_lines)(void *context, uint32_t caller_id, uint32_t callee_id, GArray *lines);
+  /* Appends the symbols of other objects that the function calls. */
+  void (*imports)(void *context, uint32_t id, GPtrArray *symbols);
   void (*release)(void *context);
   void *context;
 } xg_locator;
@@ -186,9 +241,15 @@ static inline uint64_t xg_calls_time(const xg_profile *profile, const xg_calls *
 
 /* The part of the function's self time in which it was blocked. */
 static inline uint64_t xg_blocked_self(const xg_profile *profile, const xg_function *function) {
-  return profile->recording.clock == XG_CLOCK_CPU ? 0
-                                                  : MIN(function->blocked, function->calls.self);
+  const uint64_t blocked = function->blocked - MIN(function->blocked, function->calls.idle);
+  return profile->recording.clock == XG_CLOCK_CPU ? 0 : MIN(blocked, function->calls.self);
 }
+
+uint64_t xg_idle_time(const xg_profile *profile);
+bool xg_has_library_functions(const xg_profile *profile);
+
+/* After the self time of a function that has `holds_counted`. */
+#define XG_HOLDING_MARK "*"
 
 /* Whether its functions are the LLVM modules of Julia's timings. Goes by the extra columns, so it
  * also knows timings that were saved as a profile. */
@@ -205,10 +266,23 @@ bool xg_calls_value(const xg_profile *profile, const xg_calls *calls, xg_stat st
 /* Whether the statistic is read off a histogram, and so only within 1%. */
 bool xg_stat_is_approximate(const xg_profile *profile, xg_stat stat);
 
-/* A value in the profile's unit: "9.77 µs", or "1.2M" where it counts something else. */
+/* A value in the profile's unit: "9.77 µs", or "1.2M" where it counts something else. It is no
+ * finer than the clock: "20 ns" or "<10 ns". */
 xg_human xg_profile_human(const xg_profile *profile, double value);
 /* The same for a statistic: "1.2M calls" for a count, and "~9.77 µs" if approximate. */
 xg_human xg_stat_human(const xg_profile *profile, xg_stat stat, double value);
+/* The same for a statistic of these calls, which shows whether it rests on samples. */
+xg_human xg_calls_human(const xg_profile *profile, const xg_calls *calls, xg_stat stat,
+                        double value);
+/* "12.3%", or "~12%" if it rests on samples. */
+xg_human xg_calls_share(const xg_profile *profile, const xg_calls *calls, xg_stat stat,
+                        double value, double whole);
+bool xg_stat_is_sampled(const xg_calls *calls, xg_stat stat);
+uint64_t xg_samples_behind(const xg_calls *calls, xg_stat stat);
+/* "~12 ms" or "<300 µs", for a time that this many samples gave, divided by `parts`. */
+xg_human xg_sampled_human(const xg_profile *profile, double value, double samples, double parts);
+/* For a stack's time, which if it is `sampled` has about a sample for each period. */
+xg_human xg_stack_time_human(const xg_profile *profile, bool sampled, double value);
 /* Seconds for a time with a known tick rate; any other value as it is. */
 double xg_profile_seconds(const xg_profile *profile, double value);
 

@@ -78,6 +78,8 @@ static xg_error *visit_member(xg_recording *recording, const xg_json_token *toke
   uint64_t *number = strcmp(key, "min_duration_ns") == 0 ? &recording->min_duration_ns
                      : strcmp(key, "max_depth") == 0     ? &recording->max_depth
                      : strcmp(key, "clock_step") == 0    ? &recording->clock_step
+                     : strcmp(key, "samples") == 0       ? &recording->samples
+                     : strcmp(key, "sample_period") == 0 ? &recording->sample_period
                      : strcmp(key, "began") == 0         ? &recording->began
                      : strcmp(key, "ended") == 0         ? &recording->ended
                                                          : NULL;
@@ -142,6 +144,8 @@ void xg_recording_merge(xg_recording *recording, const xg_recording *other) {
   keep_text(&recording->lost, other->lost);
   keep_text(&recording->unmeasured, other->unmeasured);
   recording->clock_step = MAX(recording->clock_step, other->clock_step);
+  recording->samples += other->samples;
+  recording->sample_period = MAX(recording->sample_period, other->sample_period);
   recording->sampler = MAX(recording->sampler, other->sampler);
   merge_ids(&recording->left_out_ids, other->left_out_ids);
   merge_ids(&recording->counted_ids, other->counted_ids);
@@ -199,6 +203,8 @@ void xg_recording_write(const xg_recording *recording, const char *key, xg_json 
   }
   write_list(json, "counted", recording->counted_ids);
   write_list(json, "unsampled", recording->unsampled_ids);
+  write_number(json, "samples", recording->samples);
+  write_number(json, "sample_period", recording->sample_period);
   write_number(json, "clock_step", recording->clock_step);
   write_number(json, "min_duration_ns", recording->min_duration_ns);
   write_number(json, "max_depth", recording->max_depth);

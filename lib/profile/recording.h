@@ -39,7 +39,9 @@ typedef struct {
 
   /* Only in a profile. */
   xg_clock clock;
-  GPtrArray *left_out;       /* their names, or NULL */
+  GPtrArray *left_out;             /* their names, or NULL */
+  uint64_t samples, sample_period; /* how many there are, and the ticks that one stands for */
+  double sample_scale;             /* what their weights were multiplied by, on average */
   double estimated_overhead; /* of XRay's own runtime: ticks a call that are still in the numbers */
 } xg_recording;
 

@@ -156,7 +156,7 @@ xg_error *xg_stack_tree_sorted(const xg_stack_tree *tree, xg_stack **out, size_t
   }
   for (uint32_t i = (uint32_t)most; i-- > 1;) {
     const xg_stack *stack = &tree->stacks[i];
-    if (stack->count || stack->open || first_child[i]) {
+    if (stack->count || stack->open || stack->self || first_child[i]) {
       next_sibling[i] = first_child[stack->parent];
       first_child[stack->parent] = i;
     }

@@ -34,6 +34,11 @@ typedef struct {
 #define XG_STAT(kind_name) ((xg_stat){XG_STAT_##kind_name, 0})
 #define XG_PERCENTILE(billionths) ((xg_stat){XG_STAT_PERCENTILE, (billionths)})
 
+/* Whether it tells how long one call takes. */
+static inline bool xg_is_latency(xg_stat stat) {
+  return stat.kind >= XG_STAT_MIN && stat.kind <= XG_STAT_MEAN;
+}
+
 typedef struct {
   char text[16];
 } xg_stat_label;

@@ -3,6 +3,7 @@
 #ifndef XG_REPLAY_CALLS_H
 #define XG_REPLAY_CALLS_H
 
+#include "replay/details.h"
 #include "support/error.h"
 
 #include <stdint.h>
@@ -21,10 +22,12 @@ enum {
   XG_MUTED = 1 << 8,      /* it does not count at all, and is only here as a caller */
   XG_WAIT = 1 << 9,       /* not a call, but a wait within its caller's self time */
   XG_UNTIMED = 1 << 10,   /* open, and how long it lasted is not known either */
+  XG_ENCLOSING = 1 << 11, /* not a call, but a counted function's frame around timed calls */
+  XG_DETAIL = 1 << 12,    /* an empty wait that holds the place of a count or a sample */
 
-  XG_NO_SAMPLE = XG_GOES_ON | XG_OPEN | XG_MUTED | XG_WAIT,
+  XG_NO_SAMPLE = XG_GOES_ON | XG_OPEN | XG_MUTED | XG_WAIT | XG_ENCLOSING,
   XG_NO_TIME = XG_GOES_ON | XG_UNTIMED | XG_MUTED | XG_WAIT, /* it adds to no self time or total */
-  XG_ARGUMENT_SHIFT = 11, /* the bits from here number its argument in the batch, from 1 */
+  XG_ARGUMENT_SHIFT = 13, /* the bits from here number its argument in the batch, from 1 */
 };
 
 /* What a wait has in place of a function. */
@@ -74,7 +77,23 @@ typedef struct {
   uint32_t levels;       /* the most of any strand */
   size_t function_count; /* every function's number is below this */
   const uint64_t *arguments;
+  xg_log_detail *details;
+  uint32_t *detail_frames; /* the functions that they refer to */
+  bool has_details;        /* or counted frames */
+  bool has_blocking;
+  /* What a filter's patterns match, by function, or NULL; and the depth that it cuts stacks at. */
+  const uint8_t *marks;
+  uint32_t depth_limit;
 } xg_batch;
+
+/* For a call that has XG_DETAIL. */
+static inline xg_log_detail *xg_detail_of(const xg_batch *batch, const xg_call *call) {
+  return &batch->details[call->self];
+}
+
+static inline uint32_t *xg_frames_of(const xg_batch *batch, const xg_log_detail *detail) {
+  return batch->detail_frames ? batch->detail_frames + detail->first_frame : NULL;
+}
 
 #define XG_EACH_STRAND(each, batch)                                                                \
   for (xg_strand * (each) = (batch)->strands; (each) < (batch)->strands + (batch)->strand_count;   \

@@ -3,6 +3,8 @@
 #define XG_REPLAY_EVENTS_H
 
 #include "profile/profile.h"
+#include "replay/details.h"
+#include "support/containers/array.h"
 
 /* A longer chain of tail calls is a loop, and would grow a stack that the program never had. */
 enum { XG_LONGEST_CHAIN = 256 };
@@ -24,6 +26,7 @@ typedef enum {
   XG_STACK_FRAME, /* outermost first */
   XG_STACK_ENDS,  /* its time is that of the thread's end, if the mark tells of that; else 0 */
   XG_WAITED,      /* since the last record: `id` is an xg_wait_kind, and `time` how long */
+  XG_DETAILED,    /* `id` is an index into the piece's details, and `time` that detail's */
 } xg_event_kind;
 
 typedef struct {
@@ -54,6 +57,8 @@ typedef struct {
   size_t stretch_count, stretch_capacity;
   uint64_t latest;     /* the time that the last stretch has reached */
   GPtrArray *payloads; /* of GBytes; NULL until the first */
+  XG_LIST(xg_log_detail) details;
+  XG_LIST(uint32_t) frames; /* the ids that the details refer to */
 
   /* For the reader: the piece of input that it claimed, and room for its bytes. */
   uint64_t input_start, input_end;

@@ -93,6 +93,10 @@ xg_registry *xg_pass_registry(const xg_pass *pass) {
   return pass->registry;
 }
 
+const xg_recording *xg_pass_recording(const xg_pass *pass) {
+  return &pass->recording;
+}
+
 static xg_error *pair(void *context, unsigned worker, xg_piece *piece) {
   xg_pass *pass = context;
   return xg_pair_events(&pass->builders[worker], piece, &pass->rules, pass->registry);
@@ -109,6 +113,11 @@ static xg_error *assemble(void *context, unsigned worker, xg_piece *piece) {
   return xg_assemble(&((xg_pass *)context)->builders[worker]);
 }
 
+static void check_sample(const xg_batch *batch, size_t known, xg_log_detail *detail) {
+  for (uint32_t i = 0; detail->kind == XG_SAMPLE_DETAIL && i < detail->frame_count; i++)
+    detail->counts &= xg_frames_of(batch, detail)[i] < known;
+}
+
 /* A later pass must count only calls of functions that the first pass knew. Others can still be in
  * a batch, since a filter keeps a frame that goes on until it knows whether that counts. */
 static xg_error *check_functions(void *state, unsigned worker, xg_batch *batch) {
@@ -121,6 +130,8 @@ static xg_error *check_functions(void *state, unsigned worker, xg_batch *batch) 
       bool unknown = call->function >= known && !(call->flags & XG_WAIT);
       if (!(call->flags & (XG_GOES_ON | XG_MUTED | XG_WAIT)) && (unknown || call->caller >= known))
         return xg_fail_changed();
+      if (call->flags & XG_DETAIL)
+        check_sample(batch, known, xg_detail_of(batch, call));
       call->function = unknown ? XG_ROOT : call->function;
       call->caller = call->caller < known ? call->caller : XG_ROOT;
     }
@@ -161,7 +172,8 @@ static stage_list list_stages(xg_pass *pass, const xg_reducer *reducers, size_t 
   if (pass->known_functions)
     transforms[used++] = (xg_reducer){.take = check_functions, .state = pass};
   g_array_append_vals(list.reducers, transforms, used);
-  g_array_append_vals(list.reducers, reducers, (guint)count);
+  for (const xg_reducer *each = reducers; each < reducers + count; each++)
+    g_array_insert_vals(list.reducers, each->unfiltered ? 0 : list.reducers->len, each, 1);
 
   list.stages = g_new(xg_stage, MATCHING_STAGES + STEPS * list.reducers->len);
   list.steps = g_new(bound_step, MATCHING_STAGES + STEPS * list.reducers->len);
@@ -201,6 +213,8 @@ static xg_error *begin_input(xg_pass *pass, const stage_list *list, size_t input
     error = xg_pipeline_run(trace, replay->jobs, &replay->progress, NULL, 0);
   pass->rules.in_file_order = replay->in_file_order;
   pass->rules.marked = !replay->raw && trace->recording.knows_waits;
+  pass->rules.counted_bit = trace->recording.ours ? XG_COUNTED_FRAME : 0;
+  pass->rules.inliner = replay->inliner;
   pass->rules.times_open_calls = trace->times_open_calls;
   pass->rules.began = trace->times_open_calls ? trace->recording.began : 0;
   pass->rules.jumps = replay->raw ? NULL : replay->jumps;
@@ -279,8 +293,10 @@ void xg_pass_describe(xg_pass *pass, xg_profile *profile) {
   xg_recording_clear(&profile->recording);
   profile->recording = pass->recording;
   pass->recording = (xg_recording){0};
+  g_clear_pointer(&profile->recording.counted_ids, g_array_unref); /* the functions tell now */
+  g_clear_pointer(&profile->recording.unsampled_ids, g_array_unref);
   if (pass->filtering)
-    xg_filtering_report(pass->filtering, profile->call_count, profile);
+    xg_filtering_report(pass->filtering, profile->call_count || profile->whole, profile);
 }
 
 xg_error *xg_replay_again(const xg_replay *replay, const xg_profile *profile,

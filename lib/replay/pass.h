@@ -26,6 +26,7 @@ typedef struct {
   bool in_file_order; /* batches keep the order among threads too, which is slower */
   xg_clock clock;
   const xg_index *jumps; /* see xg_match_rules */
+  xg_inliner inliner;    /* likewise */
 } xg_replay;
 
 typedef struct xg_pass xg_pass;
@@ -36,6 +37,8 @@ void xg_pass_free(xg_pass *pass);
 xg_error *xg_pass_run(xg_pass *pass, const xg_reducer *reducers, size_t count);
 
 xg_registry *xg_pass_registry(const xg_pass *pass);
+/* Of all the traces, until xg_pass_describe hands it over. */
+const xg_recording *xg_pass_recording(const xg_pass *pass);
 /* Tells a finished profile what matching and the filter found. */
 void xg_pass_describe(xg_pass *pass, xg_profile *profile);
 

@@ -19,7 +19,8 @@ typedef struct {
    * which only passes after the first know. */
   void (*begin_input)(void *state, size_t input, uint64_t origin);
   void *state;
-  bool timed; /* it needs to know when calls began and ended */
+  bool timed;      /* it needs to know when calls began and ended */
+  bool unfiltered; /* it comes before the transforms */
 } xg_reducer;
 
 /* What an ordered step remembers of the frames that span batches, by thread and depth. Zeroed is

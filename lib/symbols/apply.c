@@ -57,6 +57,12 @@ static void announce_id(const xg_symbols *symbols, uint32_t id) {
 
 static void name_id(naming *job, xg_function *function) {
   unsigned object = function->id >> XG_OBJECT_SHIFT, candidates = 0;
+  const xg_map *inlined = job->symbols->places.inlined;
+  if (inlined && xg_map_find(inlined, function->id)) {
+    function->name = xg_profile_text(job->profile, xg_map_find(inlined, function->id)->name);
+    function->unnamed = false;
+    return;
+  }
   for (unsigned higher = 0; object + higher < XG_OBJECTS; higher += job->kept_objects) {
     xg_map *map;
     xg_map_function *found =
@@ -189,6 +195,10 @@ static void find_call_lines(void *symbols, uint32_t caller, uint32_t callee, GAr
   xg_symbols_call_lines(symbols, caller, callee, lines);
 }
 
+static void find_imports(void *symbols, uint32_t id, GPtrArray *found) {
+  xg_symbols_imports(symbols, id, found);
+}
+
 static void release(void *symbols) {
   xg_symbols_unref(symbols);
 }
@@ -209,6 +219,6 @@ xg_error *xg_symbols_apply(xg_symbols *symbols, unsigned id_bits, xg_profile *pr
 
   if (profile->locator.release)
     profile->locator.release(profile->locator.context);
-  profile->locator = (xg_locator){locate, find_call_lines, release, job.symbols};
+  profile->locator = (xg_locator){locate, find_call_lines, find_imports, release, job.symbols};
   return NULL;
 }

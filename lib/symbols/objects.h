@@ -2,13 +2,14 @@
 #ifndef XG_SYMBOLS_OBJECTS_H
 #define XG_SYMBOLS_OBJECTS_H
 
-#include "symbols/map/map.h"
+#include "symbols/places.h"
 #include "symbols/symbols.h"
 
 struct xg_symbols {
   xg_map *objects[XG_OBJECTS]; /* by number; the program is 0 */
   bool recorded;               /* `record` saved these names for this very trace */
   xg_recording recording;      /* and what it had asked of XRay's runtime */
+  xg_places places;
   xg_index jumps;
   bool sought_jumps;
   GMutex lock; /* around the maps' lookups */

@@ -65,3 +65,14 @@ void xg_symbols_call_lines(xg_symbols *symbols, uint32_t caller, uint32_t callee
   }
   g_mutex_unlock(&symbols->lock);
 }
+
+void xg_symbols_imports(xg_symbols *symbols, uint32_t id, GPtrArray *found) {
+  xg_map *map;
+  xg_map_function *function = xg_symbols_find(symbols, id, &map);
+  g_mutex_lock(&symbols->lock);
+  const GArray *calls = function ? xg_map_calls(map, function) : NULL;
+  for (guint i = 0; calls && i < calls->len; i++)
+    if (g_array_index(calls, xg_reference, i).symbol)
+      g_ptr_array_add(found, (char *)g_array_index(calls, xg_reference, i).symbol);
+  g_mutex_unlock(&symbols->lock);
+}

@@ -1,6 +1,6 @@
 #include "symbols/saved_names.h"
 
-#include "syntax/json_tokens.h"
+#include "symbols/saved_places.h"
 
 #include <string.h>
 
@@ -14,6 +14,7 @@ typedef struct {
   uint32_t version, number;
   bool in_objects, in_functions, in_recording;
   xg_recording_parser recording;
+  xg_places_reader *places;
   GArray **references; /* the list that is being read, or NULL */
   xg_reference reference;
   xg_map *map;              /* of the object that is being read */
@@ -158,6 +159,9 @@ static xg_error *visit_function_member(names_reading *reading, const xg_json_tok
 
 static xg_error *visit(void *context, const xg_json_token *token) {
   names_reading *reading = context;
+  xg_error *error = xg_places_reader_take(reading->places, token);
+  if (error)
+    return error;
   if (reading->in_recording && token->depth > IN_FILE)
     return xg_recording_take(&reading->recording, token);
   switch (token->depth) {
@@ -184,8 +188,13 @@ xg_error *xg_read_saved_names(xg_input *input, xg_symbols *symbols, xg_saved_tra
   names_reading reading = {.path = input->name,
                            .symbols = symbols,
                            .trace = trace,
+                           .places = xg_places_reader_create(),
                            .recording = {&symbols->recording, IN_FILE + 1, NULL}};
   xg_error *error = xg_json_visit(input, &(xg_json_visitor){.visit = visit, .context = &reading});
+  xg_error *of_places = xg_places_reader_finish(reading.places, &symbols->places);
+  if (!error)
+    error = g_steal_pointer(&of_places);
+  xg_error_free(of_places);
   xg_map_free(reading.map);
   forget_references(&reading.function);
   if (!error && (!reading.version || !symbols->objects[0]))

@@ -17,6 +17,7 @@ static void clear_symbols(void *box) {
   for (size_t i = 0; i < XG_OBJECTS; i++)
     xg_map_free(symbols->objects[i]);
   xg_recording_clear(&symbols->recording);
+  xg_places_clear(&symbols->places);
   xg_index_clear(&symbols->jumps);
   g_mutex_clear(&symbols->lock);
 }
@@ -39,6 +40,8 @@ xg_error *xg_parse_map_argument(const char *argument, unsigned *object, const ch
 
 void xg_symbols_take_missing(xg_symbols *symbols, xg_symbols *from) {
   symbols->recorded |= from->recorded;
+  if (!symbols->objects[0])
+    xg_places_adopt(&symbols->places, &from->places);
   if (from->recorded)
     xg_recording_merge(&symbols->recording, &from->recording);
   for (size_t i = 0; i < XG_OBJECTS; i++)
@@ -92,6 +95,9 @@ xg_error *xg_symbols_load(const char *const *maps, xg_notes *notes, xg_symbols *
 }
 
 xg_map_function *xg_symbols_find(const xg_symbols *symbols, uint32_t id, xg_map **map) {
+  *map = symbols->places.inlined;
+  if (*map && xg_map_find(*map, id))
+    return xg_map_find(*map, id);
   *map = symbols->objects[id >> XG_OBJECT_SHIFT];
   if (*map)
     return xg_map_find(*map, id & ((1U << XG_OBJECT_SHIFT) - 1));
@@ -102,14 +108,25 @@ xg_map_function *xg_symbols_find(const xg_symbols *symbols, uint32_t id, xg_map 
 
 static const char *look_up(xg_symbols *symbols, uint32_t id,
                            const char *(*spell)(xg_map *, xg_map_function *)) {
-  xg_map *map;
-  xg_map_function *function = symbols ? xg_symbols_find(symbols, id, &map) : NULL;
-  if (!function)
+  if (!symbols)
     return NULL;
   g_mutex_lock(&symbols->lock);
-  const char *name = spell(map, function);
+  xg_map *map;
+  xg_map_function *function = xg_symbols_find(symbols, id, &map);
+  const char *name = function ? spell(map, function) : NULL;
   g_mutex_unlock(&symbols->lock);
   return name;
+}
+
+const xg_source_frame *xg_symbols_frames(xg_symbols *symbols, uint32_t id, int32_t offset,
+                                         size_t *count) {
+  g_mutex_lock(&symbols->lock);
+  xg_map *map;
+  const xg_map_function *function = xg_symbols_find(symbols, id, &map);
+  const xg_code_line *line = xg_places_find(&symbols->places, id, offset, map, function);
+  g_mutex_unlock(&symbols->lock);
+  *count = line ? line->count : 0;
+  return line ? line->frames : NULL;
 }
 
 const char *xg_symbols_name(xg_symbols *symbols, uint32_t id) {
@@ -176,6 +193,7 @@ static void adopt_lines(xg_map *map, xg_map_function *ours, const xg_map_functio
 }
 
 void xg_symbols_adopt_lines(xg_symbols *symbols, const xg_symbols *equal) {
+  xg_places_adopt(&symbols->places, &equal->places);
   for (size_t i = 0; i < XG_OBJECTS; i++) {
     xg_map *map = symbols->objects[i];
     for (size_t j = 0; map && !map->binary && j < map->function_count; j++)

@@ -37,6 +37,12 @@ const char *xg_symbols_symbol(xg_symbols *symbols, uint32_t id);
 const xg_index *xg_symbols_jumps(xg_symbols *symbols);
 /* Appends the lines, as uint32_t, of the direct calls from one function to another. */
 void xg_symbols_call_lines(xg_symbols *symbols, uint32_t caller, uint32_t callee, GArray *lines);
+/* Appends the symbols of other objects that a function calls, as far as they are known. */
+void xg_symbols_imports(xg_symbols *symbols, uint32_t id, GPtrArray *found);
+/* The line at an offset from a function's start, and then those of the functions inlined there.
+ * They live as long as `symbols`. *count is 0 if nothing is known. */
+const xg_source_frame *xg_symbols_frames(xg_symbols *symbols, uint32_t id, int32_t offset,
+                                         size_t *count);
 /* What the saved names tell of how their trace was recorded. */
 const xg_recording *xg_symbols_recording(const xg_symbols *symbols);
 

@@ -1,5 +1,6 @@
 #include "view/bar_chart.h"
 
+#include "analyze/top/lines.h"
 #include "support/text/text.h"
 #include "symbols/names/short_names.h"
 
@@ -15,16 +16,31 @@ typedef struct {
   bool abridged;
 } builder;
 
+/* A category rests on the samples of its members. */
+static xg_calls calls_behind(const xg_rank_row *row) {
+  xg_calls calls = row->function ? row->function->calls : (xg_calls){.total = UINT64_MAX};
+  for (size_t i = 0; i < row->member_count; i++)
+    xg_calls_join_sampling(&calls, &row->members[i].function->calls);
+  return calls;
+}
+
 static void add_bar(builder *build, const xg_rank_row *row, bool member) {
   const xg_ranking *ranking = build->ranking;
   const xg_categories *categories = ranking->options.categories;
+  const xg_calls calls = calls_behind(row);
+  const xg_stat stat = ranking->options.stat;
+  const double whole = (double)MAX(ranking->whole, 1);
   xg_bar bar = {
       .row = row,
       .member = member,
       .remainder = categories && xg_category_is_remainder(categories, row->category),
-      .value = xg_stat_human(ranking->profile, ranking->options.stat, row->value),
-      .share = isnan(row->share) ? (xg_human){""} : xg_human_share(row->share),
+      .value = xg_calls_human(ranking->profile, &calls, stat, row->value),
+      .share = isnan(row->share)
+                   ? (xg_human){""}
+                   : xg_calls_share(ranking->profile, &calls, stat, row->share * whole, whole),
   };
+  if (row->function && row->function->holds_counted && stat.kind == XG_STAT_SELF)
+    g_strlcat(bar.value.text, XG_HOLDING_MARK, sizeof bar.value.text);
   g_array_append_val(build->bars, bar);
 }
 
@@ -109,7 +125,7 @@ static void label_functions(xg_bar_chart *chart, const xg_profile *profile) {
 
 static void label_bars(xg_bar_chart *chart, const xg_profile *profile) {
   /* Julia's signatures are not C++, and would lose what tells them apart. */
-  if (!xg_is_julia_profile(profile))
+  if (!xg_is_julia_profile(profile) && !g_str_equal(profile->format, XG_LINES_FORMAT))
     label_functions(chart, profile);
   for (xg_bar *bar = chart->bars; bar < chart->bars + chart->bar_count; bar++)
     if (!bar->label && bar->row)
@@ -147,19 +163,24 @@ static void add_extra_column(xg_bar_chart *chart, const char *title, guint colum
   }
 }
 
-static char *count_calls(const xg_calls *calls) {
+static char *count_calls(const xg_calls *calls, xg_stat stat) {
+  if (calls->uncounted)
+    return g_strdup("-");
+  if (calls->counted && xg_is_latency(stat) && stat.kind != XG_STAT_MEAN)
+    return g_strdup_printf("%s of %s", xg_human_count((double)xg_timed_count(calls)).text,
+                           xg_human_count((double)calls->count).text);
   if (calls->open && !calls->count)
     return g_strdup_printf("%s open", xg_human_count((double)calls->open).text);
   return g_strdup(xg_human_count((double)calls->count).text);
 }
 
 /* A percentile means little without the number of calls behind it. */
-static void add_calls_column(xg_bar_chart *chart) {
+static void add_calls_column(xg_bar_chart *chart, xg_stat stat) {
   g_ptr_array_add(chart->detail_titles, g_strdup("calls"));
   for (size_t i = 0; i < chart->bar_count; i++) {
     const xg_function *function = function_of(&chart->bars[i]);
     g_ptr_array_add(chart->bars[i].details,
-                    function ? count_calls(&function->calls) : g_strdup(""));
+                    function ? count_calls(&function->calls, stat) : g_strdup(""));
   }
 }
 
@@ -194,7 +215,7 @@ static void add_details(xg_bar_chart *chart, const xg_ranking *ranking) {
   for (size_t i = 0; i < chart->bar_count; i++)
     chart->bars[i].details = g_ptr_array_new_with_free_func(g_free);
   if ((profile->stats & XG_HAS(XG_STAT_COUNT)) && ranking->options.stat.kind != XG_STAT_COUNT)
-    add_calls_column(chart);
+    add_calls_column(chart, ranking->options.stat);
   add_blocked_column(chart, ranking);
   for (guint column = 0; column < profile->extra_columns->len; column++) {
     char *pair = paired_title(profile->extra_columns, column);
@@ -242,6 +263,9 @@ static char *make_summary(const xg_ranking *ranking) {
   if (xg_rank_has_shares(stat))
     g_string_append_printf(summary, ", %s in all",
                            xg_stat_human(profile, stat, (double)ranking->whole).text);
+  if (xg_idle_time(profile) && stat.kind != XG_STAT_COUNT)
+    g_string_append_printf(summary, ", without %s idle",
+                           xg_profile_human(profile, (double)xg_idle_time(profile)).text);
   if (ranking->row_count && ranking->row_count < ranking->ranked_count)
     g_string_append_printf(summary, ", rows %zu..%zu of %zu", ranking->options.from,
                            ranking->options.from + ranking->row_count, ranking->ranked_count);
@@ -261,6 +285,8 @@ static const char *noun_for(const xg_ranking *ranking) {
     return xg_categories_noun(ranking->options.categories);
   if (xg_is_julia_profile(profile))
     return "LLVM module";
+  if (g_str_equal(profile->format, XG_LINES_FORMAT))
+    return "source line";
   for (size_t i = 1; i < profile->function_count; i++)
     if (is_source_line(&profile->functions[i]))
       return "source line";

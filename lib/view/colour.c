@@ -27,7 +27,7 @@ static xg_colour along(const xg_colour *stops, size_t count, double level) {
 
 xg_colour xg_heat_colour(double level) {
   /* Each is darker than the last, so the order survives without hue. */
-  static const xg_colour stops[] = {0x9fb1c4, 0xbfa878, 0xe08a1e, 0xd1451b, 0x8e0b20};
+  static const xg_colour stops[] = {0xb5b2ab, 0xbfa878, 0xe08a1e, 0xd1451b, 0x8e0b20};
   return along(stops, G_N_ELEMENTS(stops), level);
 }
 

@@ -11,12 +11,12 @@ typedef uint32_t xg_colour;
 enum {
   XG_INK = 0x1f2328,
   XG_FAINT_INK = 0x57606a,
-  XG_GREY = 0x8c959f,
+  XG_GREY = 0x8f8f8f,
   XG_WHITE = 0xffffff,
   XG_BLOCKED_BLUE = 0x2b83c6
 };
 
-/* From grey-blue at 0 through orange to dark red at 1. */
+/* From grey at 0 through orange to dark red at 1. */
 xg_colour xg_heat_colour(double level);
 /* From blue at -1 (faster) through grey to red at 1 (slower). */
 xg_colour xg_change_colour(double level);

@@ -147,5 +147,5 @@ void xg_picture_swatch(xg_picture *picture, xg_colour colour, const char *label)
 }
 
 xg_colour xg_picture_fill(const xg_picture_node *node) {
-  return xg_tint(node->colour, 0.12 + 0.2 * node->emphasis);
+  return node->plain ? XG_WHITE : xg_tint(node->colour, 0.12 + 0.2 * node->emphasis);
 }

@@ -20,6 +20,8 @@ typedef struct {
   xg_colour colour;    /* of the border; the fill is a tint of it */
   double emphasis;     /* 0 to 1: larger type and a stronger fill */
   bool dashed;
+  bool plain;        /* without a fill, since its colour stands for no value */
+  bool square;       /* for a library's function */
   const char *scope; /* set by the picture: lines split off the start of a long name, or NULL */
 } xg_picture_node;
 
@@ -31,6 +33,7 @@ typedef struct {
   xg_colour colour;
   double weight; /* 0 to 1: a wider and straighter line */
   bool dashed;   /* for a path through hidden functions */
+  bool hollow;   /* for calls that were counted and not timed */
 } xg_picture_edge;
 
 typedef struct {

@@ -24,7 +24,7 @@ static const xg_stat time_stats[] = {
 enum { CSV_STATS = 6 };
 
 typedef struct {
-  bool count, open, location;
+  bool count, timed, open, idle, location;
   xg_stat stats[G_N_ELEMENTS(time_stats) + 1];
   size_t stat_count;
 } columns;
@@ -54,6 +54,8 @@ static columns choose_columns(const xg_profile *profile, const xg_account *accou
     chosen.stats[chosen.stat_count++] = key;
   for (size_t i = 0; i < account->count; i++) {
     chosen.open |= account->rows[i]->calls.open > 0;
+    chosen.timed |= account->rows[i]->calls.counted && !account->rows[i]->calls.untimed;
+    chosen.idle |= account->rows[i]->calls.idle_total > 0;
     chosen.location = chosen.location || xg_function_location(profile, account->rows[i]).file;
   }
   return chosen;
@@ -62,15 +64,25 @@ static columns choose_columns(const xg_profile *profile, const xg_account *accou
 static void add_row(const xg_profile *profile, const xg_function *function, const columns *chosen,
                     xg_grid *grid) {
   xg_grid_cellf(grid, "%" PRIu32, function->id);
-  if (chosen->count)
-    xg_grid_cellf(grid, "%" PRIu64, function->calls.count);
+  const xg_calls calls = xg_with_idle_time(function->calls);
+  if (chosen->count && calls.uncounted)
+    xg_grid_cell(grid, "-");
+  else if (chosen->count)
+    xg_grid_cellf(grid, "%" PRIu64, calls.count);
+  if (chosen->timed)
+    xg_grid_cellf(grid, "%" PRIu64, xg_timed_count(&calls));
   if (chosen->open)
     xg_grid_cellf(grid, "%" PRIu64, function->calls.open);
   for (size_t i = 0; i < chosen->stat_count; i++) {
     double value;
-    bool known = xg_calls_value(profile, &function->calls, chosen->stats[i], &value);
-    xg_grid_cell(grid, known ? xg_stat_human(profile, chosen->stats[i], value).text : "-");
+    bool known = xg_calls_value(profile, &calls, chosen->stats[i], &value);
+    xg_grid_cellf(
+        grid, "%s%s", known ? xg_calls_human(profile, &calls, chosen->stats[i], value).text : "-",
+        function->holds_counted && chosen->stats[i].kind == XG_STAT_SELF ? XG_HOLDING_MARK : "");
   }
+  if (chosen->idle)
+    xg_grid_cell(grid,
+                 calls.idle_total ? xg_profile_human(profile, (double)calls.idle_total).text : "");
   if (chosen->location) {
     char *place = file_and_line(profile, function);
     xg_grid_cell(grid, place ? place : "");
@@ -85,10 +97,14 @@ static xg_grid *tabulate(const xg_profile *profile, const xg_account *account) {
   xg_grid_column(grid, "funcid", XG_NUMBER_COLUMN);
   if (chosen.count)
     xg_grid_column(grid, "count", XG_NUMBER_COLUMN);
+  if (chosen.timed)
+    xg_grid_column(grid, "timed", XG_NUMBER_COLUMN);
   if (chosen.open)
     xg_grid_column(grid, "open", XG_NUMBER_COLUMN);
   for (size_t i = 0; i < chosen.stat_count; i++)
     xg_grid_column(grid, xg_stat_name(chosen.stats[i]).text, XG_NUMBER_COLUMN);
+  if (chosen.idle)
+    xg_grid_column(grid, "idle", XG_NUMBER_COLUMN);
   if (chosen.location)
     xg_grid_column(grid, "source", XG_TEXT_COLUMN);
   xg_grid_column(grid, "function", XG_TEXT_COLUMN);
@@ -101,10 +117,11 @@ static void write_llvm_row(const xg_profile *profile, const xg_function *functio
   fprintf(out, "%9" PRIu32 " %10" PRIu64 " [", function->id, function->calls.count);
   static const char *const separators[CSV_STATS] = {", ", ", ", ", ", ", ", "] ", "  "};
   for (size_t i = 0; i < CSV_STATS; i++) {
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    char digits[G_ASCII_DTOSTR_BUF_SIZE] = "-";
     double value = 0;
-    xg_calls_value(profile, &function->calls, time_stats[i], &value);
-    g_ascii_formatd(digits, sizeof digits, "%.6f", xg_profile_seconds(profile, value));
+    if (xg_calls_value(profile, &function->calls, time_stats[i], &value) ||
+        !function->calls.untimed)
+      g_ascii_formatd(digits, sizeof digits, "%.6f", xg_profile_seconds(profile, value));
     fprintf(out, "%9s%s", digits, separators[i]);
   }
   char *place = file_and_line(profile, function), *name = xg_llvm_name(function);

@@ -39,6 +39,14 @@ static void report_dropped(const xg_stream *stream) {
   xg_profile_free(empty);
 }
 
+static void report_counted(const xg_stream *stream) {
+  xg_notes *notes = xg_notes_create();
+  xg_note(notes, "%s: only its timed calls are converted; to have all, record with --every-call",
+          stream->title);
+  cli_print_notes(notes);
+  g_ptr_array_unref(notes);
+}
+
 static xg_error *run(const cli_args *args, int *status) {
   (void)status;
   if (args->input_count > 1)
@@ -60,6 +68,8 @@ static xg_error *run(const cli_args *args, int *status) {
     error = cli_write(args, writer, &document);
     if (!error && !loaded.profile)
       report_dropped(&stream);
+    if (!error && stream.has_counts)
+      report_counted(&stream);
   }
   cli_unload(&loaded);
   return error;

@@ -1,6 +1,7 @@
 #include "command.h"
 #include "look.h"
 
+#include "analyze/top/lines.h"
 #include "analyze/top/ranking.h"
 
 #include <string.h>
@@ -27,15 +28,15 @@ static xg_error *parse_options(const cli_args *args, xg_rank_options *options) {
   return error ? error : xg_rank_check(options);
 }
 
-static xg_error *rank(const cli_args *args, const cli_loaded *loaded, xg_rank_options *options,
-                      xg_ranking **ranking) {
+static xg_error *rank(const cli_args *args, const cli_loaded *loaded, const xg_profile *profile,
+                      xg_rank_options *options, xg_ranking **ranking) {
   options->exclude_file = loaded->options.read.exclude_file;
   xg_error *error = NULL;
   if (!cli_given(args, OPT_GROUP_BY) && strcmp(loaded->profile->format, "pin") == 0)
     error = xg_categories_load("v8", &options->categories);
   xg_notes *notes = xg_notes_create();
   if (!error)
-    error = xg_rank(loaded->profile, options, notes, ranking);
+    error = xg_rank(profile, options, notes, ranking);
   cli_print_notes(notes);
   g_ptr_array_unref(notes);
   return error;
@@ -57,13 +58,18 @@ static xg_error *run(const cli_args *args, int *status) {
                         .stats = {options.stat}};
   if (!error)
     error = cli_load(args, &request, &loaded);
+  xg_profile *lines = NULL;
+  if (!error && cli_switch(args, OPT_LINES))
+    error = xg_profile_of_lines(loaded.profile, &lines);
+  const xg_profile *profile = lines ? lines : loaded.profile;
   if (!error)
-    error = rank(args, &loaded, &options, &ranking);
+    error = rank(args, &loaded, profile, &options, &ranking);
   if (!error)
     error = cli_write(args, writer,
-                      &(xg_document){.profile = loaded.profile, .ranking = ranking, .look = &look});
+                      &(xg_document){.profile = profile, .ranking = ranking, .look = &look});
   cli_look_clear(&look);
   xg_ranking_free(ranking);
+  xg_profile_free(lines);
   xg_categories_free(options.categories);
   g_clear_pointer(&options.exclude, xg_pattern_unref);
   cli_unload(&loaded);

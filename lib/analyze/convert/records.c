@@ -32,8 +32,9 @@ typedef struct {
 typedef struct {
   xg_record_visitor *visit;
   void *context;
-  xg_sorter *sorter; /* NULL to keep the order */
-  xg_keyed threads;  /* of thread_state */
+  xg_sorter *sorter;    /* NULL to keep the order */
+  xg_keyed threads;     /* of thread_state */
+  uint32_t counted_bit; /* counted frames are no calls, and are left out */
   int payload_fd;
   uint64_t payload_end;
 
@@ -110,7 +111,7 @@ static xg_error *store_payload(lister *list, GBytes *payload, uint16_t type, uin
 
 static xg_error *add_event(lister *list, const xg_piece *piece, const xg_stretch *stretch,
                            thread_state *thread, const xg_event *event) {
-  if (event->kind > XG_TYPED_EVENT)
+  if (event->kind > XG_TYPED_EVENT || (xg_is_timed(event) && (event->id & list->counted_bit)))
     return NULL;
   if (event->kind == XG_ARGUMENT && !(thread->takes_arguments && event->id == thread->id))
     return NULL;
@@ -174,6 +175,7 @@ xg_error *xg_list_records(const xg_replay *replay, bool by_time, xg_record_visit
       .context = context,
       .sorter =
           by_time ? xg_sorter_create(sizeof(loose_event), compare_ranks, XG_SORTER_ROOM) : NULL,
+      .counted_bit = replay->traces[0]->recording.ours ? XG_COUNTED_FRAME : 0,
       .payload_fd = -1,
       .arguments = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
   };

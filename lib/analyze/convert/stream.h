@@ -9,6 +9,7 @@
 typedef struct {
   bool is_exit;
   bool open;         /* known at the exit */
+  bool counted;      /* likewise: it is the frame of a counted function, and no call */
   uint32_t function; /* an index into the profile's */
   uint32_t thread_index, process, thread;
   uint64_t time;            /* since the trace's first record */
@@ -23,6 +24,7 @@ struct xg_stream {
   const char *title;
   bool fdr, constant_tsc, nonstop_tsc;
   bool has_own_names;   /* the trace carries them */
+  bool has_counts;      /* of calls that have no records */
   xg_anomalies dropped; /* by the reader, in the last pass over the records */
   const char *lost;     /* as in xg_recording */
   uint64_t ticks_per_second;

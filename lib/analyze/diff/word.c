@@ -371,6 +371,12 @@ xg_human xg_diff_human(const xg_diff *diff, uint32_t row, xg_measure measure, xg
   const xg_change *change = &diff->rows[row].changes[measure];
   if (!xg_diff_has_value(diff, row, measure, side))
     return say("-");
+  const xg_function *function = diff->rows[row].sides[side];
+  if (measure == XG_MEASURE_MEAN && function && function->lumped && function->calls.self_sampled) {
+    const double calls = (double)MAX(function->calls.count + function->calls.open, 1);
+    return xg_sampled_human(diff->both, change->values[side], (double)function->calls.self_samples,
+                            calls);
+  }
   return measure == XG_MEASURE_CALLS ? xg_human_count(change->values[side])
                                      : xg_profile_human(diff->both, change->values[side]);
 }

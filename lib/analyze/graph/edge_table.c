@@ -132,10 +132,17 @@ bool xg_edge_table_take(xg_edge_table *table, xg_sample sample) {
   return true;
 }
 
+xg_edge_row *xg_edge_table_include(xg_edge_table *table, uint64_t key) {
+  xg_edge_row *row = is_ready(table) ? find_or_add_row(table, key, MOST_ROWS) : NULL;
+  if (!row)
+    xg_series_store_fail(&table->store, xg_fail_too_many_edges());
+  return row;
+}
+
 void xg_edge_table_take_open(xg_edge_table *table, const xg_call *call) {
-  xg_edge_row *row = is_ready(table) ? find_or_add_row(table, xg_edge_key(call), MOST_ROWS) : NULL;
+  xg_edge_row *row = xg_edge_table_include(table, xg_edge_key(call));
   if (!row || !XG_ROOM_FOR(table->open_keys, 1)) {
-    xg_series_store_fail(&table->store, row ? xg_fail_memory() : xg_fail_too_many_edges());
+    xg_series_store_fail(&table->store, xg_fail_memory());
     return;
   }
   if (call->flags & XG_UNTIMED) {

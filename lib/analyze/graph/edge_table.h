@@ -66,7 +66,8 @@ const xg_call *xg_edge_table_take_ordinary(xg_edge_table *table, const xg_call *
                                            const xg_call *end);
 /* For any sample. False if it has no room. */
 bool xg_edge_table_take(xg_edge_table *table, xg_sample sample);
-/* Always has room. */
+/* These always have room. The first gives NULL after a failure. */
+xg_edge_row *xg_edge_table_include(xg_edge_table *table, uint64_t key);
 void xg_edge_table_take_open(xg_edge_table *table, const xg_call *call);
 void xg_edge_table_clear(xg_edge_table *table);
 

@@ -180,6 +180,13 @@ static void deliver_all(xg_edges *edges) {
   }
 }
 
+xg_error *xg_edges_include(xg_edges *edges, uint32_t caller, uint32_t callee) {
+  xg_edge_table *table = &edges->workers->table;
+  return xg_edge_table_include(table, xg_pair(caller, callee))
+             ? NULL
+             : g_steal_pointer(&table->store.error);
+}
+
 xg_error *xg_edges_summarize(xg_edges *edges, xg_registry *registry, xg_profile *profile) {
   xg_summary *summary = &edges->summary;
   summary->function_count = xg_registry_count(registry);

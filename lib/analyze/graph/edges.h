@@ -18,6 +18,9 @@ xg_edges *xg_edges_create(unsigned workers, xg_edges_options options);
 void xg_edges_free(xg_edges *edges);
 xg_reducer xg_edges_reducer(xg_edges *edges);
 
+/* After the pass: the profile will have this edge, even if no call went along it. */
+xg_error *xg_edges_include(xg_edges *edges, uint32_t caller, uint32_t callee);
+
 /* Gives a new profile, whose percentiles say which to find, its functions and edges. The functions
  * are unnamed and in order of id. */
 xg_error *xg_edges_summarize(xg_edges *edges, xg_registry *registry, xg_profile *profile);

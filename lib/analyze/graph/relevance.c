@@ -13,6 +13,8 @@ static const double inherited_worth = 0.1;
 /* The weight of the ranking by self time, where that by cost has 1. The statistics that the user
  * asked for share another 1. */
 static const double self_turns = 0.6;
+/* Enough to show where one or two kinds of thread idle. */
+static const double idle_turns = 0.08;
 
 xg_stat xg_cost_stat(const xg_profile *profile) {
   static const xg_stat_kind kinds[] = {XG_STAT_TOTAL, XG_STAT_SUM, XG_STAT_SELF, XG_STAT_COUNT};
@@ -89,10 +91,11 @@ static double *measure_edges(const xg_profile *profile, const double *function_s
     double most = lesser(function_shares[edge->caller], function_shares[edge->callee]);
     const bool timed_open = xg_calls_time(profile, &edge->calls) > edge->calls.sum;
     const bool unmeasured = edge->calls.open && !edge->calls.count && !timed_open;
+    const bool by_total = timed_open || edge->calls.idle_total;
     shares[i] =
-        unmeasured
+        unmeasured && !by_total
             ? most
-            : lesser(most, share_of(profile, &edge->calls, timed_open ? XG_STAT(TOTAL) : stat));
+            : lesser(most, share_of(profile, &edge->calls, by_total ? XG_STAT(TOTAL) : stat));
     arcs[i] = (xg_arc){edge->caller, edge->callee, shares[i]};
   }
   return shares;
@@ -141,21 +144,66 @@ static void favour_slowest_calls(const xg_profile *profile, const double *maxima
                                  const double *edge_maxima, const double *shares, xg_arc *arcs) {
   for (size_t i = 0; i < profile->edge_count; i++) {
     const xg_edge *edge = &profile->edges[i];
-    if (edge_maxima[i] == maxima[arcs[i].callee] && edge->calls.count)
+    if (edge_maxima[i] == maxima[arcs[i].callee] && edge_maxima[i] > 0)
       arcs[i].weight = greater(arcs[i].weight, shares[edge->callee]);
   }
 }
 
+static uint64_t calls_begun(const xg_calls *calls) {
+  return calls->count + calls->open;
+}
+
+/* A phase runs once in a thread or in another phase, and nothing else calls it. Where there is
+ * nothing but phases, they are all that can be compared. */
+static bool *find_phases(const xg_profile *profile) {
+  uint32_t *other_callers = g_new0(uint32_t, profile->function_count);
+  size_t *first_edges = g_new0(size_t, profile->function_count + 1);
+  for (size_t i = profile->edge_count; i-- > 0;) {
+    other_callers[profile->edges[i].callee]++;
+    first_edges[profile->edges[i].caller] = i;
+  }
+  bool *found = g_new0(bool, profile->function_count);
+  uint32_t *phases = g_new0(uint32_t, profile->function_count);
+  size_t count = profile->threads > 0;
+  for (size_t next = 0; next < count; next++) {
+    const uint32_t caller = phases[next];
+    const uint64_t once =
+        caller ? calls_begun(&profile->functions[caller].calls) : profile->threads;
+    for (const xg_edge *edge = profile->edges + first_edges[caller];
+         edge < profile->edges + profile->edge_count && edge->caller == caller; edge++)
+      if (calls_begun(&edge->calls) <= once && !edge->calls.untimed &&
+          !--other_callers[edge->callee])
+        found[phases[count++] = edge->callee] = true;
+  }
+  bool any_other = false;
+  for (size_t i = 1; i < profile->function_count; i++)
+    any_other |=
+        !found[i] && xg_timed_count(&profile->functions[i].calls) && !profile->functions[i].library;
+  for (size_t i = 1; i < profile->function_count; i++)
+    found[i] &= any_other;
+  g_free(phases);
+  g_free(first_edges);
+  g_free(other_callers);
+  return found;
+}
+
 static void rank_by_interest(const xg_profile *profile, xg_stat stat, double turns, bool reweigh,
-                             const double *shares, double *scores, xg_arc *arcs) {
+                             const xg_relevance *relevance, double *scores, xg_arc *arcs) {
+  const double *shares = relevance->function_shares;
   double *values = values_of_functions(profile, stat);
   double *edge_values = for_each_edge(profile, sizeof(double));
   for (size_t i = 0; i < profile->edge_count; i++) {
     const xg_edge *edge = &profile->edges[i];
     edge_values[i] = value_of(profile, &edge->calls, stat);
-    /* A function may be slow only for one rare caller. */
-    values[edge->callee] = greater(values[edge->callee], edge_values[i]);
+    const xg_calls *callee = &profile->functions[edge->callee].calls;
+    /* A phase that is slow in its own code is still worth showing. */
+    const bool spans = relevance->phases[edge->callee] && callee->self < callee->total / 2;
+    if (xg_is_latency(stat) && (spans || xg_is_idle(&edge->calls)))
+      values[edge->callee] = edge_values[i] = 0;
   }
+  /* A function may be slow only for one rare caller. */
+  for (size_t i = 0; i < profile->edge_count; i++)
+    values[arcs[i].callee] = greater(values[arcs[i].callee], edge_values[i]);
   bool inclusive = stat.kind != XG_STAT_COUNT && stat.kind != XG_STAT_SELF;
   rank_by(profile, arcs, values, inclusive ? edge_values : NULL, turns, scores);
   if (reweigh)
@@ -180,10 +228,17 @@ void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest
   xg_arc *arcs = for_each_edge(profile, sizeof *arcs);
   double *edge_shares = measure_edges(profile, function_shares, arcs);
 
+  *relevance = (xg_relevance){.function_shares = function_shares,
+                              .edge_shares = edge_shares,
+                              .phases = find_phases(profile)};
+
   double *scores = g_new0(double, profile->function_count);
   rank_by(profile, arcs, function_shares, edge_shares, 1, scores);
   double *self_times = values_of_functions(profile, XG_STAT(SELF));
   rank_by(profile, arcs, self_times, NULL, self_turns, scores);
+  for (size_t i = 1; i < profile->function_count; i++)
+    self_times[i] = (double)profile->functions[i].calls.idle;
+  rank_by(profile, arcs, self_times, NULL, idle_turns, scores);
   g_free(self_times);
   double interests = 0;
   for (size_t i = 0; i < interest->stat_count; i++)
@@ -191,19 +246,17 @@ void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest
   bool reweigh = interest->edge_share == 0; /* a threshold needs the weights to stay shares */
   for (size_t i = 0; i < interest->stat_count; i++) {
     if (is_new_interest(interest, i))
-      rank_by_interest(profile, interest->stats[i], 1 / interests, reweigh, function_shares, scores,
+      rank_by_interest(profile, interest->stats[i], 1 / interests, reweigh, relevance, scores,
                        arcs);
   }
   for (size_t i = 1; i < profile->function_count; i++)
     scores[i] = function_shares[i] < interest->node_share ? 0 : greater(scores[i], DBL_MIN);
 
-  *relevance = (xg_relevance){{.scores = scores,
-                               .function_count = profile->function_count,
-                               .arcs = arcs,
-                               .arc_count = profile->edge_count,
-                               .min_weight = interest->edge_share},
-                              function_shares,
-                              edge_shares};
+  relevance->graph = (xg_scored_graph){.scores = scores,
+                                       .function_count = profile->function_count,
+                                       .arcs = arcs,
+                                       .arc_count = profile->edge_count,
+                                       .min_weight = interest->edge_share};
 }
 
 void xg_relevance_clear(xg_relevance *relevance) {
@@ -211,4 +264,5 @@ void xg_relevance_clear(xg_relevance *relevance) {
   g_free((xg_arc *)relevance->graph.arcs);
   g_free(relevance->function_shares);
   g_free(relevance->edge_shares);
+  g_free(relevance->phases);
 }

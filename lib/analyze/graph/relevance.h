@@ -16,7 +16,14 @@ typedef struct {
   /* Shares of the whole. Open calls are estimated from their callees, and recursive edges, which
    * add nothing to a total, from their ends. */
   double *function_shares, *edge_shares;
+  bool *phases; /* by function: it runs once in its thread, and is long for that reason */
 } xg_relevance;
+
+/* Whether the length of these calls of a function says nothing of its speed. */
+static inline bool xg_is_long_by_nature(const xg_relevance *relevance, uint32_t function,
+                                        const xg_calls *calls) {
+  return relevance->phases[function] || xg_is_idle(calls);
+}
 
 /* The best measure of a function's overall cost that the input has: total, if it can. */
 xg_stat xg_cost_stat(const xg_profile *profile);

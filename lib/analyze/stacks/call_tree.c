@@ -50,8 +50,9 @@ xg_call_tree xg_call_tree_of_stacks(const xg_stack *stacks, size_t count, xg_tre
   for (size_t i = 1; i <= kept; i++) {
     const xg_stack *stack = &stacks[ranked[i].stack];
     layout *own = &layouts[ranked[i].stack], *parent = &layouts[stack->parent];
-    tree.branches[parent->next] = (xg_branch){stack->function, parent->depth, stack->count,
-                                              (double)stack->self, ranked[i].total};
+    tree.branches[parent->next] =
+        (xg_branch){stack->function, parent->depth,  stack->count,       (double)stack->self,
+                    ranked[i].total, stack->sampled, stack->self_sampled};
     own->depth = parent->depth + 1;
     own->next = parent->next + 1;
     parent->next += own->size;

@@ -10,6 +10,7 @@ typedef struct {
   uint32_t depth;    /* from 0 */
   uint64_t calls;
   double self, total;
+  bool sampled, self_sampled; /* as in xg_calls */
 } xg_branch;
 
 /* In depth-first order, with the longest sibling first. Release `branches` with g_free. */

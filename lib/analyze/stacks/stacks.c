@@ -1,6 +1,7 @@
 /* There is one tree, under a lock. Each worker adds up in a cache of it, and so seldom needs it. */
 #include "analyze/stacks/stacks.h"
 
+#include "analyze/counted/stacks.h"
 #include "support/containers/array.h"
 #include "support/hints.h"
 
@@ -11,9 +12,6 @@
 
 enum { FIRST_SLOTS = 1 << 10, MOST_SLOTS = 1 << 19, SLOTS_FOR_A_ROW = 4 };
 
-/* Marks a parent as the root of one thread, whose number is in the other bits. */
-static const uint32_t of_thread = UINT32_C(1) << 31;
-
 typedef struct {
   uint64_t key; /* its parent and its function */
   uint64_t sum, self;
@@ -21,6 +19,12 @@ typedef struct {
 } cached_stack;
 
 typedef struct {
+  const xg_call *call;
+  uint32_t stack;
+} placed_wait;
+
+typedef struct {
+  XG_LIST(placed_wait) waits; /* of the current batch, with its details */
   XG_LIST(cached_stack) rows; /* from index 1 */
   uint32_t *slots;
   size_t slot_count;
@@ -40,6 +44,7 @@ struct xg_stacks {
   xg_keyed threads; /* of uint64_t: the pairs of thread and process */
   pthread_mutex_t lock;
   xg_stack_tree tree;
+  xg_counted_stacks counted;
   atomic_bool gave_up;
 };
 
@@ -60,6 +65,7 @@ void xg_stacks_free(xg_stacks *stacks) {
   for (worker_state *own = stacks->workers; own < stacks->workers + stacks->worker_count; own++) {
     g_free(own->rows.items);
     g_free(own->slots);
+    g_free(own->waits.items);
     g_free(own->bases.items);
     g_free(own->path);
   }
@@ -67,6 +73,7 @@ void xg_stacks_free(xg_stacks *stacks) {
   xg_carry_clear(&stacks->carry);
   xg_keyed_clear(&stacks->threads);
   xg_stack_tree_clear(&stacks->tree);
+  xg_counted_stacks_clear(&stacks->counted);
   g_free(stacks);
 }
 
@@ -119,10 +126,8 @@ G_GNUC_NO_INLINE static xg_error *add_row(xg_stacks *stacks, worker_state *own, 
   if (!make_room(stacks, own))
     return xg_fail_memory();
   cached_stack row = {.key = xg_pair(parent, function)};
-  bool at_root = parent & of_thread;
   pthread_mutex_lock(&stacks->lock);
-  xg_error *error = xg_stack_tree_child(&stacks->tree, at_root ? XG_ROOT : parent, function,
-                                        at_root ? parent - of_thread : 0, &row.stack);
+  xg_error *error = xg_stack_above(&stacks->tree, parent, function, &row.stack);
   if (stacks->options.room && !stacks->tree.room && stacks->tree.count > stacks->options.room)
     stacks->gave_up = true;
   pthread_mutex_unlock(&stacks->lock);
@@ -180,15 +185,22 @@ static xg_error *take_strand(xg_stacks *stacks, worker_state *own, const xg_stra
   xg_error *error = NULL;
   for (const xg_call *call = strand->calls + 1;
        (call = take_ordinary(own, strand, call)) < strand->calls + strand->count; call++) {
-    if (call->flags & XG_WAIT)
-      continue;
     const uint32_t level = xg_level(strand, call);
+    if (call->flags & XG_WAIT) {
+      if (!XG_ROOM_FOR(own->waits, 1))
+        return xg_fail_memory();
+      own->waits.items[own->waits.count++] = (placed_wait){call, own->path[level - 1]};
+      continue;
+    }
     cached_stack *row = row_of(stacks, own, own->path[level - 1], call->function, &error);
     if (!row)
       break;
     own->path[level] = row->stack;
     if (!(call->flags & XG_NO_SAMPLE)) {
       add_call(row, call);
+    } else if ((call->flags & (XG_ENCLOSING | XG_NO_TIME)) == XG_ENCLOSING) {
+      row->sum += call->duration;
+      row->self += call->self;
     } else if ((call->flags & XG_NO_SAMPLE) == XG_OPEN) {
       row->self += call->flags & XG_UNTIMED ? 0 : call->self;
       pthread_mutex_lock(&stacks->lock);
@@ -206,7 +218,7 @@ static xg_error *hand_down_strand(xg_stacks *stacks, worker_state *own, const xg
   if (!frame || !thread || !XG_ROOM_FOR(own->bases, 1))
     return xg_fail_memory();
   *thread = owner;
-  frame[0] = of_thread | (uint32_t)(thread - (uint64_t *)stacks->threads.rows);
+  frame[0] = XG_OF_THREAD | (uint32_t)(thread - (uint64_t *)stacks->threads.rows);
   frame += strand->calls->depth;
   own->bases.items[own->bases.count++] = *frame;
   xg_error *error = stacks->tree.room ? take_strand(stacks, own, strand, *frame) : NULL;
@@ -221,7 +233,7 @@ static xg_error *hand_down_strand(xg_stacks *stacks, worker_state *own, const xg
 static xg_error *hand_down(void *state, unsigned worker, xg_batch *batch) {
   xg_stacks *stacks = state;
   worker_state *own = &stacks->workers[worker];
-  own->bases.count = 0;
+  own->bases.count = own->waits.count = 0;
   xg_error *error = make_room(stacks, own) ? NULL : xg_fail_memory();
   for (size_t i = 0; i < batch->strand_count && !error && !stacks->gave_up; i++)
     error = hand_down_strand(stacks, own, &batch->strands[i]);
@@ -237,9 +249,33 @@ static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
   return error;
 }
 
-xg_reducer xg_stacks_reducer(xg_stacks *stacks) {
-  return (xg_reducer){
-      .ordered_before = hand_down, .take = stacks->tree.room ? NULL : take, .state = stacks};
+static xg_error *take_waits(void *state, unsigned worker, xg_batch *batch) {
+  xg_stacks *stacks = state;
+  const worker_state *own = &stacks->workers[worker];
+  if (!own->waits.count)
+    return NULL;
+  xg_error *error = NULL;
+  pthread_mutex_lock(&stacks->lock);
+  for (size_t i = 0; i < own->waits.count && !error; i++)
+    error = xg_counted_stacks_add(&stacks->counted, &stacks->tree, own->waits.items[i].stack,
+                                  stacks->options.clock, batch, own->waits.items[i].call);
+  pthread_mutex_unlock(&stacks->lock);
+  return error;
+}
+
+/* A tree with limited room must grow in one order, so all is done in the first ordered step. */
+static xg_error *take_in_order(void *state, unsigned worker, xg_batch *batch) {
+  xg_error *error = hand_down(state, worker, batch);
+  return error ? error : take_waits(state, worker, batch);
+}
+
+xg_reducer xg_stacks_reducer(xg_stacks *stacks, bool with_waits) {
+  if (stacks->tree.room)
+    return (xg_reducer){.ordered_before = take_in_order, .state = stacks};
+  return (xg_reducer){.ordered_before = hand_down,
+                      .take = take,
+                      .ordered_after = with_waits ? take_waits : NULL,
+                      .state = stacks};
 }
 
 static void name_threads(const xg_keyed *threads, xg_stack_tree *tree) {
@@ -253,11 +289,14 @@ static void name_threads(const xg_keyed *threads, xg_stack_tree *tree) {
   }
 }
 
-xg_error *xg_stacks_finish(xg_stacks *stacks, const xg_edges *edges, xg_stack **out,
-                           size_t *count) {
+xg_error *xg_stacks_finish(xg_stacks *stacks, const xg_edges *edges, double sample_scale,
+                           xg_stack **out, size_t *count) {
   xg_stack_tree *tree = &stacks->tree;
   for (unsigned i = 0; i < stacks->worker_count; i++)
     add_to_tree(stacks, &stacks->workers[i]);
+  xg_error *error = xg_counted_stacks_finish(&stacks->counted, tree, sample_scale);
+  if (error)
+    return error;
   for (size_t i = 1; edges && i < tree->count; i++)
     tree->stacks[i].function = xg_edges_function_index(edges, tree->stacks[i].function);
   if (tree->count)

@@ -52,7 +52,7 @@ xg_tail_bounds xg_tail_bounds_of(const xg_profile *profile, uint32_t function, x
   uint64_t slow_from = MAX(asked, median + (median < UINT64_MAX));
   /* Tukey's outer fence, but at least a doubling, since steady calls have almost no spread. */
   double fence = (double)high + MAX((double)high, 3 * (double)(high - low));
-  uint64_t count = profile->functions[function].calls.count;
+  uint64_t count = xg_timed_count(&profile->functions[function].calls);
   return (xg_tail_bounds){.typical_from = low,
                           .median = median,
                           .calls_in_cut =

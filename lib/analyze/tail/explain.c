@@ -10,18 +10,29 @@ typedef struct {
   double largest_excess; /* in one slow call */
 } candidate;
 
+/* By how much the logarithm of a ratio of sampled times may be off. */
+static double sampling_doubt(const xg_cause *cause, const xg_explanation *result) {
+  const double before = cause->typical.samples * (double)result->typical.count,
+               after = cause->affected.samples * (double)cause->affected_calls;
+  return !cause->sampled           ? 0
+         : before < 1 || after < 1 ? INFINITY
+                                   : 2 * sqrt(1 / before + 1 / after);
+}
+
 /* Time is calls times time per call, so the logarithms of the two ratios add up. One of them
  * explains the excess alone if it is twice the other. */
-static xg_cause_kind kind_of(const xg_cause *cause) {
-  if (cause->typical.calls == 0)
+static xg_cause_kind kind_of(const xg_cause *cause, double doubt) {
+  if (cause->typical.calls == 0 && cause->typical.self == 0)
     return XG_ONLY_IN_SLOW;
+  if (cause->typical.calls == 0 || cause->affected.calls == 0) /* only samples saw it */
+    return XG_SLOWER_CALLS;
   double more = cause->affected.calls / cause->typical.calls;
   if (cause->typical.self <= 0)
-    return more > 1 ? XG_MORE_AND_SLOWER : XG_SLOWER_CALLS;
+    return more > 1 ? (cause->sampled ? XG_MORE_CALLS : XG_MORE_AND_SLOWER) : XG_SLOWER_CALLS;
   double slower = cause->affected.self / cause->typical.self / more;
-  return log(more) >= 2 * log(slower)   ? XG_MORE_CALLS
-         : log(slower) >= 2 * log(more) ? XG_SLOWER_CALLS
-                                        : XG_MORE_AND_SLOWER;
+  return log(more) >= 2 * (log(slower) - (more > 1.5 ? doubt : 0)) ? XG_MORE_CALLS
+         : log(slower) >= 2 * log(more)                            ? XG_SLOWER_CALLS
+                                                                   : XG_MORE_AND_SLOWER;
 }
 
 static xg_cause_spread spread_of(const candidate *own, uint64_t slow_calls) {
@@ -32,22 +43,34 @@ static xg_cause_spread spread_of(const candidate *own, uint64_t slow_calls) {
   return own->largest_excess > all * 2 / 3 ? XG_ONE_SPIKE : XG_SOME_CALLS;
 }
 
-static xg_cause judge(candidate *own, uint64_t slow_calls) {
+static xg_cause judge(const xg_profile *profile, candidate *own, const xg_explanation *result) {
   xg_cause *cause = &own->cause;
-  if (cause->affected_calls) {
+  cause->state =
+      xg_state_of(cause->function, cause->excess, cause->slow.blocked - cause->typical.blocked);
+  cause->sampled &= cause->state == XG_WAS_RUNNING;
+  if (cause->sampled && cause->excess > 0 &&
+      xg_group_mean(result->slow) <
+          XG_SAMPLES_IN_A_CALL * (double)profile->recording.sample_period) {
+    cause->affected_calls = result->slow.count;
+    cause->affected = cause->slow;
+    cause->spread = XG_UNKNOWN_SPREAD;
+  } else if (cause->affected_calls) {
     cause->affected.calls /= (double)cause->affected_calls;
     cause->affected.self /= (double)cause->affected_calls;
     cause->affected.blocked /= (double)cause->affected_calls;
-    cause->kind = kind_of(cause);
-    cause->spread = spread_of(own, slow_calls);
+    cause->affected.samples /= (double)cause->affected_calls;
+    cause->spread = spread_of(own, result->slow.count);
   }
+  if (cause->affected_calls)
+    cause->kind = kind_of(cause, sampling_doubt(cause, result));
   return *cause;
 }
 
 static int largest_first(const void *left, const void *right) {
   const xg_cause *a = left, *b = right;
-  return a->excess != b->excess ? XG_COMPARE(b->excess, a->excess)
-                                : XG_COMPARE(a->function, b->function);
+  return a->excess != b->excess
+             ? XG_COMPARE(b->excess, a->excess)
+             : XG_COMPARE(xg_pair(a->function, a->charged_to), xg_pair(b->function, b->charged_to));
 }
 
 static int compare_keys(const void *left, const void *right) {
@@ -58,24 +81,34 @@ static xg_error *average(const xg_profile *profile, const xg_tail_sums *own, xg_
                          xg_tail_scratch *scratch, uint32_t function, xg_keyed *candidates) {
   const xg_call_group group = own->groups[kind];
   xg_shares *shares = &scratch->shares;
-  if (!XG_RESERVE(shares->items, shares->capacity, own->by_key.count + 3))
+  const xg_usage whole = {.calls = (double)group.count, .self = group.sum};
+  if (!xg_shares_begin(shares, (xg_share){function, whole}, 2 * own->by_key.count))
     return xg_fail_memory();
-  shares->count = 1;
-  shares->items[0] = (xg_share){function, {(double)group.count, group.sum, 0}};
   for (size_t i = 0; i < own->by_key.count; i++) {
     const xg_key_sums *row = (const xg_key_sums *)own->by_key.rows + i;
     xg_shares_add(shares, profile, row->key, row->in[kind].calls, row->in[kind].self,
                   scratch->slots);
+    /* A counted caller may have had neither a count nor a sample of its own. */
+    if (row->key < profile->edge_count &&
+        !profile->functions[profile->edges[row->key].caller].library)
+      xg_shares_add(shares, profile,
+                    xg_function_key(profile, profile->edges[row->key].caller, XG_TALLY_BLOCKED), 0,
+                    0, scratch->slots);
   }
+  xg_shares_finish(shares, profile, scratch->slots);
   for (const xg_share *share = shares->items; share < shares->items + shares->count; share++) {
     candidate *row = xg_keyed_row(candidates, share->function, sizeof *row);
     if (!row)
       return xg_fail_memory();
     xg_cause *cause = &row->cause;
     cause->function = share->function;
-    *(kind == XG_SLOW ? &cause->slow : &cause->typical) =
-        (xg_usage){xg_per_call(group, share->usage.calls), xg_per_call(group, share->usage.self),
-                   xg_per_call(group, share->usage.blocked)};
+    *(kind == XG_SLOW ? &cause->slow : &cause->typical) = (xg_usage){
+        xg_per_call(group, share->usage.calls), xg_per_call(group, share->usage.self),
+        xg_per_call(group, share->usage.blocked), xg_per_call(group, share->usage.samples)};
+    const xg_share_samples *samples = &shares->samples[share - shares->items];
+    const xg_edge *edge = xg_paying_edge(profile, share->function);
+    cause->sampled |= samples->lent > 0 || samples->borrowed > 0 ||
+                      (edge ? edge->calls : profile->functions[share->function].calls).untimed;
     cause->excess = cause->slow.self - cause->typical.self;
   }
   return NULL;
@@ -85,11 +118,13 @@ static void list_edges(const xg_profile *profile, const xg_tail_sums *own, xg_ex
   result->edges = g_new(xg_tail_edge, own->by_key.count);
   const xg_key_sums *rows = own->by_key.rows;
   for (size_t i = 0; i < own->by_key.count && rows[i].key < profile->edge_count; i++)
-    result->edges[result->edge_count++] =
-        (xg_tail_edge){rows[i].key, xg_per_call(result->typical, rows[i].in[XG_TYPICAL].calls),
-                       xg_per_call(result->slow, rows[i].in[XG_SLOW].calls),
-                       xg_per_call(result->slow, rows[i].in[XG_SLOW].sum) -
-                           xg_per_call(result->typical, rows[i].in[XG_TYPICAL].sum)};
+    if (!profile->functions[profile->edges[rows[i].key].caller].library &&
+        !profile->functions[profile->edges[rows[i].key].callee].library)
+      result->edges[result->edge_count++] =
+          (xg_tail_edge){rows[i].key, xg_per_call(result->typical, rows[i].in[XG_TYPICAL].calls),
+                         xg_per_call(result->slow, rows[i].in[XG_SLOW].calls),
+                         xg_per_call(result->slow, rows[i].in[XG_SLOW].sum) -
+                             xg_per_call(result->typical, rows[i].in[XG_TYPICAL].sum)};
 }
 
 /* A function that appears only in outliers gets a cause whose numbers are all zero. */
@@ -110,16 +145,20 @@ static void weigh_slow_shares(void *context, const void *bytes, size_t size) {
       cause->affected.calls += share->usage.calls;
       cause->affected.self += share->usage.self;
       cause->affected.blocked += share->usage.blocked;
+      cause->affected.samples += share->usage.samples;
       own->largest_excess = MAX(own->largest_excess, excess);
     }
   }
 }
 
-static xg_slow_call with_cause(const xg_listed_call *listed, const xg_keyed *candidates) {
+static xg_slow_call with_cause(const xg_profile *profile, const xg_listed_call *listed,
+                               const xg_keyed *candidates) {
   xg_slow_call call = listed->call;
   call.cause_excess = -INFINITY;
   for (const xg_share *share = listed->shares; share < listed->shares + listed->share_count;
        share++) {
+    if (xg_paying_edge(profile, share->function))
+      continue;
     xg_usage typical = cause_of(candidates, share->function).typical;
     double excess = share->usage.self - typical.self;
     if (excess > call.cause_excess ||
@@ -172,18 +211,26 @@ static void weigh_preemption(const xg_tail_sums *own, xg_explanation *result) {
   result->wall_preempted_share = MIN(slow.preempted / slow.count / MAX(excess, 1), 1);
 }
 
-static void conclude(const xg_tail_sums *own, xg_keyed *candidates, xg_explanation *result) {
+static void conclude(const xg_profile *profile, const xg_tail_sums *own, xg_keyed *candidates,
+                     xg_explanation *result) {
   for (size_t i = 0; i < own->slowest_count; i++)
-    result->slowest[result->slowest_count++] = with_cause(&own->slowest[i], candidates);
+    result->slowest[result->slowest_count++] = with_cause(profile, &own->slowest[i], candidates);
   find_missed_cause(own, candidates, result);
   result->causes = g_new(xg_cause, candidates->count);
+  result->in_libraries = g_new(xg_cause, candidates->count);
   for (size_t i = 0; i < candidates->count; i++) {
-    xg_cause *cause = &result->causes[result->cause_count++];
-    *cause = judge((candidate *)candidates->rows + i, result->slow.count);
-    cause->state =
-        xg_state_of(cause->function, cause->excess, cause->slow.blocked - cause->typical.blocked);
+    xg_cause cause = judge(profile, (candidate *)candidates->rows + i, result);
+    const xg_edge *edge = xg_paying_edge(profile, cause.function);
+    if (!edge) {
+      result->causes[result->cause_count++] = cause;
+    } else if (!profile->functions[result->function].library) {
+      cause.function = edge->callee;
+      cause.charged_to = edge->caller;
+      result->in_libraries[result->in_library_count++] = cause;
+    }
   }
   qsort(result->causes, result->cause_count, sizeof *result->causes, largest_first);
+  qsort(result->in_libraries, result->in_library_count, sizeof *result->causes, largest_first);
 }
 
 xg_error *xg_explain(const xg_profile *profile, xg_tail_sums *const *sums, size_t count,
@@ -211,7 +258,7 @@ xg_error *xg_explain(const xg_profile *profile, xg_tail_sums *const *sums, size_
   for (size_t i = 0; i < count && !error; i++)
     error = xg_spool_visit(&sums[i]->slow_shares, sizeof(xg_share), weigh_slow_shares, &candidates);
   if (!error)
-    conclude(own, &candidates, result);
+    conclude(profile, own, &candidates, result);
   xg_keyed_clear(&candidates);
   return error;
 }

@@ -3,7 +3,7 @@
  * the worker in whose batch the call ends. */
 #include "analyze/tail/explainer.h"
 
-#include "analyze/tail/sums.h"
+#include "analyze/tail/tally.h"
 #include "support/hints.h"
 
 /* A strand's tallies for an explained call that spans batches, or for the frames beneath the
@@ -19,6 +19,9 @@ typedef struct {
   xg_tail_sums *sums; /* parallel to the explanations */
   xg_tail_scratch scratch;
   xg_scopes scopes;
+  XG_LIST(uint32_t) base_payers; /* by strand, if the profile has library functions */
+  uint32_t *payers;              /* by level */
+  size_t payer_capacity;
   XG_LIST(part) parts; /* for each strand: calls that end, calls that go on (top first), the rest */
   xg_tallies in_parts, in_wholes;
   XG_LIST(part) wholes;
@@ -30,7 +33,8 @@ struct xg_explainer {
   const xg_profile *profile;
   worker_state *workers;
   unsigned worker_count;
-  xg_index edge_numbers;           /* by caller and callee */
+  xg_tallier tallier;
+  xg_carry payers;
   const xg_explanation **subjects; /* by function; NULL for most */
   xg_scopes *threads;
   size_t thread_capacity;
@@ -48,16 +52,12 @@ xg_error *xg_explainer_create(xg_tail *tail, unsigned workers, xg_explainer **ou
                               .subjects = g_new0(const xg_explanation *, profile->function_count)};
   for (size_t i = 0; i < tail->explanation_count; i++)
     explainer->subjects[tail->explanations[i].function] = &tail->explanations[i];
-  bool roomy = true;
+  bool roomy = xg_tallier_init(&explainer->tallier, profile);
   for (unsigned i = 0; i < workers; i++) {
     explainer->workers[i].sums = g_new0(xg_tail_sums, tail->explanation_count);
-    explainer->workers[i].scratch.slots =
-        g_try_new0(uint32_t, xg_wait_key(profile, (uint32_t)profile->function_count, 0));
+    explainer->workers[i].scratch.slots = g_try_new0(uint32_t, xg_key_count(&explainer->tallier));
     roomy &= explainer->workers[i].scratch.slots != NULL;
   }
-  for (uint32_t i = 0; i < profile->edge_count && roomy; i++)
-    roomy = xg_index_add(&explainer->edge_numbers,
-                         xg_pair(profile->edges[i].caller, profile->edges[i].callee), i + 1);
   return roomy ? NULL : xg_fail_memory();
 }
 
@@ -71,7 +71,10 @@ void xg_explainer_free(xg_explainer *explainer) {
     g_free(own->sums);
     g_free(own->scratch.slots);
     g_free(own->scratch.shares.items);
+    g_free(own->scratch.shares.samples);
     xg_scopes_clear(&own->scopes);
+    g_free(own->base_payers.items);
+    g_free(own->payers);
     g_free(own->parts.items);
     g_free(own->wholes.items);
     g_free(own->in_parts.items);
@@ -82,7 +85,8 @@ void xg_explainer_free(xg_explainer *explainer) {
   g_free(explainer->threads);
   g_free(explainer->workers);
   g_free(explainer->subjects);
-  xg_index_clear(&explainer->edge_numbers);
+  xg_tallier_clear(&explainer->tallier);
+  xg_carry_clear(&explainer->payers);
   g_free(explainer);
 }
 
@@ -154,16 +158,6 @@ static xg_error *close_scope(const job *at, const xg_strand *strand) {
   return error;
 }
 
-static bool tally_wait(const xg_explainer *explainer, xg_scopes *scopes, const xg_call *wait,
-                       xg_tally *tally) {
-  const xg_clock clock = explainer->profile->recording.clock;
-  xg_scopes_top(scopes)->preempted += wait->function == XG_PREEMPTED ? wait->duration : 0;
-  *tally = (xg_tally){xg_wait_key(explainer->profile, wait->caller, wait->function), 1,
-                      wait->duration, 0};
-  return wait->function == XG_BLOCKED ? clock != XG_CLOCK_CPU
-                                      : wait->function == XG_PREEMPTED && clock == XG_CLOCK_WALL;
-}
-
 static xg_error *take_strand(const job *at, const xg_strand *strand) {
   const xg_explainer *explainer = at->explainer;
   xg_scopes *scopes = &at->own->scopes;
@@ -174,25 +168,32 @@ static xg_error *take_strand(const job *at, const xg_strand *strand) {
                    !explainer->subjects[strand->beneath[i]];
   if (!XG_ROOM_FOR(scopes->tallies, strand->count + 1) || !xg_scopes_open(scopes, 0, 0))
     return xg_fail_memory();
+  uint32_t *const payers = explainer->tallier.has_libraries ? at->own->payers : NULL;
+  if (payers)
+    payers[0] = at->own->base_payers.items[strand - at->batch->strands];
   xg_error *error = NULL;
   for (uint32_t i = 1; i < strand->count && !error; i++) {
     const xg_call *call = &strand->calls[i];
     while (XG_UNLIKELY(call->depth <= xg_scopes_top(scopes)->depth))
       if ((error = close_scope(at, strand)))
         return error;
-    xg_tally *next = scopes->tallies.items + scopes->tallies.count;
+    const bool wanted = scopes->open.count > idle_scopes;
+    uint32_t payer = call->function, callers_payer = call->caller;
+    if (XG_UNLIKELY(payers)) {
+      callers_payer = payers[xg_level(strand, call) - 1];
+      if (!(call->flags & XG_WAIT))
+        payer = payers[xg_level(strand, call)] =
+            xg_payer_of(&explainer->tallier, callers_payer, call->function);
+    }
     if (XG_UNLIKELY(call->flags & XG_WAIT)) {
-      scopes->tallies.count +=
-          scopes->open.count > idle_scopes && tally_wait(explainer, scopes, call, next);
+      if (wanted && !xg_tally_wait(&explainer->tallier, scopes, at->batch, call, callers_payer,
+                                   strand->count))
+        return xg_fail_memory();
       continue;
     }
-    if (scopes->open.count > idle_scopes && XG_LIKELY(!(call->flags & XG_NO_SAMPLE))) {
-      uint32_t number =
-          xg_index_find(&explainer->edge_numbers, xg_pair(call->caller, call->function));
-      if (!number)
+    if (wanted && XG_LIKELY(!(call->flags & XG_NO_SAMPLE & ~XG_ENCLOSING))) {
+      if (!xg_tally_call(&explainer->tallier, &scopes->tallies, call, payer, callers_payer))
         return xg_fail_changed();
-      *next = (xg_tally){number - 1, 1, call->self, call->duration};
-      scopes->tallies.count++;
       xg_scopes_compact_if_long(scopes, at->own->scratch.slots);
     }
     if (!explainer->subjects[call->function])
@@ -204,6 +205,26 @@ static xg_error *take_strand(const job *at, const xg_strand *strand) {
   while (scopes->open.count && !error)
     error = close_scope(at, strand);
   return error;
+}
+
+static xg_error *hand_down_payers(void *state, unsigned worker, xg_batch *batch) {
+  xg_explainer *explainer = state;
+  worker_state *own = &explainer->workers[worker];
+  own->base_payers.count = 0;
+  if (!XG_ROOM_FOR(own->base_payers, batch->strand_count) ||
+      !XG_RESERVE(own->payers, own->payer_capacity, batch->levels))
+    return xg_fail_memory();
+  XG_EACH_STRAND(strand, batch) {
+    uint32_t *payer = xg_carry_of(&explainer->payers, strand, sizeof *payer);
+    if (!payer)
+      return xg_fail_memory();
+    payer += strand->calls->depth;
+    own->base_payers.items[own->base_payers.count++] = *payer;
+    for (uint32_t i = 0; i < strand->going_on_count; i++)
+      payer[i + 1] =
+          xg_payer_of(&explainer->tallier, payer[i], strand->calls[strand->going_on[i]].function);
+  }
+  return NULL;
 }
 
 static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
@@ -283,7 +304,14 @@ static void begin_input(void *state, size_t input, uint64_t origin) {
 }
 
 xg_reducer xg_explainer_reducer(xg_explainer *explainer) {
-  return (xg_reducer){NULL, take, gather, add_wholes, begin_input, explainer, true};
+  return (xg_reducer){explainer->tallier.has_libraries ? hand_down_payers : NULL,
+                      take,
+                      gather,
+                      add_wholes,
+                      begin_input,
+                      explainer,
+                      true,
+                      false};
 }
 
 xg_error *xg_explainer_finish(xg_explainer *explainer) {

@@ -2,49 +2,115 @@
 
 #include <string.h>
 
-static xg_usage *usage_of(xg_shares *shares, uint32_t function, uint32_t *slots) {
+bool xg_shares_begin(xg_shares *shares, xg_share first, size_t tallies) {
+  if (!XG_RESERVE(shares->items, shares->capacity, 2 * tallies + 3) ||
+      !XG_RESERVE(shares->samples, shares->sample_capacity, 2 * tallies + 3))
+    return false;
+  shares->count = 1;
+  shares->items[0] = first;
+  shares->samples[0] = (xg_share_samples){0};
+  return true;
+}
+
+static size_t slot_of(xg_shares *shares, uint32_t function, uint32_t *slots) {
   uint32_t *slot = &slots[function];
   if (function == shares->items->function)
-    return &shares->items->usage;
+    return 0;
   if (*slot >= shares->count || shares->items[*slot].function != function) {
     *slot = (uint32_t)shares->count++;
     shares->items[*slot] = (xg_share){.function = function};
+    shares->samples[*slot] = (xg_share_samples){0};
   }
-  return &shares->items[*slot].usage;
+  return *slot;
+}
+
+static void add_samples(xg_shares *shares, size_t slot, xg_tally_kind kind, double count,
+                        double weight) {
+  xg_share_samples *samples = &shares->samples[slot];
+  samples->basis.sampled += kind == XG_TALLY_BORROWED ? 0 : weight;
+  samples->basis.in_recorder += kind == XG_TALLY_RECORDER ? weight : 0;
+  samples->lent += kind == XG_TALLY_LENT ? weight : 0;
+  samples->borrowed += kind == XG_TALLY_BORROWED ? weight : 0;
+  shares->items[slot].usage.samples +=
+      kind == XG_TALLY_KEPT || kind == XG_TALLY_BORROWED ? count : 0;
 }
 
 void xg_shares_add(xg_shares *shares, const xg_profile *profile, uint32_t key, double calls,
                    double self, uint32_t *slots) {
   if (key < profile->edge_count) {
-    xg_usage *usage = usage_of(shares, profile->edges[key].callee, slots);
+    xg_usage *usage = &shares->items[slot_of(shares, xg_payer_along(profile, key), slots)].usage;
     usage->calls += calls;
     usage->self += self;
     shares->items->usage.self -= self;
     return;
   }
-  uint32_t wait = key - (uint32_t)profile->edge_count;
-  xg_usage *usage = usage_of(shares, wait / 2, slots);
-  if (wait % 2 == XG_BLOCKED) {
+  const uint32_t number = key - (uint32_t)profile->edge_count, kind = number % XG_TALLY_KINDS;
+  const size_t slot = slot_of(shares, number / XG_TALLY_KINDS, slots);
+  xg_usage *usage = &shares->items[slot].usage;
+  if (kind == XG_TALLY_BLOCKED) {
     usage->blocked += self;
-    return;
+  } else if (kind == XG_TALLY_PREEMPTED) {
+    usage->self -= self;
+    usage = &shares->items[slot_of(shares, XG_ROOT, slots)].usage;
+    usage->calls += calls;
+    usage->self += self;
+  } else {
+    add_samples(shares, slot, kind, calls, self);
   }
-  usage->self -= self;
-  usage = usage_of(shares, XG_ROOT, slots);
-  usage->calls += calls;
-  usage->self += self;
+}
+
+/* What all owners give up is pooled, and goes to the counted functions by their samples. It is in
+ * whole ticks, so that the order of adding still does not matter. */
+static void share_out_samples(xg_shares *shares) {
+  double pool = 0, borrowed = 0;
+  for (size_t i = 0; i < shares->count; i++) {
+    xg_share_samples *samples = &shares->samples[i];
+    xg_usage *usage = &shares->items[i].usage;
+    samples->basis.running = usage->self - usage->blocked;
+    const double given = floor(samples->lent * xg_sample_scale(samples->basis));
+    usage->self -= given;
+    pool += given;
+    borrowed += samples->borrowed;
+  }
+  double left = pool;
+  for (size_t i = 0; borrowed > 0 && i < shares->count; i++) {
+    const double taken = floor(pool * shares->samples[i].borrowed / borrowed);
+    shares->items[i].usage.self += taken;
+    left -= taken;
+  }
+  shares->items->usage.self += left;
+}
+
+/* An explained function that is a library's answers for all of that library's time itself. */
+static void charge_libraries(xg_shares *shares, const xg_profile *profile, uint32_t *slots) {
+  const bool in_library = profile->functions[shares->items->function].library;
+  for (size_t i = 1, count = shares->count; i < count; i++) {
+    const xg_edge *edge = xg_paying_edge(profile, shares->items[i].function);
+    if (!edge)
+      continue;
+    const size_t slot = in_library ? 0 : slot_of(shares, edge->caller, slots);
+    shares->items[slot].usage.self += shares->items[i].usage.self;
+    shares->items[slot].usage.blocked += shares->items[i].usage.blocked;
+    shares->items[slot].usage.samples += shares->items[i].usage.samples;
+    shares->samples[slot].borrowed += shares->samples[i].borrowed;
+  }
+}
+
+void xg_shares_finish(xg_shares *shares, const xg_profile *profile, uint32_t *slots) {
+  share_out_samples(shares);
+  charge_libraries(shares, profile, slots);
 }
 
 static bool share_out(const xg_profile *profile, const xg_explained_call *explained,
                       const xg_tally *beneath, size_t count, xg_tail_scratch *scratch) {
   xg_shares *shares = &scratch->shares;
-  if (!XG_RESERVE(shares->items, shares->capacity, count + 3))
+  const xg_usage whole = {.calls = 1, .self = (double)explained->call.ref.duration};
+  if (!xg_shares_begin(shares, (xg_share){explained->subject->function, whole}, count))
     return false;
-  shares->count = 1;
-  shares->items[0] =
-      (xg_share){explained->subject->function, {1, (double)explained->call.ref.duration, 0}};
   for (const xg_tally *tally = beneath; tally < beneath + count; tally++)
     xg_shares_add(shares, profile, tally->key, (double)tally->calls, (double)tally->self,
                   scratch->slots);
+  xg_shares_finish(shares, profile, scratch->slots);
   return true;
 }
 
@@ -131,7 +197,8 @@ xg_error *xg_tail_sums_add(xg_tail_sums *own, const xg_profile *profile,
   if (!slow) {
     count_call(&own->outliers, duration);
     for (const xg_share *share = shares->items; share < shares->items + shares->count; share++)
-      if (!add_missed(own, (xg_missed){share->function, share->usage.self, 1}))
+      if (!xg_paying_edge(profile, share->function) &&
+          !add_missed(own, (xg_missed){share->function, share->usage.self, 1}))
         return xg_fail_memory();
     return NULL;
   }

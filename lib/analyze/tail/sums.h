@@ -2,23 +2,47 @@
 #ifndef XG_ANALYZE_TAIL_SUMS_H
 #define XG_ANALYZE_TAIL_SUMS_H
 
+#include "analyze/counted/shares.h"
+#include "analyze/tail/payers.h"
 #include "analyze/tail/scopes.h"
 #include "analyze/tail/tail.h"
 #include "support/scratch.h"
 
-/* A tally's key is an edge of the profile, or after those a function's waits of one kind. */
-static inline uint32_t xg_wait_key(const xg_profile *profile, uint32_t function,
-                                   xg_wait_kind kind) {
-  return (uint32_t)profile->edge_count + 2 * function + kind;
+/* What is tallied of a payer. The first two are its waits, as xg_wait_kind numbers them. */
+typedef enum {
+  XG_TALLY_BLOCKED,
+  XG_TALLY_PREEMPTED,
+  XG_TALLY_KEPT,     /* samples that it owns, and that fell in itself */
+  XG_TALLY_LENT,     /* those that fell in counted functions above it */
+  XG_TALLY_RECORDER, /* those that fell in the recorder */
+  XG_TALLY_BORROWED, /* samples that fell in it while it was counted */
+  XG_TALLY_KINDS,
+} xg_tally_kind;
+
+/* A tally's key is an edge of the profile, or after those a payer and a kind. */
+static inline uint32_t xg_function_key(const xg_profile *profile, uint32_t function,
+                                       unsigned kind) {
+  return (uint32_t)profile->edge_count + XG_TALLY_KINDS * function + kind;
 }
 
-/* What one function did during one call. The root stands for preemption. */
+/* What one payer did during one call. The root stands for preemption. A function's share holds
+ * those of its edges into libraries too. */
 typedef struct {
   uint32_t function;
   xg_usage usage;
 } xg_share;
 
-typedef XG_LIST(xg_share) xg_shares;
+/* The weights of a function's samples, until they are shared out. */
+typedef struct {
+  xg_sample_basis basis;
+  double lent, borrowed;
+} xg_share_samples;
+
+typedef struct {
+  xg_share *items;
+  xg_share_samples *samples; /* parallel to the items */
+  size_t count, capacity, sample_capacity;
+} xg_shares;
 
 /* Working memory for one thread. Zeroed is empty. */
 typedef struct {
@@ -86,9 +110,11 @@ void xg_tail_sums_add_unfinished(xg_tail_sums *own, xg_slow_call call);
 xg_error *xg_tail_sums_merge(xg_tail_sums *own, xg_tail_sums *other, uint64_t median);
 void xg_tail_sums_clear(xg_tail_sums *own);
 
-/* Adds a tally to the shares. The first share is the explained function's: it begins with the whole
- * duration, and loses what the others gain, so the parts add up even where the clock stepped back.
- * There must be room for two more shares. */
+/* Begins the shares with the explained function's: it has the whole duration, and loses what the
+ * others gain, so the parts add up even where the clock stepped back. False if memory ran out. */
+bool xg_shares_begin(xg_shares *shares, xg_share first, size_t tallies);
+/* After the last tally, gives the counted functions their time, and charges the libraries'. */
+void xg_shares_finish(xg_shares *shares, const xg_profile *profile, uint32_t *slots);
 void xg_shares_add(xg_shares *shares, const xg_profile *profile, uint32_t key, double calls,
                    double self, uint32_t *slots);
 

@@ -17,7 +17,9 @@ static int costliest_first(const void *left, const void *right) {
 static xg_error *rank_with(uint64_t fewest_calls, const xg_edges *edges, xg_tail *tail) {
   xg_error *error = NULL;
   for (uint32_t i = 1; i < tail->profile->function_count && !error; i++) {
-    if (tail->profile->functions[i].calls.count < fewest_calls)
+    const xg_calls *calls = &tail->profile->functions[i].calls;
+    if (xg_timed_count(calls) < fewest_calls || xg_is_idle(calls) ||
+        tail->profile->functions[i].library)
       continue;
     xg_tail_bounds bounds = xg_tail_bounds_of(tail->profile, i, tail->cut);
     xg_duration_range ranges[] = {{.from = bounds.typical_from, .to = bounds.typical_to},
@@ -44,6 +46,10 @@ xg_error *xg_tail_rank_functions(xg_tail *tail, const xg_edges *edges) {
 
 xg_error *xg_tail_choose(xg_tail *tail, uint32_t function) {
   const xg_profile *profile = tail->profile;
+  if (profile->functions[function].calls.untimed)
+    return xg_fail("%s: the calls of %s were not timed, so none has a duration; record with "
+                   "--every-call, or name it in --only",
+                   profile->title, profile->functions[function].name);
   if (!profile->functions[function].calls.count)
     return xg_fail("%s: no call of %s ended, so none has a duration", profile->title,
                    profile->functions[function].name);
@@ -64,6 +70,7 @@ void xg_tail_clear(xg_tail *tail) {
     free_timelines(&tail->explanations[i]);
   for (size_t i = 0; i < tail->explanation_count; i++) {
     g_free(tail->explanations[i].causes);
+    g_free(tail->explanations[i].in_libraries);
     g_free(tail->explanations[i].edges);
     g_free(tail->explanations[i].worst.branches);
   }

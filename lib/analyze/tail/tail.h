@@ -8,6 +8,8 @@
 #include "analyze/tail/longest.h"
 
 enum { XG_SLOWEST_CALLS = 10 };
+/* A slow call tells whether a sampled function was slow in it only if it has this many samples. */
+enum { XG_SAMPLES_IN_A_CALL = 4 };
 
 typedef enum {
   XG_NO_EXCESS, /* it takes no more time in slow calls than in typical ones */
@@ -17,12 +19,18 @@ typedef enum {
   XG_MORE_AND_SLOWER,
 } xg_cause_kind;
 
-typedef enum { XG_ONE_SPIKE, XG_SOME_CALLS, XG_MOST_CALLS } xg_cause_spread;
+typedef enum {
+  XG_ONE_SPIKE,
+  XG_SOME_CALLS,
+  XG_MOST_CALLS,
+  XG_UNKNOWN_SPREAD, /* its time is sampled, and a slow call has too few samples to tell */
+} xg_cause_spread;
 
 /* What one function does during one call of the explained function, on average. */
 typedef struct {
   double calls, self;
   double blocked; /* a part of `self` */
+  double samples; /* that fell in its own code */
 } xg_usage;
 
 typedef enum { XG_WAS_RUNNING, XG_WAS_BLOCKED, XG_WAS_PREEMPTED } xg_cause_state;
@@ -36,13 +44,15 @@ static inline xg_cause_state xg_state_of(uint32_t function, double excess, doubl
  * wall clock preemption is a cause as well, with the root as its function. */
 typedef struct {
   uint32_t function;
-  double excess; /* slow.self - typical.self; those of all causes add up to the gap */
+  uint32_t charged_to; /* for a library's function, the cause whose numbers hold its own */
+  double excess;       /* slow.self - typical.self; those of all causes add up to the gap */
   xg_usage typical, slow;
   /* The slow calls in which its excess is at least half of `excess`, and its usage in those. */
   uint64_t affected_calls;
   xg_usage affected;
   xg_cause_kind kind;     /* from `typical` to `affected` */
   xg_cause_spread spread; /* unless XG_NO_EXCESS */
+  bool sampled;           /* its time rests on samples, and its calls on batches of counts */
   xg_cause_state state;   /* of most of the excess, if the recording knows waits */
 } xg_cause;
 
@@ -80,6 +90,8 @@ typedef struct {
   double gap;       /* the mean slow call less the mean typical one */
   xg_cause *causes; /* largest excess first */
   size_t cause_count;
+  xg_cause *in_libraries; /* likewise: the calls that those causes made into libraries */
+  size_t in_library_count;
   xg_tail_edge *edges;
   size_t edge_count;
   xg_slow_call slowest[XG_SLOWEST_CALLS];

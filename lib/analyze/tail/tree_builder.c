@@ -1,6 +1,7 @@
 /* The tree has limited room, which goes to the stacks that come first, so it is built in order. */
 #include "analyze/tail/tree_builder.h"
 
+#include "analyze/counted/stacks.h"
 #include "support/containers/array.h"
 
 #include <stdatomic.h>
@@ -13,19 +14,23 @@ struct xg_tree_builder {
   bool *may_start; /* by worker: whether its batch may have the start of the call */
   bool in_input;
   atomic_bool finished;
+  const xg_profile *profile;
+  const xg_batch *batch;
   xg_stack_tree tree;
+  xg_counted_stacks counted;
   XG_LIST(uint32_t) stacks; /* of the frames from the call up, while it lasts */
   const xg_call **path;
   size_t path_capacity;
 };
 
-xg_tree_builder *xg_tree_builder_create(xg_call_ref call, uint32_t function, size_t function_count,
-                                        unsigned workers) {
+xg_tree_builder *xg_tree_builder_create(xg_call_ref call, uint32_t function,
+                                        const xg_profile *profile, unsigned workers) {
   xg_tree_builder *builder = g_new(xg_tree_builder, 1);
   *builder = (xg_tree_builder){.call = call,
                                .function = function,
                                .may_start = g_new0(bool, workers),
-                               .tree = {.room = ROOM, .function_count = function_count}};
+                               .profile = profile,
+                               .tree = {.room = ROOM, .function_count = profile->function_count}};
   return builder;
 }
 
@@ -33,6 +38,7 @@ void xg_tree_builder_free(xg_tree_builder *builder) {
   if (!builder)
     return;
   xg_stack_tree_clear(&builder->tree);
+  xg_counted_stacks_clear(&builder->counted);
   g_free(builder->stacks.items);
   g_free(builder->path);
   g_free(builder->may_start);
@@ -48,7 +54,7 @@ static bool begins_like(const xg_tree_builder *builder, const xg_strand *strand,
                         const xg_call *call) {
   return xg_times_of(strand, call).start == builder->call.start &&
          call->depth == builder->call.depth && call->function == builder->function &&
-         !(call->flags & XG_WAIT);
+         !(call->flags & (XG_WAIT | XG_ENCLOSING));
 }
 
 static bool may_begin_in(const xg_tree_builder *builder, const xg_strand *strand) {
@@ -73,8 +79,15 @@ static xg_error *look_for_start(void *state, unsigned worker, xg_batch *batch) {
 static xg_error *enter(void *context, const xg_strand *strand, const xg_call *call) {
   xg_tree_builder *builder = context;
   size_t height = builder->stacks.count;
-  if (height ? call->flags & XG_WAIT : builder->finished || !begins_like(builder, strand, call))
+  if (!height && (builder->finished || !begins_like(builder, strand, call)))
     return NULL;
+  if ((call->flags & XG_DETAIL) &&
+      xg_detail_of(builder->batch, call)->kind == XG_UNPLACED_COUNT_DETAIL)
+    return NULL;
+  if (call->flags & XG_WAIT)
+    return xg_counted_stacks_add(&builder->counted, &builder->tree,
+                                 builder->stacks.items[height - 1],
+                                 builder->profile->recording.clock, builder->batch, call);
   if (!XG_ROOM_FOR(builder->stacks, 1))
     return xg_fail_memory();
   uint32_t *stacks = builder->stacks.items;
@@ -89,8 +102,8 @@ static xg_error *leave(void *context, const xg_strand *strand, const xg_call *ca
   if (!builder->stacks.count || (call->flags & XG_WAIT))
     return NULL;
   xg_stack *stack = &builder->tree.stacks[builder->stacks.items[--builder->stacks.count]];
-  if (!(call->flags & XG_NO_SAMPLE)) {
-    stack->count++;
+  if (!(call->flags & XG_NO_SAMPLE & ~XG_ENCLOSING)) {
+    stack->count += !(call->flags & XG_ENCLOSING);
     stack->self += call->self;
   }
   if (builder->stacks.count)
@@ -99,6 +112,7 @@ static xg_error *leave(void *context, const xg_strand *strand, const xg_call *ca
   builder->finished = call->duration == builder->call.duration;
   if (!builder->finished) {
     size_t function_count = builder->tree.function_count;
+    xg_counted_stacks_clear(&builder->counted);
     xg_stack_tree_clear(&builder->tree);
     builder->tree = (xg_stack_tree){.room = ROOM, .function_count = function_count};
   }
@@ -111,6 +125,7 @@ static xg_error *follow(void *state, unsigned worker, xg_batch *batch) {
     return NULL;
   if (!XG_RESERVE(builder->path, builder->path_capacity, batch->levels))
     return xg_fail_memory();
+  builder->batch = batch;
   xg_error *error = NULL;
   for (size_t i = 0; i < batch->strand_count && !error; i++)
     if (is_on_thread(builder, &batch->strands[i]))
@@ -132,6 +147,10 @@ xg_reducer xg_tree_builder_reducer(xg_tree_builder *builder) {
                       .timed = true};
 }
 
-xg_call_tree xg_tree_builder_result(const xg_tree_builder *builder, xg_tree_limits limits) {
-  return xg_call_tree_of_stacks(builder->tree.stacks, builder->tree.count, limits);
+xg_error *xg_tree_builder_result(xg_tree_builder *builder, xg_tree_limits limits,
+                                 xg_call_tree *tree) {
+  xg_error *error = xg_counted_stacks_finish(&builder->counted, &builder->tree,
+                                             builder->profile->recording.sample_scale);
+  *tree = xg_call_tree_of_stacks(builder->tree.stacks, builder->tree.count, limits);
+  return error;
 }

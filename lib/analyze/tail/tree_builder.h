@@ -8,10 +8,11 @@
 typedef struct xg_tree_builder xg_tree_builder;
 
 /* For a pass after the first. */
-xg_tree_builder *xg_tree_builder_create(xg_call_ref call, uint32_t function, size_t function_count,
-                                        unsigned workers);
+xg_tree_builder *xg_tree_builder_create(xg_call_ref call, uint32_t function,
+                                        const xg_profile *profile, unsigned workers);
 void xg_tree_builder_free(xg_tree_builder *builder);
 xg_reducer xg_tree_builder_reducer(xg_tree_builder *builder);
-xg_call_tree xg_tree_builder_result(const xg_tree_builder *builder, xg_tree_limits limits);
+xg_error *xg_tree_builder_result(xg_tree_builder *builder, xg_tree_limits limits,
+                                 xg_call_tree *tree);
 
 #endif

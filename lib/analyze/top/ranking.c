@@ -110,7 +110,9 @@ static size_t collect_functions(xg_ranking *ranking, xg_notes *notes) {
   for (size_t i = 1; i < profile->function_count; i++) {
     const xg_function *function = &profile->functions[i];
     xg_rank_row row = {.name = function->name, .function = function};
-    if (!xg_calls_exact(profile, &function->calls, options->stat, &row.exact))
+    const bool holds_idle_time = xg_is_latency(options->stat) || options->stat.kind == XG_STAT_SUM;
+    if (!xg_calls_exact(profile, &function->calls, options->stat, &row.exact) ||
+        (holds_idle_time && xg_is_idle(&function->calls)))
       continue;
     xg_calls_value(profile, &function->calls, options->stat, &row.value);
     const char *file = options->exclude_file ? xg_function_location(profile, function).file : NULL;

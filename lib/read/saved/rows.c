@@ -26,7 +26,14 @@ static const struct {
     {"self_med", XG_FIELD_SELF_MED, UINT64_MAX},
     {"blocked", XG_FIELD_BLOCKED, UINT64_MAX},
     {"preempted", XG_FIELD_PREEMPTED, UINT64_MAX},
+    {"counted", XG_FIELD_COUNTED, UINT64_MAX},
+    {"samples", XG_FIELD_SAMPLES, UINT64_MAX},
+    {"self_samples", XG_FIELD_SELF_SAMPLES, UINT64_MAX},
+    {"idle", XG_FIELD_IDLE, UINT64_MAX},
+    {"idle_total", XG_FIELD_IDLE_TOTAL, UINT64_MAX},
 };
+
+_Static_assert(XG_FIELD_COUNT_ <= 32, "each field has a bit");
 
 static xg_error *fail_value(const xg_json_token *token, const char *wanted) {
   return *token->key ? xg_fail("\"%s\" must be %s", token->key, wanted)
@@ -72,7 +79,8 @@ void xg_saved_row_init(xg_saved_row *row) {
   *row = (xg_saved_row){.histogram = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
                         .self_histogram = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
                         .extras = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-                        .sites = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+                        .sites = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                        .lines = g_array_new(FALSE, TRUE, sizeof(xg_line))};
 }
 
 void xg_saved_row_clear(xg_saved_row *row) {
@@ -80,13 +88,15 @@ void xg_saved_row_clear(xg_saved_row *row) {
   g_array_unref(row->self_histogram);
   g_array_unref(row->extras);
   g_array_unref(row->sites);
+  g_array_unref(row->lines);
 }
 
 void xg_saved_row_restart(xg_saved_row *row) {
   *row = (xg_saved_row){.histogram = g_array_set_size(row->histogram, 0),
                         .self_histogram = g_array_set_size(row->self_histogram, 0),
                         .extras = g_array_set_size(row->extras, 0),
-                        .sites = g_array_set_size(row->sites, 0)};
+                        .sites = g_array_set_size(row->sites, 0),
+                        .lines = g_array_set_size(row->lines, 0)};
 }
 
 static xg_error *take_number(xg_saved_row *row, const xg_json_token *token, unsigned field,
@@ -125,7 +135,8 @@ static xg_error *take_member(xg_saved_row *row, const xg_json_token *token, xg_p
                    : strcmp(key, "extras") == 0         ? row->extras
                    : strcmp(key, "sites") == 0          ? row->sites
                                                         : NULL;
-  if (row->open_list)
+  row->in_lines = strcmp(key, "lines") == 0;
+  if (row->open_list || row->in_lines)
     return xg_saved_expect(token, XG_JSON_ARRAY);
   const char **text = strcmp(key, "name") == 0     ? &row->name
                       : strcmp(key, "symbol") == 0 ? &row->symbol
@@ -138,6 +149,12 @@ static xg_error *take_member(xg_saved_row *row, const xg_json_token *token, xg_p
     return xg_saved_flag(token, &row->unnamed);
   if (strcmp(key, "library") == 0)
     return xg_saved_flag(token, &row->library);
+  if (strcmp(key, "holds_counted") == 0)
+    return xg_saved_flag(token, &row->holds_counted);
+  if (strcmp(key, "timed") == 0) {
+    row->untimed = token->kind == XG_JSON_FALSE;
+    return xg_saved_flag(token, &(bool){false});
+  }
   if (strcmp(key, "lumped") == 0)
     return xg_saved_flag(token, &row->lumped);
   if (strcmp(key, "guessed") == 0)
@@ -145,14 +162,32 @@ static xg_error *take_member(xg_saved_row *row, const xg_json_token *token, xg_p
   return take_percentile(row, token, profile);
 }
 
+static xg_error *take_line_token(GArray *lines, const xg_json_token *token) {
+  if (token->kind == XG_JSON_END || token->depth > XG_SAVED_MEMBER_DEPTH + 2)
+    return NULL;
+  if (token->depth == XG_SAVED_MEMBER_DEPTH + 1) {
+    g_array_set_size(lines, lines->len + 1);
+    return xg_saved_expect(token, XG_JSON_OBJECT);
+  }
+  xg_line *line = &g_array_index(lines, xg_line, lines->len - 1);
+  if (strcmp(token->key, "samples") == 0 || strcmp(token->key, "self") == 0)
+    return xg_saved_number(token, UINT64_MAX, token->key[1] == 'a' ? &line->samples : &line->self);
+  uint64_t number = line->line;
+  xg_error *error =
+      strcmp(token->key, "line") == 0 ? xg_saved_number(token, UINT32_MAX, &number) : NULL;
+  line->line = (uint32_t)number;
+  return error;
+}
+
 xg_error *xg_saved_row_take(xg_saved_row *row, const xg_json_token *token, xg_profile *profile) {
   if (token->depth == XG_SAVED_MEMBER_DEPTH) {
     row->open_list = NULL;
+    row->in_lines = false;
     bool absent = token->kind == XG_JSON_END || token->kind == XG_JSON_NULL;
     return absent ? NULL : take_member(row, token, profile);
   }
   if (!row->open_list)
-    return NULL;
+    return row->in_lines ? take_line_token(row->lines, token) : NULL;
   if (row->open_list->len == 2 * XG_BUCKET_COUNT)
     return xg_fail("a list has more than %d numbers, which is the limit", 2 * XG_BUCKET_COUNT);
   uint64_t value = 0;
@@ -196,8 +231,25 @@ static xg_error *read_calls(const xg_saved_row *row, xg_calls *calls) {
                       .min = numbers[XG_STAT_MIN],
                       .max = numbers[XG_STAT_MAX],
                       .sum = numbers[XG_STAT_SUM],
-                      .self = numbers[XG_STAT_SELF],
-                      .total = numbers[XG_STAT_TOTAL]};
+                      .self = numbers[XG_STAT_SELF] - numbers[XG_FIELD_IDLE],
+                      .total = numbers[XG_STAT_TOTAL] - numbers[XG_FIELD_IDLE_TOTAL],
+                      .counted = numbers[XG_FIELD_COUNTED],
+                      .samples = numbers[XG_FIELD_SAMPLES],
+                      .self_samples = numbers[XG_FIELD_SELF_SAMPLES],
+                      .idle = numbers[XG_FIELD_IDLE],
+                      .idle_total = numbers[XG_FIELD_IDLE_TOTAL],
+                      .sampled = row->given & XG_HAS(XG_FIELD_SAMPLES),
+                      .self_sampled =
+                          row->given & (XG_HAS(XG_FIELD_SAMPLES) | XG_HAS(XG_FIELD_SELF_SAMPLES)),
+                      .uncounted = row->untimed && !(row->given & XG_HAS(XG_STAT_COUNT))};
+  if (calls->counted > calls->count || calls->idle > numbers[XG_STAT_SELF] ||
+      calls->idle_total > numbers[XG_STAT_TOTAL])
+    return xg_fail("\"counted\", \"idle\" and \"idle_total\" must not exceed \"count\", \"self\" "
+                   "and \"total\"");
+  if (row->untimed || (calls->counted && calls->counted == calls->count)) {
+    xg_calls_forget_durations(calls);
+    return NULL;
+  }
   bool ordered = is_within_extremes(row, XG_STAT_MAX);
   for (unsigned i = 0; i < XG_MAX_PERCENTILES; i++) {
     calls->percentiles[i] = numbers[XG_FIELD_PERCENTILES + i];
@@ -205,7 +257,7 @@ static xg_error *read_calls(const xg_saved_row *row, xg_calls *calls) {
   }
   if (!ordered)
     return xg_fail("\"min\", the percentiles and \"max\" are not in order");
-  return read_histogram(row->histogram, "histogram", calls->count, &calls->histogram);
+  return read_histogram(row->histogram, "histogram", xg_timed_count(calls), &calls->histogram);
 }
 
 xg_error *xg_saved_row_add_function(const xg_saved_row *row, xg_profile *profile) {
@@ -225,11 +277,14 @@ xg_error *xg_saved_row_add_function(const xg_saved_row *row, xg_profile *profile
   function->preempted = row->numbers[XG_FIELD_PREEMPTED];
   function->guessed = row->guessed;
   function->lumped = row->lumped;
+  function->holds_counted = row->holds_counted;
+  for (guint i = 0; i < row->lines->len; i++)
+    xg_add_line(&function->lines, g_array_index(row->lines, xg_line, i));
   function->library = row->library;
   function->extras = g_memdup2(row->extras->data, row->extras->len * sizeof(uint64_t));
   error = read_calls(row, &function->calls);
   if (!error)
-    error = read_histogram(row->self_histogram, "self_histogram", function->calls.count,
+    error = read_histogram(row->self_histogram, "self_histogram", xg_timed_count(&function->calls),
                            &function->self_histogram);
   return xg_error_wrap(error, "function %" PRIu32, id);
 }

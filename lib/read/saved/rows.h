@@ -15,6 +15,11 @@ typedef enum {
   XG_FIELD_SELF_MED,
   XG_FIELD_BLOCKED,
   XG_FIELD_PREEMPTED,
+  XG_FIELD_COUNTED,
+  XG_FIELD_SAMPLES,
+  XG_FIELD_SELF_SAMPLES,
+  XG_FIELD_IDLE,
+  XG_FIELD_IDLE_TOTAL,
   XG_FIELD_PERCENTILES, /* one for each of the profile's */
   XG_FIELD_COUNT_ = XG_FIELD_PERCENTILES + XG_MAX_PERCENTILES,
 } xg_saved_field;
@@ -23,7 +28,9 @@ typedef struct {
   uint64_t numbers[XG_FIELD_COUNT_];
   unsigned given; /* XG_HAS of each number that the row has */
   const char *name, *symbol, *module, *file;
-  bool unnamed, guessed, lumped, library;
+  bool unnamed, guessed, lumped, library, holds_counted, untimed;
+  GArray *lines; /* of xg_line */
+  bool in_lines;
   GArray *histogram, *self_histogram, *extras, *sites; /* of uint64_t */
   GArray *open_list;                                   /* which of them is being read, or NULL */
 } xg_saved_row;

@@ -90,10 +90,17 @@ typedef struct {
   guint fewest_extras, most_extras;
 } reading;
 
+static const unsigned further_percentiles = ~0u << (XG_FIELD_PERCENTILES + XG_USUAL_PERCENTILES);
+static const unsigned of_timed_calls = XG_HAS(XG_STAT_COUNT) | XG_HAS(XG_STAT_MIN) |
+                                       XG_HAS(XG_STAT_MAX) | XG_HAS(XG_FIELD_SELF_MED) |
+                                       ~0u << XG_FIELD_PERCENTILES;
+
 static void cover(coverage *list, const xg_saved_row *row) {
   bool all_open = (row->given & XG_HAS(XG_STAT_COUNT)) && !row->numbers[XG_STAT_COUNT];
-  list->in_some |= row->given;
-  list->missing |= all_open ? 0 : ~row->given;
+  /* A counted row stands for what its trace had, though it has no durations itself. */
+  const unsigned given = row->given | (row->untimed ? of_timed_calls : 0);
+  list->in_some |= given & ~(row->untimed ? further_percentiles : 0);
+  list->missing |= all_open ? 0 : ~given;
 }
 
 static xg_error *end_row(reading *state) {

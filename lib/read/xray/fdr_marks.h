@@ -9,14 +9,6 @@ enum { XG_WAIT_MARK = 0x7801, XG_STACK_MARK, XG_RECORDING_MARK };
 /* In a thread's buffer, the type of the account holds details instead. Each is a byte for its kind,
  * its size, and then its fields. The size and the fields are LEB128 numbers. */
 enum { XG_DETAILS_MARK = XG_RECORDING_MARK };
-typedef enum {
-  XG_COUNT_DETAIL = 1,
-  XG_UNPLACED_COUNT_DETAIL,
-  XG_SAMPLE_DETAIL,
-  XG_WAIT_DETAIL,
-  XG_RELEASE_DETAIL,
-  XG_THREAD_NAME_DETAIL,
-} xg_detail_kind;
 
 /* A stack mark of this size tells of a thread's end: the byte for no frames, then the tick. */
 enum { XG_END_MARK_BYTES = 9 };

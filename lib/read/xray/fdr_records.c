@@ -1,5 +1,6 @@
 #include "read/xray/fdr_records.h"
 
+#include "read/xray/fdr_details.h"
 #include "read/xray/fdr_marks.h"
 #include "read/xray/vector_decode.h"
 #include "replay/calls.h"
@@ -100,6 +101,45 @@ static xg_error *take_stack_mark(const xg_fdr_cursor *cursor, const uint8_t *pay
   return error ? error : add_event(cursor, piece, (xg_event){.kind = XG_STACK_ENDS, .time = end});
 }
 
+/* The counted frames that a thread waited in get entries and exits, like those around a call. */
+static xg_error *take_wait_detail(xg_fdr_cursor at, const xg_log_detail *wait, xg_event event,
+                                  xg_piece *piece) {
+  const uint32_t *ids = piece->frames.items + wait->first_frame;
+  xg_error *error = NULL;
+  at.time = wait->time;
+  for (uint32_t i = 0; i < wait->frame_count && !error; i++)
+    error = add_event(
+        &at, piece, (xg_event){.kind = XG_ENTER, .id = ids[i] | XG_COUNTED_FRAME, .time = at.time});
+  if (!error)
+    error = add_event(&at, piece, event);
+  at.time += wait->amount;
+  for (uint32_t i = wait->frame_count; i-- > 0 && !error;) {
+    error = add_event(
+        &at, piece, (xg_event){.kind = XG_EXIT, .id = ids[i] | XG_COUNTED_FRAME, .time = at.time});
+    piece->latest = at.time;
+  }
+  return error;
+}
+
+static xg_error *take_details(const xg_fdr_cursor *cursor, const uint8_t *next, size_t size,
+                              xg_piece *piece) {
+  xg_error *error = xg_fdr_reserve_details(piece, size) ? NULL : xg_fail_memory();
+  for (const uint8_t *end = next + size; next < end && !error;) {
+    xg_log_detail *detail;
+    if (!xg_fdr_read_detail(&next, end, piece, &detail))
+      return xg_fail_damaged(cursor->offset, "a count, a sample or a wait makes no sense");
+    if (!detail)
+      continue;
+    if (detail->kind != XG_SAMPLE_DETAIL && detail->kind != XG_WAIT_DETAIL)
+      detail->time = cursor->time;
+    const xg_event event = {
+        .kind = XG_DETAILED, .id = (uint32_t)(detail - piece->details.items), .time = detail->time};
+    error = detail->kind == XG_WAIT_DETAIL ? take_wait_detail(*cursor, detail, event, piece)
+                                           : add_event(cursor, piece, event);
+  }
+  return error;
+}
+
 static xg_error *take_payload_event(xg_fdr_cursor *cursor, const uint8_t *record, xg_piece *piece) {
   bool typed = *record == XG_FDR_TYPED_EVENT;
   bool relative = typed || cursor->version >= XG_FDR_NEWEST_VERSION;
@@ -107,7 +147,8 @@ static xg_error *take_payload_event(xg_fdr_cursor *cursor, const uint8_t *record
     cursor->time += xg_load32(record + 5, false);
   uint16_t type = typed ? xg_load16(record + 9, false) : 0;
   if (cursor->marked && type == XG_DETAILS_MARK)
-    return NULL;
+    return take_details(cursor, record + XG_FDR_METADATA_BYTES, xg_load32(record + 1, false),
+                        piece);
   if (cursor->marked && (type == XG_WAIT_MARK || type == XG_STACK_MARK))
     return (type == XG_WAIT_MARK ? take_wait_mark : take_stack_mark)(
         cursor, record + XG_FDR_METADATA_BYTES, xg_load32(record + 1, false), piece);
@@ -183,7 +224,11 @@ xg_error *xg_fdr_decode(xg_fdr_cursor *cursor, const uint8_t *bytes, size_t size
       cursor->wanted_bytes = needed;
       break;
     } else if (*record & 1) {
-      error = take_metadata(cursor, record, piece);
+      /* A byte of a mark can make two events, which is more than there was room for. */
+      const size_t most = piece->event_count + 2 * needed + xg_fdr_most_events(true, available);
+      error = !cursor->marked || XG_RESERVE(piece->events, piece->event_capacity, most)
+                  ? take_metadata(cursor, record, piece)
+                  : xg_fail_memory();
       cursor->offset += needed;
     } else {
       error = take_functions(cursor, record, available, piece);

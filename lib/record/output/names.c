@@ -1,6 +1,7 @@
 #include "record/output/names.h"
 
 #include "plan/dataset.h"
+#include "support/containers/radix.h"
 #include "symbols/binary/debug_files.h"
 #include "write/names/saved_names.h"
 
@@ -26,7 +27,10 @@ void xg_visit_trace(FILE *trace, xg_error *(*visit)(void *context, const xg_piec
 static xg_error *add_called(void *context, const xg_piece *piece) {
   for (const xg_event *event = piece->events; event < piece->events + piece->event_count; event++)
     if ((xg_is_timed(event) || event->kind == XG_STACK_FRAME) &&
-        !xg_index_find(context, event->id) && !xg_index_add(context, event->id, true))
+        !xg_index_find_or_add(context, event->id & ~(uint32_t)XG_COUNTED_FRAME, true))
+      return xg_fail_memory();
+  for (size_t i = 0; i < piece->frames.count; i++)
+    if (!xg_index_find_or_add(context, piece->frames.items[i], true))
       return xg_fail_memory();
   return NULL;
 }
@@ -121,6 +125,33 @@ static xg_error *take_fingerprint(FILE *trace, const char *path, xg_fingerprint 
   return error;
 }
 
+static void find_place(const GArray *members, uint32_t id, int32_t offset, xg_places *places) {
+  for (guint i = 0; i < members->len; i++) {
+    const xg_member *member = &g_array_index(members, xg_member, i);
+    const xg_map_function *function =
+        id > member->id_base ? xg_map_find(member->object->map, id - member->id_base) : NULL;
+    if (function)
+      xg_places_find(places, id, offset, member->object->map, function);
+  }
+}
+
+/* Function by function, since each one's debug information is read once for a run of questions. */
+static void find_places(const xg_names_source *source, xg_places *places) {
+  const xg_index *sampled = source->sampled;
+  if (!sampled || !sampled->count)
+    return;
+  xg_sort_item *items = g_new(xg_sort_item, 2 * sampled->count);
+  uint32_t count = 0;
+  for (size_t i = 0; i <= sampled->mask; i++)
+    if (sampled->slots[i].value)
+      items[count++] = (xg_sort_item){sampled->slots[i].key, 0};
+  const xg_sort_item *sorted = xg_radix_sort(items, count);
+  for (uint32_t i = 0; i < count; i++)
+    find_place(source->members, (uint32_t)(sorted[i].key >> 32), (int32_t)(uint32_t)sorted[i].key,
+               places);
+  g_free(items);
+}
+
 xg_error *xg_stage_names(FILE *trace, const char *path, const xg_names_source *source,
                          xg_saved_trace about, xg_staged *names) {
   xg_error *error = trace ? take_fingerprint(trace, path, &about.fingerprint) : NULL;
@@ -129,10 +160,12 @@ xg_error *xg_stage_names(FILE *trace, const char *path, const xg_names_source *s
   xg_symbols symbols = {.recording = source->recording ? *source->recording : (xg_recording){0}};
   GPtrArray *made = g_ptr_array_new_with_free_func((GDestroyNotify)xg_map_free);
   gather_maps(source, &symbols, made);
+  find_places(source, &symbols.places);
   if (!(error = xg_staged_open(path, names))) {
     xg_write_saved_names(&symbols, source->called, &about, names->file);
     error = xg_staged_finish(names, path);
   }
+  xg_places_clear(&symbols.places);
   g_ptr_array_unref(made);
   return error;
 }

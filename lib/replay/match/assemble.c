@@ -19,6 +19,7 @@ typedef struct {
   uint32_t *functions; /* by level */
   uint32_t *levels;    /* by function: the level of its latest call that was not recursive */
   uint32_t base;       /* the depth of level 0 */
+  xg_log_detail *details;
 } path;
 
 /* Gives calls their depths, callers and recursion. Returns whether none is recursive or untimed. */
@@ -31,6 +32,8 @@ static bool link_calls(path stack, xg_call *call, const xg_call *end, uint32_t a
     call->caller = stack.functions[below];
     call->flags &= ~(uint32_t)XG_RECURSIVE;
     if (XG_UNLIKELY(call->flags & (XG_WAIT | XG_UNTIMED))) {
+      if (call->flags & XG_DETAIL)
+        stack.details[call->self].owner = call->caller;
       if (call->flags & XG_WAIT)
         continue;
       nonrecursive = false;
@@ -56,7 +59,8 @@ static bool link_strand(xg_batch_builder *builder, xg_strand *strand,
   if (!XG_RESERVE(builder->path, builder->path_capacity,
                   (size_t)strand->beneath_count + strand->levels + 1))
     return false;
-  const path stack = {builder->path, builder->levels, strand->calls->depth - strand->beneath_count};
+  const path stack = {builder->path, builder->levels, strand->calls->depth - strand->beneath_count,
+                      builder->batch.details};
   for (uint32_t i = 0; i < strand->beneath_count; i++)
     stack.functions[stack.levels[strand->beneath[i]] = i] = strand->beneath[i];
   stack.functions[strand->beneath_count] = strand->calls->function;

@@ -4,7 +4,9 @@ void xg_builder_reset(xg_batch_builder *builder, bool timed) {
   builder->timed = timed;
   builder->strands.count = builder->parts.count = builder->calls.count = builder->earlier.count = 0;
   builder->groups.count = builder->going_on.count = builder->beneath.count =
-      builder->arguments.count = 0;
+      builder->arguments.count = builder->detail_frames.count = 0;
+  builder->batch.has_details = builder->batch.has_blocking = false;
+  builder->batch.depth_limit = UINT32_MAX;
 }
 
 void xg_builder_clear(xg_batch_builder *builder) {
@@ -18,6 +20,7 @@ void xg_builder_clear(xg_batch_builder *builder) {
   g_free(builder->going_on.items);
   g_free(builder->beneath.items);
   g_free(builder->arguments.items);
+  g_free(builder->detail_frames.items);
   g_free(builder->path);
   g_free(builder->levels);
   g_free(builder->next_stretches);
@@ -34,8 +37,21 @@ uint32_t xg_builder_add_argument(xg_batch_builder *builder, uint64_t argument) {
 
 xg_call *xg_put_wait(xg_batch_builder *builder, size_t index, const xg_event *event, uint64_t start,
                      uint32_t depth) {
+  builder->batch.has_blocking |= event->id == XG_BLOCKED;
   builder->times[index] = (xg_times){start, start + event->time};
   builder->calls.items[index] =
       (xg_call){.duration = event->time, .function = event->id, .depth = depth, .flags = XG_WAIT};
   return &builder->calls.items[index];
+}
+
+/* An id with the bit is never learnt, so the hot loop leaves its entries to the slow path. */
+xg_error *xg_learn_frame(xg_batch_builder *builder, const xg_match_rules *rules,
+                         xg_registry *registry, uint32_t id, uint32_t *function, uint16_t *flags) {
+  if (id == rules->counted_bit)
+    return xg_fail("a counted frame is of function 0, so the trace is damaged");
+  if (id & rules->counted_bit) {
+    *flags |= XG_ENCLOSING;
+    builder->batch.has_details = true;
+  }
+  return xg_learn_function(&builder->known, registry, id & ~rules->counted_bit, function);
 }

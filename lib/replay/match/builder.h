@@ -8,13 +8,14 @@
 #define XG_REPLAY_MATCH_BUILDER_H
 
 #include "replay/events.h"
+#include "replay/marks.h"
 #include "replay/match/registry.h"
 #include "replay/match/tail_calls.h"
 #include "support/containers/array.h"
 
 static inline bool xg_event_makes_call(const xg_event *event) {
   return event->kind == XG_ENTER || event->kind == XG_ENTER_WITH_ARGUMENT ||
-         event->kind == XG_WAITED || event->kind == XG_STACK_FRAME;
+         event->kind == XG_WAITED || event->kind == XG_STACK_FRAME || event->kind == XG_DETAILED;
 }
 
 /* A call whose exit pairing has not seen. */
@@ -68,7 +69,7 @@ typedef struct {
   XG_LIST(xg_timed_call) earlier;
   XG_LIST(xg_group) groups;
   XG_LIST(xg_pending_frame) frames;
-  XG_LIST(uint32_t) going_on, beneath;
+  XG_LIST(uint32_t) going_on, beneath, detail_frames;
   XG_LIST(uint64_t) arguments;
   uint32_t *path, *levels; /* see `path` in assemble.c */
   size_t path_capacity, level_capacity;
@@ -85,7 +86,16 @@ void xg_builder_clear(xg_batch_builder *builder);
 uint32_t xg_builder_add_argument(xg_batch_builder *builder, uint64_t argument);
 xg_call *xg_put_wait(xg_batch_builder *builder, size_t index, const xg_event *event, uint64_t start,
                      uint32_t depth);
+/* For the event of a count or a sample. */
+void xg_put_detail(xg_batch_builder *builder, size_t index, const xg_event *event, uint32_t depth,
+                   uint32_t flags);
+/* Finds the number of an entry's function, and adds XG_ENCLOSING to *flags if the frame is one. */
+xg_error *xg_learn_frame(xg_batch_builder *builder, const xg_match_rules *rules,
+                         xg_registry *registry, uint32_t id, uint32_t *function, uint16_t *flags);
 
+/* Gives the batch the piece's details, with numbers in the place of their frames' ids. */
+xg_error *xg_number_details(xg_batch_builder *builder, xg_piece *piece, const xg_match_rules *rules,
+                            xg_registry *registry);
 /* Lists the strands of a piece, and makes room for pairing them. False if memory ran out. */
 bool xg_gather_strands(xg_batch_builder *builder, xg_piece *piece, const xg_match_rules *rules);
 xg_error *xg_pair_events(xg_batch_builder *builder, xg_piece *piece, const xg_match_rules *rules,

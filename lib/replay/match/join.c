@@ -51,17 +51,17 @@ static xg_error *take_group(joining *job, xg_group *group) {
     const xg_pending_frame *open = &job->builder->frames.items[group->first_frame + i];
     const uint64_t *argument =
         xg_argument(&(xg_batch){.arguments = job->builder->arguments.items}, open->call);
-    error = xg_thread_push(thread,
-                           &(xg_frame){.start = open->start,
-                                       .spent = open->spent,
-                                       .argument = argument ? *argument : 0,
-                                       .function = open->call->function,
-                                       .id = open->id,
-                                       .chain = open->chain,
-                                       .call = (uint32_t)(open->call - job->builder->calls.items),
-                                       .flags = open->call->flags & XG_GUESSED_CALLER,
-                                       .has_argument = argument,
-                                       .first_at_depth = open->call == first_at_depth});
+    error = xg_thread_push(
+        thread, &(xg_frame){.start = open->start,
+                            .spent = open->spent,
+                            .argument = argument ? *argument : 0,
+                            .function = open->call->function,
+                            .id = open->id,
+                            .chain = open->chain,
+                            .call = (uint32_t)(open->call - job->builder->calls.items),
+                            .flags = open->call->flags & (XG_GUESSED_CALLER | XG_ENCLOSING),
+                            .has_argument = argument,
+                            .first_at_depth = open->call == first_at_depth});
   }
   return error;
 }
@@ -92,6 +92,7 @@ static xg_error *end_top(joining *job, uint64_t time, unsigned flags) {
   xg_times *times;
   if (!slot_of_top(job, &call, &times))
     return xg_fail_memory();
+  job->builder->batch.has_details |= (frame->flags & XG_ENCLOSING) != 0;
   flags |= frame->flags | (job->muted ? XG_MUTED : 0);
   flags |= (flags & XG_OPEN) && !job->joiner->rules->times_open_calls ? XG_UNTIMED : 0;
   if (time < frame->start && !(flags & XG_NO_SAMPLE))
@@ -119,7 +120,8 @@ static xg_error *end_chain(joining *job, uint64_t time, unsigned flags) {
 static xg_error *cut_to(joining *job, size_t depth, uint64_t time) {
   xg_error *error = NULL;
   while (job->thread->depth > depth && !error) {
-    bool seen_beginning = !(job->thread->frames[job->thread->depth].flags & XG_OPEN);
+    bool seen_beginning =
+        !(job->thread->frames[job->thread->depth].flags & (XG_OPEN | XG_ENCLOSING));
     job->joiner->anomalies.open += seen_beginning;
     error = end_top(job, time, seen_beginning ? XG_OPEN | XG_UNFINISHED : XG_OPEN);
   }
@@ -130,8 +132,8 @@ static xg_error *enter(joining *job, xg_frame frame) {
   xg_batch_builder *builder = job->builder;
   xg_thread *thread = job->thread;
   frame.first_at_depth = thread->depth == job->joiner->deepest;
-  xg_error *error =
-      xg_learn_function(&builder->known, job->joiner->registry, frame.id, &frame.function);
+  xg_error *error = xg_learn_frame(builder, job->joiner->rules, job->joiner->registry, frame.id,
+                                   &frame.function, &frame.flags);
   if (!error)
     error = xg_thread_push(thread, &frame);
   if (error)
@@ -177,6 +179,7 @@ static size_t depth_of(const joining *job, uint32_t id) {
   const xg_thread *thread = job->thread;
   if (thread->frames[thread->depth].id == id)
     return thread->depth;
+  id &= ~job->joiner->rules->counted_bit;
   uint32_t function = xg_known_number(&job->builder->known, id);
   return xg_thread_find(thread, function ? function : xg_registry_find(job->joiner->registry, id));
 }
@@ -226,6 +229,23 @@ static xg_error *take_wait(joining *job, const xg_event *event, uint32_t call) {
   return in_jump ? end_jump(job, thread->time, XG_GUESSED_END) : error;
 }
 
+/* A pending jump has ended, unless the detail may lie between it and its target. */
+static xg_error *take_detail(joining *job, const xg_event *event, uint32_t call) {
+  xg_thread *thread = job->thread;
+  const xg_batch *batch = &job->builder->batch;
+  const xg_log_detail *detail = &batch->details[event->id];
+  if (detail->kind == XG_WAIT_DETAIL) {
+    thread->time = detail->time;
+    return take_wait(job, &(xg_event){.id = detail->wait_kind, .time = detail->amount}, call);
+  }
+  const bool in_jump = detail->kind == XG_SAMPLE_DETAIL
+                           ? detail->time <= thread->jump.time
+                           : *xg_frames_of(batch, detail) == thread->frames[thread->depth].function;
+  xg_error *error = in_jump ? NULL : end_jump(job, thread->jump.time, 0);
+  xg_put_detail(job->builder, call, event, (uint32_t)thread->depth + 1, job->muted ? XG_MUTED : 0);
+  return error;
+}
+
 /* A frame that an earlier stack mark named too is kept, so that it counts as one call. Pairing left
  * a slot for it, which an empty wait fills. */
 static xg_error *take_stack_frame(joining *job, const xg_event *event, uint32_t call) {
@@ -252,6 +272,8 @@ static xg_error *take_loose(joining *job, const xg_event *event, uint32_t call) 
     return NULL;
   case XG_WAITED:
     return take_wait(job, event, call);
+  case XG_DETAILED:
+    return take_detail(job, event, call);
   case XG_STACK_BEGINS:
     thread->restated = 0;
     if (job->joiner->rules->times_open_calls)

@@ -57,9 +57,12 @@ static const xg_event *take_entry(xg_pairing *job, const xg_event *event, const 
   if (with_argument && (next == end || next->kind != XG_ARGUMENT || next->id != event->id))
     return event;
   uint32_t function;
-  if ((*error = xg_learn_function(&job->builder->known, job->registry, event->id, &function)))
+  uint16_t flags = 0;
+  if ((*error =
+           xg_learn_frame(job->builder, job->rules, job->registry, event->id, &function, &flags)))
     return next;
   xg_call *call = xg_pair_entry(job, event, function);
+  call->flags |= flags;
   call->flags |= with_argument ? xg_builder_add_argument(job->builder, next->time) : 0;
   return next + with_argument;
 }
@@ -78,10 +81,22 @@ static const xg_event *take_wait(xg_pairing *job, const xg_event *event) {
   return event + 1;
 }
 
+static const xg_event *take_detail(xg_pairing *job, const xg_event *event) {
+  if (job->builder->batch.details[event->id].kind == XG_WAIT_DETAIL)
+    return job->marked ? event : event + 1;
+  if (job->after_loose_jump)
+    return event;
+  xg_put_detail(job->builder, (size_t)(job->next++ - job->builder->calls.items), event,
+                xg_top_depth(job) + 1, job->flags);
+  return event + 1;
+}
+
 static const xg_event *take_event(xg_pairing *job, const xg_event *event, const xg_event *end,
                                   xg_error **error) {
   if (event->kind == XG_CUSTOM_EVENT || event->kind == XG_TYPED_EVENT)
     return event + 1;
+  if (event->kind == XG_DETAILED)
+    return take_detail(job, event);
   if (!job->marked && event->kind > XG_STACK_BEGINS && event->kind != XG_STACK_ENDS)
     return event + 1;
   if (job->after_loose_jump)
@@ -144,7 +159,7 @@ xg_error *xg_pair_events(xg_batch_builder *builder, xg_piece *piece, const xg_ma
                     .marked = rules->marked};
   job.floor = job.top = builder->frames.items;
   *job.floor = (xg_pending_frame){0};
-  xg_error *error = NULL;
+  xg_error *error = xg_number_details(builder, piece, rules, registry);
   for (size_t i = 0; i < builder->parts.count && !error; i++)
     error = pair_strand(&job, piece, &builder->parts.items[i]);
   return error;

@@ -13,7 +13,9 @@ typedef struct {
   /* For other traces, from the binary: the pairs of ids of its tail calls. One through a pointer
    * has 0 as its target. */
   const xg_index *jumps;
-  xg_index left_out; /* the ids whose records count as the tracer's cost */
+  xg_index left_out;    /* the ids whose records count as the tracer's cost */
+  uint32_t counted_bit; /* XG_COUNTED_FRAME, or 0 if ids have no such bit */
+  xg_inliner inliner;   /* if it is set, samples get frames for inlined functions */
   uint64_t call_cost;
   xg_correction correction;
   bool in_file_order; /* see xg_replay */

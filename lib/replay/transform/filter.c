@@ -9,11 +9,15 @@
 #include <math.h>
 
 /* The sums over a call's callees: the time that is kept, the time that is removed, the time of the
- * nearest callees that are shown, and how many callees count. */
+ * nearest callees that are shown, and whether any callee counts. */
 enum { KEPT, REMOVED, SHOWN, NEEDED };
 
+/* In the upper half of NEEDED: a detail lies above, which needs its callers even if they do not
+ * count. */
+static const uint64_t holds_detail = UINT64_C(1) << 32;
+
 /* Until the calls are compacted, `caller` holds a call's marks and its new depth. */
-enum { DROPPED = XG_HIDDEN << 1, DEPTH_SHIFT = 4 };
+enum { DROPPED = XG_HIDDEN << 1 };
 
 /* What a frame hands to its callees: its marks, and the depth and function of the nearest frame
  * that is shown. */
@@ -88,13 +92,6 @@ void xg_filtering_set_clock(xg_filtering *filtering, uint64_t origin, uint64_t t
                                time_at(origin, filter->to, ticks_per_second)};
 }
 
-/* Nothing in or above an ignored frame is ever shown, so it is as good as hidden. */
-static inline uint32_t inherit(uint32_t caller, uint32_t own, uint32_t depth_limit) {
-  uint32_t marks = own | (caller & ~(uint32_t)XG_HIDDEN);
-  bool hidden = (marks & (XG_HIDDEN | XG_IGNORED)) || caller >> DEPTH_SHIFT == depth_limit;
-  return hidden ? marks | XG_HIDDEN : marks + (1 << DEPTH_SHIFT);
-}
-
 static uint32_t depth_limit_of(const xg_filtering *filtering) {
   return filtering->matches.filter->depth ? filtering->matches.filter->depth : UINT32_MAX;
 }
@@ -118,7 +115,8 @@ static xg_error *hand_down(void *state, unsigned worker, xg_batch *batch) {
     own->bases.items[own->bases.count++] = *frame;
     for (uint32_t i = 0; i < strand->going_on_count; i++, frame++) {
       uint32_t function = strand->calls[strand->going_on[i]].function;
-      uint32_t marks = inherit(frame->marks, own->marks.items[function], depth_limit_of(filtering));
+      uint32_t marks =
+          xg_inherit_marks(frame->marks, own->marks.items[function], depth_limit_of(filtering));
       frame[1] = (inheritance){marks, marks & XG_HIDDEN ? frame->function : function};
     }
   }
@@ -129,25 +127,27 @@ static xg_error *hand_down(void *state, unsigned worker, xg_batch *batch) {
 XG_ALWAYS_INLINE void close_within(window span, xg_times times, xg_call *call, const xg_sums *own,
                                    xg_sums *caller) {
   const uint32_t marks = call->caller;
-  bool counts = (marks & (XG_FOCUSED | XG_IGNORED)) == XG_FOCUSED;
+  bool counts = xg_marks_count(marks);
   bool inside =
       counts & (times.start <= span.to) & ((times.end >= span.from) | !!(call->flags & XG_UNTIMED));
   if (XG_UNLIKELY(call->flags & XG_WAIT)) {
-    call->caller |= inside ? 0 : DROPPED;
+    caller->of[NEEDED] |= call->flags & XG_DETAIL ? holds_detail : 0;
+    call->caller |= inside || (call->flags & XG_DETAIL) ? 0 : DROPPED;
     return;
   }
   uint64_t whole = XG_UNLIKELY(call->flags & XG_MUTED) ? 0 : call->duration;
   uint64_t duration = counts ? whole - MIN(whole, own->of[REMOVED]) : own->of[KEPT];
-  bool needed = inside | (own->of[NEEDED] != 0), hidden = marks & XG_HIDDEN;
+  bool needed = inside | ((uint32_t)own->of[NEEDED] != 0), hidden = marks & XG_HIDDEN;
+  const bool held = own->of[NEEDED] >= holds_detail;
   bool crosses = (times.start < span.from) | (times.end > span.to);
   caller->of[KEPT] += duration;
   caller->of[REMOVED] += whole - MIN(whole, duration);
   caller->of[SHOWN] += hidden ? own->of[SHOWN] : crosses ? 0 : duration;
-  caller->of[NEEDED] += needed;
+  caller->of[NEEDED] |= needed | held * holds_detail;
   call->duration = duration;
   call->self = duration - MIN(duration, own->of[SHOWN]);
   /* Later steps have seen a frame that began earlier, so they must see it end. */
-  bool stays = (needed | (bool)(call->flags & XG_BEGAN_EARLIER)) & !hidden;
+  bool stays = (needed | held | (bool)(call->flags & XG_BEGAN_EARLIER)) & !hidden;
   call->caller = marks | (stays ? 0 : DROPPED);
   call->flags |= !needed ? XG_MUTED : crosses ? XG_OPEN | XG_UNTIMED : 0;
 }
@@ -164,6 +164,22 @@ static inline void close_untimed(const void *span, const xg_strand *strand, xg_c
   close_within(always, (xg_times){0}, call, own, caller);
 }
 
+static void filter_detail(const xg_batch *batch, window span, uint32_t marks,
+                          xg_log_detail *detail) {
+  const bool outside = detail->time < span.from || detail->time > span.to;
+  detail->marks = marks |= outside ? XG_IGNORED : 0;
+  detail->owner_counts = xg_marks_count(marks);
+  uint32_t *frames = xg_frames_of(batch, detail), shown = 0;
+  for (uint32_t i = 0; i < detail->frame_count; i++) {
+    marks = xg_inherit_marks(marks, batch->marks[frames[i]], batch->depth_limit);
+    if (detail->kind == XG_SAMPLE_DETAIL && !(marks & XG_HIDDEN))
+      frames[shown++] = frames[i];
+  }
+  detail->counts = xg_marks_count(marks);
+  if (detail->kind == XG_SAMPLE_DETAIL)
+    detail->frame_count = shown;
+}
+
 static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
   xg_filtering *filtering = state;
   worker_state *own = &filtering->workers[worker];
@@ -174,16 +190,22 @@ static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
   const uint32_t depth_limit = depth_limit_of(filtering);
   const uint8_t *const marks = own->marks.items;
   uint32_t *const path = own->path;
+  batch->marks = marks;
+  batch->depth_limit = depth_limit;
   XG_EACH_STRAND(strand, batch) {
     const uint32_t base = strand->calls->depth;
     path[0] = own->bases.items[strand - batch->strands].marks;
     for (xg_call *call = strand->calls + 1, *end = strand->calls + strand->count; call < end;
          call++) {
       uint32_t level = call->depth - base;
-      if (XG_UNLIKELY(call->flags & XG_WAIT))
-        call->caller = path[level - 1] + (1 << DEPTH_SHIFT);
-      else
-        call->caller = path[level] = inherit(path[level - 1], marks[call->function], depth_limit);
+      if (XG_LIKELY(!(call->flags & XG_WAIT))) {
+        call->caller = path[level] =
+            xg_inherit_marks(path[level - 1], marks[call->function], depth_limit);
+        continue;
+      }
+      call->caller = path[level - 1] + (1 << XG_DEPTH_SHIFT);
+      if (call->flags & XG_DETAIL)
+        filter_detail(batch, span, path[level - 1], xg_detail_of(batch, call));
     }
     if (filtering->matches.filter->timed)
       xg_fold_strand(&own->fold, strand, close_timed, &span);
@@ -201,11 +223,12 @@ static xg_error *hand_up(void *state, unsigned worker, xg_batch *batch) {
 }
 
 /* Compacts the strand, and returns whether a call that counts is left. */
-static bool compact(xg_strand *strand, inheritance base, uint32_t *functions) {
+static bool compact(const xg_batch *batch, xg_strand *strand, inheritance base,
+                    uint32_t *functions) {
   xg_call *const calls = strand->calls, *kept = calls + 1;
   xg_times *const times = strand->times;
   uint32_t earlier = 1, going_on = 0;
-  const uint32_t base_depth = base.marks >> DEPTH_SHIFT;
+  const uint32_t base_depth = base.marks >> XG_DEPTH_SHIFT;
   bool any = false;
   functions[0] = functions[1] = base.function; /* the first is for calls that are hidden */
   for (const xg_call *call = calls + 1, *end = calls + strand->count; call < end; call++) {
@@ -221,12 +244,14 @@ static bool compact(xg_strand *strand, inheritance base, uint32_t *functions) {
     *kept = *call;
     if (times)
       times[kept - calls] = times[call - calls];
-    kept->depth = marks >> DEPTH_SHIFT;
+    kept->depth = marks >> XG_DEPTH_SHIFT;
     const uint32_t level = kept->depth - base_depth;
     kept->caller = functions[level];
     functions[level + (marks & DROPPED ? 2 : 1)] = kept->function;
     kept += !(marks & DROPPED);
     any |= !(marks & DROPPED) & !(flags & (XG_GOES_ON | XG_MUTED | XG_WAIT));
+    if (XG_UNLIKELY(flags & XG_DETAIL))
+      any |= xg_detail_of(batch, kept - 1)->counts;
   }
   calls->function = base.function;
   calls->depth = base_depth;
@@ -242,7 +267,7 @@ static xg_error *finish(void *state, unsigned worker, xg_batch *batch) {
     if (!XG_COVER(own->threads_left, own->thread_capacity, (size_t)strand->thread_index + 1))
       return xg_fail_memory();
     own->threads_left[strand->thread_index] |=
-        compact(strand, own->bases.items[strand - batch->strands], own->path);
+        compact(batch, strand, own->bases.items[strand - batch->strands], own->path);
     strand->nonrecursive &= !((xg_filtering *)state)->matches.filter->timed;
   }
   return NULL;
@@ -277,7 +302,8 @@ static void begin_input(void *state, size_t input, uint64_t origin) {
 
 xg_reducer xg_filtering_steps(xg_filtering *filtering) {
   return (xg_reducer){
-      hand_down, take, hand_up, finish, begin_input, filtering, filtering->matches.filter->timed};
+      hand_down, take, hand_up, finish, begin_input, filtering, filtering->matches.filter->timed,
+      false};
 }
 
 void xg_filtering_report(xg_filtering *filtering, bool any_left, xg_profile *profile) {

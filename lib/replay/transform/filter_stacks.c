@@ -86,7 +86,11 @@ xg_error *xg_filter_stacks(const xg_filter *filter, xg_profile *profile) {
     return xg_fail_memory();
   }
   lay_out(profile, &strand);
-  xg_batch batch = {&strand, 1, strand.count, strand.levels, profile->function_count, NULL};
+  xg_batch batch = {.strands = &strand,
+                    .strand_count = 1,
+                    .call_count = strand.count,
+                    .levels = strand.levels,
+                    .function_count = profile->function_count};
   xg_filtering *filtering =
       xg_filtering_create(filter, (xg_function_namer){name_function, profile}, 1);
   xg_reducer transform = xg_filtering_steps(filtering);

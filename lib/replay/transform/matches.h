@@ -2,13 +2,11 @@
 #ifndef XG_REPLAY_TRANSFORM_MATCHES_H
 #define XG_REPLAY_TRANSFORM_MATCHES_H
 
+#include "replay/marks.h"
 #include "replay/transform/filter.h"
 #include "support/containers/array.h"
 
 #include <pthread.h>
-
-/* Which of the filter's patterns a function or a frame matches. */
-enum { XG_FOCUSED = 1, XG_IGNORED = 2, XG_HIDDEN = 4 };
 
 typedef XG_LIST(uint8_t) xg_mark_list;
 

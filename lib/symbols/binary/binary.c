@@ -154,3 +154,9 @@ xg_code *xg_binary_code(xg_binary *binary) {
 uint32_t xg_binary_call_line(xg_binary *binary, uint64_t function, uint64_t address) {
   return debug_info_of(binary) ? xg_debug_info_call_line(binary->debug_info, function, address) : 0;
 }
+
+void xg_binary_frames(xg_binary *binary, uint64_t function, uint64_t address,
+                      xg_frame_visitor *visit, void *context) {
+  if (debug_info_of(binary))
+    xg_debug_info_frames(binary->debug_info, function, address, visit, context);
+}

@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "symbols/binary/code.h"
+#include "symbols/binary/debug_info.h"
 
 #include <gelf.h>
 #include <stdint.h>
@@ -24,6 +25,9 @@ const char *xg_binary_symbol(xg_binary *binary, uint64_t address);
 char *xg_binary_locate(xg_binary *binary, uint64_t address, uint32_t *line);
 /* The function's own line that leads to `address`, through any inlined calls. 0 if unknown. */
 uint32_t xg_binary_call_line(xg_binary *binary, uint64_t function, uint64_t address);
+/* That line, and those of the inlined calls. */
+void xg_binary_frames(xg_binary *binary, uint64_t function, uint64_t address,
+                      xg_frame_visitor *visit, void *context);
 
 xg_code *xg_binary_code(xg_binary *binary);
 

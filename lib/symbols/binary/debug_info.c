@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
   Dwarf_Addr start, end;
   uint32_t line;
+  Dwarf_Die entry;
 } inlined_call;
 
 struct xg_debug_info {
@@ -31,7 +32,7 @@ struct xg_debug_info {
   GHashTable *walked_units;
   xg_keyed functions; /* of those units: the Dwarf_Die at each address that one starts at */
   Dwarf_CU *walking;
-  XG_LIST(inlined_call) inlined; /* the outermost ones of the function last asked about */
+  XG_LIST(inlined_call) inlined; /* of the function last asked about; outer ones come first */
   uint64_t inlined_into;
 };
 
@@ -132,11 +133,14 @@ static Dwarf_Die *find_function(xg_debug_info *info, Dwarf_CU *unit, uint64_t ad
   return number ? (Dwarf_Die *)info->functions.rows + number - 1 : NULL;
 }
 
-const char *xg_debug_info_symbol(xg_debug_info *info, uint64_t address) {
-  Dwarf_CU *unit = find_unit(info, address);
-  Dwarf_Die *function = unit ? find_function(info, unit, address) : NULL;
+static const char *symbol_of(Dwarf_Die *function) {
   const char *symbol = text_attribute(function, DW_AT_linkage_name);
   return symbol ? symbol : text_attribute(function, DW_AT_name);
+}
+
+const char *xg_debug_info_symbol(xg_debug_info *info, uint64_t address) {
+  Dwarf_CU *unit = find_unit(info, address);
+  return symbol_of(unit ? find_function(info, unit, address) : NULL);
 }
 
 /* Not dwarf_decl_file, which refuses DWARF 5's file 0. */
@@ -217,15 +221,17 @@ static void list_inlined(xg_debug_info *info, Dwarf_Die *scope, unsigned depth) 
       continue;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(&child, next, &base, &start, &end)) > 0;)
       if (XG_ROOM_FOR(info->inlined, 1))
-        info->inlined.items[info->inlined.count++] = (inlined_call){start, end, (uint32_t)line};
+        info->inlined.items[info->inlined.count++] =
+            (inlined_call){start, end, (uint32_t)line, child};
+    list_inlined(info, &child, depth + 1);
   } while (dwarf_siblingof(&child, &child) == 0);
 }
 
-uint32_t xg_debug_info_call_line(xg_debug_info *info, uint64_t function, uint64_t address) {
+/* Lists the function's inlined calls, and finds its unit. */
+static bool open_function(xg_debug_info *info, uint64_t function, Dwarf_Die *root) {
   Dwarf_CU *unit = find_unit(info, function);
-  Dwarf_Die root;
-  if (!unit || !root_of(unit, &root))
-    return 0;
+  if (!unit || !root_of(unit, root))
+    return false;
   if (info->inlined_into != function) {
     Dwarf_Die *described = find_function(info, unit, function);
     info->inlined_into = function;
@@ -233,10 +239,41 @@ uint32_t xg_debug_info_call_line(xg_debug_info *info, uint64_t function, uint64_
     if (described)
       list_inlined(info, described, 0);
   }
-  for (size_t i = 0; i < info->inlined.count; i++)
-    if (info->inlined.items[i].start <= address && address < info->inlined.items[i].end)
-      return info->inlined.items[i].line;
+  return true;
+}
+
+/* The line in the current frame: that of the next inlined call from *next on that holds the
+ * address, or else the address's own. *next becomes that call's index, or their count. */
+static uint32_t next_line(const xg_debug_info *info, Dwarf_Die *root, uint64_t address,
+                          size_t *next) {
+  for (; *next < info->inlined.count; ++*next)
+    if (info->inlined.items[*next].start <= address && address < info->inlined.items[*next].end)
+      return info->inlined.items[*next].line;
   int line = 0;
-  dwarf_lineno(dwarf_getsrc_die(&root, address), &line);
+  dwarf_lineno(dwarf_getsrc_die(root, address), &line);
   return (uint32_t)MAX(line, 0);
+}
+
+uint32_t xg_debug_info_call_line(xg_debug_info *info, uint64_t function, uint64_t address) {
+  Dwarf_Die root;
+  return open_function(info, function, &root) ? next_line(info, &root, address, &(size_t){0}) : 0;
+}
+
+void xg_debug_info_frames(xg_debug_info *info, uint64_t function, uint64_t address,
+                          xg_frame_visitor *visit, void *context) {
+  Dwarf_Die root;
+  size_t next = 0;
+  if (!open_function(info, function, &root))
+    return;
+  visit(context, NULL, NULL, 0, next_line(info, &root, address, &next));
+  while (next < info->inlined.count) {
+    Dwarf_Die *entry = &info->inlined.items[next++].entry, declaring = root;
+    const char *symbol = symbol_of(entry);
+    int first_line = 0;
+    const char *file = declaration_of(entry, &declaring, &first_line);
+    char *path = file ? path_in_unit(file, &declaring) : NULL;
+    visit(context, symbol ? symbol : "?", path, (uint32_t)MAX(first_line, 0),
+          next_line(info, &root, address, &next));
+    g_free(path);
+  }
 }

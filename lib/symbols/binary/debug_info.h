@@ -16,4 +16,11 @@ const char *xg_debug_info_symbol(xg_debug_info *info, uint64_t address);
 char *xg_debug_info_locate(xg_debug_info *info, uint64_t address, uint32_t *line);
 uint32_t xg_debug_info_call_line(xg_debug_info *info, uint64_t function, uint64_t address);
 
+/* Gets the function's own line with a NULL symbol, and then each function that is inlined at the
+ * address, outermost first, with where it is declared and its line. Unknown lines are 0. */
+typedef void xg_frame_visitor(void *context, const char *symbol, const char *file,
+                              uint32_t first_line, uint32_t line);
+void xg_debug_info_frames(xg_debug_info *info, uint64_t function, uint64_t address,
+                          xg_frame_visitor *visit, void *context);
+
 #endif

@@ -60,9 +60,9 @@ static void add_key(const xg_profile *profile, const char *what, xg_stat stat, x
   xg_picture_caption(picture, "%s: %s", what, xg_stat_name(stat).text);
   for (int i = 0; i < SWATCHES; i++) {
     double level = i / (SWATCHES - 1.0), value = xg_scale_value(scale, level);
-    const char *bound = i == 0 ? "≤ " : i == SWATCHES - 1 ? "≥ " : "";
-    char *label = g_strconcat(
-        bound, (counts ? xg_human_count(value) : xg_profile_human(profile, value)).text, NULL);
+    const xg_human amount = counts ? xg_human_count(value) : xg_profile_human(profile, value);
+    const char *bound = *amount.text == '<' ? "" : i == 0 ? "≤ " : i == SWATCHES - 1 ? "≥ " : "";
+    char *label = g_strconcat(bound, amount.text, NULL);
     xg_picture_swatch(picture, xg_heat_colour(level), label);
     g_free(label);
   }
@@ -88,11 +88,16 @@ static void describe_hidden(const xg_graph_view *view, GString *line) {
 
 static void describe_dashes(const xg_graph_view *view, GString *line) {
   const xg_pruned *pruned = &view->pruned;
-  bool bridged = false, open = false;
-  for (size_t i = 0; i < pruned->link_count; i++)
+  bool bridged = false, counted = false, open = false;
+  for (size_t i = 0; i < pruned->link_count; i++) {
     bridged |= pruned->links[i].skipped > 0;
+    counted |= view->profile->edges[pruned->links[i].arc].calls.untimed;
+  }
   for (size_t i = 0; i < pruned->function_count; i++)
     open |= view->profile->functions[pruned->functions[i]].calls.open > 0;
+  if (counted)
+    add_part(line, "Dotted arrow, hollow head: not timed%s",
+             xg_is_latency(view->look->edge_label.stat) ? ", so calls × mean" : "");
   if (bridged)
     add_part(line, "Dashed arrow: through hidden functions");
   if (open)
@@ -102,15 +107,22 @@ static void describe_dashes(const xg_graph_view *view, GString *line) {
 
 static void describe_marks(const xg_graph_view *view, GString *line) {
   const xg_pruned *pruned = &view->pruned;
-  bool guessed = false, waiting = false;
+  bool guessed = false, waiting = false, library = false, unscaled = false;
   for (size_t i = 0; i < pruned->link_count; i++)
     guessed |= view->profile->edges[pruned->links[i].arc].guessed;
   for (size_t i = 0; i < pruned->function_count; i++) {
     guessed |= view->profile->functions[pruned->functions[i]].guessed;
-    waiting |= xg_view_only_waits(view, pruned->functions[i]);
+    library |= view->profile->functions[pruned->functions[i]].library;
+    unscaled |= xg_view_is_off_scale(view, pruned->functions[i]);
+    waiting |= !xg_view_is_off_scale(view, pruned->functions[i]) &&
+               xg_view_only_waits(view, pruned->functions[i]);
   }
   if (waiting)
     add_part(line, "Blue: mostly blocked");
+  if (unscaled)
+    add_part(line, "White box: runs once or is idle, so it is off the scale");
+  if (library)
+    add_part(line, "Square box: in a library");
   if (guessed)
     add_part(line, "?: rests on a guess, after a jump or an exception");
 }

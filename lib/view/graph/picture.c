@@ -1,5 +1,6 @@
 #include "view/graph/picture.h"
 
+#include "analyze/recording.h"
 #include "support/text/text.h"
 #include "symbols/names/short_names.h"
 #include "view/graph/view.h"
@@ -34,9 +35,10 @@ static void add_value(GString *lines, const xg_profile *profile, const xg_calls 
   new_line(lines);
   if (named && stat.kind != XG_STAT_COUNT)
     g_string_append_printf(lines, "%s ", xg_stat_name(stat).text);
-  g_string_append(lines, xg_stat_human(profile, stat, value).text);
+  g_string_append(lines, xg_calls_human(profile, calls, stat, value).text);
   if (profile->whole && (stat.kind == XG_STAT_TOTAL || stat.kind == XG_STAT_SELF))
-    g_string_append_printf(lines, " (%s)", xg_human_share(value / (double)profile->whole).text);
+    g_string_append_printf(
+        lines, " (%s)", xg_calls_share(profile, calls, stat, value, (double)profile->whole).text);
 }
 
 static void add_open(GString *lines, const xg_calls *calls) {
@@ -56,6 +58,26 @@ static void add_all_values(GString *lines, const xg_profile *profile, const xg_c
         add_value(lines, profile, calls, XG_PERCENTILE(profile->percentiles[slot]), true);
   }
   add_open(lines, calls);
+  if (calls->idle_total)
+    g_string_append_printf(lines, "\nidle %s",
+                           xg_profile_human(profile, (double)calls->idle_total).text);
+  char *sampling = xg_sampling_remark(calls);
+  if (sampling)
+    g_string_append(new_line(lines), sampling);
+  g_free(sampling);
+}
+
+static void add_hottest_line(GString *lines, const xg_function *function) {
+  const xg_line *hottest = NULL;
+  uint64_t samples = 0;
+  for (guint i = 0; function->lines && i < function->lines->len; i++) {
+    const xg_line *each = &g_array_index(function->lines, xg_line, i);
+    hottest = !hottest || each->samples > hottest->samples ? each : hottest;
+    samples += each->samples;
+  }
+  if (hottest)
+    g_string_append_printf(lines, "\nline %" PRIu32 " has %" PRIu64 " of its %s", hottest->line,
+                           hottest->samples, xg_human_counted(samples, "sample").text);
 }
 
 static char *function_tooltip(const xg_profile *profile, const xg_function *function,
@@ -65,9 +87,11 @@ static char *function_tooltip(const xg_profile *profile, const xg_function *func
   if (place)
     append_user_text(new_line(lines), place);
   add_all_values(lines, profile, &function->calls);
-  if (function->blocked)
-    g_string_append_printf(lines, "\nblocked %s",
-                           xg_profile_human(profile, (double)function->blocked).text);
+  add_hottest_line(lines, function);
+  if (function->blocked > function->calls.idle)
+    g_string_append_printf(
+        lines, "\nblocked %s",
+        xg_profile_human(profile, (double)(function->blocked - function->calls.idle)).text);
   if (function->preempted)
     g_string_append_printf(lines, "\npreempted %s",
                            xg_profile_human(profile, (double)function->preempted).text);
@@ -90,17 +114,29 @@ static char *function_detail(const xg_graph_view *view, const xg_function *funct
   const xg_calls *calls = &function->calls;
   xg_stat cost = xg_cost_stat(profile), colour = view->node_colour;
   GString *lines = g_string_new(NULL);
+  if (function->library && function->module)
+    append_user_text(lines, function->module);
   if (view->look->vertex_label.given) {
     add_value(lines, profile, calls, view->look->vertex_label.stat, true);
   } else {
     add_value(lines, profile, calls, cost, false);
     bool explains_colour = colour.kind != cost.kind && colour.kind != XG_STAT_SELF;
-    if (explains_colour)
+    if (explains_colour &&
+        xg_view_node_value(view, (uint32_t)(function - profile->functions), &(double){0}))
       add_value(lines, profile, calls, colour, true);
     double self = share_of(profile, running_self(profile, function));
-    if (cost.kind != XG_STAT_SELF && self >= (explains_colour ? large_self : notable_self))
-      g_string_append_printf(new_line(lines), "self %s", xg_human_share(self).text);
+    if (cost.kind != XG_STAT_SELF &&
+        self >= (explains_colour && !calls->untimed ? large_self : notable_self))
+      g_string_append_printf(new_line(lines), "self %s%s",
+                             xg_calls_share(profile, calls, XG_STAT(SELF),
+                                            (double)running_self(profile, function),
+                                            (double)profile->whole)
+                                 .text,
+                             function->holds_counted ? XG_HOLDING_MARK : "");
   }
+  if (calls->idle || (xg_is_idle(calls) && share_of(profile, calls->total) < notable_self))
+    g_string_append_printf(new_line(lines), "idle %s",
+                           xg_profile_human(profile, (double)calls->idle_total).text);
   uint64_t blocked = xg_blocked_self(profile, function);
   if (share_of(profile, blocked) >= notable_self || blocked > calls->total / 10)
     g_string_append_printf(new_line(lines), "blocked %s",
@@ -145,6 +181,8 @@ static void add_function(const xg_graph_view *view, uint32_t index, const char *
                                    .colour = function_colour(view, index),
                                    .emphasis = largest_self ? sqrt(self / largest_self) : 0,
                                    .dashed = function->calls.open > 0,
+                                   .plain = xg_view_is_off_scale(view, index),
+                                   .square = function->library,
                                });
   xg_place_clear(&place);
   g_free(tooltip);
@@ -183,15 +221,20 @@ static char *edge_label(const xg_graph_view *view, const xg_edge *edge) {
   double value;
   const bool only_open = calls->open && !calls->count;
   const bool timed_open = xg_calls_time(profile, calls) > calls->sum;
-  const bool as_mean = !choice.given && xg_calls_value(profile, calls, XG_STAT(MEAN), &value);
-  if (as_mean)
+  /* Calls that were not timed have no percentile, and their mean takes its place. */
+  const bool as_mean = (!choice.given || (calls->untimed && xg_is_latency(stat))) &&
+                       xg_calls_value(profile, calls, XG_STAT(MEAN), &value);
+  if (xg_is_idle(calls) && (!choice.given || xg_is_latency(stat)))
+    g_string_printf(label, "%s ×\nmostly idle",
+                    xg_human_count((double)(calls->count + calls->open)).text);
+  else if (as_mean)
     g_string_printf(label, "%s ×\n%s", xg_human_count((double)calls->count).text,
-                    xg_profile_human(profile, value).text);
+                    xg_calls_human(profile, calls, XG_STAT(MEAN), value).text);
   else if ((!only_open || (timed_open && stat.kind != XG_STAT_COUNT)) &&
            xg_calls_value(profile, calls, stat, &value))
-    g_string_append(label, xg_stat_human(profile, stat, value).text);
+    g_string_append(label, xg_calls_human(profile, calls, stat, value).text);
   /* A mean leaves out the open calls, which the arrow's width has. */
-  if (only_open ? stat.kind != XG_STAT_NONE : as_mean && timed_open)
+  if (!xg_is_idle(calls) && (only_open ? stat.kind != XG_STAT_NONE : as_mean && timed_open))
     add_open(label, calls);
   if (edge->guessed)
     g_string_append(label, label->len ? " ?" : "?");
@@ -234,6 +277,7 @@ static void add_link(const xg_graph_view *view, const xg_link *link, char **name
                                    .colour = edge_colour(view, link->arc),
                                    .weight = sqrt(view->relevance.edge_shares[link->arc]),
                                    .dashed = link->skipped > 0,
+                                   .hollow = view->profile->edges[link->arc].calls.untimed,
                                });
   g_free(tooltip);
   g_free(label);

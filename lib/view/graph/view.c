@@ -1,18 +1,34 @@
 #include "view/graph/view.h"
 
+static bool read_colour_value(const xg_graph_view *view, uint32_t function, const xg_calls *calls,
+                              xg_stat stat, double *value) {
+  const bool off_scale =
+      stat.kind == XG_STAT_SUM
+          ? xg_is_idle(calls)
+          : xg_is_latency(stat) && xg_is_long_by_nature(&view->relevance, function, calls);
+  return !off_scale && xg_calls_value(view->profile, calls, stat, value);
+}
+
 bool xg_view_edge_value(const xg_graph_view *view, uint32_t edge, double *value) {
   const xg_profile *profile = view->profile;
   if (!view->look->edge_colour.given && view->edge_colour.kind == XG_STAT_TOTAL) {
     *value = view->relevance.edge_shares[edge] * (double)profile->whole;
     return true;
   }
-  return xg_calls_value(profile, &profile->edges[edge].calls, view->edge_colour, value);
+  return read_colour_value(view, profile->edges[edge].callee, &profile->edges[edge].calls,
+                           view->edge_colour, value);
 }
 
 bool xg_view_node_value(const xg_graph_view *view, uint32_t function, double *value) {
-  const xg_profile *profile = view->profile;
   return function != XG_ROOT &&
-         xg_calls_value(profile, &profile->functions[function].calls, view->node_colour, value);
+         read_colour_value(view, function, &view->profile->functions[function].calls,
+                           view->node_colour, value);
+}
+
+bool xg_view_is_off_scale(const xg_graph_view *view, uint32_t function) {
+  return xg_is_latency(view->node_colour) &&
+         xg_is_long_by_nature(&view->relevance, function,
+                              &view->profile->functions[function].calls);
 }
 
 bool xg_view_has_one_scale(const xg_graph_view *view) {

@@ -22,9 +22,11 @@ void xg_graph_view_clear(xg_graph_view *view);
 bool xg_view_edge_value(const xg_graph_view *view, uint32_t edge, double *value);
 bool xg_view_node_value(const xg_graph_view *view, uint32_t function, double *value);
 
-/* Whether both colours mean the same, and so have one scale. */
+/* Whether the colours are of latencies, and the function's would mislead. */
+bool xg_view_is_off_scale(const xg_graph_view *view, uint32_t function);
 /* Whether it is mostly blocked, and a colour for its length would mislead. */
 bool xg_view_only_waits(const xg_graph_view *view, uint32_t function);
+/* Whether both colours mean the same, and so have one scale. */
 bool xg_view_has_one_scale(const xg_graph_view *view);
 
 xg_picture *xg_view_picture(const xg_graph_view *view);

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { USUAL_NODES = 30 };
+enum { USUAL_NODES = 30, LIBRARY_NAME_COLUMNS = 40 };
 
 /* A cause with less of the gap is drawn only on the way to another. */
 static const double least_share = 0.01;
@@ -72,8 +72,8 @@ static void add_node(const drawing *job, const xg_cause *cause, const char *name
   char *spread = xg_tail_spread(explanation, cause);
   GString *detail = g_string_new(NULL);
   const char *state = xg_tail_state(job->tail, cause->state);
-  g_string_printf(detail, "%s %s (%s)", xg_tail_excess(job->tail, cause->excess).text,
-                  state ? state : "self", xg_human_share(share).text);
+  g_string_printf(detail, "%s %s (%s)", xg_cause_excess(job->tail, explanation, cause).text,
+                  state ? state : "self", xg_cause_share(job->tail, explanation, cause).text);
   char *full = xg_printable(cause->function == XG_ROOT ? name : function->name);
   xg_place place = xg_place_of(job->source, job->tail->profile, function);
   char *where = xg_printable(place.text ? place.text : "");
@@ -81,6 +81,15 @@ static void add_node(const drawing *job, const xg_cause *cause, const char *name
                                   detail->str, reason, spread);
   if (share >= major_share)
     g_string_append_printf(detail, "\n%s\nslow calls: %s", reason, spread);
+  const xg_cause *part =
+      share >= major_share ? xg_next_in_library(job->tail, explanation, cause, NULL) : NULL;
+  if (part) {
+    char *called =
+        xg_text_shorten(job->tail->profile->functions[part->function].name, LIBRARY_NAME_COLUMNS);
+    g_string_append_printf(detail, "\n%s in %s", xg_cause_excess(job->tail, explanation, part).text,
+                           called);
+    g_free(called);
+  }
   char id[16];
   g_snprintf(id, sizeof id, "F%u", function->id);
   xg_picture_add_node(job->picture,

@@ -16,6 +16,40 @@ xg_human xg_tail_excess(const xg_tail *tail, double excess) {
   return human;
 }
 
+xg_human xg_cause_excess(const xg_tail *tail, const xg_explanation *explanation,
+                         const xg_cause *cause) {
+  if (!cause->sampled || !tail->profile->recording.sample_period)
+    return xg_tail_excess(tail, cause->excess);
+  const double calls = (double)explanation->slow.count;
+  const xg_human size =
+      xg_sampled_human(tail->profile, fabs(cause->excess), cause->slow.samples * calls, calls);
+  xg_human human;
+  g_snprintf(human.text, sizeof human.text, "%s%s",
+             *size.text == '<'   ? ""
+             : cause->excess > 0 ? "+"
+                                 : "-",
+             size.text);
+  return human;
+}
+
+xg_human xg_cause_share(const xg_tail *tail, const xg_explanation *explanation,
+                        const xg_cause *cause) {
+  const double calls = (double)explanation->slow.count;
+  const xg_calls behind = {.self_sampled = cause->sampled,
+                           .self_samples = (uint64_t)llround(cause->slow.samples * calls)};
+  return xg_calls_share(tail->profile, &behind, XG_STAT(SELF), cause->excess * calls,
+                        explanation->gap * calls);
+}
+
+/* Of one call of the cause, in a group of that many calls. */
+static xg_human time_per_call(const xg_tail *tail, const xg_cause *cause, xg_usage usage,
+                              uint64_t group) {
+  const double calls = usage.calls > 0 ? usage.calls : 1;
+  return cause->sampled ? xg_sampled_human(tail->profile, usage.self / calls,
+                                           usage.samples * (double)group, calls * (double)group)
+                        : time_of(tail, usage.self / calls);
+}
+
 const char *xg_tail_state(const xg_tail *tail, xg_cause_state state) {
   static const char *const names[] = {
       [XG_WAS_RUNNING] = "running", [XG_WAS_BLOCKED] = "blocked", [XG_WAS_PREEMPTED] = "preempted"};
@@ -60,24 +94,29 @@ char *xg_tail_reason(const xg_tail *tail, const xg_explanation *explanation,
                                            : "takes the same time");
   if (cause->function == XG_ROOT)
     return g_strdup("ready to run, but the processors were busy");
-  double after = cause->affected.self / cause->affected.calls;
+  const xg_human after = time_per_call(tail, cause, cause->affected, cause->affected_calls);
+  if (cause->kind == XG_ONLY_IN_SLOW && cause->affected.calls == 0)
+    return g_strdup("not seen in typical calls");
   if (cause->kind == XG_ONLY_IN_SLOW)
     return g_strdup_printf("not in typical calls (%s × %s)", calls_of(cause->affected.calls).text,
-                           time_of(tail, after).text);
+                           after.text);
   if (cause->kind == XG_MORE_CALLS)
     return more_calls(cause, cause->function == explanation->function ? "recurses" : "called");
-  double before = cause->typical.self / cause->typical.calls;
+  if (cause->typical.calls == 0 || cause->affected.calls == 0)
+    return g_strdup("takes longer in all");
+  const xg_human before = time_per_call(tail, cause, cause->typical, explanation->typical.count);
   if (cause->kind == XG_SLOWER_CALLS)
-    return g_strdup_printf("slower per call (%s → %s)", time_of(tail, before).text,
-                           time_of(tail, after).text);
+    return g_strdup_printf("slower per call (%s → %s)", before.text, after.text);
   return g_strdup_printf("more calls (%s → %s) and slower (%s → %s)",
                          calls_of(cause->typical.calls).text, calls_of(cause->affected.calls).text,
-                         time_of(tail, before).text, time_of(tail, after).text);
+                         before.text, after.text);
 }
 
 char *xg_tail_spread(const xg_explanation *explanation, const xg_cause *cause) {
   if (cause->kind == XG_NO_EXCESS)
     return g_strdup("");
+  if (cause->spread == XG_UNKNOWN_SPREAD)
+    return g_strdup("on average");
   if (cause->spread == XG_ONE_SPIKE)
     return g_strdup("one spike");
   const char *word = cause->spread == XG_SOME_CALLS                     ? "some"
@@ -90,14 +129,15 @@ char *xg_tail_spread(const xg_explanation *explanation, const xg_cause *cause) {
 static char *why_none_is_slow(const xg_tail *tail, const xg_explanation *explanation) {
   const xg_calls *calls = &tail->profile->functions[explanation->function].calls;
   xg_human longest = time_of(tail, (double)calls->max);
-  if (calls->count < 3)
+  const uint64_t count = xg_timed_count(calls);
+  if (count < 3)
     return g_strdup_printf("only %s ended, and a tail needs at least 3",
-                           xg_human_counted(calls->count, "call").text);
+                           xg_human_counted(count, "call").text);
   if (explanation->bounds.raised)
     return g_strdup_printf("none of %s takes longer than the median, %s",
-                           xg_human_counted(calls->count, "call").text, longest.text);
+                           xg_human_counted(count, "call").text, longest.text);
   return g_strdup_printf("none of %s takes %s; the longest takes %s",
-                         xg_human_counted(calls->count, "call").text,
+                         xg_human_counted(count, "call").text,
                          time_of(tail, (double)explanation->bounds.slow_from).text, longest.text);
 }
 
@@ -105,10 +145,11 @@ char *xg_tail_slow_calls(const xg_tail *tail, const xg_explanation *explanation)
   if (!explanation->slow.count)
     return why_none_is_slow(tail, explanation);
   const xg_tail_bounds *bounds = &explanation->bounds;
+  const xg_calls *calls = &tail->profile->functions[explanation->function].calls;
   GString *text = g_string_new(NULL);
   g_string_printf(
       text, "%s of %s, ", xg_human_count((double)explanation->slow.count).text,
-      xg_human_counted(tail->profile->functions[explanation->function].calls.count, "call").text);
+      xg_human_counted(xg_timed_count(calls), calls->counted ? "timed call" : "call").text);
   if (bounds->raised)
     g_string_append_printf(text, "over %s (the median, since the cut is no higher)",
                            time_of(tail, (double)(bounds->slow_from - 1)).text);
@@ -128,7 +169,7 @@ char *xg_tail_typical_calls(const xg_tail *tail, const xg_explanation *explanati
 
 char *xg_tail_missed_calls(const xg_tail *tail, const xg_explanation *explanation,
                            const char *cause_name) {
-  uint64_t all = tail->profile->functions[explanation->function].calls.count;
+  uint64_t all = xg_timed_count(&tail->profile->functions[explanation->function].calls);
   double below = 1 - (double)(explanation->slow.count + explanation->missed_calls) / (double)all;
   xg_percentile wider = (xg_percentile)floor(below * 1000 + 1e-9) * (XG_P100 / 1000);
   return g_strdup_printf("Below the cut, %s took %s or more for another reason, chiefly %s. "
@@ -151,6 +192,28 @@ size_t xg_tail_shown_causes(const xg_tail *tail, const xg_explanation *explanati
   for (size_t i = shown; i < explanation->cause_count; i++)
     *rest += explanation->causes[i].excess;
   return shown;
+}
+
+const char *xg_tail_few_samples(const xg_tail *tail, const xg_explanation *explanation) {
+  bool sampled = false;
+  for (size_t i = 0; i < explanation->cause_count; i++)
+    sampled |= explanation->causes[i].sampled;
+  const bool short_call = explanation->slowest_count &&
+                          explanation->slowest[explanation->slowest_count - 1].ref.duration <
+                              XG_SAMPLES_IN_A_CALL * tail->profile->recording.sample_period;
+  return sampled && short_call ? "One call has too few samples to tell a function's own time from "
+                                 "its counted callees'."
+                               : NULL;
+}
+
+const xg_cause *xg_next_in_library(const xg_tail *tail, const xg_explanation *explanation,
+                                   const xg_cause *cause, const xg_cause *last) {
+  const double least = MAX(0.01 * explanation->gap, 0.1 * cause->excess);
+  for (const xg_cause *next = last ? last + 1 : explanation->in_libraries;
+       next < explanation->in_libraries + explanation->in_library_count; next++)
+    if (next->charged_to == cause->function && (tail->all || next->excess >= least))
+      return next;
+  return NULL;
 }
 
 const char *xg_wait_name(xg_wait_kind kind) {

@@ -7,6 +7,11 @@
 
 /* "+1.20 ms" */
 xg_human xg_tail_excess(const xg_tail *tail, double excess);
+/* The same for a cause, and its share of the gap. They show whether it rests on samples. */
+xg_human xg_cause_excess(const xg_tail *tail, const xg_explanation *explanation,
+                         const xg_cause *cause);
+xg_human xg_cause_share(const xg_tail *tail, const xg_explanation *explanation,
+                        const xg_cause *cause);
 /* "running", "blocked" or "preempted"; NULL if the trace cannot tell. */
 const char *xg_tail_state(const xg_tail *tail, xg_cause_state state);
 /* The name of the cause that stands in the place of the root. */
@@ -29,5 +34,10 @@ char *xg_tail_missed_calls(const xg_tail *tail, const xg_explanation *explanatio
 
 /* How many of the causes deserve a line; the others add up to *rest. */
 size_t xg_tail_shown_causes(const xg_tail *tail, const xg_explanation *explanation, double *rest);
+/* A caution about the single slow calls, or NULL. */
+const char *xg_tail_few_samples(const xg_tail *tail, const xg_explanation *explanation);
+/* The next call into a library that is worth listing beneath a cause, after `last` or NULL. */
+const xg_cause *xg_next_in_library(const xg_tail *tail, const xg_explanation *explanation,
+                                   const xg_cause *cause, const xg_cause *last);
 
 #endif

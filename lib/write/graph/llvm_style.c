@@ -53,6 +53,8 @@ static double value_of(const xg_profile *profile, const xg_calls *calls, xg_stat
 static void append_value(GString *dot, const xg_profile *profile, const xg_calls *calls,
                          xg_stat stat) {
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
+  if (calls->untimed && !xg_calls_value(profile, calls, stat, &(double){0}))
+    return;
   if (stat.kind == XG_STAT_COUNT)
     g_string_append_printf(dot, "%" PRIu64, calls->count);
   else if (stat.kind != XG_STAT_NONE)

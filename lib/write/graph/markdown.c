@@ -67,10 +67,10 @@ static void add_cell(xg_grid *grid, const xg_profile *profile, const xg_calls *c
   else if (stat.kind == XG_STAT_COUNT)
     xg_grid_cell(grid, xg_human_count(value).text);
   else if (profile->whole && (stat.kind == XG_STAT_TOTAL || stat.kind == XG_STAT_SELF))
-    xg_grid_cellf(grid, "%s (%s)", xg_profile_human(profile, value).text,
-                  xg_human_share(value / (double)profile->whole).text);
+    xg_grid_cellf(grid, "%s (%s)", xg_calls_human(profile, calls, stat, value).text,
+                  xg_calls_share(profile, calls, stat, value, (double)profile->whole).text);
   else
-    xg_grid_cell(grid, xg_stat_human(profile, stat, value).text);
+    xg_grid_cell(grid, xg_calls_human(profile, calls, stat, value).text);
 }
 
 static void write_table(const xg_graph_view *view, FILE *out) {

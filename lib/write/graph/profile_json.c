@@ -24,7 +24,40 @@ static void write_stat(xg_json *json, const xg_profile *profile, const xg_calls 
     xg_json_unsigned(json, xg_stat_name(stat).text, value);
 }
 
-static void write_calls(xg_json *json, const xg_profile *profile, const xg_calls *calls) {
+static void write_flag(xg_json *json, const char *key, bool flag) {
+  if (flag)
+    xg_json_bool(json, key, true);
+}
+
+static void write_sampling(xg_json *json, const xg_calls *calls) {
+  if (calls->untimed)
+    xg_json_bool(json, "timed", false);
+  write_nonzero(json, "counted", calls->counted);
+  if (calls->sampled)
+    xg_json_unsigned(json, "samples", calls->samples);
+  if (calls->self_sampled)
+    xg_json_unsigned(json, "self_samples", calls->self_samples);
+  write_nonzero(json, "idle", calls->idle);
+  write_nonzero(json, "idle_total", calls->idle_total);
+}
+
+static void write_lines(xg_json *json, const GArray *lines) {
+  if (!lines)
+    return;
+  xg_json_open_array(json, "lines");
+  for (guint i = 0; i < lines->len; i++) {
+    const xg_line *line = &g_array_index(lines, xg_line, i);
+    xg_json_open_object(json, NULL);
+    xg_json_unsigned(json, "line", line->line);
+    xg_json_unsigned(json, "samples", line->samples);
+    xg_json_unsigned(json, "self", line->self);
+    xg_json_close_object(json);
+  }
+  xg_json_close_array(json);
+}
+
+static void write_calls(xg_json *json, const xg_profile *profile, const xg_calls *busy) {
+  const xg_calls whole = xg_with_idle_time(*busy), *calls = &whole;
   write_stat(json, profile, calls, XG_STAT(COUNT));
   if (calls->open || (profile->stats & XG_HAS(XG_STAT_MAX)))
     xg_json_unsigned(json, "open", calls->open);
@@ -35,6 +68,7 @@ static void write_calls(xg_json *json, const xg_profile *profile, const xg_calls
   write_stat(json, profile, calls, XG_STAT(SUM));
   write_stat(json, profile, calls, XG_STAT(TOTAL));
   write_stat(json, profile, calls, XG_STAT(SELF));
+  write_sampling(json, calls);
 }
 
 /* Pairs of a step to the next bucket and its count, since steps have fewer digits than buckets. */
@@ -54,27 +88,25 @@ static void write_function(xg_json *json, const xg_profile *profile, const xg_fu
   xg_json_open_object(json, NULL);
   xg_json_unsigned(json, "id", function->id);
   xg_json_string(json, "name", function->name);
-  if (function->unnamed)
-    xg_json_bool(json, "unnamed", true);
+  write_flag(json, "unnamed", function->unnamed);
   if (g_strcmp0(function->symbol, function->name) != 0)
     write_known_text(json, "symbol", function->symbol);
   write_known_text(json, "module", function->module);
-  if (function->library)
-    xg_json_bool(json, "library", true);
+  write_flag(json, "library", function->library);
   xg_location location = xg_function_location(profile, function);
   write_known_text(json, "file", location.file);
   write_nonzero(json, "line", location.line);
   write_calls(json, profile, &function->calls);
-  if (profile->has_self_med && function->calls.count)
+  if (profile->has_self_med && xg_timed_count(&function->calls))
     xg_json_unsigned(json, "self_med", function->self_med);
   if (profile->recording.knows_waits) {
     xg_json_unsigned(json, "blocked", function->blocked);
     xg_json_unsigned(json, "preempted", function->preempted);
   }
-  if (function->guessed)
-    xg_json_bool(json, "guessed", true);
-  if (function->lumped)
-    xg_json_bool(json, "lumped", true);
+  write_flag(json, "guessed", function->guessed);
+  write_flag(json, "lumped", function->lumped);
+  write_flag(json, "holds_counted", function->holds_counted);
+  write_lines(json, function->lines);
   if (function->extras) {
     xg_json_open_array(json, "extras");
     for (guint i = 0; i < profile->extra_columns->len; i++)
@@ -91,8 +123,7 @@ static void write_edge(xg_json *json, const xg_profile *profile, const xg_edge *
   xg_json_unsigned(json, "caller", profile->functions[edge->caller].id);
   xg_json_unsigned(json, "callee", profile->functions[edge->callee].id);
   write_calls(json, profile, &edge->calls);
-  if (edge->guessed)
-    xg_json_bool(json, "guessed", true);
+  write_flag(json, "guessed", edge->guessed);
   GArray *sites = xg_edge_sites(profile, edge);
   if (sites) {
     xg_json_open_array(json, "sites");
@@ -124,12 +155,9 @@ static void write_header(xg_json *json, const xg_profile *profile) {
    */
   if (!(profile->stats & XG_HAS(XG_STAT_MAX)) && strcmp(profile->format, XG_SAVED_READER) != 0)
     xg_json_string(json, "source", profile->format);
-  if (profile->approximate)
-    xg_json_bool(json, "approximate", true);
-  if (profile->renumbered)
-    xg_json_bool(json, "renumbered", true);
-  if (profile->filtered)
-    xg_json_bool(json, "filtered", true);
+  write_flag(json, "approximate", profile->approximate);
+  write_flag(json, "renumbered", profile->renumbered);
+  write_flag(json, "filtered", profile->filtered);
   if (profile->runs > 1)
     xg_json_unsigned(json, "runs", profile->runs);
   write_nonzero(json, "threads", profile->threads);

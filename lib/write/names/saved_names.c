@@ -61,6 +61,40 @@ static void write_object(xg_json *json, uint32_t number, xg_map *map, const xg_i
   xg_json_close_object(json);
 }
 
+static void write_places(xg_json *json, const xg_places *places) {
+  if (!places->lines)
+    return;
+  const xg_map *inlined = places->inlined;
+  xg_json_open_array(json, "inlined");
+  for (size_t i = 0; inlined && i < inlined->function_count; i++) {
+    xg_json_open_object(json, NULL);
+    xg_json_string(json, "symbol", inlined->functions[i].symbol);
+    if (inlined->functions[i].location.file)
+      xg_json_string(json, "file", inlined->functions[i].location.file);
+    xg_json_unsigned(json, "line", inlined->functions[i].location.line);
+    xg_json_close_object(json);
+  }
+  xg_json_close_array(json);
+  xg_json_open_array(json, "places");
+  GList *all = xg_places_sorted(places);
+  for (const GList *each = all; each; each = each->next) {
+    const xg_code_line *line = each->data;
+    if (line->count == 1 && !line->frames->line)
+      continue;
+    xg_json_open_array(json, NULL);
+    xg_json_signed(json, NULL, (int32_t)(uint32_t)line->key);
+    for (size_t i = 0; i < line->count; i++) {
+      const uint32_t id = line->frames[i].id;
+      xg_json_unsigned(json, NULL,
+                       i ? (size_t)(xg_map_find(inlined, id) - inlined->functions) : id);
+      xg_json_unsigned(json, NULL, line->frames[i].line);
+    }
+    xg_json_close_array(json);
+  }
+  g_list_free(all);
+  xg_json_close_array(json);
+}
+
 void xg_write_saved_names(xg_symbols *symbols, const xg_index *called, const xg_saved_trace *trace,
                           FILE *out) {
   xg_json *json = xg_json_begin(out);
@@ -80,6 +114,7 @@ void xg_write_saved_names(xg_symbols *symbols, const xg_index *called, const xg_
     if (symbols->objects[number])
       write_object(json, number, symbols->objects[number], called);
   xg_json_close_array(json);
+  write_places(json, &symbols->places);
   xg_json_close_object(json);
   xg_json_end(json);
 }

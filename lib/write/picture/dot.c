@@ -100,7 +100,9 @@ static Agnode_t *add_node(Agraph_t *graph, const xg_picture_node *node) {
   set_colour(added, "color", node->colour);
   set_colour(added, "fillcolor", xg_picture_fill(node));
   set_number(added, "penwidth", 1.5 + 1.5 * node->emphasis);
-  if (node->dashed)
+  if (node->square)
+    set(added, "style", node->dashed ? "filled,dashed" : "filled");
+  else if (node->dashed)
     set(added, "style", "filled,rounded,dashed");
   return added;
 }
@@ -126,8 +128,10 @@ static Agedge_t *add_edge(Agraph_t *graph, Agnode_t **nodes, const xg_picture_ed
   set_number(added, "penwidth", 1.2 + 5.8 * edge->weight);
   set_number(added, "arrowsize", 0.8 - 0.25 * edge->weight);
   set_number(added, "weight", round(1 + 20 * edge->weight));
-  if (edge->dashed)
-    set(added, "style", "dashed");
+  if (edge->dashed || edge->hollow)
+    set(added, "style", edge->dashed ? "dashed" : "dotted");
+  if (edge->hollow)
+    set(added, "arrowhead", "empty");
   return added;
 }
 

@@ -32,7 +32,7 @@ static void write_lines(const char *lines, FILE *out) {
 }
 
 static void write_node(const xg_picture_node *node, FILE *out) {
-  fprintf(out, "  %s(\"", node->id);
+  fprintf(out, "  %s%c\"", node->id, node->square ? '[' : '(');
   if (node->scope) {
     write_lines(node->scope, out);
     fputs("<br/>", out);
@@ -44,15 +44,15 @@ static void write_node(const xg_picture_node *node, FILE *out) {
     fputs("<br/>", out);
     write_lines(node->detail, out);
   }
-  fprintf(out, "\")\n  style %s fill:#%06x,stroke:#%06x,color:#%06x,font-size:%ldpx%s\n", node->id,
-          xg_picture_fill(node), node->colour, XG_INK, lround(16 + 5 * node->emphasis),
-          node->dashed ? ",stroke-dasharray:5 4" : "");
+  fprintf(out, "\"%c\n  style %s fill:#%06x,stroke:#%06x,color:#%06x,font-size:%ldpx%s\n",
+          node->square ? ']' : ')', node->id, xg_picture_fill(node), node->colour, XG_INK,
+          lround(16 + 5 * node->emphasis), node->dashed ? ",stroke-dasharray:5 4" : "");
 }
 
 static void write_edge(const xg_picture *picture, guint index, FILE *out) {
   const xg_picture_edge *edge = &g_array_index(picture->edges, xg_picture_edge, index);
   fprintf(out, "  %s %s", g_array_index(picture->nodes, xg_picture_node, edge->from).id,
-          edge->dashed ? "-.->" : "-->");
+          edge->dashed || edge->hollow ? "-.->" : "-->");
   if (edge->label && *edge->label) {
     fputs("|\"", out);
     write_lines(edge->label, out);
@@ -60,7 +60,10 @@ static void write_edge(const xg_picture *picture, guint index, FILE *out) {
   }
   fprintf(out, " %s\n  linkStyle %u stroke:#%06x,stroke-width:%ldpx%s\n",
           g_array_index(picture->nodes, xg_picture_node, edge->to).id, index, edge->colour,
-          lround(1.5 + 4.5 * edge->weight), edge->dashed ? ",stroke-dasharray:8 5" : "");
+          lround(1.5 + 4.5 * edge->weight),
+          edge->dashed   ? ",stroke-dasharray:8 5"
+          : edge->hollow ? ",stroke-dasharray:2 4"
+                         : "");
 }
 
 /* Markdown has no coloured text, so a key names its colours. */

@@ -25,6 +25,11 @@ static void write_tree(xg_report *report, const char *key, const xg_call_tree *t
     xg_json_unsigned(json, NULL, branch->calls);
     xg_report_value(report, NULL, branch->total);
     xg_report_value(report, NULL, branch->self);
+    if (branch->self_sampled) {
+      xg_json_string(json, NULL,
+                     xg_stack_time_human(report->profile, branch->sampled, branch->total).text);
+      xg_json_string(json, NULL, xg_stack_time_human(report->profile, true, branch->self).text);
+    }
     xg_json_close_array(json);
   }
   xg_json_close_array(json);
@@ -85,6 +90,22 @@ static void write_groups(xg_report *report, const xg_tail *tail,
   xg_json_close_object(json);
 }
 
+static void write_cause(xg_report *report, const xg_tail *tail, const xg_explanation *explanation,
+                        const xg_cause *cause) {
+  xg_json *json = report->json;
+  xg_json_open_object(json, NULL);
+  xg_report_refer(report, "fn", cause->function);
+  xg_report_value(report, "excess", cause->excess);
+  if (cause->sampled)
+    xg_json_string(json, "excessText", xg_cause_excess(tail, explanation, cause).text);
+  if (cause->charged_to)
+    xg_json_bool(json, "beneath", true);
+  take_string(json, "reason", xg_tail_reason(tail, explanation, cause));
+  xg_json_string(json, "state", xg_tail_state(tail, cause->state));
+  take_string(json, "spread", xg_tail_spread(explanation, cause));
+  xg_json_close_object(json);
+}
+
 static void write_causes(xg_report *report, const xg_tail *tail,
                          const xg_explanation *explanation) {
   xg_json *json = report->json;
@@ -92,13 +113,9 @@ static void write_causes(xg_report *report, const xg_tail *tail,
   size_t shown = xg_tail_shown_causes(tail, explanation, &rest);
   xg_json_open_array(json, "causes");
   for (const xg_cause *cause = explanation->causes; cause < explanation->causes + shown; cause++) {
-    xg_json_open_object(json, NULL);
-    xg_report_refer(report, "fn", cause->function);
-    xg_report_value(report, "excess", cause->excess);
-    take_string(json, "reason", xg_tail_reason(tail, explanation, cause));
-    xg_json_string(json, "state", xg_tail_state(tail, cause->state));
-    take_string(json, "spread", xg_tail_spread(explanation, cause));
-    xg_json_close_object(json);
+    write_cause(report, tail, explanation, cause);
+    for (const xg_cause *part = NULL; (part = xg_next_in_library(tail, explanation, cause, part));)
+      write_cause(report, tail, explanation, part);
   }
   xg_json_close_array(json);
   xg_json_unsigned(json, "otherCauses", explanation->cause_count - shown);
@@ -142,6 +159,7 @@ static void write_tails(xg_report *report, const xg_tail *tail) {
     if (tail->ranking)
       xg_report_value(report, "cost", tail->ranking[i].cost);
     take_string(report->json, "preemption", xg_tail_preemption(tail, explanation));
+    xg_json_string(report->json, "fewSamples", xg_tail_few_samples(tail, explanation));
     write_groups(report, tail, explanation);
     write_causes(report, tail, explanation);
     write_slowest(report, explanation);

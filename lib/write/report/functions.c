@@ -1,6 +1,7 @@
 /* The report's functions and edges. */
 #include "write/report/report.h"
 
+#include "analyze/recording.h"
 #include "support/containers/array.h"
 #include "support/text/text.h"
 #include "view/diff/places.h"
@@ -88,6 +89,28 @@ void xg_report_choose_functions(xg_report *report) {
   g_free(order);
 }
 
+static bool read_stat(const xg_report *report, xg_side side, const xg_calls *calls, size_t index,
+                      bool edge, double *value) {
+  return (!edge || stats[index].of_edges) &&
+         (report->diff ? xg_diff_value(report->diff, side, calls, stats[index].stat, value)
+                       : xg_calls_value(report->profile, calls, stats[index].stat, value));
+}
+
+/* The page cannot tell how many digits these bear, so it gets them spelled out. */
+static void write_sampled_stats(const xg_report *report, xg_side side, const xg_calls *calls,
+                                bool edge) {
+  if (!calls->self_sampled || (edge && !calls->sampled))
+    return;
+  xg_json_open_object(report->json, "sampled");
+  for (size_t i = 0; i < G_N_ELEMENTS(stats); i++) {
+    double value;
+    if (xg_stat_is_sampled(calls, stats[i].stat) && read_stat(report, side, calls, i, edge, &value))
+      xg_json_string(report->json, stats[i].key,
+                     xg_calls_human(report->profile, calls, stats[i].stat, value).text);
+  }
+  xg_json_close_object(report->json);
+}
+
 /* Outside a diff, the one profile is the head. */
 static void write_stats(const xg_report *report, xg_side side, const xg_calls *calls, bool edge) {
   if (!calls)
@@ -95,15 +118,14 @@ static void write_stats(const xg_report *report, xg_side side, const xg_calls *c
   xg_json_open_object(report->json, side == XG_BASE ? "base" : "stats");
   for (size_t i = 0; i < G_N_ELEMENTS(stats); i++) {
     double value;
-    if ((edge && !stats[i].of_edges) ||
-        !(report->diff ? xg_diff_value(report->diff, side, calls, stats[i].stat, &value)
-                       : xg_calls_value(report->profile, calls, stats[i].stat, &value)))
+    if (!read_stat(report, side, calls, i, edge, &value))
       continue;
     if (stats[i].stat.kind == XG_STAT_COUNT)
       xg_json_double(report->json, stats[i].key, value);
     else
       xg_report_value(report, stats[i].key, value);
   }
+  write_sampled_stats(report, side, calls, edge);
   if (calls->open && !edge)
     xg_json_unsigned(report->json, "open", calls->open);
   xg_json_close_object(report->json);
@@ -156,6 +178,29 @@ void xg_report_write_change(const xg_report *report, const char *key, uint32_t i
   xg_json_close_object(json);
 }
 
+static void write_recorded(const xg_report *report, const xg_function *function) {
+  if (function->blocked > function->calls.idle)
+    xg_report_value(report, "blocked", (double)(function->blocked - function->calls.idle));
+  if (function->calls.idle_total)
+    xg_report_value(report, "idle", (double)function->calls.idle_total);
+  char *remark = xg_sampling_remark(&function->calls);
+  if (remark || function->holds_counted)
+    xg_json_string(report->json, "sampling",
+                   function->holds_counted ? "Its self time holds counted functions' time too."
+                                           : remark);
+  g_free(remark);
+  if (!function->lines)
+    return;
+  xg_json_open_array(report->json, "samples");
+  for (guint i = 0; i < function->lines->len; i++) {
+    xg_json_open_array(report->json, NULL);
+    xg_json_unsigned(report->json, NULL, g_array_index(function->lines, xg_line, i).line);
+    xg_json_unsigned(report->json, NULL, g_array_index(function->lines, xg_line, i).samples);
+    xg_json_close_array(report->json);
+  }
+  xg_json_close_array(report->json);
+}
+
 static void write_function(xg_report *report, uint32_t index) {
   const xg_diff *diff = report->diff;
   const xg_function *base = diff ? diff->rows[index].sides[XG_BASE] : NULL;
@@ -167,8 +212,8 @@ static void write_function(xg_report *report, uint32_t index) {
     xg_report_write_source(report, diff ? diff->sides[XG_HEAD] : report->profile, head);
   else if (base)
     xg_report_write_source(report, diff->sides[XG_BASE], base);
-  if (!diff && head->blocked)
-    xg_report_value(report, "blocked", (double)head->blocked);
+  if (!diff)
+    write_recorded(report, head);
   write_stats(report, XG_BASE, base ? &base->calls : NULL, false);
   write_stats(report, XG_HEAD, head ? &head->calls : NULL, false);
   xg_report_write_histogram(report, "histogram", base ? base->calls.histogram : NULL,

@@ -53,6 +53,7 @@ static void write_heading(const xg_report *report) {
                  : profile->ticks_per_second ? "ns"
                                              : "ticks");
   xg_report_value(report, "whole", (double)profile->whole);
+  xg_report_value(report, "clockStep", (double)profile->recording.clock_step);
   xg_json_bool(report->json, "approximate",
                report->diff ? report->diff->sides[XG_BASE]->approximate ||
                                   report->diff->sides[XG_HEAD]->approximate

@@ -38,11 +38,11 @@ typedef struct {
   const xg_stack *stack; /* NULL in the base rows */
 } box;
 
-static xg_human amount(const flame *graph, uint64_t weight) {
+static xg_human amount(const flame *graph, uint64_t weight, bool sampled) {
   const xg_profile *profile = graph->profile;
   if (graph->listing.weighing == XG_WEIGH_CALLS)
     return xg_human_counted(weight, "call");
-  xg_human human = xg_profile_human(profile, (double)weight);
+  xg_human human = xg_stack_time_human(profile, sampled, (double)weight);
   if (profile->unit) {
     g_strlcat(human.text, " ", sizeof human.text);
     g_strlcat(human.text, profile->unit, sizeof human.text);
@@ -63,8 +63,9 @@ static xg_human pixels(double value) {
 }
 
 static void write_tooltip(const flame *graph, const box *shown) {
-  char *share = g_strdup_printf("%s (%s)", amount(graph, shown->width).text,
-                                xg_human_share((double)shown->width / (double)graph->whole).text);
+  char *share = g_strdup_printf(
+      "%s (%s)", amount(graph, shown->width, shown->stack && shown->stack->sampled).text,
+      xg_human_share((double)shown->width / (double)graph->whole).text);
   fputs("<title>", graph->out);
   write_text(shown->name, TOOLTIP_COLUMNS, graph->out);
   fputc('\n', graph->out);
@@ -72,7 +73,9 @@ static void write_tooltip(const flame *graph, const box *shown) {
   g_free(share);
   if (shown->stack) {
     fputs(", self ", graph->out);
-    write_text(amount(graph, xg_stack_weight(shown->stack, graph->listing.weighing)).text,
+    write_text(amount(graph, xg_stack_weight(shown->stack, graph->listing.weighing),
+                      shown->stack->self_sampled)
+                   .text,
                TOOLTIP_COLUMNS, graph->out);
     if (shown->stack->count && graph->listing.weighing == XG_WEIGH_TIME)
       fprintf(graph->out, ", %s", xg_human_counted(shown->stack->count, "call").text);
@@ -110,7 +113,8 @@ static void write_label(const flame *graph, const box *shown, double x, uint32_t
   if (columns < FEWEST_COLUMNS)
     return;
   char *name = xg_printable(shown->label), *fitted = fit_name(name, columns);
-  char *size = xg_printable(amount(graph, shown->width).text);
+  char *size =
+      xg_printable(amount(graph, shown->width, shown->stack && shown->stack->sampled).text);
   fprintf(graph->out, "<text x=\"%s\" y=\"%" PRIu32 "\">", pixels(x + PADDING).text, y + ROW - 5);
   write_text(fitted, columns, graph->out);
   if (xg_text_width(name) + 1 + xg_text_width(size) <= columns) {
@@ -185,7 +189,7 @@ static void write_heading(const flame *graph) {
   GString *caption = g_string_new(NULL);
   if (graph->whole)
     g_string_printf(caption, "Width is a share of %s; callees stand on their callers.",
-                    amount(graph, graph->whole).text);
+                    amount(graph, graph->whole, false).text);
   else
     g_string_assign(caption, "Nothing to draw: no call ended, or none took any time.");
   if (graph->whole && graph->too_narrow)

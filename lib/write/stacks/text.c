@@ -21,15 +21,20 @@ static bool has_counts(const xg_profile *profile) {
 
 static void add_frame(const xg_profile *profile, const xg_stack_step *step, xg_grid *grid) {
   const xg_stack *stack = step->stack;
-  bool ended = stack->count || !has_counts(profile);
+  bool ended = stack->count || stack->sum || stack->sampled || !has_counts(profile);
   xg_grid_cellf(grid, "#%" PRIu32, step->depth - 1);
   if (has_counts(profile) && stack->open)
     xg_grid_cellf(grid, "%" PRIu64 " + %" PRIu64 " open", stack->count, stack->open);
+  else if (has_counts(profile) && ended && !stack->count)
+    xg_grid_cell(grid, "-");
   else if (has_counts(profile))
     xg_grid_cellf(grid, "%" PRIu64, stack->count);
-  xg_grid_cell(grid, ended ? xg_profile_human(profile, (double)stack->sum).text : "-");
   xg_grid_cell(grid,
-               ended || stack->self ? xg_profile_human(profile, (double)stack->self).text : "-");
+               ended ? xg_stack_time_human(profile, stack->sampled, (double)stack->sum).text : "-");
+  xg_grid_cell(grid,
+               ended || stack->self
+                   ? xg_stack_time_human(profile, stack->self_sampled, (double)stack->self).text
+                   : "-");
   xg_grid_cell(grid, profile->functions[stack->function].name);
 }
 
@@ -71,7 +76,8 @@ static void write_stack(const printer *print, const xg_stack_step *step, xg_weig
   if (weighing == XG_WEIGH_CALLS)
     fprintf(print->out, "\nCount: %" PRIu64, step->stack->count);
   else
-    fprintf(print->out, "\nSelf: %s", xg_profile_human(profile, weight).text);
+    fprintf(print->out, "\nSelf: %s",
+            xg_stack_time_human(profile, step->stack->self_sampled, weight).text);
   fprintf(print->out, " (%s)\n", xg_human_share(weight / (double)MAX(whole, 1)).text);
   write_frames(print, step);
 }

@@ -13,8 +13,10 @@ static const char *const kinds[] = {
     [XG_SLOWER_CALLS] = "slower_calls",
     [XG_MORE_AND_SLOWER] = "more_and_slower_calls",
 };
-static const char *const spreads[] = {
-    [XG_ONE_SPIKE] = "spike", [XG_SOME_CALLS] = "some", [XG_MOST_CALLS] = "most"};
+static const char *const spreads[] = {[XG_ONE_SPIKE] = "spike",
+                                      [XG_SOME_CALLS] = "some",
+                                      [XG_MOST_CALLS] = "most",
+                                      [XG_UNKNOWN_SPREAD] = "unknown"};
 
 static void write_function(xg_json *json, const xg_profile *profile, uint32_t function) {
   xg_json_unsigned(json, "id", profile->functions[function].id);
@@ -38,13 +40,16 @@ static void write_culprit(xg_json *json, const xg_tail *tail, uint32_t function,
     xg_json_string(json, "state", xg_tail_state(tail, state));
 }
 
-static void write_cause(xg_json *json, const xg_document *document, const xg_cause *cause) {
+static void write_cause(xg_json *json, const xg_document *document,
+                        const xg_explanation *explanation, const xg_cause *cause) {
   const xg_tail *tail = document->tail;
   xg_json_open_object(json, NULL);
   write_culprit(json, tail, cause->function, cause->state);
   xg_write_place_json(json, xg_place_of(&document->look->source, tail->profile,
                                         &tail->profile->functions[cause->function]));
   xg_json_double(json, "excess", cause->excess);
+  if (cause->sampled)
+    xg_json_bool(json, "sampled", true);
   write_usage(json, "typical", cause->typical);
   write_usage(json, "slow", cause->slow);
   if (cause->kind != XG_NO_EXCESS) {
@@ -52,6 +57,16 @@ static void write_cause(xg_json *json, const xg_document *document, const xg_cau
     xg_json_string(json, "spread", spreads[cause->spread]);
     xg_json_unsigned(json, "affected_count", cause->affected_calls);
     write_usage(json, "affected", cause->affected);
+  }
+  if (cause->charged_to) {
+    xg_json_bool(json, "library", true);
+    xg_json_string(json, "module", tail->profile->functions[cause->function].module);
+  } else if (explanation->in_library_count) {
+    xg_json_open_array(json, "beneath");
+    for (size_t i = 0; i < explanation->in_library_count; i++)
+      if (explanation->in_libraries[i].charged_to == cause->function)
+        write_cause(json, document, explanation, &explanation->in_libraries[i]);
+    xg_json_close_array(json);
   }
   xg_json_close_object(json);
 }
@@ -96,6 +111,8 @@ static void write_branch(xg_json *json, const xg_profile *profile, const xg_bran
   xg_json_unsigned(json, "count", branch->calls);
   xg_json_double(json, "total", branch->total);
   xg_json_double(json, "self", branch->self);
+  if (branch->sampled)
+    xg_json_bool(json, "sampled", true);
   xg_json_close_object(json);
 }
 
@@ -150,7 +167,7 @@ static void write_lists(xg_json *json, const xg_document *document,
   const xg_tail *tail = document->tail;
   xg_json_open_array(json, "causes");
   for (size_t i = 0; i < explanation->cause_count; i++)
-    write_cause(json, document, &explanation->causes[i]);
+    write_cause(json, document, explanation, &explanation->causes[i]);
   xg_json_close_array(json);
   xg_json_open_array(json, "slowest");
   for (size_t i = 0; i < explanation->slowest_count; i++)

@@ -31,7 +31,14 @@ static char *cause_name(const page *own, const xg_explanation *explanation, uint
   if (function == XG_ROOT)
     return g_strdup(XG_PREEMPTION);
   char *name = name_of(own, function);
-  char *marked = g_strconcat(name, function == explanation->function ? " (own code)" : "", NULL);
+  bool with_libraries = false;
+  for (size_t i = 0; i < explanation->in_library_count; i++)
+    with_libraries |= explanation->in_libraries[i].charged_to == function;
+  char *marked = g_strconcat(name,
+                             function != explanation->function ? ""
+                             : with_libraries                  ? " (itself)"
+                                                               : " (own code)",
+                             NULL);
   g_free(name);
   return marked;
 }
@@ -105,6 +112,23 @@ static void add_state(const page *own, xg_grid *grid, const char *state) {
     xg_grid_cell(grid, state);
 }
 
+static void add_cause(const page *own, const xg_explanation *explanation, const xg_cause *cause,
+                      xg_grid *grid) {
+  const xg_function *function = &own->tail->profile->functions[cause->function];
+  xg_grid_cell(grid, xg_cause_excess(own->tail, explanation, cause).text);
+  xg_grid_cell(grid, xg_cause_share(own->tail, explanation, cause).text);
+  char *name = cause_name(own, explanation, cause->function);
+  xg_grid_cellf(grid, "%s%s", cause->charged_to ? "  of which in " : "", name);
+  g_free(name);
+  add_state(own, grid, xg_tail_state(own->tail, cause->state));
+  take_cell(grid, xg_tail_spread(explanation, cause));
+  take_cell(grid, xg_tail_reason(own->tail, explanation, cause));
+  if (cause->charged_to)
+    xg_grid_cell(grid, function->module ? function->module : "");
+  else
+    xg_grid_place(grid, xg_place_of(&own->document->look->source, own->tail->profile, function));
+}
+
 static void write_causes(const page *own, const xg_explanation *explanation) {
   heading(own, "Where the extra %s goes, by self time", time_of(own, explanation->gap).text);
   xg_grid *grid = begin_table((const char *[]){"#excess", "#share", "function", NULL});
@@ -115,13 +139,10 @@ static void write_causes(const page *own, const xg_explanation *explanation) {
   double rest;
   size_t shown = xg_tail_shown_causes(own->tail, explanation, &rest);
   for (const xg_cause *cause = explanation->causes; cause < explanation->causes + shown; cause++) {
-    add_excess(own, grid, cause->excess, explanation->gap);
-    take_cell(grid, cause_name(own, explanation, cause->function));
-    add_state(own, grid, xg_tail_state(own->tail, cause->state));
-    take_cell(grid, xg_tail_spread(explanation, cause));
-    take_cell(grid, xg_tail_reason(own->tail, explanation, cause));
-    xg_grid_place(grid, xg_place_of(&own->document->look->source, own->tail->profile,
-                                    &own->tail->profile->functions[cause->function]));
+    add_cause(own, explanation, cause, grid);
+    for (const xg_cause *part = NULL;
+         (part = xg_next_in_library(own->tail, explanation, cause, part));)
+      add_cause(own, explanation, part, grid);
   }
   if (shown < explanation->cause_count) {
     add_excess(own, grid, rest, explanation->gap);
@@ -159,6 +180,8 @@ static void write_slowest(const page *own, const xg_explanation *explanation) {
   for (const xg_slow_call *call = first; call < end; call++)
     arguments |= call->has_argument;
   heading(own, "The slowest calls");
+  if (xg_tail_few_samples(own->tail, explanation))
+    fprintf(own->out, "%s\n", xg_tail_few_samples(own->tail, explanation));
   xg_grid *grid = begin_table((const char *[]){"#duration", "#thread", "#start", NULL});
   if (arguments)
     xg_grid_column(grid, "argument", XG_NUMBER_COLUMN);
@@ -201,9 +224,15 @@ static void write_worst(const page *own, const xg_call_tree *tree) {
   heading(own, "Inside the slowest call");
   xg_grid *grid = begin_table((const char *[]){"#total", "#self", "#calls", "function", NULL});
   for (const xg_branch *branch = tree->branches; branch < tree->branches + tree->count; branch++) {
-    xg_grid_cell(grid, time_of(own, branch->total).text);
-    xg_grid_cell(grid, time_of(own, branch->self).text);
-    xg_grid_cellf(grid, "%" PRIu64, branch->calls);
+    xg_grid_cell(grid,
+                 xg_stack_time_human(own->tail->profile, branch->sampled, branch->total).text);
+    xg_grid_cell(grid,
+                 xg_stack_time_human(own->tail->profile, branch->self_sampled, branch->self).text);
+    if (branch->calls && !branch->sampled)
+      xg_grid_cellf(grid, "%" PRIu64, branch->calls);
+    else /* a batch of counts falls in one call or another by chance */
+      xg_grid_cell(grid, branch->calls ? xg_human_marked(xg_human_count((double)branch->calls)).text
+                                       : "-");
     char *name = name_of(own, branch->function);
     if (branch->depth <= DEEPEST_INDENT)
       xg_grid_cellf(grid, "%*s%s", 2 * (int)branch->depth, "", name);

@@ -92,6 +92,9 @@ static void open_json_row(xg_json *json, const xg_document *document, const xg_r
   xg_json_number(json, "value", spell_value(ranking, row).text);
   if (!isnan(row->share))
     xg_json_double(json, "share", row->share);
+  if (row->function && xg_stat_is_sampled(&row->function->calls, ranking->options.stat))
+    xg_json_unsigned(json, "samples",
+                     xg_samples_behind(&row->function->calls, ranking->options.stat));
   if (row->function)
     xg_write_place_json(json,
                         xg_place_of(&document->look->source, ranking->profile, row->function));

@@ -61,14 +61,14 @@ static uint64_t steady_time(encoder *to, const xg_boundary *event) {
 }
 
 static void append_outcome(GString *text, const xg_boundary *exit) {
-  if (!exit->argument && !exit->open)
+  if (!exit->argument && !exit->open && !exit->counted)
     return;
   xg_append(text, ",\"args\":{");
   if (exit->argument) { /* a string, because a pointer need not fit a double */
     xg_append_number(text, "\"argument\":\"", *exit->argument);
     xg_append(text, exit->open ? "\"," : "\"");
   }
-  xg_append(text, exit->open ? "\"open\":true}" : "}");
+  xg_append(text, exit->counted ? "\"timed\":false}" : exit->open ? "\"open\":true}" : "}");
 }
 
 static xg_error *write_event(void *context, const xg_boundary *event) {

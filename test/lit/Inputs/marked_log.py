@@ -4,6 +4,8 @@ import json
 import struct
 
 ENTER, EXIT, TAIL_EXIT = range(3)
+COUNTED_FRAME = 1 << 23
+BLOCKED, PREEMPTED = range(2)
 
 
 def metadata(kind, layout, *values):
@@ -12,6 +14,20 @@ def metadata(kind, layout, *values):
 
 def mark(kind, payload):
     return metadata(8, "IIH", len(payload), 0, kind) + payload
+
+
+def numbers(*values):
+    encoded = bytearray()
+    for value in values:
+        while value >= 0x80:
+            encoded.append(value & 0x7F | 0x80)
+            value >>= 7
+        encoded.append(value)
+    return bytes(encoded)
+
+
+def place(frames, function=0, offset=0):
+    return numbers(function, offset, len(frames), *frames)
 
 
 class Thread:
@@ -25,6 +41,18 @@ class Thread:
 
     def wait(self, blocked=0, preempted=0, in_tracer=0):
         self.records.append(mark(0x7801, struct.pack("<3Q", blocked, preempted, in_tracer)))
+
+    def detail(self, kind, fields):
+        self.records.append(mark(0x7803, numbers(kind, len(fields)) + fields))
+
+    def count(self, caller, callee, calls, placed=True):
+        self.detail(1 if placed else 2, numbers(caller, callee, calls))
+
+    def sample(self, time, weight, frames, in_recorder=False, function=0, offset=0):
+        self.detail(3, numbers(time, weight, in_recorder) + place(frames, function, offset))
+
+    def timed_wait(self, kind, start, length, frames=()):
+        self.detail(4, numbers(start, length, kind) + place(frames))
 
     def stack(self, functions):
         self.records.append(mark(0x7802, struct.pack(f"<{len(functions)}I", *functions)))

@@ -133,13 +133,15 @@ static void excuse_around_loops(const xg_runs *table, const xg_normalised *norma
 
 void xg_excuse_rows(const xg_runs *table, const xg_normalised *normalised) {
   xg_diff *diff = table->diff;
-  double *gains = xg_self_gains(table), *tracer = xg_tracer_gains(table);
+  double *gains = xg_self_gains(table), *tracer = xg_tracer_gains(table),
+         *doubts = xg_counting_doubts(table);
   for (uint32_t index = 1; index < table->row_count; index++) {
     xg_diff_row *row = &diff->rows[index];
     const double effect = xg_diff_cause(row)->effect;
     const double own = xg_runs_mean(table, index, XG_BASE, XG_STAT(SELF));
-    if (is_by_time(row) && xg_row_is_shared(row) && tracer[index] * effect > 0 &&
-        fabs(effect) - fabs(tracer[index]) < diff->options.threshold * own) {
+    const double doubt = doubts[index] + (tracer[index] * effect > 0 ? fabs(tracer[index]) : 0);
+    if (is_by_time(row) && xg_row_is_shared(row) && doubt > 0 &&
+        fabs(effect) - doubt < diff->options.threshold * own) {
       xg_clear_blame(row);
       diff->by_tracer++;
     }
@@ -147,6 +149,7 @@ void xg_excuse_rows(const xg_runs *table, const xg_normalised *normalised) {
   excuse_trades(table, gains);
   excuse_waiting(table);
   excuse_around_loops(table, normalised);
+  g_free(doubts);
   g_free(tracer);
   g_free(gains);
 }

@@ -60,6 +60,29 @@ double *xg_tracer_gains(const xg_runs *table) {
   return gains;
 }
 
+static double timed_part(const xg_calls *calls) {
+  return 1 - (double)calls->counted / (double)MAX(calls->count, 1);
+}
+
+double *xg_counting_doubts(const xg_runs *table) {
+  const xg_diff *diff = table->diff;
+  double *doubts = g_new0(double, table->row_count);
+  for (const xg_edge *edge = diff->both->edges; edge < diff->both->edges + diff->both->edge_count;
+       edge++) {
+    const xg_calls *base = xg_diff_edge(diff, XG_BASE, edge->caller, edge->callee),
+                   *head = xg_diff_edge(diff, XG_HEAD, edge->caller, edge->callee);
+    if (!base || !head)
+      continue;
+    const double calls = MIN(xg_edge_value(diff, XG_BASE, edge, XG_STAT(COUNT)),
+                             xg_edge_value(diff, XG_HEAD, edge, XG_STAT(COUNT)));
+    const double doubt =
+        fabs(timed_part(head) - timed_part(base)) * calls * diff->both->recording.overhead_per_call;
+    doubts[edge->caller] += doubt;
+    doubts[edge->callee] += doubt;
+  }
+  return doubts;
+}
+
 void xg_clear_blame(xg_diff_row *row) {
   row->direction = XG_UNCHANGED;
   for (xg_measure measure = 0; measure < XG_MEASURE_COUNT_; measure++)

@@ -9,6 +9,9 @@
 double *xg_self_gains(const xg_runs *table);
 /* The most that more traced calls, its own and its callees', can have added to it. */
 double *xg_tracer_gains(const xg_runs *table);
+/* By how much each row's self time can differ, either way, only because one side timed calls that
+ * the other counted. Free it with g_free. */
+double *xg_counting_doubts(const xg_runs *table);
 
 /* The ticks by which tracing a call may still show in the numbers. */
 double xg_doubtful_cost(const xg_runs *table);

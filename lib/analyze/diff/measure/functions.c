@@ -24,6 +24,9 @@ static const double hiccup_share = 0.01;
 static const double borrowed_freedom[STEADINESSES] = {6, 3};
 static const double least_usual_variance[STEADINESSES] = {0.02 * 0.02, 0.04 * 0.04};
 
+/* A change in a sampled time must be this many standard errors, among hundreds of functions. */
+static const double sampling_errors = 3.5;
+
 enum { NO_PEER = XG_MOST_PEERS };
 
 /* One measure of all rows. */
@@ -161,6 +164,29 @@ static bool may_be_hiccup(const xg_runs *table, xg_measure measure, steadiness k
          fabs(change->values[XG_BASE] * change->change) < xg_runs_ticks(table, hiccup_seconds);
 }
 
+/* The variance that sampling alone gives the logarithm of one run's value. A few runs can agree by
+ * luck, and a single one shows no noise at all. */
+static double sampling_variance(const xg_runs *table, uint32_t row, xg_measure measure,
+                                const xg_change *change) {
+  const xg_diff *diff = table->diff;
+  const xg_stat stat = measure == XG_MEASURE_MEAN ? XG_STAT(SELF) : diff->options.stat;
+  double variance = 0;
+  for (xg_side side = 0; side < XG_SIDES; side++) {
+    const xg_function *function = diff->rows[row].sides[side];
+    const double period = (double)diff->sides[side]->recording.sample_period;
+    if ((measure != XG_MEASURE_MEAN && measure != XG_MEASURE_STAT) || !function || !period ||
+        !function->lumped || !xg_stat_is_sampled(&function->calls, stat))
+      continue;
+    const bool per_call = measure == XG_MEASURE_MEAN || stat.kind == XG_STAT_MEAN;
+    const double time = change->values[side] * (per_call ? MAX(calls_of(table, row, side), 1) : 1);
+    const double blocked =
+        (double)xg_blocked_self(diff->sides[side], function) / (double)diff->sides[side]->runs;
+    const double samples = MAX(time / period, 1);
+    variance += MAX((time - blocked) / period, 1) / (samples * samples) / XG_SIDES;
+  }
+  return variance;
+}
+
 typedef struct {
   xg_change change; /* with the direction that it has if it is not noise */
   double chance;    /* that it is */
@@ -170,13 +196,15 @@ static finding examine(xg_runs *table, const family *tests, uint32_t row, const 
                        xg_change change) {
   steadiness kind = steadiness_of(table, row, tests->measure);
   double freedom, variance = blended_variance(tests, kind, fit, &change, &freedom);
-  double chance = xg_weigh_change(table, fit, variance, freedom, &change);
+  const double by_sampling = sampling_variance(table, row, tests->measure, &change);
+  double chance = xg_weigh_change(table, fit, MAX(variance, by_sampling), freedom, &change);
   const double *values = change.values;
   double step = values[XG_BASE] > 0 && values[XG_HEAD] > 0 ? values[XG_BASE] * change.change
                                                            : values[XG_HEAD] - values[XG_BASE];
   change.effect = effect_of(table, row, tests->measure, step);
   /* A function that stood still while most others moved has not changed. */
   bool moved = (fit->means[XG_HEAD] - fit->means[XG_BASE]) * fit->shift > 0;
+  moved &= fabs(fit->shift) >= sampling_errors * sqrt(by_sampling * fit->leverage);
   if (moved && tests->measure != XG_MEASURE_MEDIAN &&
       is_notable(table, row, tests->measure, step) &&
       !may_be_hiccup(table, tests->measure, kind, &change))

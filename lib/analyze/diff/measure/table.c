@@ -27,6 +27,19 @@ static double mean_of_middle_half(const xg_histogram *histogram) {
   return sum / (to - from);
 }
 
+/* A time that no sample fell in is not 0, but about half of one. */
+static bool read_stat(const xg_profile *profile, const xg_calls *calls, xg_stat stat,
+                      double *value) {
+  const double half = (double)profile->recording.sample_period / 2;
+  if (!xg_calls_value(profile, calls, stat, value) ||
+      (xg_stat_is_sampled(calls, stat) && calls->sampled && !half))
+    return false;
+  const double least = calls->sampled ? half : MIN(half, (double)calls->total);
+  if (xg_stat_is_sampled(calls, stat))
+    *value = MAX(*value, stat.kind == XG_STAT_MEAN ? least / (double)calls->count : least);
+  return true;
+}
+
 static bool read_value(const xg_profile *profile, const xg_function *function, xg_measure measure,
                        xg_stat stat, double *value) {
   const xg_calls *calls = &function->calls;
@@ -43,14 +56,14 @@ static bool read_value(const xg_profile *profile, const xg_function *function, x
     *value = (double)calls->count + (double)calls->open;
     return true;
   case XG_MEASURE_MEAN:
-    return xg_calls_value(profile, calls, XG_STAT(SELF), value);
+    return read_stat(profile, calls, XG_STAT(SELF), value);
   case XG_MEASURE_TAIL:
     if (!function->self_histogram || calls->count < CALLS_FOR_A_TAIL)
       return false;
     *value = (double)xg_histogram_percentile(function->self_histogram, XG_P99);
     return true;
   default:
-    return xg_calls_value(profile, calls, stat, value);
+    return read_stat(profile, calls, stat, value);
   }
 }
 
@@ -60,7 +73,10 @@ bool xg_run_value(const xg_runs *table, const xg_run *run, uint32_t row, xg_meas
   const xg_function *function = &run->profile->functions[run->functions[row]];
   const xg_diff *diff = table->diff;
   const xg_function *in_all = &diff->both->functions[row];
-  if (in_all->lumped &&
+  if (measure == XG_MEASURE_STAT && xg_is_idle(&in_all->calls) &&
+      (xg_is_latency(diff->options.stat) || diff->options.stat.kind == XG_STAT_SUM))
+    return false;
+  if ((in_all->lumped || 20 * in_all->calls.idle > in_all->calls.self) &&
       (measure == XG_MEASURE_TYPICAL || measure == XG_MEASURE_MEDIAN || measure == XG_MEASURE_TAIL))
     return false;
   if (measure == XG_MEASURE_TYPICAL &&

@@ -286,7 +286,8 @@ double xg_ratio_of_calls(const xg_evidence *evidence, const xg_edge_runs *edge) 
   for (size_t i = 0; i < matched->count; i++) {
     const xg_side side = xg_side_of_run(matched, i);
     const xg_function *caller = xg_profile_find_id(matched->runs[i], edge->caller);
-    if (!caller || !edge->calls[i] || matched->counts[side] < RUNS_FOR_A_SPREAD)
+    if (!caller || caller->calls.untimed || !edge->calls[i] ||
+        matched->counts[side] < RUNS_FOR_A_SPREAD)
       return 1;
     factors[side] = xg_common_divisor(factors[side], (uint64_t)edge->calls[i]);
     const double seconds = xg_profile_seconds(matched->runs[i], (double)caller->calls.min);

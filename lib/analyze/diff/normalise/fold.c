@@ -4,7 +4,7 @@
 
 static bool is_library(const xg_profile *profile, const xg_function *function) {
   const char *file = xg_function_location(profile, function).file, *symbol = function->symbol;
-  if (xg_is_harness_code(function->name))
+  if (function->library || xg_is_harness_code(function->name))
     return true;
   if (file || !symbol)
     return file && xg_is_library_file(file);
@@ -43,6 +43,23 @@ static void close_gaps(xg_matched *matched, uint8_t *marks) {
   g_free(moved);
 }
 
+/* Without samples, a counted function's time is its callers'. If another run timed it, it must be
+ * theirs there too. */
+static void add_unevenly_timed(const xg_matched *matched, GHashTable *names) {
+  enum { TIMED = 1, UNSAMPLED = 2 };
+  uint8_t *ways = g_new0(uint8_t, matched->row_count);
+  for (xg_profile **run = matched->runs; run < matched->runs + matched->count; run++) {
+    for (size_t i = 1; i < (*run)->function_count; i++) {
+      const xg_function *function = &(*run)->functions[i];
+      const bool unsampled =
+          2 * function->calls.counted > function->calls.count && !(*run)->recording.sample_period;
+      if ((ways[function->id] |= unsampled ? UNSAMPLED : TIMED) == (TIMED | UNSAMPLED))
+        g_hash_table_add(names, (char *)function->name);
+    }
+  }
+  g_free(ways);
+}
+
 xg_error *xg_fold_left_out(xg_matched *matched) {
   GHashTable *left_out = g_hash_table_new(g_str_hash, g_str_equal);
   for (size_t i = 0; i < matched->count; i++) {
@@ -50,6 +67,7 @@ xg_error *xg_fold_left_out(xg_matched *matched) {
     for (guint j = 0; names && j < names->len; j++)
       g_hash_table_add(left_out, names->pdata[j]);
   }
+  add_unevenly_timed(matched, left_out);
   xg_error *error = NULL;
   for (size_t i = 0; i < matched->count && !error; i++)
     error = fold_run(matched->runs[i], left_out, NULL);

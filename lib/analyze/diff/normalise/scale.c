@@ -113,6 +113,7 @@ static void scale_calls(xg_calls *calls, double count, double self, double total
   const double rounding = calls->count && count && !calls->open
                               ? (double)scaled_count / count / (double)calls->count
                               : 1;
+  calls->counted = calls->counted ? MIN(times(calls->counted, count), scaled_count) : 0;
   calls->count = scaled_count;
   calls->sum = times(calls->sum, total * rounding);
   calls->total = times(calls->total, total * rounding);

@@ -33,9 +33,6 @@ static void write_detail(xg_collector *collector, const xg_detail *detail) {
     xg_index_find_or_add(&collector->sampled, xg_pair(place.function, (uint32_t)place.offset), 1);
   if (detail->is_sample)
     xg_fdr_sample(&collector->out, detail->start, detail->length, detail->in_recorder, &place);
-  else if (!g_getenv("XGRAPH_COUNT")) /* the reader passes over timed waits as yet */
-    xg_fdr_waits(&collector->out, &(xg_waits){{detail->kind == XG_BLOCKED ? detail->length : 0,
-                                               detail->kind == XG_PREEMPTED ? detail->length : 0}});
   else
     xg_fdr_wait(&collector->out, detail->kind, detail->start, detail->length, own ? &place : NULL,
                 NULL);

@@ -3,7 +3,8 @@
 
 /**
  * @typedef {"count" | "min" | "med" | "mean" | "p90" | "p99" | "max" | "sum" | "total" | "self"} StatName
- * @typedef {Partial<Record<StatName | "open", number>>} Stats
+ * @typedef {Partial<Record<StatName | "open", number>> & {sampled?: Partial<Record<StatName, string>>}} Stats
+ *   `sampled` spells out the times that rest on samples.
  *
  * @typedef {object} Histogram Bins of equal width on a logarithmic axis.
  * @property {number} from
@@ -29,6 +30,9 @@
  * @property {number} [line] The number of the first of `lines`.
  * @property {string[]} [lines]
  * @property {number} [blocked] The part of its self time in which it did not run.
+ * @property {number} [idle] Time in it or beneath it that is in neither its self time nor its total.
+ * @property {string} [sampling] What counting means for its numbers.
+ * @property {[line: number, samples: number][]} [samples]
  * @property {string} [drawnAs] Its name in the graph, which need differ only from those drawn.
  * @property {string} [node] The id of its group in the graph.
  * @property {Stats} [stats] Missing for a function that a diff removed.
@@ -42,8 +46,9 @@
  * @typedef {{text: string, swatches: {colour: string, label: string}[]}} Caption
  * @typedef {{svg: string, captions: Caption[]}} Graph
  *
- * @typedef {[fn: number, depth: number, calls: number, total: number, self: number]} Branch
- *   In depth-first order. `fn` is -1 for calls that were lumped together.
+ * @typedef {[fn: number, depth: number, calls: number, total: number, self: number, totalText?: string, selfText?: string]} Branch
+ *   In depth-first order. `fn` is -1 for calls that were lumped together. The texts are there if
+ *   samples went into the times.
  * @typedef {{branches: Branch[], leftOut: number}} CallTree
  *
  * @typedef {[what: number | string, row: number, calls: number, from: number, to: number]} Interval
@@ -51,7 +56,15 @@
  * @typedef {{thread: number, intervals: Interval[]}} Lane
  * @typedef {{length: number, threadsLeftOut: number, lanes: Lane[]}} Timeline
  *
- * @typedef {{fn: number, excess: number, state: string | null, reason: string, spread: string}} Cause
+ * @typedef {object} Cause
+ * @property {number} fn
+ * @property {number} excess
+ * @property {string} [excessText] If it rests on samples.
+ * @property {boolean} [beneath] It is a library's part in the cause before it.
+ * @property {string | null} state
+ * @property {string} reason
+ * @property {string} spread
+ *
  * @typedef {object} SlowCall
  * @property {number} duration
  * @property {number} thread
@@ -66,6 +79,7 @@
  * @property {{text: string, mean: number, from: number, count: number}} slow
  * @property {{text: string, mean: number, from: number, to: number, timeline?: Timeline}} typical
  * @property {string | null} preemption
+ * @property {string | null} fewSamples
  * @property {number} [cost]
  * @property {Cause[]} causes
  * @property {number} otherCauses
@@ -97,6 +111,7 @@
  * @property {string} title
  * @property {string} unit "ns", "ticks", or what the values count.
  * @property {number} whole What shares are shares of.
+ * @property {number} clockStep No time is shown more finely; 0 if it is not known.
  * @property {boolean} approximate Whether percentiles come from histograms.
  * @property {string[]} facts
  * @property {string[]} notes

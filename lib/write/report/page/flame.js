@@ -11,6 +11,8 @@ import { adjust, change, matches, state } from "./state.js";
  * @property {number} calls
  * @property {number} total
  * @property {number} self
+ * @property {string} [totalText]
+ * @property {string} [selfText]
  * @property {number} start Its left edge, in the unit of `total`.
  * @property {Frame | undefined} parent
  * @property {Frame[]} children
@@ -38,11 +40,13 @@ function buildFrames(tree) {
     children: [],
   };
   const [path, frames] = [[root], [root]];
-  for (const [fn, depth, calls, total, self] of tree.branches) {
+  for (const [fn, depth, calls, total, self, totalText, selfText] of tree.branches) {
     const parent = path[depth];
     const before = parent.children.at(-1);
     const start = before ? before.start + before.total : parent.start;
     path[depth + 1] = {
+      totalText,
+      selfText,
       index: frames.length - 1,
       fn,
       calls,
@@ -104,11 +108,11 @@ export function flameView(tree) {
   function describe(frame) {
     const lines = [
       frameName(frame),
-      `total ${formatValue(frame.total)} (${formatShare(frame.total / root.total)})`,
+      `total ${frame.totalText ?? formatValue(frame.total)} (${formatShare(frame.total / root.total)})`,
     ];
     if (frame.parent)
       lines.push(
-        `self ${formatValue(frame.self)}${frame.calls ? `, ${formatCounted(frame.calls, "call")}` : ""}`,
+        `self ${frame.selfText ?? formatValue(frame.self)}${frame.calls ? `, ${formatCounted(frame.calls, "call")}` : ""}`,
       );
     return lines;
   }
@@ -132,7 +136,7 @@ export function flameView(tree) {
         "aria-label": describe(frame).join(", "),
       },
       width * pixels > 40 && clipped(frameName(frame)),
-      width * pixels > 220 && html("small", {}, formatValue(frame.total)),
+      width * pixels > 220 && html("small", {}, frame.totalText ?? formatValue(frame.total)),
     );
     box.addEventListener("click", () => zoomTo(frame, { selected: frame.fn }));
     explainOnHover(box, () => describe(frame));

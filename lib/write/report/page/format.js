@@ -27,10 +27,16 @@ export function formatCounted(count, noun) {
   return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** @param {number} value In the report's unit. */
+/**
+ * @param {number} value In the report's unit.
+ * @returns {string}
+ */
 export function formatValue(value) {
-  if (report.unit === "ns") return scaled(value, [" ns", " µs", " ms", " s"], 1);
-  return formatCount(value) + (report.unit === "ticks" ? " ticks" : "");
+  if (report.unit !== "ns") return formatCount(value) + (report.unit === "ticks" ? " ticks" : "");
+  const place = report.clockStep && 10 ** Math.floor(Math.log10(1.02 * report.clockStep));
+  if (value && 1.02 * Math.abs(value) < report.clockStep)
+    return `<${formatValue(Math.ceil(report.clockStep / 1.02 / place) * place)}`;
+  return scaled(place ? Math.round(value / place) * place : value, [" ns", " µs", " ms", " s"], 1);
 }
 
 /** @param {number} fraction */
@@ -63,11 +69,12 @@ export function formatChange(before, after) {
 
 /**
  * @param {import("./data.js").StatName} stat
- * @param {number | undefined} value
+ * @param {import("./data.js").Stats | undefined} stats
  */
-export function formatStat(stat, value) {
+export function formatStat(stat, stats) {
+  const value = stats?.[stat];
   if (value === undefined) return "–";
   if (stat === "count") return value.toLocaleString("en-US", { maximumFractionDigits: 1 });
   const estimated = report.approximate && ["med", "p90", "p99"].includes(stat);
-  return (estimated ? "~" : "") + formatValue(value);
+  return stats?.sampled?.[stat] ?? (estimated ? "~" : "") + formatValue(value);
 }

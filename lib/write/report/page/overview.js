@@ -9,7 +9,7 @@ export const shortList = 8;
 
 /**
  * @param {string} title
- * @param {{name: Node, value: number}[]} entries
+ * @param {{name: Node, value: number, text?: string}[]} entries
  * @param {(value: number) => string} format
  * @param {string} tone
  */
@@ -25,9 +25,14 @@ function leaders(title, entries, format, tone) {
           ["", "wide"],
           ["", "number"],
         ],
-        first.map(({ name, value }) => [
+        first.map(({ name, value, text }) => [
           name,
-          html("span", { class: "measured" }, format(value), bar(Math.abs(value) / largest, tone)),
+          html(
+            "span",
+            { class: "measured" },
+            text ?? format(value),
+            bar(Math.abs(value) / largest, tone),
+          ),
         ]),
       ),
     )
@@ -122,7 +127,11 @@ function costsOverview() {
       ["ns", "ticks"].includes(report.unit)
         ? `Most self time${waiting.length ? ", running" : ""}`
         : `Most ${report.unit} in their own code`,
-      busiest.map((fn) => ({ name: functionLink(fn), value: selfOf(fn) })),
+      busiest.map((fn) => ({
+        name: functionLink(fn),
+        value: selfOf(fn),
+        text: blockedOf(fn) ? undefined : report.functions[fn].stats?.sampled?.self,
+      })),
       formatValue,
       "slow",
     ),

@@ -23,7 +23,7 @@ import { placeLine, sourceSection } from "./source.js";
 function statTable({ stats, base }) {
   const own = stats ?? base;
   const shown = statNames.filter(
-    (stat) => stat !== "sum" || formatStat("sum", own?.sum) !== formatStat("total", own?.total),
+    (stat) => stat !== "sum" || formatStat("sum", own) !== formatStat("total", own),
   );
   const title = (/** @type {import("./data.js").StatName} */ stat) =>
     html("span", { title: statTitles[stat][1] }, statTitles[stat][0]);
@@ -37,8 +37,8 @@ function statTable({ stats, base }) {
       ],
       shown.map((stat) => [
         title(stat),
-        formatStat(stat, base?.[stat]),
-        formatStat(stat, stats?.[stat]),
+        formatStat(stat, base),
+        formatStat(stat, stats),
         formatChange(base?.[stat], stats?.[stat]),
       ]),
     );
@@ -56,7 +56,7 @@ function statTable({ stats, base }) {
           (stat === "self" || stat === "total") &&
             ` ${formatShare((stats?.[stat] ?? NaN) / report.whole)}`,
         ),
-        html("dd", {}, formatStat(stat, stats?.[stat])),
+        html("dd", {}, formatStat(stat, stats)),
       ),
     ),
   );
@@ -121,11 +121,11 @@ function neighbours(title, edges, other) {
           ? html("span", { class: "faint" }, "(no traced caller)")
           : functionLink(other(edge)),
         ...(report.diff
-          ? [formatStat("sum", edge.base?.sum), formatStat("sum", edge.stats?.sum)]
+          ? [formatStat("sum", edge.base), formatStat("sum", edge.stats)]
           : shown.map((stat) =>
-              stat === "count"
-                ? formatCount(edge.stats?.count ?? 0)
-                : formatStat(stat, edge.stats?.[stat]),
+              stat === "count" && edge.stats?.count !== undefined
+                ? formatCount(edge.stats.count)
+                : formatStat(stat, edge.stats),
             )),
       ]),
     );
@@ -198,6 +198,10 @@ function details(place) {
           `Of its self time, ${formatValue(fn.blocked)} is blocked, not running.`,
         )
       : undefined,
+    fn.idle
+      ? html("p", { class: "hint" }, `Besides its total, it was idle for ${formatValue(fn.idle)}.`)
+      : undefined,
+    fn.sampling && html("p", { class: "hint" }, fn.sampling),
     !report.diff && sourceSection(place),
     !report.diff && latency(fn),
     tailTeaser(place),

@@ -55,7 +55,7 @@ export function connectSearch(input, list) {
           "aria-selected": String(i === active),
         },
         html("span", { class: "name" }, clipped(nameOf(fn))),
-        html("small", {}, formatStat("total", stats?.total ?? stats?.self)),
+        html("small", {}, formatStat(stats?.total === undefined ? "self" : "total", stats)),
       );
       option.addEventListener("click", () => choose(fn));
       return option;

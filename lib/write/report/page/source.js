@@ -1,7 +1,7 @@
 // A function's place in the source, and its lines with what their calls cost.
 import { nameOf, report } from "./data.js";
 import { html, link, section } from "./dom.js";
-import { formatCount, formatShare, formatStat } from "./format.js";
+import { formatCount, formatCounted, formatShare, formatStat } from "./format.js";
 
 /** @param {import("./data.js").Func} fn */
 export function placeLine({ place, url }) {
@@ -22,9 +22,9 @@ export function placeLine({ place, url }) {
  */
 function callNote({ callee, stats, sites = [] }, callerSum) {
   const figures = [
-    `${formatCount(stats?.count ?? 0)}×`,
-    stats?.p99 !== undefined && `p99 ${formatStat("p99", stats.p99)}`,
-    callerSum > 0 && formatShare((stats?.sum ?? 0) / callerSum),
+    stats?.count !== undefined && `${formatCount(stats.count)}×`,
+    stats?.p99 !== undefined && `p99 ${formatStat("p99", stats)}`,
+    callerSum > 0 && (stats?.sampled ? "~" : "") + formatShare((stats?.sum ?? 0) / callerSum),
     sites.length > 1 && `over ${sites.length} lines`,
   ];
   const text = `${nameOf(callee)}: ${figures.filter(Boolean).join(", ")}`;
@@ -33,11 +33,21 @@ function callNote({ callee, stats, sites = [] }, callerSum) {
 
 /** @param {number} place */
 export function sourceSection(place) {
-  const { lines, line = 1, stats } = report.functions[place];
+  const { lines, line = 1, stats, samples = [] } = report.functions[place];
   if (!lines?.length) return undefined;
   const calls = report.edges.filter(({ caller }) => caller === place);
+  const all = samples.reduce((sum, [, count]) => sum + count, 0);
   const rows = lines.flatMap((text, i) => [
     html("div", {}, html("span", { class: "faint" }, `${line + i} `.padStart(5)), text),
+    ...samples
+      .filter(([number, count]) => number === line + i && 50 * count >= all)
+      .map(([, count]) =>
+        html(
+          "div",
+          { class: "call-note" },
+          `This line: ${count} of ${formatCounted(all, "sample")}`,
+        ),
+      ),
     ...calls
       .filter(({ sites }) => sites?.includes(line + i))
       .map((edge) => callNote(edge, stats?.sum ?? 0)),

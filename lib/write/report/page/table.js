@@ -1,7 +1,7 @@
 // Every function, in rows that can be sorted and searched.
 import { everyFunction, report, statNames, statTitles } from "./data.js";
 import { bar, functionLink, html, toolButton } from "./dom.js";
-import { formatCounted, formatExcess, formatShare, formatStat, formatValue } from "./format.js";
+import { formatCounted, formatExcess, formatShare, formatStat } from "./format.js";
 import { adjust, change, matches, state } from "./state.js";
 
 /**
@@ -35,12 +35,12 @@ function statColumn(stat) {
   function cell({ stats }) {
     const value = stats?.[stat];
     if ((stat !== "self" && stat !== "total") || value === undefined)
-      return formatStat(stat, value);
+      return formatStat(stat, stats);
     const share = value / report.whole;
     return html(
       "span",
       { class: "measured", title: `${formatShare(share)} of the whole` },
-      formatValue(value),
+      formatStat(stat, stats),
       bar(share, stat === "self" ? "slow" : "plain"),
     );
   }
@@ -111,7 +111,7 @@ function diffColumns() {
       meaning: "In the function's own code, in one run of the head",
       style: "number",
       key: (fn) => fn.stats?.self,
-      cell: (fn) => formatStat("self", fn.stats?.self),
+      cell: (fn) => formatStat("self", fn.stats),
     },
   ];
 }

@@ -60,21 +60,27 @@ function distribution({ fn, slow, typical }) {
 /** @param {Explanation} tail */
 function causeTable(tail) {
   const gap = tail.slow.mean - tail.typical.mean;
-  /** @param {number} excess */
-  const amounts = (excess) => [
-    formatExcess(excess),
+  /**
+   * @param {number} excess
+   * @param {string} [text]
+   */
+  const amounts = (excess, text) => [
+    text ?? formatExcess(excess),
     html("span", { class: "measured" }, formatShare(excess / gap), bar(excess / gap, "slow")),
   ];
-  const rows = tail.causes.map(({ fn, excess, state: doing, reason, spread }) => [
-    html(
-      "div",
-      {},
-      causeName(tail, fn),
-      html("div", { class: "reason" }, doing && `${doing}; `, reason),
-    ),
-    ...amounts(excess),
-    spread,
-  ]);
+  const rows = tail.causes.map(
+    ({ fn, excess, excessText, beneath, state: doing, reason, spread }) => [
+      html(
+        "div",
+        beneath ? { class: "branch", style: "--depth: 1" } : {},
+        beneath && "of which in ",
+        causeName(tail, fn),
+        html("div", { class: "reason" }, doing && `${doing}; `, reason),
+      ),
+      ...amounts(excess, excessText),
+      spread,
+    ],
+  );
   if (tail.otherCauses)
     rows.push([
       html("span", { class: "faint" }, formatCounted(tail.otherCauses, "other")),
@@ -110,6 +116,7 @@ function slowestTable(tail) {
   if (logged) columns.splice(3, 0, ["Argument", "number"]);
   return section(
     "The slowest calls",
+    tail.fewSamples ? html("p", { class: "hint" }, tail.fewSamples) : undefined,
     table(
       columns,
       tail.slowest.map((call, i) => [
@@ -133,16 +140,21 @@ function slowestTable(tail) {
 
 /** @param {Explanation} tail */
 function worstTree({ worst, slowest }) {
-  const rows = worst.branches.map(([fn, depth, calls, total, self]) => [
+  const rows = worst.branches.map(([fn, depth, calls, total, self, totalText, selfText]) => [
     html("div", { class: "branch", style: `--depth: ${depth}` }, functionLink(fn)),
     html(
       "span",
       { class: "measured" },
-      formatValue(total),
+      totalText ?? formatValue(total),
       bar(total / slowest[0].duration, "plain"),
     ),
-    html("span", { class: "measured" }, formatValue(self), bar(self / slowest[0].duration, "slow")),
-    formatStat("count", calls),
+    html(
+      "span",
+      { class: "measured" },
+      selfText ?? formatValue(self),
+      bar(self / slowest[0].duration, "slow"),
+    ),
+    formatStat("count", calls ? { count: calls } : {}),
   ]);
   return section(
     "Inside the slowest call",

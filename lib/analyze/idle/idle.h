@@ -1,0 +1,24 @@
+/* Finds the time in which threads only waited for work or for other threads, and takes it out of
+ * the self times and totals. docs/reading-the-graph.md has the rule. */
+#ifndef XG_ANALYZE_IDLE_IDLE_H
+#define XG_ANALYZE_IDLE_IDLE_H
+
+#include "analyze/graph/edges.h"
+#include "profile/stacks.h"
+
+/* Zeroed is empty. */
+typedef struct {
+  /* The stacks that blocked. Each has its waits as `count`, and their time as `self`. */
+  xg_stack_tree tree;
+  xg_carry stacks;
+  xg_index idle; /* once settled: the idle stacks and their callers, by parent and function */
+} xg_idling;
+
+xg_reducer xg_idling_reducer(xg_idling *idling);
+/* For the profile of the same pass, once its functions have names. */
+xg_error *xg_idling_settle(xg_idling *idling, const xg_edges *edges, xg_profile *profile);
+/* Then takes the idle time out of that profile's stacks. */
+void xg_idling_apply_to_stacks(const xg_idling *idling, xg_stack *stacks, size_t count);
+void xg_idling_clear(xg_idling *idling);
+
+#endif
