@@ -46,11 +46,11 @@ static void follow_switches(const xg_thread_log *thread, xg_known_end known, las
     gap->end = gaps->exited;
   if (gaps->off_since)
     gap->waits.of[gaps->off_kind] += gap->end - gaps->off_since;
-  gap->asleep = gaps->off_since
-                    ? gaps->off_kind == XG_BLOCKED
-                    : gaps->blocked_at > thread->time &&
-                          (double)(gap->end - gaps->blocked_at) <
-                              thread->collector->ticks_per_second / SHORT_SILENCES_A_SECOND;
+  const bool woke_to_end = !thread->said_ending && gaps->blocked_at > thread->time &&
+                           gaps->blocked_at > thread->slow_path_ended &&
+                           (known.exit_time ? gaps->blocked_at > known.exit_time
+                                            : known.seen_gone && known.seen_alive < gap->end);
+  gap->asleep = gaps->off_since ? gaps->off_kind == XG_BLOCKED : woke_to_end;
 }
 
 /* A thread is taken to have gone on as it was last seen, running or asleep. */

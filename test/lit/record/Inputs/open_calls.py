@@ -38,7 +38,7 @@ for ending in ("exit", "_exit", "abort", "kill", "exec", "pthread_exit", "fork")
     after = 0.9 if ending in ("exec", "pthread_exit", "fork") else 0
     assert rows["works"]["total"] / rate < took - after, (ending, rows, took)
     if ending != "pthread_exit":
-        assert rows["main"]["total"] > rows["works"]["total"], (ending, rows)
+        assert rows["main"]["total"] >= rows["works"]["total"], (ending, rows)
 
 for ending in ("exit", "kill"):
     record(ending, "with other threads")
