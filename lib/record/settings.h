@@ -33,8 +33,7 @@ static inline bool xg_leaves_out(const xg_choice *choice) {
 
 /* The functions that --only names stay timed. A filter by duration or depth needs each call's. */
 static inline bool xg_counts(const xg_record_settings *settings, const xg_choice *choice) {
-  return g_getenv("XGRAPH_COUNT") && !choice->every_call && !choice->only &&
-         !settings->min_nanoseconds && !settings->max_depth;
+  return !choice->every_call && !choice->only && !settings->min_nanoseconds && !settings->max_depth;
 }
 
 static inline void xg_choice_clear(xg_choice *choice) {

@@ -9,7 +9,7 @@
 
 enum { MAX_DEPTH_SETTING = 1 << 20, LISTED_TRACES = 4 };
 
-static const double tolerable_slowdown = 0.15;
+static const double tolerable_slowdown = 0.5;
 
 static xg_error *parse_min_duration(const char *text, uint64_t *nanoseconds) {
   double seconds = 0;

@@ -158,7 +158,8 @@ void xg_handle_tick(xg_thread_log *thread, const xg_raw_event *tick, uint64_t ti
     own->site = site_beneath_top(thread, own->callee, *own->site);
   }
   add_calls(thread, own, 1);
-  if (own->pending >= own->batch - own->batch / 4)
+  /* The reader finds an edge's place from its first call. */
+  if (own->pending >= own->batch - own->batch / 4 || own->site->calls == 1)
     write_batch(thread, own);
 }
 

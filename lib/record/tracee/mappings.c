@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DELETED " (deleted)"
@@ -85,6 +86,10 @@ int xg_mapping_open(const xg_mapping *mapping, pid_t pid, bool is_program) {
       deleted ? NULL : g_strdup_printf("/proc/%d/root%s", pid, mapping->path),
       deleted ? NULL : g_strdup(mapping->path),
       is_program ? g_strdup_printf("/proc/%d/exe", pid) : NULL};
+  /* An image of ours may have taken the mapping's place since it was read. */
+  struct stat present;
+  if (stat(paths[0], &present) == 0 && present.st_ino != mapping->inode && (!deleted || is_program))
+    g_clear_pointer(&paths[0], g_free);
   int fd = -1;
   for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
     if (fd < 0 && paths[i] && *mapping->path == '/')

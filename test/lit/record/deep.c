@@ -1,7 +1,7 @@
 // clang-format off
 // A ring knows the stack before each of its buffers, without a copy of it for each. So a ring that is
 // smaller than one such copy still holds many calls.
-// RUN: %fresh && %xray_cc %s -o prog && xgraph record --ring-size 1M ./prog
+// RUN: %fresh && %xray_cc %s -o prog && xgraph record --every-call --ring-size 1M ./prog
 // RUN: xgraph trace.xray --strict -f json > profile.json && grep -q '"deepest":300003,' profile.json
 // RUN: %show count < profile.json | grep -E '^down>leaf: [0-9]{5}$'
 // clang-format on
