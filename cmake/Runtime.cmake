@@ -16,7 +16,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   file(GLOB tracing CONFIGURE_DEPENDS lib/runtime/trace/*.c)
   list(APPEND runtime_sources ${tracing})
 else()
-  list(FILTER runtime_sources EXCLUDE REGEX "/interpose\\.c$")
+  list(FILTER runtime_sources EXCLUDE REGEX "/(interpose|unwinders)\\.c$")
 endif()
 
 # It links no library, and the hooks save no vector register.
@@ -30,14 +30,3 @@ target_link_options(xgraph_runtime PRIVATE -nostdlib -fno-sanitize=all LINKER:-z
 set_target_properties(xgraph_runtime PROPERTIES OUTPUT_NAME xgraph-record
   LIBRARY_OUTPUT_DIRECTORY "${built_runtime}")
 install(TARGETS xgraph_runtime DESTINATION "${runtime_folder}")
-
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  configure_file(lib/runtime/gcc/gcc.specs "${built_runtime}/gcc.specs" COPYONLY)
-  add_custom_command(OUTPUT "${built_runtime}/gcc-hooks.o" DEPENDS lib/runtime/gcc/hooks.S VERBATIM
-    COMMAND "${CMAKE_C_COMPILER}" -c "${PROJECT_SOURCE_DIR}/lib/runtime/gcc/hooks.S"
-            -o "${built_runtime}/gcc-hooks.o")
-  add_custom_target(gcc_hooks DEPENDS "${built_runtime}/gcc-hooks.o")
-  add_dependencies(xgraph_runtime gcc_hooks)
-  install(FILES "${built_runtime}/gcc.specs" "${built_runtime}/gcc-hooks.o"
-          DESTINATION "${runtime_folder}")
-endif()

@@ -345,7 +345,7 @@ static void clear_turns(xg_turns *turns) {
 
 xg_error *xg_compare(const xg_comparison *comparison, xg_diff **out) {
   xg_turns turns = {.asked = comparison,
-                    .settings = {.choice = comparison->choice},
+                    .settings = {.choice = comparison->choice, .library = comparison->library},
                     .named = g_array_new(FALSE, FALSE, sizeof(xg_named_benchmark))};
   for (xg_side side = 0; side < XG_SIDES; side++) {
     turns.profiles[side] = g_ptr_array_new_with_free_func((GDestroyNotify)xg_profile_free);

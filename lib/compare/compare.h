@@ -15,6 +15,7 @@ typedef struct {
   double time_limit;            /* seconds, from when both are built */
   const char *keep;             /* a folder for the traced runs' profiles, or NULL */
   xg_choice choice;
+  xg_pattern *library; /* as in xg_record_settings */
   const xg_load_options *load;
   const xg_request *request;
   bool strict; /* an anomaly in a trace is an error */

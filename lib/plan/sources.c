@@ -141,9 +141,13 @@ static xg_error *find_names(xg_source *source, const char *const *maps, xg_symbo
   xg_error *error = *given ? NULL : xg_symbols_load(maps, notes, given);
   if (error)
     return error;
-  source->symbols =
-      xg_symbols_has_program(*given) ? xg_symbols_ref(*given) : g_steal_pointer(given);
-  return path ? xg_symbols_complete(source->symbols, path, notes) : NULL;
+  const bool has_program = xg_symbols_has_program(*given);
+  xg_symbols *libraries = path && has_program ? xg_symbols_of_libraries(path) : NULL;
+  source->symbols = has_program && !libraries ? xg_symbols_ref(*given) : g_steal_pointer(given);
+  error = path ? xg_symbols_complete(source->symbols, path, notes) : NULL;
+  if (libraries)
+    xg_symbols_add_saved(source->symbols, libraries);
+  return error;
 }
 
 xg_error *xg_sources_find_names(GPtrArray *sources, const char *const *maps, xg_notes *notes) {

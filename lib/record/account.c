@@ -2,6 +2,7 @@
 #include "record/program.h"
 
 #include "record/clock.h"
+#include "support/text/units.h"
 
 #include <inttypes.h>
 
@@ -31,6 +32,25 @@ static void add_part(char **text, const char *part) {
   *text = longer;
 }
 
+/* Most large programs have a few, for all kinds of reasons. Those that have sleds are told by name.
+ */
+static void add_unpatched(const xg_functions *functions, xg_recording *account) {
+  size_t count = 0;
+  for (guint i = 0; i < functions->members->len; i++) {
+    const xg_member *member = xg_member_at(functions, i);
+    const xg_map *map = member->object->map;
+    for (uint32_t id = 1; !map->sled_count && id <= map->function_count; id++) {
+      const xg_traced *function = xg_traced_of(functions, member->id_base + id);
+      count += function->refused && !function->unchosen;
+    }
+  }
+  char *text = g_strdup_printf("%s could not be patched safely; record --list-untraced tells which",
+                               xg_human_counted(count, "function").text);
+  if (count)
+    add_part(&account->unmeasured, text);
+  g_free(text);
+}
+
 static void add_omissions(const xg_program *program, xg_recording *account) {
   const xg_arena_file *arena = &program->drain.arena;
   for (xg_missed kind = 0; kind < XG_MISSED_KINDS; kind++)
@@ -40,6 +60,10 @@ static void add_omissions(const xg_program *program, xg_recording *account) {
     add_part(&account->lost, "record ran out of memory, so the program went on without it");
   for (guint i = 0; i < program->refusals->len; i++)
     add_part(&account->unmeasured, program->refusals->pdata[i]);
+  add_unpatched(&program->functions, account);
+  if (program->makes_code)
+    add_part(&account->unmeasured,
+             "code that it makes as it runs, as a JIT compiler does, is left alone");
   if (!program->collector.reserved_events)
     return;
   char *text = g_strdup_printf("%" PRIu64 " typed events were left out, since the types 0x7801 to "

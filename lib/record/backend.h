@@ -19,14 +19,16 @@ typedef struct {
   const xg_forecast *forecast;
   xg_notes *notes;
   xg_object_cache objects;
-  xg_traces *traces;      /* the finished ones */
+  xg_traces *traces; /* the finished ones */
+  pid_t command;
+  bool traces_shell;      /* if that is the command */
   uint32_t program_count; /* that have begun */
   uint64_t calls, bytes;  /* so far */
-  bool refused;           /* a note says that instrumented code is not traced */
+  bool refused;           /* a note says that some code is not traced */
   bool left_running;      /* a note says that a program outlives the command */
 } xg_run;
 
-/* An instrumented object in a process that waits. None of the object's code has run. */
+/* An object in a process that waits. None of the object's code has run. */
 typedef struct {
   xg_tracee *tracee;
   const xg_notice *notice;
@@ -34,7 +36,9 @@ typedef struct {
   const char *program_name;
   xg_object *object;
   const xg_mapping *code;
-  bool is_program;
+  bool is_program, is_library; /* the second is the system's */
+  GArray *library_code;        /* as in xg_object, if only the calls into it are traced; or NULL */
+  GPtrArray *importers; /* the objects that are traced whole, of those that have come with it */
 } xg_arrival;
 
 typedef struct {

@@ -5,9 +5,13 @@
 #include "record/tracee/object.h"
 
 typedef struct {
-  GPtrArray *programs; /* of xg_object: the instrumented ones that it mentions, or that -m does */
-  GArray *libraries;   /* of xg_member, from -m */
-  xg_error *problem;   /* why its own program is not among them, or NULL */
+  GPtrArray *programs;    /* of xg_object: those with sleds that it mentions, or that -m does */
+  GArray *libraries;      /* of xg_member, from -m */
+  xg_error *problem;      /* why its own program is not among them, or NULL */
+  char *plain;            /* the path of its own program, if that has no sleds and is no wrapper */
+  const char *left_alone; /* why that must be, or NULL */
+  char *chief;            /* the identity of the program that the user most likely means, or NULL */
+  bool names_own_program; /* one that is not the system's */
 } xg_forecast;
 
 /* `maps` may be NULL. Clear the result even after an error. */

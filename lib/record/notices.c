@@ -1,6 +1,7 @@
 #include "record/notices.h"
 
 #include "record/channel.h"
+#include "record/tracee/kinds.h"
 #include "record/tracee/process.h"
 
 #include <fcntl.h>
@@ -16,6 +17,9 @@ typedef struct {
   GArray *mappings; /* as they were when it came */
   const xg_mapping *of_program;
   uint32_t program;
+  char *program_name;
+  bool patches_plain;   /* and not only the objects that have sleds */
+  GPtrArray *importers; /* for the next arrival */
 } request;
 
 static void note_error(const xg_notices *notices, xg_error *error) {
@@ -24,14 +28,64 @@ static void note_error(const xg_notices *notices, xg_error *error) {
   xg_error_free(error);
 }
 
-/* NULL unless it is instrumented. */
+static bool is_of_program(const request *asked, const xg_mapping *code) {
+  return xg_mapping_is_same_file(code, asked->of_program);
+}
+
+static bool is_code(const xg_mapping *mapping) {
+  return mapping && mapping->executable && *mapping->path == '/' &&
+         !(xg_mapping_is_memory_file(mapping) && strstr(mapping->path, "xgraph-")) &&
+         !xg_is_loader(mapping->path) && !strstr(mapping->path, "/" XG_RUNTIME_LIBRARY);
+}
+
+/* NULL unless it is to be traced. */
 static xg_object *find_object(const request *asked, const xg_mapping *code) {
+  xg_notices *notices = asked->notices;
   xg_object *object = NULL;
-  if (code && code->executable)
-    note_error(asked->notices,
-               xg_object_cache_find(&asked->notices->run->objects, code, asked->tracee.pid,
-                                    xg_mapping_is_same_file(code, asked->of_program), &object));
-  return object;
+  if (is_code(code))
+    note_error(notices, xg_object_cache_find(&notices->run->objects, code, asked->tracee.pid,
+                                             is_of_program(asked, code), &object));
+  if (!object || object->map->sled_count)
+    return object;
+  const char *why = asked->patches_plain ? object->left_alone : NULL;
+  if (why)
+    xg_note(notices->run->notes, "not traced: %s %s", object->path, why);
+  notices->run->refused |= why != NULL;
+  return asked->patches_plain && !why ? object : NULL;
+}
+
+static bool is_library(const request *asked, const xg_mapping *code) {
+  return !is_of_program(asked, code) && xg_is_system_library(code->path, asked->program_name);
+}
+
+/* Whether only the calls into it are traced. */
+static bool is_opaque(const request *asked, const xg_mapping *code) {
+  const xg_pattern *inside = asked->notices->run->settings->library;
+  return is_code(code) && is_library(asked, code) &&
+         !(inside && xg_pattern_matches(inside, strrchr(code->path, '/') + 1));
+}
+
+/* That of the opaque libraries near one of them. */
+static GArray *list_library_code(const request *asked, const xg_mapping *near) {
+  const uint64_t reach = 1 << 29;
+  GArray *ranges = g_array_new(FALSE, FALSE, sizeof(xg_library_code));
+  XG_EACH_MAPPING(each, asked->mappings) {
+    const xg_library_code code = {each->start, each->end,
+                                  each->executable && xg_is_loader(each->path)};
+    g_array_append_vals(ranges, &code,
+                        each->start - near->start + reach < 2 * reach &&
+                            (code.is_loader || is_opaque(asked, each)));
+  }
+  return ranges;
+}
+
+/* The loader maps an object with all that it needs before it runs any of them. */
+static void gather_importers(request *asked) {
+  XG_EACH_MAPPING(each, asked->mappings) {
+    xg_object *object = is_opaque(asked, each) ? NULL : find_object(asked, each);
+    if (object)
+      g_ptr_array_add(asked->importers, xg_object_ref(object));
+  }
 }
 
 static void remember(xg_notices *notices, const xg_object *object, bool arrived) {
@@ -47,15 +101,21 @@ static void hand_over(request *asked, const xg_mapping *code) {
   if (!object)
     return;
   remember(notices, object, true);
-  char *name = g_path_get_basename(asked->of_program ? asked->of_program->path : "?");
+  const bool opaque = is_opaque(asked, code) && !object->map->sled_count;
+  if (!opaque)
+    g_ptr_array_add(asked->importers, xg_object_ref(object));
+  GArray *library_code = opaque ? list_library_code(asked, code) : NULL;
   const xg_arrival arrival = {.tracee = &asked->tracee,
                               .notice = asked->notice,
                               .program =
                                   asked->program ? asked->program : notices->run->program_count + 1,
-                              .program_name = name,
+                              .program_name = asked->program_name,
                               .object = xg_object_ref(object),
                               .code = code,
-                              .is_program = xg_mapping_is_same_file(code, asked->of_program)};
+                              .is_program = is_of_program(asked, code),
+                              .is_library = is_library(asked, code),
+                              .library_code = library_code,
+                              .importers = asked->importers};
   xg_error *error =
       asked->program ? NULL : notices->backend->begin_program(notices->state, &arrival);
   if (!error && !asked->program)
@@ -65,22 +125,56 @@ static void hand_over(request *asked, const xg_mapping *code) {
   notices->run->refused |= error != NULL;
   note_error(notices, xg_error_wrap(error, "%s", object->path));
   xg_object_unref(object);
-  g_free(name);
+  g_ptr_array_set_size(asked->importers, 0);
+  g_clear_pointer(&library_code, g_array_unref);
 }
 
-/* The program comes first. The loader maps the others downwards. */
+typedef enum { PROGRAM, OWN_OBJECT, LIBRARY, C_LIBRARY, TURNS } turn;
+
+/* What a library jumps to in another is traced too, and that other is mostly the C library. */
+static turn turn_of(const request *asked, const xg_mapping *code) {
+  if (is_of_program(asked, code))
+    return PROGRAM;
+  return !is_opaque(asked, code)          ? OWN_OBJECT
+         : strstr(code->path, "/libc.so") ? C_LIBRARY
+                                          : LIBRARY;
+}
+
+/* A thread that has been started so early may be inside any library. */
+static bool has_threads(pid_t pid) {
+  char *status = xg_read_proc(pid, "status");
+  const bool found = status && !strstr(status, "\nThreads:\t1\n") && strstr(status, "\nThreads:");
+  g_free(status);
+  return found;
+}
+
+/* The loader maps the objects downwards. */
 static void on_started(request *asked) {
-  for (int of_program = 1; of_program >= 0; of_program--) {
+  for (turn now = PROGRAM; now < TURNS; now++) {
+    if (now == LIBRARY && (!asked->program || has_threads(asked->tracee.pid)))
+      asked->patches_plain = false;
     for (guint i = asked->mappings->len; i-- > 0;) {
       const xg_mapping *each = &g_array_index(asked->mappings, xg_mapping, i);
-      if (xg_mapping_is_same_file(each, asked->of_program) == of_program)
+      if (each->executable && turn_of(asked, each) == now)
         hand_over(asked, each);
     }
   }
+  if (asked->program)
+    g_hash_table_insert(asked->notices->first_mappings, GUINT_TO_POINTER(asked->program),
+                        g_array_ref(asked->mappings));
 }
 
+/* A library that came with the program has been seen to. */
 static void on_loaded(request *asked) {
-  hand_over(asked, xg_mapping_at(asked->mappings, asked->notice->in_object));
+  const xg_mapping *code = xg_mapping_at(asked->mappings, asked->notice->in_object);
+  const GArray *first =
+      g_hash_table_lookup(asked->notices->first_mappings, GUINT_TO_POINTER(asked->program));
+  if (asked->patches_plain && is_opaque(asked, code)) {
+    if (first && xg_mapping_is_same_file(code, xg_mapping_at(first, asked->notice->in_object)))
+      return;
+    gather_importers(asked);
+  }
+  hand_over(asked, code);
 }
 
 /* Its code may be running, so it is too late to patch it. Another thread may still be loading it,
@@ -88,7 +182,7 @@ static void on_loaded(request *asked) {
 static void on_opened(request *asked) {
   xg_notices *notices = asked->notices;
   XG_EACH_MAPPING(each, asked->mappings) {
-    const xg_object *object = find_object(asked, each);
+    const xg_object *object = is_opaque(asked, each) ? NULL : find_object(asked, each);
     if (!object)
       continue;
     remember(notices, object, false);
@@ -119,6 +213,22 @@ static void foresee_seccomp(const request *asked) {
   }
 }
 
+/* A shell is traced only if it is all that the command names. */
+static bool patches_plain(request *asked) {
+  xg_run *run = asked->notices->run;
+  const xg_mapping *program = asked->of_program;
+  if (run->settings->mode != XG_MODE_FAST || !program || asked->notice->kind != XG_NOTICE_STARTED)
+    return run->settings->mode == XG_MODE_FAST && asked->program;
+  if (xg_is_wrapper(program->path))
+    return asked->tracee.pid == run->command && run->traces_shell && xg_is_shell(program->path);
+  asked->patches_plain = true;
+  XG_EACH_MAPPING(each, asked->mappings) {
+    if (each->executable && is_of_program(asked, each))
+      return find_object(asked, each);
+  }
+  return true;
+}
+
 static void answer_waiting(xg_notices *notices, int connection, const xg_notice *notice, int maps,
                            void (*answer)(request *asked)) {
   request asked = {.notices = notices, .notice = notice, .program = notice->program};
@@ -128,7 +238,15 @@ static void answer_waiting(xg_notices *notices, int connection, const xg_notice 
   if (!asked.mappings->len)
     xg_note(notices->run->notes, "not traced: process %d, whose /proc/PID/maps cannot be read",
             asked.tracee.pid);
+  asked.program_name = g_path_get_basename(asked.of_program ? asked.of_program->path : "?");
+  asked.importers = g_ptr_array_new_with_free_func(xg_object_unref);
+  asked.patches_plain = patches_plain(&asked);
+  if (!notices->first_mappings)
+    notices->first_mappings =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
   answer(&asked);
+  g_ptr_array_unref(asked.importers);
+  g_free(asked.program_name);
   if (asked.program)
     foresee_seccomp(&asked);
   g_array_unref(asked.mappings);
@@ -150,6 +268,15 @@ static void set_escape(xg_notices *notices, char *how) {
   notices->escape = how;
 }
 
+static bool would_be_traced(int fd) {
+  char link[32];
+  g_snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+  char *path = g_file_read_link(link, NULL);
+  const bool traced = path && !xg_is_wrapper(path) && xg_file_is_traceable(fd);
+  g_free(path);
+  return traced;
+}
+
 static void on_exec(xg_notices *notices, const xg_notice *notice, int folder) {
   int fd = open_program(folder, notice->path);
   const bool bare = notice->kind == XG_NOTICE_BARE_EXEC;
@@ -157,8 +284,9 @@ static void on_exec(xg_notices *notices, const xg_notice *notice, int folder) {
                            " in its environment"
                     : fd < 0 ? NULL
                              : xg_why_no_preloading(fd);
-  if (fd >= 0 && why && xg_file_is_instrumented(fd)) {
-    xg_note(notices->run->notes, "not traced: %s %s", notice->path, why);
+  if (fd >= 0 && why && would_be_traced(fd)) {
+    xg_note(notices->run->notes, "not traced: %s %s", notice->path,
+            xg_why_left_alone(fd) ? xg_why_left_alone(fd) : why);
     notices->run->refused = true;
   } else if (fd >= 0 && bare) {
     set_escape(notices, g_strdup_printf("%s %s", notice->path, why));
@@ -168,7 +296,7 @@ static void on_exec(xg_notices *notices, const xg_notice *notice, int folder) {
 
 static void on_dlmopen(const xg_notices *notices, const xg_notice *notice, int folder) {
   int fd = strchr(notice->path, '/') ? open_program(folder, notice->path) : -1;
-  if (fd < 0 ? notice->program != 0 : xg_file_is_instrumented(fd))
+  if (fd < 0 ? notice->program != 0 : xg_file_is_traceable(fd))
     xg_note(notices->run->notes,
             "not traced: %s was loaded by dlmopen, out of the recorder's reach", notice->path);
   xg_close(&fd);
@@ -213,5 +341,6 @@ void xg_notices_end(xg_notices *notices) {
   if (notices->arrived)
     g_hash_table_foreach(notices->arrived, note_unannounced, notices->run->notes);
   g_clear_pointer(&notices->arrived, g_hash_table_unref);
+  g_clear_pointer(&notices->first_mappings, g_hash_table_unref);
   g_clear_pointer(&notices->escape, g_free);
 }

@@ -9,8 +9,9 @@ typedef struct {
   xg_run *run;
   const xg_backend *backend;
   void *state;
-  GHashTable *arrived; /* by path: whether the backend has been given that instrumented object */
-  char *escape;        /* how a process got out of our reach, or NULL */
+  GHashTable *arrived;        /* by path: whether the backend has been given that object */
+  GHashTable *first_mappings; /* by program: the arrays that it started with */
+  char *escape;               /* how a process got out of our reach, or NULL */
 } xg_notices;
 
 /* Takes over `file`, which came with the notice and may be -1. */

@@ -90,7 +90,8 @@ static void retire_ended(recorder *self) {
 
 static xg_error *begin_program(void *state, const xg_arrival *arrival) {
   recorder *self = state;
-  if (arrival->is_program && xg_object_drives_xray(arrival->object))
+  if (arrival->is_program && arrival->object->map->sled_count &&
+      xg_object_drives_xray(arrival->object))
     return xg_fail("it calls XRay's API itself; use --mode basic or --mode fdr");
   self->arriving = arrival->object;
   retire_ended(self);
@@ -128,6 +129,7 @@ static void do_chores(recorder *self) {
     xg_program *program = program_at(self, i);
     xg_drain_sweep(&program->drain);
     xg_drain_settle_counts(&program->drain, false);
+    xg_program_look_for_made_code(program);
     xg_program_checkpoint(program);
     self->run->calls += program->collector.calls + program->collector.counted_calls;
     self->run->bytes += program->collector.delivered;
@@ -179,9 +181,11 @@ static const char *why_no_calls(void *state, int wait_status) {
   const recorder *self = state;
   if (self->unwritten)
     return "its trace could not be written";
-  return self->run->program_count ? self->cut
-                                  : "no instrumented program started with the recorder; keep "
-                                    "LD_PRELOAD and " XG_RECORDER_VARIABLE " in its environment";
+  return self->cut || self->run->program_count > self->run->traces_shell ||
+                 self->run->forecast->plain
+             ? self->cut
+             : "only shells and other wrappers started with the recorder; keep LD_PRELOAD "
+               "and " XG_RECORDER_VARIABLE " in the program's environment";
 }
 
 static void close_recorder(void *state) {

@@ -4,6 +4,7 @@
 #include "record/clock.h"
 #include "record/policy/choice.h"
 #include "record/sites/image.h"
+#include "record/sites/roles.h"
 
 #include <sys/resource.h>
 #include <sys/uio.h>
@@ -35,7 +36,10 @@ static void heed_refusals(xg_program *program, const xg_image *image) {
     function->refused |= site->refusal != XG_ACCEPTED;
     function->must_be_timed |= !site->aim_at || site->operand == XG_SLED_ENTRY_WITH_ARGUMENT;
   }
-  char *text = xg_describe_refusals(image->sites, image->member.object);
+  if (program->settings->lists_untraced)
+    xg_list_refusals(image->sites, image->member.object, program->notes);
+  xg_object *object = image->member.object;
+  char *text = object->map->sled_count ? xg_describe_refusals(image->sites, object) : NULL;
   if (!text)
     return;
   xg_note(program->notes, "%s: %s", program->name, text);
@@ -89,7 +93,8 @@ static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_m
     return error;
   (*found)->at_start = arrival->notice->kind == XG_NOTICE_STARTED;
   g_ptr_array_add(program->images, *found);
-  xg_functions_add_load(&program->functions, (xg_load){member, (*found)->bias});
+  xg_functions_add_load(&program->functions,
+                        (xg_load){member, (*found)->bias, &(*found)->trampolines});
   heed_refusals(program, *found);
   xg_program_add_recorder_code(program, (*found)->stubs.out.address, (*found)->stubs.out.capacity);
   xg_functions_add_counting_code(&program->functions, (*found)->stubs.counting_code);
@@ -97,9 +102,7 @@ static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_m
   return NULL;
 }
 
-xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival) {
-  if (program->cut)
-    return NULL;
+static xg_error *patch_object(xg_program *program, const xg_arrival *arrival) {
   xg_member member;
   xg_image *image = NULL;
   xg_error *error = add_member(program, arrival, &member);
@@ -116,6 +119,43 @@ xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival) 
   program->mappings = g_array_ref(arrival->tracee->mappings);
   g_clear_pointer(&program->unwinder, xg_unwinder_free);
   return xg_error_wrap(error, "its code cannot be patched");
+}
+
+static void add_imports(xg_program *program, const xg_object *object) {
+  if (!xg_libraries_add_imports(&program->libraries, object))
+    return;
+  xg_libraries_wake(&program->libraries);
+  xg_choose_woken(&program->functions, &program->choice);
+  xg_program_switch(program);
+}
+
+xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival) {
+  if (program->cut)
+    return NULL;
+  for (guint i = 0; i < arrival->importers->len; i++)
+    add_imports(program, arrival->importers->pdata[i]);
+  xg_arrival chosen = *arrival;
+  xg_error *error = arrival->library_code ? xg_libraries_view(&program->libraries, arrival->object,
+                                                              arrival->library_code, &chosen.object)
+                                          : xg_trace_whole(arrival->object, arrival->is_library);
+  return error || !chosen.object ? error : patch_object(program, &chosen);
+}
+
+void xg_program_look_for_made_code(xg_program *program) {
+  const gint64 now = g_get_monotonic_time();
+  if (program->makes_code || now < program->next_look_for_code)
+    return;
+  program->began = program->began ? program->began : now;
+  program->next_look_for_code = now + (now - program->began) / 2;
+  GArray *mappings = xg_mappings_of(program->pid);
+  XG_EACH_MAPPING(each, mappings) {
+    program->makes_code |=
+        each->executable &&
+        (!*each->path || g_str_has_prefix(each->path, "[anon") ||
+         (xg_mapping_is_memory_file(each) && !strstr(each->path, "xgraph-") && each->offset == 0));
+  }
+  program->makes_code &= xg_mappings_share(mappings, program->drain.arena.inode);
+  g_array_unref(mappings);
 }
 
 void xg_program_switch(xg_program *program) {

@@ -3,6 +3,7 @@
 #include "record/clock.h"
 #include "record/output/names.h"
 #include "record/sites/image.h"
+#include "record/tracee/kinds.h"
 #include "support/scratch.h"
 
 enum { SETTLING_MICROSECONDS = 50000, DESCRIPTORS_FOR_A_PROGRAM = 16 };
@@ -118,6 +119,7 @@ void xg_program_free(void *item) {
   g_ptr_array_unref(program->refusals);
   g_ptr_array_unref(program->images);
   xg_functions_clear(&program->functions);
+  xg_libraries_clear(&program->libraries);
   g_free(program->name);
   g_free(program);
 }
@@ -237,6 +239,23 @@ static xg_error *write_ring(xg_program *program, const char *output, xg_allowanc
   return NULL;
 }
 
+static void rank(const xg_program *program, const xg_forecast *forecast, xg_finished_trace *trace) {
+  const double brief_seconds = 0.05;
+  const xg_member *first = xg_member_at(&program->functions, 0);
+  const xg_object *object = first->object;
+  const bool is_plain = !first->id_base && !object->map->sled_count;
+  const bool brief = (double)program->collector.running < brief_seconds * xg_ticks_per_second();
+  trace->pid = program->pid;
+  trace->is_system = is_plain && xg_is_system_path(object->path);
+  trace->may_be_wrapper = is_plain && brief;
+  if (trace->is_system && xg_is_shell(object->path))
+    trace->rank = brief ? XG_IDLE_SHELL : XG_BUSY_SHELL;
+  else if (g_strcmp0(object->identity, forecast->chief) == 0)
+    trace->rank = XG_CHIEF_PROGRAM;
+  else if (trace->is_system)
+    trace->rank = brief ? XG_BRIEF_PROGRAM : XG_SYSTEM_PROGRAM;
+}
+
 xg_error *xg_program_finish(xg_program *program, const xg_run *run, xg_allowance *allowance) {
   if (program->settings->standby)
     return NULL;
@@ -268,6 +287,7 @@ xg_error *xg_program_finish(xg_program *program, const xg_run *run, xg_allowance
   trace.sampled = program->collector.sampled;
   program->collector.sampled = (xg_index){0};
   xg_trace_file_hand_over(&program->trace, &trace);
-  g_array_append_val(run->traces->list, trace);
+  rank(program, run->forecast, &trace);
+  xg_traces_add(run->traces, &trace);
   return NULL;
 }

@@ -1,4 +1,4 @@
-/* One start of an instrumented program under our recorder, with the processes that it forks. It
+/* One start of a program under our recorder, with the processes that it forks. It
  * makes one trace. */
 #ifndef XG_RECORD_PROGRAM_H
 #define XG_RECORD_PROGRAM_H
@@ -8,6 +8,7 @@
 #include "record/output/ring_copy.h"
 #include "record/policy/budget.h"
 #include "record/policy/counting.h"
+#include "record/sites/libraries.h"
 #include "record/tracee/unwind.h"
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
   char *name;
   pid_t pid; /* of its first process */
   xg_functions functions;
+  xg_libraries libraries;
   GPtrArray *images; /* of xg_image */
   GArray *mappings;  /* at its latest load */
   xg_unwinder *unwinder;
@@ -37,6 +39,8 @@ typedef struct {
   xg_counting_policy counting;
   xg_budget budget;
   gint64 unsettled_at; /* when it began, or a function last changed its mode */
+  gint64 next_look_for_code, began;
+  bool makes_code; /* it has some that comes from no file */
   bool switched_on;
   const char *cut;     /* why tracing has stopped for good, or NULL */
   GPtrArray *refusals; /* texts: the code that could not be patched */
@@ -73,6 +77,8 @@ xg_error *xg_program_finish(xg_program *program, const xg_run *run, xg_allowance
 /* patching.c */
 
 xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival);
+/* Looks for code that a JIT compiler has made, ever less often. */
+void xg_program_look_for_made_code(xg_program *program);
 /* Makes all sites agree with what is to be traced. */
 void xg_program_switch(xg_program *program);
 /* Starts tracing the functions that are chosen, inside running calls. */

@@ -147,15 +147,13 @@ static xg_error *serve(server *self) {
 static xg_error *choose_mode(xg_session *session, const xg_forecast *forecast) {
   xg_record_settings *settings = &session->settings;
   char *obstacle = settings->mode == XG_MODE_FAST ? xg_forecast_obstacle(forecast) : NULL;
-  const bool of_gcc =
-      forecast->programs->len && ((const xg_object *)forecast->programs->pdata[0])->map->of_gcc;
   xg_error *error = NULL;
-  if (obstacle && (of_gcc || settings->standby || xg_leaves_out(&settings->choice)))
+  if (obstacle && !forecast->programs->len && (forecast->plain || forecast->names_own_program))
+    error = xg_fail("%s, so xgraph's recorder cannot serve", obstacle);
+  else if (obstacle && (settings->standby || xg_leaves_out(&settings->choice)))
     error = xg_fail(
         "%s, so xgraph's recorder cannot serve, and XRay's runtime cannot do what was asked",
         obstacle);
-  else if (of_gcc && settings->mode != XG_MODE_FAST)
-    error = xg_fail_usage("a program that gcc built has no XRay runtime; leave out --mode");
   else if (obstacle)
     xg_note(session->notes, "%s, so XRay's own runtime records, which is slower", obstacle);
   if (obstacle)
@@ -177,19 +175,22 @@ static const char *why_no_calls(const server *self) {
   if (settings->choice.only || settings->choice.skip)
     return "no function that --only and --skip leave was called";
   return settings->mode == XG_MODE_FAST
-             ? "no instrumented function ran; to instrument small functions too, compile "
-               "with " XG_INSTRUMENT_FLAGS
+             ? "no traced function ran"
              : "no instrumented function ran, or the program left through _exit or exec; to "
                "instrument small functions too, compile with " XG_INSTRUMENT_FLAGS;
 }
 
 static xg_error *fail_without_calls(server *self) {
-  const bool instrumented = self->forecast.programs->len || self->run.program_count;
-  xg_error *error =
-      self->run.refused ? xg_fail("the instrumented code could not be traced")
-      : self->notices.escape && !self->run.program_count ? xg_fail("%s", self->notices.escape)
-      : !instrumented && self->forecast.problem          ? g_steal_pointer(&self->forecast.problem)
-                                                         : xg_fail("%s", why_no_calls(self));
+  const xg_forecast *forecast = &self->forecast;
+  const bool lacks_sleds = self->session->settings.mode != XG_MODE_FAST &&
+                           !forecast->programs->len && !self->run.program_count;
+  xg_error *error = forecast->plain && forecast->left_alone
+                        ? xg_fail("%s %s", forecast->plain, forecast->left_alone)
+                    : self->run.refused ? xg_fail("the program's code could not be traced")
+                    : self->notices.escape && self->run.program_count <= self->run.traces_shell
+                        ? xg_fail("%s", self->notices.escape)
+                    : lacks_sleds && forecast->problem ? g_steal_pointer(&self->forecast.problem)
+                                                       : xg_fail("%s", why_no_calls(self));
   if (self->session->streams)
     return xg_error_wrap(error, "no calls were recorded");
   return xg_error_wrap(error, "no calls were recorded, so %s was not written",
@@ -232,13 +233,17 @@ static xg_error *finish(server *self) {
   xg_error *error = self->notices.backend->finish(self->notices.state);
   if (!session->streams && !self->run.left_running && !session->settings.standby)
     note_stragglers(self);
+  xg_traces_drop_incidental(&session->traces,
+                            session->wait_status || self->run.refused || self->notices.escape,
+                            session->notes);
   if (!error && !session->traces.list->len &&
       !(session->settings.standby && self->run.program_count))
     error = fail_without_calls(self);
   char *own = g_path_get_basename(session->command[0]);
   for (guint i = 0; i < session->traces.list->len; i++) {
     xg_finished_trace *trace = xg_trace_at(&session->traces, i);
-    trace->of_command = strcmp(trace->program, own) == 0;
+    if (session->settings.mode != XG_MODE_FAST && strcmp(trace->program, own) == 0)
+      trace->rank = XG_CHIEF_PROGRAM;
   }
   g_free(own);
   return error;
@@ -259,6 +264,9 @@ static xg_error *run_command(server *self, const xg_listeners *listeners) {
   xg_relay_expect_child(&self->relay, session->signals, &session->stopping_signal);
   if (!error)
     error = xg_spawn(session->command, environment, &mask, session->streams, &self->child);
+  self->run.command = self->child;
+  self->run.traces_shell = !session->streams && !session->settings.standby &&
+                           !self->forecast.names_own_program && !self->forecast.programs->len;
   if (!error)
     error = serve(self);
   if (!error)

@@ -24,7 +24,9 @@ typedef struct {
   uint64_t min_nanoseconds, max_depth, ring_bytes;
   uint64_t max_bytes; /* of all traces together; 0 for the default */
   xg_choice choice;
+  xg_pattern *library; /* the system libraries that are traced inside */
   bool standby;
+  bool lists_untraced;
 } xg_record_settings;
 
 static inline bool xg_leaves_out(const xg_choice *choice) {

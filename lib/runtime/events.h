@@ -41,8 +41,7 @@ typedef enum {
   XG_RAW_EXIT,
   XG_RAW_TAIL_EXIT,
   XG_RAW_ENTRY_WITH_ARGUMENT,
-  XG_RAW_PART_ENTRY, /* of a piece that gcc split off; FDR has no such kind */
-  /* Nor has it these, which are described in counters.h. */
+  /* FDR has no such kinds as these, which are described in counters.h. */
   XG_RAW_COUNTED = 5, /* one call, for which there was no counter */
   XG_RAW_FOLLOWED,    /* never stored: an entry that is counted unless a timed call jumps to it */
   XG_RAW_TICK,        /* the id is a counter's index, and the value its calls so far */

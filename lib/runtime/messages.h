@@ -67,10 +67,11 @@ typedef enum {
   XG_ORDER_JOIN,     /* be program `number`; comes with the arena, unless XRay's runtime records.
                       * `address` is the top of the main stack. */
   XG_ORDER_ADD_CODE, /* map the file that comes with it, where nothing is mapped */
-  XG_ORDER_REPLACE_CODE, /* map it in place of what is there */
-  XG_ORDER_COPY_CODE,    /* copy it over what is there */
-  XG_ORDER_STORE,        /* `number`, in the four bytes at `address` */
-  XG_ORDER_CONFINE,      /* make no system call once `record` has hung up */
+  XG_ORDER_REPLACE_CODE,     /* map it in place of what is there */
+  XG_ORDER_COPY_CODE,        /* copy it over what is there */
+  XG_ORDER_STORE,            /* `number`, in the four bytes at `address` */
+  XG_ORDER_CONFINE,          /* make no system call once `record` has hung up */
+  XG_ORDER_ADD_UNWIND_TABLE, /* the xg_unwind_table at `address` */
 } xg_order_kind;
 
 /* The process answers each with an int64_t: 0, or a negative errno. */
@@ -78,6 +79,18 @@ typedef struct {
   uint32_t kind, number;
   uint64_t address, size, offset;
 } xg_order;
+
+/* Begins the unwind table of an image's trampolines and stubs. All are addresses. */
+typedef struct {
+  uint64_t start, end;                /* of those */
+  uint64_t first_island, last_island; /* in the object's own code; 0 if it has none */
+  uint64_t index, index_bytes;        /* as in .eh_frame_hdr */
+} xg_unwind_table;
+
+/* Each counts from the start of the index. */
+typedef struct {
+  int32_t code, entry;
+} xg_unwind_index_row;
 
 /* From the text of /proc/PID/status. It grows with each filter that a process has. */
 static inline unsigned xg_seccomp_level(const char *status) {

@@ -150,6 +150,24 @@ static void compare_with_saved_names(xg_map *given, const char *trace_path, xg_n
   g_ptr_array_unref(ignored);
 }
 
+xg_symbols *xg_symbols_of_libraries(const char *trace_path) {
+  xg_notes *ignored = xg_notes_create();
+  xg_symbols *saved = find_saved_names(trace_path, ignored);
+  g_ptr_array_unref(ignored);
+  for (size_t i = 1; saved && i < XG_OBJECTS; i++) {
+    const xg_map *map = saved->objects[i];
+    if (map && map->function_count && map->functions[map->function_count - 1].library)
+      return saved;
+  }
+  xg_symbols_unref(saved);
+  return NULL;
+}
+
+void xg_symbols_add_saved(xg_symbols *symbols, xg_symbols *saved) {
+  xg_symbols_take_missing(symbols, saved);
+  xg_symbols_unref(saved);
+}
+
 xg_error *xg_symbols_complete(xg_symbols *symbols, const char *trace_path, xg_notes *notes) {
   if (symbols->objects[0])
     compare_with_saved_names(symbols->objects[0], trace_path, notes);

@@ -17,6 +17,11 @@ xg_error *xg_symbols_discover(const char *trace_path, xg_notes *notes, xg_symbol
 /* If the maps that were loaded are only of shared objects, adds what discovery finds. Notes a
  * program that was rebuilt since the trace's names were saved. */
 xg_error *xg_symbols_complete(xg_symbols *symbols, const char *trace_path, xg_notes *notes);
+/* The names that were saved with a trace, if some are of system libraries, whose ids no map can
+ * tell. Else NULL. */
+xg_symbols *xg_symbols_of_libraries(const char *trace_path);
+/* Takes over `saved`, and keeps the objects that `symbols` lacks. */
+void xg_symbols_add_saved(xg_symbols *symbols, xg_symbols *saved);
 bool xg_symbols_has_program(const xg_symbols *symbols);
 xg_symbols *xg_symbols_ref(xg_symbols *symbols);
 void xg_symbols_unref(xg_symbols *symbols); /* accepts NULL */

@@ -15,11 +15,9 @@ enum {
   /* A sled's id lies this far before the end of its call. The call's opcode follows it. */
   ID_BEFORE_RETURN = 8,
   CALL_OPCODE = 0xE8,
+  CALL_AT = 5,
+  NOP_OPCODE = 0x90,
 };
-
-static void emit_bare(xg_x86_output *out, ZydisMnemonic mnemonic) {
-  xg_x86_emit(out, mnemonic, XG_X86_NOTHING, XG_X86_NOTHING);
-}
 
 static void emit_call(xg_x86_output *out, uint64_t target) {
   xg_x86_emit_branch(out, ZYDIS_MNEMONIC_CALL, target, ZYDIS_BRANCH_WIDTH_32);
@@ -52,21 +50,23 @@ static bool is_short_jump(xg_x86_instruction instruction) {
          instruction.size == SHORT_JUMP_BYTES;
 }
 
-/* The jump's second byte stays, as the low byte of the number that is compared. */
+/* The jump's second byte stays, as the low byte of the number that is compared. A large
+ * program has too many sleds for the encoder. */
 bool xg_x86_patch_function_sled(xg_x86_code code, uint32_t id, uint64_t stub, xg_x86_patch *patch) {
   const xg_x86_instruction first = xg_x86_decode(code);
   const bool returns = first.kind == XG_X86_RETURN && first.size == 1;
-  xg_x86_output out = begin_patch(code, SLED_BYTES, patch);
-  xg_x86_emit(&out, ZYDIS_MNEMONIC_CMP, xg_x86_register(ZYDIS_REGISTER_EAX),
-              xg_x86_number(id << 8 | (SLED_BYTES - SHORT_JUMP_BYTES)));
-  patch->aim_at = (uint8_t)(out.size + 2);
-  const uint8_t first_aim =
-      (uint8_t)((stub - xg_x86_here(&out) - XG_X86_BRANCH_BYTES) / XG_X86_AIM_BYTES);
-  emit_call(&out, first_aim + XG_X86_AIMS - 1 > UINT8_MAX
-                      ? stub + (uint64_t)XG_X86_AIMS * XG_X86_AIM_BYTES
-                      : stub);
-  emit_bare(&out, returns ? ZYDIS_MNEMONIC_RET : ZYDIS_MNEMONIC_NOP);
-  return is_full(&out) &&
+  const xg_x86_output out = begin_patch(code, SLED_BYTES, patch);
+  const uint32_t compared = id << 8 | (SLED_BYTES - SHORT_JUMP_BYTES);
+  int64_t distance = (int64_t)(stub - (code.address + SLED_BYTES - 1));
+  if ((uint8_t)((uint64_t)distance / XG_X86_AIM_BYTES) + XG_X86_AIMS - 1 > UINT8_MAX)
+    distance += XG_X86_AIMS * XG_X86_AIM_BYTES;
+  patch->bytes[0] = COMPARE_OPCODE;
+  memcpy(patch->bytes + 1, &compared, sizeof compared);
+  patch->bytes[CALL_AT] = CALL_OPCODE;
+  memcpy(patch->bytes + CALL_AT + 1, &distance, sizeof(int32_t));
+  patch->bytes[SLED_BYTES - 1] = returns ? RETURN_OPCODE : NOP_OPCODE;
+  patch->aim_at = CALL_AT + 2;
+  return !out.failed && distance == (int32_t)distance &&
          (returns || (is_short_jump(first) && first.target == code.address + SLED_BYTES));
 }
 
@@ -88,14 +88,6 @@ bool xg_x86_patch_event_sled(xg_x86_code code, uint64_t stub, xg_x86_patch *patc
     }
   }
   return false;
-}
-
-bool xg_x86_patch_call(xg_x86_code code, uint64_t stub, xg_x86_patch *patch) {
-  const xg_x86_instruction call = xg_x86_decode(code);
-  xg_x86_output out = begin_patch(code, call.size, patch);
-  emit_call(&out, stub);
-  patch->off = COMPARE_OPCODE;
-  return call.kind == XG_X86_CALL && is_full(&out);
 }
 
 bool xg_x86_patch_jump(xg_x86_code code, uint64_t target, xg_x86_patch *patch) {
@@ -155,27 +147,4 @@ uint64_t xg_x86_add_sled_stub(xg_x86_output *out, uint32_t head, unsigned shift,
 
 void xg_x86_switch_stub(uint8_t *first, bool on) {
   *(volatile uint8_t *)first = on ? PUSH_R10_PREFIX : RETURN_OPCODE;
-}
-
-uint64_t xg_x86_add_import_stub(xg_x86_output *out, uint64_t event, uint64_t slot) {
-  const uint64_t stub = begin_stub(out);
-  emit_call(out, event);
-  emit_jump_through(out, slot);
-  return stub;
-}
-
-/* After a call rcx is dead, so it can stand in for the callee's return address. */
-uint64_t xg_x86_add_result_stub(xg_x86_output *out, uint64_t callee, uint64_t event,
-                                uint64_t next) {
-  const uint64_t stub = begin_stub(out);
-  const ZydisEncoderOperand eax = xg_x86_register(ZYDIS_REGISTER_EAX),
-                            rcx = xg_x86_register(ZYDIS_REGISTER_RCX);
-  emit_call(out, callee);
-  xg_x86_emit(out, ZYDIS_MNEMONIC_TEST, eax, eax);
-  xg_x86_emit_branch(out, ZYDIS_MNEMONIC_JZ, next, ZYDIS_BRANCH_WIDTH_32);
-  xg_x86_emit(out, ZYDIS_MNEMONIC_PUSH, rcx, XG_X86_NOTHING);
-  emit_call(out, event);
-  xg_x86_emit(out, ZYDIS_MNEMONIC_POP, rcx, XG_X86_NOTHING);
-  emit_jump(out, next);
-  return stub;
 }

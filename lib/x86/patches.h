@@ -7,7 +7,6 @@
  * entry sled      jmp over the rest        cmp $id, %eax; call stub; nop
  * exit sled       ret                      cmp $id, %eax; call stub; ret
  * event sled      jmp over the rest        jmp to the next instruction; ...; call stub; ...
- * gcc's call      cmp $distance, %eax      call stub
  *
  * A function sled has a choice of XG_X86_AIMS stubs, and another byte aims its call at one of them.
  *
@@ -35,7 +34,6 @@ typedef struct {
  * XG_X86_SLED_STUBS. */
 bool xg_x86_patch_function_sled(xg_x86_code code, uint32_t id, uint64_t stub, xg_x86_patch *patch);
 bool xg_x86_patch_event_sled(xg_x86_code code, uint64_t stub, xg_x86_patch *patch);
-bool xg_x86_patch_call(xg_x86_code code, uint64_t stub, xg_x86_patch *patch);
 /* A jump in place of whatever is there. It cannot be turned off. */
 bool xg_x86_patch_jump(xg_x86_code code, uint64_t target, xg_x86_patch *patch);
 
@@ -69,10 +67,5 @@ uint64_t xg_x86_add_sled_stub(xg_x86_output *out, uint32_t head, unsigned shift,
 void xg_x86_emit_sled_head(xg_x86_output *out, uint32_t head, unsigned shift);
 /* Turns one of those two on or off, given its first byte. While it is off it only returns. */
 void xg_x86_switch_stub(uint8_t *first, bool on);
-/* Calls `event`, and then jumps to the function whose address lies at `slot`. */
-uint64_t xg_x86_add_import_stub(xg_x86_output *out, uint64_t event, uint64_t slot);
-/* Calls `callee`, and jumps to `next`. If the result is not 0, it first calls `event` as if that
- * were the callee's first instruction. */
-uint64_t xg_x86_add_result_stub(xg_x86_output *out, uint64_t callee, uint64_t event, uint64_t next);
 
 #endif

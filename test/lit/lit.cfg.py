@@ -28,6 +28,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["PYTHONPATH"] = os.path.join(here, "Inputs")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["XDG_CACHE_HOME"] = os.path.join(build, "lit-cache")
 config.environment["LC_ALL"] = "C.UTF-8"
 # GLib's own allocator would hide leaks and races from the sanitizers.
 config.environment["G_SLICE"] = "always-malloc"
@@ -44,7 +45,7 @@ suppressions = os.path.join(here, "Inputs", "leaks.supp")
 config.environment["LSAN_OPTIONS"] = f"suppressions={suppressions}:print_suppressions=0"
 
 xray = "-O1 -g -pthread -fxray-instrument -fxray-instruction-threshold=1"
-gcc = "-O1 -pthread $(xgraph flags gcc) $(xgraph flags gcc --link)"
+gcc = "-O1 -g -pthread"
 inputs = os.path.join(here, "Inputs")
 config.substitutions += [
     ("%xray_cxx", f"clang++ {xray} -I{root}/include"),

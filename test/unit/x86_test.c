@@ -41,7 +41,6 @@ static void other_code_and_far_stubs_are_refused(void **state) {
   assert_false(xg_x86_patch_function_sled(CODE("\xC3\x90"), 1, 0x500, &patch));
   assert_false(xg_x86_patch_function_sled(CODE(ENTRY_SLED), 1, UINT64_C(1) << 32, &patch));
   assert_false(xg_x86_patch_event_sled(CODE(ENTRY_SLED), 0x500, &patch));
-  assert_false(xg_x86_patch_call(CODE("\xFF\xD0\x90\x90\x90"), 0x500, &patch));
 }
 
 static void system_calls_are_found(void **state) {

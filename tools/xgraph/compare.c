@@ -48,12 +48,15 @@ static xg_error *compare(const cli_args *args, const xg_request *request,
     error = choose_commands(args, &comparison);
   if (!error)
     error = cli_function_choice(args, &comparison.choice);
+  if (!error)
+    error = cli_regex(args, OPT_LIBRARY, &comparison.library);
   if (!error && cli_given(args, OPT_TIME_LIMIT))
     error = cli_blame(OPT_TIME_LIMIT,
                       xg_parse_duration(cli_text(args, OPT_TIME_LIMIT), &comparison.time_limit));
   if (!error)
     error = xg_compare(&comparison, diff);
   xg_choice_clear(&comparison.choice);
+  g_clear_pointer(&comparison.library, xg_pattern_unref);
   g_ptr_array_unref(comparison.notes);
   cli_load_options_clear(&load);
   return error;

@@ -30,6 +30,8 @@ static xg_error *check_settings(const xg_record_settings *settings) {
     return xg_fail_usage("--standby writes no trace; give --max-size to xgraph snapshot");
   if (settings->mode != XG_MODE_FAST && (settings->standby || xg_leaves_out(&settings->choice)))
     return xg_fail_usage("--standby, --overhead, --only and --skip need --mode fast");
+  if (settings->mode != XG_MODE_FAST && (settings->library || settings->lists_untraced))
+    return xg_fail_usage("--library and --list-untraced need --mode fast");
   return NULL;
 }
 
@@ -40,6 +42,9 @@ static xg_error *parse_settings(const cli_args *args, xg_record_settings *settin
       cli_choice(args, OPT_RECORD_MODE, (const char *[]){"fast", "basic", "fdr", NULL}, &mode);
   settings->mode = mode;
   settings->standby = cli_switch(args, OPT_STANDBY);
+  settings->lists_untraced = cli_switch(args, OPT_LIST_UNTRACED);
+  if (!error)
+    error = cli_regex(args, OPT_LIBRARY, &settings->library);
   if (!error && duration)
     error = cli_blame(OPT_MIN_DURATION, parse_min_duration(duration, &settings->min_nanoseconds));
   if (!error)
@@ -145,6 +150,7 @@ static xg_error *run(const cli_args *args, int *status) {
   cli_print_notes(session.notes);
   g_ptr_array_unref(session.notes);
   xg_choice_clear(&session.settings.choice);
+  g_clear_pointer(&session.settings.library, xg_pattern_unref);
   g_free(output);
   if (!session.wait_status)
     return error;
@@ -159,9 +165,9 @@ static xg_error *run(const cli_args *args, int *status) {
 const cli_command cli_record = {
     .names = "record",
     .usage = "[OPTIONS] -- PROGRAM [ARGUMENT...]",
-    .summary = "Run an instrumented program, and keep its trace (trace.xray) and names",
-    .examples = "clang -O2 -g " XG_INSTRUMENT_FLAGS " server.c -o server\n"
-                "xgraph record -- ./server\n"
+    .summary = "Run a program, and keep its trace (trace.xray) and names",
+    .examples = "xgraph record -- ./server\n"
+                "xgraph record --library libz -- git gc\n"
                 "xgraph record -o cheap.xray --overhead 10% -- ./server\n"
                 "xgraph record --standby -- ./server\n",
     .run = run,

@@ -14,7 +14,6 @@ enum {
   XG_FRAME_INHERITED = 1 << 1, /* its entry was not seen */
   XG_FRAME_HIDDEN = 1 << 2,    /* it is never written */
   XG_FRAME_WATCHED = 1 << 3,
-  XG_FRAME_PART = 1 << 4,
   XG_FRAME_ARGUMENT = 1 << 5,
   XG_FRAME_FOREIGN = 1 << 6, /* the first on another stack, as a signal handler's */
   XG_FRAME_COUNTED = 1 << 7, /* it stands for a counted call, while the timed one above it lasts */

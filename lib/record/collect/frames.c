@@ -201,7 +201,6 @@ static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint6
                          xg_traced *function) {
   xg_collector *collector = thread->collector;
   const uint32_t id = xg_head_id(event->head);
-  const bool is_part = xg_head_is(event->head, XG_RAW_PART_ENTRY);
   const xg_chain_step step = next_in_chain(thread, event);
   const bool target = step != XG_CHAIN_ENDS;
   if (!target) {
@@ -215,25 +214,24 @@ static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint6
   if (step == XG_CHAIN_CYCLES)
     drop_top_of_chain(thread);
   xg_open_frame *caller = &thread->frames[thread->depth];
-  const bool goes_on = is_part && caller->id == id && !(caller->flags & XG_FRAME_PART);
   const bool foreign = !target && thread->depth && !xg_is_outer(caller->sp, event->sp);
-  const bool hidden = goes_on || (collector->max_depth && thread->depth >= collector->max_depth);
+  const bool hidden = collector->max_depth && thread->depth >= collector->max_depth;
   const uint16_t chain = target ? caller->chain + 1 : 0;
   const bool has_counted_caller = !target && push_counted_callers(thread, event, function);
   const bool followed = target && function->mode == XG_FOLLOWED && time > function->counted_at;
   function->timed_jump_at = target ? time : function->timed_jump_at;
-  function->calls += !goes_on;
-  function->entries += !goes_on;
+  function->calls++;
+  function->entries++;
   collector->calls++;
   thread->not_own += collector->calibration.call_cost;
-  if (function->watched && !goes_on && !thread->watched++)
+  if (function->watched && !thread->watched++)
     thread->watched_since = collector->delivered;
-  xg_open_frame *frame = push(
-      thread, id, event->sp,
-      (has_counted_caller ? XG_FRAME_CALLED_BY_COUNTED : 0) | (followed ? XG_FRAME_FOLLOWED : 0) |
-          (hidden ? XG_FRAME_HIDDEN : 0) | (foreign ? XG_FRAME_FOREIGN : 0) |
-          (function->watched && !goes_on ? XG_FRAME_WATCHED : 0) | (is_part ? XG_FRAME_PART : 0) |
-          (xg_head_is(event->head, XG_RAW_ENTRY_WITH_ARGUMENT) ? XG_FRAME_ARGUMENT : 0));
+  xg_open_frame *frame =
+      push(thread, id, event->sp,
+           (has_counted_caller ? XG_FRAME_CALLED_BY_COUNTED : 0) |
+               (followed ? XG_FRAME_FOLLOWED : 0) | (hidden ? XG_FRAME_HIDDEN : 0) |
+               (foreign ? XG_FRAME_FOREIGN : 0) | (function->watched ? XG_FRAME_WATCHED : 0) |
+               (xg_head_is(event->head, XG_RAW_ENTRY_WITH_ARGUMENT) ? XG_FRAME_ARGUMENT : 0));
   frame->return_bits = xg_stamp_return_bits(event->stamp);
   frame->chain = chain;
   thread->foreign = foreign ? thread->depth : thread->foreign;
@@ -249,11 +247,13 @@ static bool is_open(const xg_thread_log *thread, uint32_t id) {
 }
 
 /* An exit without an entry, as after a switch of coroutines, goes in the log. It is left out if a
- * filter or a late start may be why the entry is missing. */
+ * filter or a late start may be why the entry is missing. A library's function may return twice, as
+ * fork does, or share its code with one that is not traced. */
 static void handle_orphan(xg_thread_log *thread, uint32_t id, const xg_traced *function) {
   const xg_collector *collector = thread->collector;
-  if (xg_is_traced(function) && !function->was_counted && !collector->generation &&
-      !collector->min_ticks && !collector->max_depth && !is_open(thread, id))
+  if (xg_is_traced(function) && !function->was_counted && !function->library &&
+      !collector->generation && !collector->min_ticks && !collector->max_depth &&
+      !is_open(thread, id))
     write_record(thread, XG_EXIT, id, thread->time, &thread->waited);
 }
 

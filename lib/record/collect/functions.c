@@ -1,5 +1,7 @@
 #include "record/collect/functions.h"
 
+#include "replay/events.h"
+
 #include <string.h>
 
 enum { UNTRACED_HOPS = 3 };
@@ -16,7 +18,7 @@ bool xg_functions_add(xg_functions *functions, xg_object *object, bool is_progra
   const uint32_t number = is_program ? 0 : MIN(functions->shared_objects + 1, XG_FDR_OBJECTS - 1);
   const uint32_t offset = MAX(functions->objects[number].count, 1) - 1;
   const size_t count = offset + object->map->function_count + 1;
-  if (count > XG_LOCAL_ID_MASK)
+  if (count >= XG_COUNTED_FRAME)
     return false;
   functions->shared_objects += !is_program;
   functions->objects[number].by_id = g_renew(xg_traced, functions->objects[number].by_id, count);
@@ -43,32 +45,51 @@ void xg_functions_add_counting_code(xg_functions *functions, const GArray *range
   g_array_append_vals(functions->counting_code, ranges->data, ranges->len);
 }
 
-uint32_t xg_function_at(const xg_functions *functions, uint64_t address) {
+/* The latest load that has the address. *moved tells whether that is in code of ours. */
+static const xg_load *find_load(const xg_functions *functions, uint64_t address, xg_origin *origin,
+                                bool *moved) {
+  *origin = (xg_origin){.address = address};
   for (guint i = functions->loads ? functions->loads->len : 0; i-- > 0;) {
     const xg_load *load = &g_array_index(functions->loads, xg_load, i);
-    const xg_function_symbol *symbol =
-        xg_code_function(load->member.object->code, address - load->bias);
-    const xg_map_function *function =
-        symbol ? xg_map_function_at(load->member.object->map, symbol->start) : NULL;
-    if (function)
-      return load->member.id_base + function->id;
+    xg_object *object = load->member.object;
+    const bool is_inside = xg_code_from(object->code, address - load->bias).size;
+    const xg_trampolines *ours = load->trampolines;
+    *moved = ours &&
+             (is_inside ||
+              address - ours->stubs_address < ours->address + ours->size - ours->stubs_address) &&
+             xg_trampolines_locate(ours, address, origin);
+    if (!is_inside && !*moved)
+      continue;
+    const uint32_t id = xg_object_function_at(object, origin->address - load->bias);
+    origin->id = id ? load->member.id_base + id : 0;
+    return load;
   }
-  return 0;
+  *moved = false;
+  return NULL;
+}
+
+bool xg_locate(const xg_functions *functions, uint64_t address, xg_origin *origin) {
+  bool moved;
+  find_load(functions, address, origin, &moved);
+  return moved;
+}
+
+uint32_t xg_function_at(const xg_functions *functions, uint64_t address) {
+  xg_origin origin;
+  xg_locate(functions, address, &origin);
+  return origin.id;
 }
 
 bool xg_offset_in_function(const xg_functions *functions, uint32_t id, uint64_t address,
                            int32_t *offset) {
-  for (guint i = functions->loads ? functions->loads->len : 0; i-- > 0;) {
-    const xg_load *load = &g_array_index(functions->loads, xg_load, i);
-    const xg_map_function *function =
-        xg_map_find(load->member.object->map, id - load->member.id_base);
-    if (!function || !xg_code_function(load->member.object->code, address - load->bias))
-      continue;
-    const int64_t distance = (int64_t)(address - load->bias - function->address);
-    *offset = (int32_t)distance;
-    return *offset == distance;
-  }
-  return false;
+  xg_origin origin;
+  const xg_load *load = find_load(functions, address, &origin, &(bool){false});
+  const xg_map_function *function =
+      load ? xg_map_find(load->member.object->map, id - load->member.id_base) : NULL;
+  const int64_t distance =
+      function ? (int64_t)(origin.address - load->bias - function->address) : 0;
+  *offset = (int32_t)distance;
+  return function && *offset == distance;
 }
 
 bool xg_in_ranges(const GArray *ranges, uint64_t address) {
@@ -115,6 +136,11 @@ static bool has_symbol(const xg_functions *functions, uint32_t id, const char *s
   return map && !g_strcmp0(xg_map_symbol(map, &map->functions[id - member->id_base - 1]), symbol);
 }
 
+static bool is_library(const xg_functions *functions, uint32_t id) {
+  const xg_traced *function = xg_traced_of(functions, id);
+  return function && function->library;
+}
+
 static xg_jump_kind find_jump(const xg_functions *functions, uint32_t from, uint32_t to,
                               unsigned hops) {
   const xg_member *member = member_of(functions, from);
@@ -127,6 +153,8 @@ static xg_jump_kind find_jump(const xg_functions *functions, uint32_t from, uint
     if (jump->symbol ? functions->members->len > 1 && has_symbol(functions, to, jump->symbol)
                      : jump->id && next == to)
       best = XG_DIRECT_JUMP;
+    else if (jump->symbol && is_library(functions, to)) /* it may go by another name */
+      best = XG_POSSIBLE_JUMP;
     else if (!jump->symbol && (!jump->id || (hops && !xg_is_traced(xg_traced_of(functions, next)) &&
                                              find_jump(functions, next, to, hops - 1))))
       best = XG_POSSIBLE_JUMP;

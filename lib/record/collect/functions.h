@@ -3,7 +3,7 @@
 #ifndef XG_RECORD_COLLECT_FUNCTIONS_H
 #define XG_RECORD_COLLECT_FUNCTIONS_H
 
-#include "record/tracee/object.h"
+#include "record/sites/trampolines.h"
 
 /* What is known of some of a function's calls. */
 typedef struct {
@@ -33,6 +33,7 @@ typedef struct {
   bool left_out; /* by the budget */
   bool refused;  /* its sites cannot be patched */
   bool watched;  /* a snapshot waits for a slow call of it */
+  bool library;
   bool was_counted;
   bool must_be_timed;   /* its sites cannot count */
   bool calls_back;      /* through untraced code, so that only its frame shows it as the caller */
@@ -56,6 +57,7 @@ enum { XG_FDR_OBJECTS = 16, XG_LOCAL_ID_MASK = (1 << XG_OBJECT_SHIFT) - 1 };
 typedef struct {
   xg_member member;
   uint64_t bias;
+  const xg_trampolines *trampolines; /* borrowed from its image */
 } xg_load;
 
 typedef struct {
@@ -118,7 +120,10 @@ bool xg_functions_find(const xg_functions *functions, const xg_object *object, x
 bool xg_functions_add(xg_functions *functions, xg_object *object, bool is_program,
                       xg_member *member);
 void xg_functions_add_load(xg_functions *functions, xg_load load);
-/* The id of the function that has the code at an address of the program, or 0. */
+/* What an address of the program stands for. True if it is in a trampoline, a stub or an island,
+ * from which no object's own tables can unwind. */
+bool xg_locate(const xg_functions *functions, uint64_t address, xg_origin *origin);
+/* The id of the function that has the code at an address, be it in a trampoline; or 0. */
 uint32_t xg_function_at(const xg_functions *functions, uint64_t address);
 /* The function that a call with that return address came from, or 0. */
 static inline uint32_t xg_caller_at(const xg_functions *functions, uint64_t return_address) {

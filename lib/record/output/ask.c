@@ -49,6 +49,7 @@ static xg_error *await_reply(asking *job) {
 }
 
 static xg_error *handle_reply(asking *job, const xg_snapshot_reply *reply, int *file) {
+  GArray *members = job->trace->members;
   xg_member member = {.id_base = reply->number};
   xg_error *error = NULL;
   switch (reply->kind) {
@@ -57,8 +58,12 @@ static xg_error *handle_reply(asking *job, const xg_snapshot_reply *reply, int *
     return xg_output_check(job->output);
   case XG_REPLY_OBJECT:
     if (!(error = xg_object_read(g_steal_fd(file), reply->text, &member.object)))
-      g_array_append_val(job->trace->members, member);
+      g_array_append_val(members, member);
     return error;
+  case XG_REPLY_FUNCTIONS:
+    return members->len ? xg_object_adopt_functions(
+                              g_array_index(members, xg_member, members->len - 1).object, *file)
+                        : NULL;
   case XG_REPLY_CUT:
     job->trace->cut = true;
     return NULL;

@@ -302,6 +302,10 @@ static void answer(xg_capture *capture) {
     int copy = open(own, O_RDONLY | O_CLOEXEC); /* so that the asker cannot change it */
     reply(capture->connection, XG_REPLY_OBJECT, member->id_base, member->object->path, copy);
     xg_close(&copy);
+    if (!member->object->map->sled_count)
+      reply(capture->connection, XG_REPLY_FUNCTIONS, 0, "",
+            copy = xg_object_list_functions(member->object));
+    xg_close(&copy);
     g_free(own);
   }
   reply(capture->connection, XG_REPLY_SAVED, (uint32_t)MIN(capture->caught, UINT32_MAX),

@@ -4,6 +4,7 @@
 #include "record/tracee/process.h"
 #include "support/containers/array.h"
 #include "support/scratch.h"
+#include "support/text/units.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -83,6 +84,40 @@ void xg_traces_begin(xg_traces *traces, const char *output) {
 
 void xg_traces_clear(xg_traces *traces) {
   g_clear_pointer(&traces->list, g_array_unref);
+}
+
+void xg_traces_add(xg_traces *traces, const xg_finished_trace *trace) {
+  for (guint i = 0; i < traces->list->len; i++) {
+    xg_finished_trace *earlier = xg_trace_at(traces, i);
+    if (earlier->pid == trace->pid && earlier->may_be_wrapper &&
+        (earlier->is_system || !trace->is_system))
+      earlier->rank = earlier->is_system ? XG_IDLE_SHELL : XG_SYSTEM_PROGRAM;
+  }
+  guint rival = 0;
+  while (rival < traces->list->len && xg_trace_at(traces, rival)->rank != XG_BRIEF_PROGRAM)
+    rival++;
+  const guint added = g_array_append_vals(traces->list, trace, 1)->len - 1;
+  if (trace->rank != XG_BRIEF_PROGRAM || rival == added)
+    return;
+  g_array_remove_index(traces->list,
+                       xg_trace_at(traces, rival)->size < trace->size ? rival : added);
+  traces->dropped++;
+}
+
+void xg_traces_drop_incidental(xg_traces *traces, bool went_wrong, xg_notes *notes) {
+  xg_rank best = went_wrong ? XG_SYSTEM_PROGRAM : XG_IDLE_SHELL;
+  for (guint i = 0; i < traces->list->len; i++)
+    best = MAX(best, xg_trace_at(traces, i)->rank);
+  for (guint i = traces->list->len; i-- > 0;) {
+    const xg_rank rank = xg_trace_at(traces, i)->rank;
+    if (rank >= XG_SYSTEM_PROGRAM || rank == best)
+      continue;
+    traces->dropped += rank == XG_BRIEF_PROGRAM;
+    g_array_remove_index(traces->list, i);
+  }
+  if (traces->dropped)
+    xg_note(notes, "no trace is kept of %s of the system's own tools",
+            xg_human_counted(traces->dropped, "brief run").text);
 }
 
 void xg_traces_release_files(xg_traces *traces) {
@@ -258,8 +293,7 @@ static xg_error *commit(xg_finished_trace *trace, const char *path, xg_saved_tra
 
 static int compare_traces(const void *left, const void *right) {
   const xg_finished_trace *a = left, *b = right;
-  return a->of_command != b->of_command ? XG_COMPARE(b->of_command, a->of_command)
-                                        : XG_COMPARE(b->size, a->size);
+  return a->rank != b->rank ? XG_COMPARE(b->rank, a->rank) : XG_COMPARE(b->size, a->size);
 }
 
 static void note_strangers(GPtrArray *written, const char *output, unsigned last_number,

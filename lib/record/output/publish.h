@@ -7,6 +7,16 @@
 #include "record/policy/slowdown.h"
 #include "support/output.h"
 
+/* How likely it is that the user means a program. The highest gets the trace that they named. */
+typedef enum {
+  XG_OWN_PROGRAM = 0,
+  XG_CHIEF_PROGRAM = 1,   /* the command names it */
+  XG_SYSTEM_PROGRAM = -1, /* something else has started it */
+  XG_BUSY_SHELL = -2,
+  XG_BRIEF_PROGRAM = -3, /* one of the system's that ran for a moment, as cat does in a script */
+  XG_IDLE_SHELL = -4,
+} xg_rank;
+
 typedef struct {
   xg_staged file;
   uint64_t size;
@@ -17,9 +27,11 @@ typedef struct {
   xg_recording recording; /* for a log that does not tell it itself */
   uint64_t calls;         /* 0 if unknown */
   xg_slowdown slowdown;
-  bool cut;        /* it ends before its program did */
-  bool has_rate;   /* its header has a better tick rate than we could measure */
-  bool of_command; /* made by the command's own program */
+  bool cut;      /* it ends before its program did */
+  bool has_rate; /* its header has a better tick rate than we could measure */
+  xg_rank rank;
+  pid_t pid;
+  bool is_system, may_be_wrapper; /* the second has no sleds, and ran only for a moment */
 } xg_finished_trace;
 
 /* The traces of one run. */
@@ -27,10 +39,17 @@ typedef struct {
   GArray *list; /* of xg_finished_trace, which it clears */
   struct timespec began;
   struct stat earlier; /* what was at the output then; zeroed if nothing was */
+  unsigned dropped;    /* brief programs */
 } xg_traces;
 
 void xg_traces_begin(xg_traces *traces, const char *output);
 void xg_traces_clear(xg_traces *traces); /* accepts a zeroed one */
+/* Takes it over. A program that it has replaced by exec may turn out to be a wrapper. Of the brief
+ * programs, only the largest is kept. */
+void xg_traces_add(xg_traces *traces, const xg_finished_trace *trace);
+/* At the end, that one and a shell go too, unless they are the best there is. If something
+ * `went_wrong`, the program that the user meant may be missing, and they do not take its place. */
+void xg_traces_drop_incidental(xg_traces *traces, bool went_wrong, xg_notes *notes);
 /* Closes their descriptors, as far as they can be opened again. */
 void xg_traces_release_files(xg_traces *traces);
 

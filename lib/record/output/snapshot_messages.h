@@ -22,10 +22,11 @@ typedef struct {
 typedef enum {
   XG_REPLY_NOTE,
   XG_REPLY_FAILED,
-  XG_REPLY_MAPPED, /* `file` is one that the program has mapped */
-  XG_REPLY_OBJECT, /* comes with its descriptor; `number` is its id_base, and `text` its path */
-  XG_REPLY_CUT,    /* the snapshot ends early for want of room */
-  XG_REPLY_SAVED,  /* `number` slow calls; `text` is the program's name */
+  XG_REPLY_MAPPED,    /* `file` is one that the program has mapped */
+  XG_REPLY_OBJECT,    /* comes with its descriptor; `number` is its id_base, and `text` its path */
+  XG_REPLY_FUNCTIONS, /* comes with the list of those of the last object, which has no sleds */
+  XG_REPLY_CUT,       /* the snapshot ends early for want of room */
+  XG_REPLY_SAVED,     /* `number` slow calls; `text` is the program's name */
 } xg_reply_kind;
 
 typedef struct {

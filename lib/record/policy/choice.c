@@ -9,16 +9,31 @@ static bool matches(const xg_pattern *pattern, const char *name) {
   return name && xg_pattern_matches(pattern, name);
 }
 
+static bool is_unchosen(xg_map *map, xg_map_function *function, const xg_choice *choice) {
+  return function->dormant ||
+         (choice->only && !matches(choice->only, xg_map_name(map, function))) ||
+         (choice->skip && matches(choice->skip, xg_map_name(map, function)));
+}
+
 void xg_choose_in(xg_functions *functions, const xg_member *member, const xg_choice *choice) {
   xg_map *map = member->object->map;
   for (xg_map_function *each = map->functions; each < map->functions + map->function_count;
        each++) {
     xg_traced *function = xg_traced_of(functions, member->id_base + each->id);
-    *function =
-        (xg_traced){.refused = function->refused,
-                    .must_be_timed = function->must_be_timed,
-                    .unchosen = (choice->only && !matches(choice->only, xg_map_name(map, each))) ||
-                                (choice->skip && matches(choice->skip, xg_map_name(map, each)))};
+    *function = (xg_traced){.refused = function->refused,
+                            .must_be_timed = function->must_be_timed,
+                            .library = each->library,
+                            .unchosen = is_unchosen(map, each, choice)};
+  }
+}
+
+void xg_choose_woken(xg_functions *functions, const xg_choice *choice) {
+  for (guint i = 0; i < functions->members->len; i++) {
+    const xg_member *member = xg_member_at(functions, i);
+    xg_map *map = member->object->map;
+    for (size_t j = 0; member->object->library_code && j < map->function_count; j++)
+      xg_traced_of(functions, member->id_base + map->functions[j].id)->unchosen =
+          is_unchosen(map, &map->functions[j], choice);
   }
 }
 
@@ -30,7 +45,7 @@ void xg_choose_all(xg_functions *functions, const xg_choice *choice) {
 /* Shortening every name of a large program would hold up the drain. */
 static bool is_called(const xg_map_function *function, const char *wanted) {
   const char *last_part = strrchr(wanted, ':') ? strrchr(wanted, ':') + 1 : wanted;
-  return (strstr(function->name, last_part) || strcmp(function->symbol, wanted) == 0) &&
+  return (strstr(function->name, last_part) || !g_strcmp0(function->symbol, wanted)) &&
          xg_answers_to(&(xg_function){.name = function->name, .symbol = function->symbol}, wanted);
 }
 
@@ -42,7 +57,7 @@ xg_error *xg_watch(xg_functions *functions, const char *name) {
     for (xg_map_function *each = map->functions; each < map->functions + map->function_count;
          each++) {
       xg_traced *function = xg_traced_of(functions, xg_member_at(functions, i)->id_base + each->id);
-      if (!xg_map_name(map, each))
+      if (each->dormant || !xg_map_name(map, each))
         continue;
       g_ptr_array_add(names, (void *)each->name);
       function->watched = is_called(each, name);
@@ -51,7 +66,7 @@ xg_error *xg_watch(xg_functions *functions, const char *name) {
     }
   }
   char *hint = found ? NULL : xg_did_you_mean(name, (const char **)names->pdata, names->len);
-  xg_error *error = !found ? xg_fail("the program has no instrumented function '%s'%s", name, hint)
+  xg_error *error = !found    ? xg_fail("the program has no function '%s'%s", name, hint)
                     : !traced ? xg_fail("'%s' is not traced, because of --only, --skip or "
                                         "--overhead, or since it could not be patched",
                                         name)

@@ -7,6 +7,8 @@
 
 /* Each forgets all that was counted, left out or watched. */
 void xg_choose_in(xg_functions *functions, const xg_member *member, const xg_choice *choice);
+/* After xg_libraries_wake. What is known of the functions stays. */
+void xg_choose_woken(xg_functions *functions, const xg_choice *choice);
 void xg_choose_all(xg_functions *functions, const xg_choice *choice);
 /* Watches every function of that name, with or without its scope and parameters. */
 xg_error *xg_watch(xg_functions *functions, const char *name);

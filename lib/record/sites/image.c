@@ -1,5 +1,6 @@
 #include "record/sites/image.h"
 
+#include "record/sites/unwind_table.h"
 #include "runtime/arena.h"
 #include "support/scratch.h"
 
@@ -8,7 +9,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-enum { TRIES_FOR_SPACE = 8 };
+enum { TRIES_FOR_SPACE = 8, SMALLEST_GAP = 16 * XG_PAGE_BYTES, TABLE_ALIGNMENT = 16 };
 
 static xg_code_source *part_at(const xg_image *image, guint index) {
   return &g_array_index(image->parts, xg_code_source, index);
@@ -20,24 +21,51 @@ static bool is_part(const xg_image *image, const xg_mapping *mapping, const xg_m
          xg_mapping_bias(mapping, image->member.object, &bias) && bias == image->bias;
 }
 
-static size_t count_stubs(const GArray *sites) {
-  size_t count = 0;
-  XG_EACH_SITE(site, sites) {
-    count += site->provider->stubs_per_site;
+static uint64_t round_up(uint64_t size, uint64_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+static void add_part(xg_image *image, uint64_t start, uint64_t end) {
+  const xg_code_source part = {-1, image->size, end - start, start};
+  g_array_append_vals(image->parts, &part, part.size > 0);
+  image->size += part.size;
+}
+
+/* Most of a library stays shared with the other processes that use it. */
+static void add_changed_pages(xg_image *image, const xg_mapping *mapping) {
+  uint64_t start = 0, end = 0;
+  XG_EACH_PLANNED(xg_edit, edit, image->member.object->plan, XG_PLAN_EDITS) {
+    const uint64_t address = image->bias + edit->at;
+    if (address < mapping->start || address >= mapping->end ||
+        !xg_trampolines_serve(&image->trampolines, edit->function))
+      continue;
+    if (address >= end + SMALLEST_GAP) {
+      add_part(image, start, end);
+      start = address - address % XG_PAGE_BYTES;
+    }
+    end = MIN(round_up(address + edit->size, XG_PAGE_BYTES), mapping->end);
   }
-  return count;
+  add_part(image, start, end);
+}
+
+static size_t unwind_table_at(const xg_image *image) {
+  return round_up(xg_stubs_size() + image->trampolines.size, TABLE_ALIGNMENT);
 }
 
 static xg_error *lay_out(xg_image *image, const GArray *mappings, const xg_mapping *code) {
-  image->size = image->stubs.out.capacity = xg_stubs_size(count_stubs(image->sites));
+  xg_trampolines_make(&image->trampolines, image->member.object, image->bias);
+  image->stubs.out.capacity = xg_stubs_size();
+  image->size = image->own_size =
+      round_up(unwind_table_at(image) + xg_unwind_table_size(&image->trampolines), XG_PAGE_BYTES);
   XG_EACH_MAPPING(each, mappings) {
     if (!is_part(image, each, code))
       continue;
     if (each->writable)
       return xg_fail("it shares a segment with its data");
-    const xg_code_source part = {-1, image->size, each->end - each->start, each->start};
-    g_array_append_val(image->parts, part);
-    image->size += part.size;
+    if (image->member.object->library_code)
+      add_changed_pages(image, each);
+    else
+      add_part(image, each->start, each->end);
   }
   return NULL;
 }
@@ -58,7 +86,7 @@ static xg_error *open_file(xg_image *image) {
 }
 
 static xg_code_source stubs_of(const xg_image *image) {
-  return (xg_code_source){image->file, 0, image->stubs.out.capacity, image->stubs.out.address};
+  return (xg_code_source){image->file, 0, image->own_size, image->stubs.out.address};
 }
 
 /* Another thread may take the gap first. */
@@ -86,7 +114,9 @@ static xg_error *read_code(xg_image *image, const xg_tracee *tracee, bool *as_in
     uint8_t *bytes = image->bytes + part->offset;
     const xg_mapping *mapping = xg_mapping_at(tracee->mappings, part->address);
     size_t size = part->size;
-    const uint8_t *original = mapping ? xg_object_bytes(object, mapping->offset, &size) : NULL;
+    const uint8_t *original =
+        mapping ? xg_object_bytes(object, mapping->offset + part->address - mapping->start, &size)
+                : NULL;
     if (!original)
       return xg_fail("its file is not what is mapped");
     if (xg_tracee_read(tracee, part->address, bytes, part->size))
@@ -99,19 +129,29 @@ static xg_error *read_code(xg_image *image, const xg_tracee *tracee, bool *as_in
   return NULL;
 }
 
-/* NULL if the image does not have that many bytes there. */
-static uint8_t *bytes_of(const xg_image *image, const xg_site *site, size_t size) {
+/* NULL if the image does not have that many bytes at an address of the object's own. */
+static uint8_t *bytes_at(const void *context, uint64_t address, size_t size) {
+  const xg_image *image = context;
+  if (image->bias + address - image->stubs.out.address < image->own_size)
+    return image->bytes + (image->bias + address - image->stubs.out.address);
   for (guint i = 0; i < image->parts->len; i++) {
     const xg_code_source *part = part_at(image, i);
-    const uint64_t offset = image->bias + site->address - part->address;
+    const uint64_t offset = image->bias + address - part->address;
     if (offset < part->size && size <= part->size - offset)
       return image->bytes + part->offset + offset;
   }
   return NULL;
 }
 
+static uint8_t *bytes_of(const xg_image *image, const xg_site *site, size_t size) {
+  return bytes_at(image, site->address, size);
+}
+
 static xg_refusal plan_site(xg_image *image, const xg_site *site, xg_x86_patch *patch) {
-  xg_x86_code code = xg_code_from(image->member.object->code, site->address);
+  const uint64_t in_trampolines = image->bias + site->address - image->trampolines.address;
+  xg_x86_code code = in_trampolines < image->trampolines.size
+                         ? (xg_x86_code){bytes_of(image, site, 0), XG_SLED_BYTES, site->address}
+                         : xg_code_from(image->member.object->code, site->address);
   code.address += image->bias;
   const xg_refusal refusal = site->provider->patch(site, code, &image->stubs, patch);
   if (refusal)
@@ -126,7 +166,7 @@ static xg_refusal plan_site(xg_image *image, const xg_site *site, xg_x86_patch *
 static void patch_sites(xg_image *image) {
   XG_EACH_SITE(site, image->sites) {
     xg_x86_patch patch;
-    if ((site->refusal = plan_site(image, site, &patch)))
+    if (site->refusal || (site->refusal = plan_site(image, site, &patch)))
       continue;
     site->switch_at = patch.switch_at;
     site->aim_at = patch.aim_at;
@@ -136,7 +176,38 @@ static void patch_sites(xg_image *image) {
     memcpy(bytes_of(image, site, patch.size), patch.bytes, patch.size);
   }
   xg_refuse_whole_functions(image->sites);
+}
+
+/* They are read while they are on. */
+static void describe_stubs(xg_image *image) {
+  const xg_x86_code all = {image->bytes, image->stubs.out.size, image->stubs.out.address};
+  GArray *rows = image->trampolines.stub_rows;
+  for (guint i = 0; i < image->stubs.switches->len; i++) {
+    const size_t offset = g_array_index(image->stubs.switches, size_t, i);
+    const guint first = rows->len;
+    xg_x86_describe_stub(xg_x86_skip(all, offset), rows);
+    for (guint j = first; j < rows->len; j++)
+      g_array_index(rows, xg_x86_row, j).at += (uint32_t)offset;
+  }
+}
+
+static xg_error *patch(xg_image *image, bool as_in_file) {
+  xg_trampolines *trampolines = &image->trampolines;
+  const uint64_t address = trampolines->stubs_address = image->stubs.out.address;
+  if (!as_in_file)
+    xg_trampolines_check(trampolines, bytes_at, image);
+  if (!xg_trampolines_place(trampolines, image->bytes + xg_stubs_size(), address + xg_stubs_size(),
+                            xg_event_stub(&image->stubs, XG_MARK_UNWOUND, XG_HOOK_EVENT), bytes_at,
+                            image))
+    return xg_fail("its data lies too far from the free memory near it");
+  xg_add_planned_sites(image->sites, trampolines);
+  g_array_set_size(trampolines->sleds, 0);
+  patch_sites(image);
+  describe_stubs(image);
   xg_stubs_switch(&image->stubs, false);
+  image->unwind_table = address + unwind_table_at(image);
+  xg_write_unwind_table(trampolines, image->bytes + unwind_table_at(image), image->unwind_table);
+  return NULL;
 }
 
 xg_error *xg_image_create(xg_tracee *tracee, const xg_mapping *code, xg_member member,
@@ -159,13 +230,16 @@ xg_error *xg_image_create(xg_tracee *tracee, const xg_mapping *code, xg_member m
     error = read_code(image, tracee, &as_in_file);
   if (!error)
     error = place_stubs(image, tracee, code->start);
+  if (!error) {
+    xg_stubs_begin(&image->stubs, tracee->hooks);
+    error = patch(image, as_in_file);
+  }
   if (error) {
     xg_image_free(image);
     return error;
   }
   image->reusable = as_in_file;
-  xg_stubs_begin(&image->stubs, tracee->hooks);
-  patch_sites(image);
+  image->copied = true;
   xg_tracee_refresh(tracee);
   *out = image;
   return NULL;
@@ -177,6 +251,7 @@ void xg_image_free(void *item) {
     munmap(image->bytes, image->size);
   xg_close(&image->file);
   xg_stubs_clear(&image->stubs);
+  xg_trampolines_clear(&image->trampolines);
   g_array_unref(image->parts);
   g_array_unref(image->sites);
   g_free(image);
@@ -190,11 +265,16 @@ bool xg_image_reuse(const xg_image *image, const xg_tracee *tracee) {
 }
 
 /* Where a security policy forbids writing to code, mapping it may still be allowed. */
-xg_error *xg_image_install(const xg_image *image, const xg_tracee *tracee, bool live) {
-  for (guint i = 0; i < image->parts->len; i++)
-    if ((live || !xg_tracee_copy_code(tracee, *part_at(image, i))) &&
-        !xg_tracee_replace_code(tracee, *part_at(image, i)))
+xg_error *xg_image_install(xg_image *image, const xg_tracee *tracee, bool live) {
+  xg_tracee_add_unwind_table(tracee, image->unwind_table);
+  live &= image->member.object->map->sled_count > 0;
+  for (guint i = 0; i < image->parts->len; i++) {
+    if (!live && xg_tracee_copy_code(tracee, *part_at(image, i)))
+      continue;
+    image->copied = false;
+    if (!xg_tracee_replace_code(tracee, *part_at(image, i)))
       return xg_fail_errno("the program cannot replace it");
+  }
   XG_EACH_SITE(site, image->sites) {
     if (site->flag && !site->refusal)
       xg_tracee_store(tracee, image->bias + site->flag, 1);
@@ -204,6 +284,8 @@ xg_error *xg_image_install(const xg_image *image, const xg_tracee *tracee, bool 
 
 void xg_image_close_file(xg_image *image) {
   image->reusable = false;
+  if (image->copied && !image->member.object->map->sled_count)
+    madvise(image->bytes + image->own_size, image->size - image->own_size, MADV_REMOVE);
   xg_close(&image->file);
 }
 

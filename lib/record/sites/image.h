@@ -1,8 +1,9 @@
 /* An object's code with its sites patched, and its stubs, in a file that we can write to.
  *
- * A process gets the image before any of the object's code has run. It always maps the stubs. It
- * either copies the code, which then stays as it is, or maps that too. Then the image is live: one
- * store of ours switches a site in the process and all its forks. */
+ * A process gets the image before any of the object's code has run. It always maps the stubs and
+ * the trampolines. It either copies the code, which then stays as it is, or maps that too. Then the
+ * image is live: one store of ours switches a site in the process and all its forks. Code without
+ * sleds of its own need never be live, since its sites lie in the trampolines. */
 #ifndef XG_RECORD_SITES_IMAGE_H
 #define XG_RECORD_SITES_IMAGE_H
 
@@ -14,12 +15,16 @@ typedef struct {
   uint64_t bias;
   GArray *sites;
   xg_stubs stubs;
-  GArray *parts; /* of xg_code_source: the executable mappings */
-  int file;      /* or -1 */
-  bool reusable; /* it holds nothing that is true of only one load */
-  bool at_start; /* its object came with the program, and so is never unloaded */
+  xg_trampolines trampolines;
+  uint64_t unwind_table; /* its address */
+  size_t own_size;       /* of those three, which are mapped together */
+  GArray *parts;         /* of xg_code_source: the object's code, or the pages of it that change */
+  int file;              /* or -1 */
+  bool reusable;         /* it holds nothing that is true of only one load */
+  bool copied;           /* no process has the parts mapped */
+  bool at_start;         /* its object came with the program, and so is never unloaded */
   uint64_t inode;
-  uint8_t *bytes; /* the stubs, then the parts */
+  uint8_t *bytes; /* our own code, then the parts */
   size_t size;
 } xg_image;
 
@@ -32,7 +37,7 @@ void xg_image_free(void *item);
  * its stubs. */
 bool xg_image_reuse(const xg_image *image, const xg_tracee *tracee);
 /* Gives the tracee the code as it is now. */
-xg_error *xg_image_install(const xg_image *image, const xg_tracee *tracee, bool live);
+xg_error *xg_image_install(xg_image *image, const xg_tracee *tracee, bool live);
 /* For an object that will not be loaded again. */
 void xg_image_close_file(xg_image *image);
 

@@ -1,6 +1,9 @@
 #include "record/sites/site.h"
 
+#include "support/containers/array.h"
 #include "support/text/units.h"
+
+#include <stdlib.h>
 
 static const xg_site_provider *const providers[] = {
 #define PROVIDER(name) &(name),
@@ -10,7 +13,14 @@ static const xg_site_provider *const providers[] = {
 static const char *const reasons[XG_REFUSALS] = {
     [XG_REFUSED_UNKNOWN_CODE] = "the compiler's hook is not of a form that xgraph knows",
     [XG_REFUSED_CHANGED_CODE] = "something else, such as a debugger, has changed the code",
-    [XG_REFUSED_LIVE_FLAGS] = "a conditional tail call needs the flags that a hook changes",
+    [XG_REFUSED_LIVE_FLAGS] = "it needs the flags where a hook would change them",
+    [XG_REFUSED_NO_UNWIND_TABLE] = "it has no unwind table",
+    [XG_REFUSED_UNDECODABLE] = "it has bytes that are no known instruction",
+    [XG_REFUSED_ENTERED_MIDWAY] = "something calls its middle, or jumps where no patch can follow",
+    [XG_REFUSED_UNKNOWN_FLOW] = "it holds data, or code that is reached in an unknown way",
+    [XG_REFUSED_ODD_STACK] =
+        "it begins or ends with other things on the stack than its return address",
+    [XG_REFUSED_NO_ROOM] = "an entry or an exit has no room for a jump, and there is none nearby",
 };
 
 GArray *xg_find_sites(xg_object *object, bool has_ring) {
@@ -23,6 +33,40 @@ GArray *xg_find_sites(xg_object *object, bool has_ring) {
       g_array_index(sites, xg_site, j).provider = providers[i];
   }
   return sites;
+}
+
+static int compare_sites(const void *left, const void *right) {
+  const xg_site *a = left, *b = right;
+  return a->id != b->id ? XG_COMPARE(a->id, b->id) : XG_COMPARE(a->address, b->address);
+}
+
+static bool is_in_order(const xg_site *sites, size_t count) {
+  for (size_t i = 1; i < count; i++)
+    if (sites[i].id < sites[i - 1].id)
+      return false;
+  return true;
+}
+
+void xg_add_planned_sites(GArray *sites, const xg_trampolines *trampolines) {
+  const xg_object *object = trampolines->object;
+  const guint first = sites->len;
+  for (guint i = 0; i < trampolines->sleds->len; i++) {
+    const xg_sled *sled = &g_array_index(trampolines->sleds, xg_sled, i);
+    const xg_site site = {trampolines->address + sled->address - trampolines->bias, sled->kind,
+                          .id = sled->id, .provider = &xg_xray_sleds};
+    g_array_append_val(sites, site);
+  }
+  for (uint32_t i = 1; object->plan && i <= xg_plan_function_count(object->plan); i++) {
+    const xg_planned_function *function = xg_plan_function(object->plan, i);
+    const xg_site site = {function->entry, .id = object->roles[i].id,
+                          .refusal = function->refusal         ? function->refusal
+                                     : trampolines->changed[i] ? XG_REFUSED_CHANGED_CODE
+                                                               : XG_REFUSED_NO_ROOM};
+    g_array_append_vals(sites, &site, site.id && !xg_trampolines_serve(trampolines, i));
+  }
+  if (sites->len > first && !is_in_order(&g_array_index(sites, xg_site, first), sites->len - first))
+    qsort(&g_array_index(sites, xg_site, first), sites->len - first, sizeof(xg_site),
+          compare_sites);
 }
 
 void xg_refuse_whole_functions(GArray *sites) {
@@ -61,6 +105,34 @@ static void describe_reason(GString *text, const GArray *sites, xg_object *objec
                            xg_human_counted(others, "event site").text, object->map->module,
                            reasons[reason]);
   g_hash_table_unref(functions);
+}
+
+/* The first site of each function that is refused for a reason of its own, and that may be called.
+ */
+static GPtrArray *find_refused(const GArray *sites, const xg_object *object) {
+  GPtrArray *refused = g_ptr_array_new();
+  uint32_t last = 0;
+  XG_EACH_SITE(site, sites) {
+    if (site->id && site->id != last && reasons[site->refusal] &&
+        !xg_map_find(object->map, last = site->id)->dormant)
+      g_ptr_array_add(refused, site);
+  }
+  return refused;
+}
+
+void xg_list_refusals(const GArray *sites, xg_object *object, GPtrArray *lines) {
+  GPtrArray *refused = find_refused(sites, object);
+  g_ptr_array_add(lines, g_strdup_printf("%s: patched %zu of %zu functions", object->map->module,
+                                         object->map->function_count - refused->len,
+                                         object->map->function_count));
+  for (guint i = 0; i < refused->len; i++) {
+    const xg_site *site = refused->pdata[i];
+    g_ptr_array_add(lines,
+                    g_strdup_printf("%s: not %s: %s", object->map->module,
+                                    xg_map_name(object->map, xg_map_find(object->map, site->id)),
+                                    reasons[site->refusal]));
+  }
+  g_ptr_array_unref(refused);
 }
 
 char *xg_describe_refusals(const GArray *sites, xg_object *object) {

@@ -3,19 +3,11 @@
 #ifndef XG_RECORD_SITES_SITE_H
 #define XG_RECORD_SITES_SITE_H
 
+#include "record/sites/refusal.h"
 #include "record/sites/stubs.h"
 #include "record/tracee/object.h"
 
 typedef enum { XG_SITE_OFF, XG_SITE_ON, XG_SITE_REFUSED } xg_site_state;
-
-typedef enum {
-  XG_ACCEPTED,
-  XG_REFUSED_UNKNOWN_CODE,
-  XG_REFUSED_CHANGED_CODE,
-  XG_REFUSED_LIVE_FLAGS,
-  XG_REFUSED_WITH_FUNCTION, /* another site of its function was */
-  XG_REFUSALS
-} xg_refusal;
 
 typedef struct xg_site_provider xg_site_provider;
 
@@ -38,8 +30,7 @@ struct xg_site_provider {
   void (*find)(xg_object *object, GArray *sites);
   /* Adds the stubs that the site needs. `code` begins at the site, as it lies in the process. */
   xg_refusal (*patch)(const xg_site *site, xg_x86_code code, xg_stubs *stubs, xg_x86_patch *patch);
-  unsigned stubs_per_site; /* at most, besides a few that all its sites share */
-  bool needs_ring;         /* its sites are patched only under --ring-size */
+  bool needs_ring; /* its sites are patched only under --ring-size */
 };
 
 #define PROVIDER(name) extern const xg_site_provider name;
@@ -48,11 +39,16 @@ struct xg_site_provider {
 
 /* The sites of all providers, as an array of xg_site. */
 GArray *xg_find_sites(xg_object *object, bool has_ring);
+/* Adds the sleds of trampolines that have been placed, and a refused site for each function that
+ * has none for some reason. */
+void xg_add_planned_sites(GArray *sites, const xg_trampolines *trampolines);
 /* Refuses every site of a function that has one refused, so that it is traced whole or not at all.
  */
 void xg_refuse_whole_functions(GArray *sites);
 /* Says which functions were refused and why, or is NULL. Free it with g_free. */
 char *xg_describe_refusals(const GArray *sites, xg_object *object);
+/* A line for each of those. */
+void xg_list_refusals(const GArray *sites, xg_object *object, GPtrArray *lines);
 
 #define XG_EACH_SITE(each, sites)                                                                  \
   for (xg_site * (each) = (xg_site *)(sites)->data;                                                \

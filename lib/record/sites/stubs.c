@@ -8,8 +8,8 @@ enum { SHARED_STUBS = 32, SLED_KINDS = XG_RAW_ENTRY_WITH_ARGUMENT + 1 };
 
 _Static_assert((int)XG_FUNCTION_MODES == XG_X86_AIMS, "a sled is aimed by its function's mode");
 
-size_t xg_stubs_size(size_t count) {
-  const size_t bytes = (count + SHARED_STUBS) * XG_X86_STUB_BYTES +
+size_t xg_stubs_size(void) {
+  const size_t bytes = SHARED_STUBS * XG_X86_STUB_BYTES +
                        (size_t)SLED_KINDS * (XG_X86_SLED_STUBS + 1) * XG_X86_AIM_BYTES;
   return (bytes + XG_PAGE_BYTES - 1) / XG_PAGE_BYTES * XG_PAGE_BYTES;
 }

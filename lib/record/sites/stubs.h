@@ -16,14 +16,14 @@ typedef struct {
   uint32_t id_base;
   bool may_count; /* so entries name their callers, and tail exits leave their note */
   xg_x86_counting counting;
-  GArray *counting_code;                /* of xg_address_range */
-  GHashTable *by_head;                  /* the offsets of event stubs */
-  uint64_t of_sleds[XG_RAW_PART_ENTRY]; /* by kind; 0 until one is needed */
-  GArray *switches;                     /* of size_t: the offsets of all that store events */
+  GArray *counting_code;                             /* of xg_address_range */
+  GHashTable *by_head;                               /* the offsets of event stubs */
+  uint64_t of_sleds[XG_RAW_ENTRY_WITH_ARGUMENT + 1]; /* by kind; 0 until one is needed */
+  GArray *switches; /* of size_t: the offsets of all that store events */
 } xg_stubs;
 
-/* The bytes that so many stubs need, in whole pages. */
-size_t xg_stubs_size(size_t count);
+/* The bytes that they may need, in whole pages. */
+size_t xg_stubs_size(void);
 /* The caller sets the first four fields. */
 void xg_stubs_begin(xg_stubs *stubs, const uint64_t hooks[XG_HOOKS]);
 void xg_stubs_clear(xg_stubs *stubs);

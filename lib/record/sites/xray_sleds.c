@@ -1,4 +1,5 @@
-/* The sleds that clang and rustc leave for XRay. A site's operand is its xg_sled_kind. */
+/* The sleds that clang and rustc leave for XRay, and those that we put in trampolines. A site's
+ * operand is its xg_sled_kind. */
 #include "record/sites/site.h"
 
 static const xg_raw_kind raw_kinds[] = {
@@ -14,7 +15,7 @@ static bool is_event(uint64_t kind) {
 
 static void find(xg_object *object, GArray *sites) {
   const xg_map *map = object->map;
-  for (size_t i = 0; !map->of_gcc && i < map->sled_count; i++) {
+  for (size_t i = 0; i < map->sled_count; i++) {
     const xg_sled *sled = &map->sleds[i];
     const xg_site site = {sled->address, sled->kind, .id = is_event(sled->kind) ? 0 : sled->id};
     g_array_append_val(sites, site);

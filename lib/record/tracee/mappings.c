@@ -112,9 +112,8 @@ bool xg_mapping_bias(const xg_mapping *mapping, const xg_object *object, uint64_
   return false;
 }
 
-/* Never above, where a heap or a stack may want to grow. */
-uint64_t xg_mappings_find_gap(const GArray *mappings, const xg_mapping *near, uint64_t limit,
-                              uint64_t size) {
+static uint64_t find_gap_beneath(const GArray *mappings, const xg_mapping *near, uint64_t limit,
+                                 uint64_t size) {
   const xg_mapping *const first = (const xg_mapping *)mappings->data;
   for (const xg_mapping *above = near; above >= first; above--) {
     uint64_t top = MIN(above->start, limit);
@@ -123,6 +122,23 @@ uint64_t xg_mappings_find_gap(const GArray *mappings, const xg_mapping *near, ui
       return near->end - (top - size) < reach ? top - size : 0;
     if (above == first)
       break;
+  }
+  return 0;
+}
+
+/* A heap or a stack may want to grow above. But a program that is not position-independent has only
+ * 4 MiB beneath it, and then the place is as far above it as can be. */
+uint64_t xg_mappings_find_gap(const GArray *mappings, const xg_mapping *near, uint64_t limit,
+                              uint64_t size) {
+  const uint64_t beneath = find_gap_beneath(mappings, near, limit, size);
+  if (beneath || near->start > reach)
+    return beneath;
+  uint64_t top = MIN(reach, limit) / PAGE_BYTES * PAGE_BYTES;
+  for (guint i = mappings->len; i-- > 0 && top > near->end + size;) {
+    const xg_mapping *each = &g_array_index(mappings, xg_mapping, i);
+    if (each->end <= top - size)
+      return top - size;
+    top = MIN(top, each->start);
   }
   return 0;
 }

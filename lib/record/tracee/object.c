@@ -1,5 +1,6 @@
 #include "record/tracee/object.h"
 
+#include "record/tracee/kinds.h"
 #include "record/tracee/tracee.h"
 #include "support/output.h"
 #include "support/scratch.h"
@@ -26,25 +27,69 @@ char *xg_file_identity(int fd) {
                          file.st_ctim.tv_nsec);
 }
 
-bool xg_file_is_instrumented(int fd) {
+static bool has_section(Elf *elf, const char *name) {
+  return elf && xg_elf_section_named(elf, name, &(GElf_Shdr){0});
+}
+
+static bool has_dynamic_symbol(Elf *elf, const char *name) {
   GElf_Shdr header;
+  GElf_Sym symbol;
+  Elf_Data *data = elf_getdata(xg_elf_next_section(elf, NULL, SHT_DYNSYM, &header), NULL);
+  for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
+    if (!g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), name))
+      return true;
+  return false;
+}
+
+bool xg_file_has_sleds(int fd) {
   Elf *elf = xg_elf_from_fd(fd);
-  bool found = elf && (xg_elf_section_named(elf, XG_MAP_SECTION, &header) ||
-                       xg_elf_section_named(elf, XG_GCC_SECTION, &header));
+  const bool found = has_section(elf, XG_MAP_SECTION);
   elf_end(elf);
   return found;
 }
 
+bool xg_file_is_traceable(int fd) {
+  GElf_Ehdr file;
+  Elf *elf = xg_elf_from_fd(fd);
+  const bool found = has_section(elf, XG_MAP_SECTION) ||
+                     (elf && gelf_getehdr(elf, &file) && file.e_machine == EM_X86_64 &&
+                      file.e_ident[EI_CLASS] == ELFCLASS64 && file.e_type != ET_REL);
+  elf_end(elf);
+  return found;
+}
+
+/* Go's stacks are small and move, and its runtime stops at any address that it does not know. */
+const char *xg_why_left_alone(int fd) {
+  Elf *elf = xg_elf_from_fd(fd);
+  const char *why = NULL;
+  if (has_section(elf, ".go.buildinfo") || has_section(elf, ".gopclntab") ||
+      has_section(elf, ".note.go.buildid"))
+    why = "is Go code, which is left alone";
+  else if (elf && has_dynamic_symbol(elf, "BORINGSSL_integrity_test"))
+    why = "checks its own code in memory, so it is left alone";
+  elf_end(elf);
+  return why;
+}
+
+uint32_t xg_object_function_at(xg_object *object, uint64_t address) {
+  if (!object->map->sled_count)
+    return object->roles ? object->roles[xg_plan_function_at(object->plan, address)].id : 0;
+  const xg_function_symbol *symbol = xg_code_function(object->code, address);
+  const xg_map_function *function = symbol ? xg_map_function_at(object->map, symbol->start) : NULL;
+  return function ? function->id : 0;
+}
+
 /* Names are looked up after the run, and by then `cp` may have put another build in the same file.
- */
-static int keep_contents(int fd) {
+ * Packages replace theirs by renaming. */
+static int keep_contents(int fd, const char *path) {
   struct stat file;
   if (fstat(fd, &file) != 0)
     return fd;
   xg_remember_input(&file);
-  int copy = (uint64_t)file.st_size <= MIN(LARGEST_COPIED, xg_largest_file())
-                 ? memfd_create("xgraph-object", MFD_CLOEXEC)
-                 : -1;
+  int copy =
+      !xg_is_system_path(path) && (uint64_t)file.st_size <= MIN(LARGEST_COPIED, xg_largest_file())
+          ? memfd_create("xgraph-object", MFD_CLOEXEC)
+          : -1;
   bool copied = copy >= 0 && sendfile(copy, fd, &(off_t){0}, (size_t)file.st_size) == file.st_size;
   xg_close(copied ? &fd : &copy);
   return copied ? copy : fd;
@@ -53,6 +98,9 @@ static int keep_contents(int fd) {
 static void clear_object(void *box) {
   xg_object *object = box;
   xg_map_free(object->map);
+  xg_plan_unref(object->plan);
+  g_free(object->roles);
+  g_clear_pointer(&object->library_code, g_array_unref);
   xg_close(&object->fd);
   g_free(object->identity);
   g_free(object->path);
@@ -62,11 +110,11 @@ xg_error *xg_object_read(int fd, const char *path, xg_object **out) {
   xg_object *object = g_rc_box_new0(xg_object);
   object->path = g_strdup(path);
   object->identity = xg_file_identity(fd);
-  object->fd = keep_contents(fd);
+  object->fd = keep_contents(fd, path);
   xg_input *input = NULL;
   xg_error *error = xg_input_open_fd(object->fd, path, &input);
   if (!error)
-    error = xg_error_wrap(xg_map_read(input, &object->map), "%s", path);
+    error = xg_error_wrap(xg_map_read_program(input, &object->map), "%s", path);
   xg_input_close(input);
   if (!error && !object->map->binary)
     error = xg_fail_usage("%s: record needs the program itself", path);
@@ -74,15 +122,37 @@ xg_error *xg_object_read(int fd, const char *path, xg_object **out) {
     xg_object_unref(object);
     return error;
   }
-  object->code = xg_binary_code(object->map->binary);
-  xg_map_find_jumps(object->map);
+  object->left_alone = object->map->sled_count ? NULL : xg_why_left_alone(object->fd);
+  if (object->map->sled_count) {
+    xg_object_open_code(object);
+    xg_map_find_jumps(object->map);
+  }
   *out = object;
   return NULL;
 }
 
+xg_error *xg_object_read_again(const xg_object *object, xg_object **out) {
+  const int fd = fcntl(object->fd, F_DUPFD_CLOEXEC, 0);
+  return fd < 0 ? xg_fail_errno("cannot open it again") : xg_object_read(fd, object->path, out);
+}
+
 xg_error *xg_object_open(const char *path, xg_object **out) {
   int fd = open(path, O_RDONLY | O_CLOEXEC);
-  return fd < 0 ? xg_fail_errno("%s: cannot open it", path) : xg_object_read(fd, path, out);
+  if (fd < 0)
+    return xg_fail_errno("%s: cannot open it", path);
+  if (!xg_file_is_traceable(fd) || xg_file_has_sleds(fd)) {
+    xg_error *error = xg_object_read(fd, path, out);
+    if (error || (*out)->map->sled_count)
+      return error;
+    g_clear_pointer(out, xg_object_unref);
+  } else {
+    close(fd);
+  }
+  return xg_fail("%s: " XG_NO_SLEDS, path);
+}
+
+void xg_object_open_code(xg_object *object) {
+  object->code = xg_binary_code(object->map->binary);
 }
 
 xg_object *xg_object_ref(xg_object *object) {
@@ -194,14 +264,7 @@ bool xg_object_drives_xray(xg_object *object) {
 }
 
 bool xg_object_has_dynamic_symbol(const xg_object *object, const char *name) {
-  Elf *elf = xg_binary_elf(object->map->binary);
-  GElf_Shdr header;
-  GElf_Sym symbol;
-  Elf_Data *data = elf_getdata(xg_elf_next_section(elf, NULL, SHT_DYNSYM, &header), NULL);
-  for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
-    if (!g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), name))
-      return true;
-  return false;
+  return has_dynamic_symbol(xg_binary_elf(object->map->binary), name);
 }
 
 static void clear_member(void *member) {

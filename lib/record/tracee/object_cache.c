@@ -21,7 +21,7 @@ xg_error *xg_object_cache_find(xg_object_cache *cache, const xg_mapping *mapping
   char *identity = xg_file_identity(fd);
   xg_error *error = NULL;
   if (!g_hash_table_lookup_extended(table_of(cache), identity, NULL, (void **)out)) {
-    if (xg_file_is_instrumented(fd))
+    if (xg_file_is_traceable(fd))
       error = xg_object_read(g_steal_fd(&fd), mapping->path, out);
     g_hash_table_insert(table_of(cache), g_steal_pointer(&identity), *out);
   }

@@ -75,6 +75,10 @@ bool xg_tracee_store(const xg_tracee *tracee, uint64_t address, uint32_t value) 
   return order(tracee, (xg_order){.kind = XG_ORDER_STORE, .number = value, .address = address}, -1);
 }
 
+bool xg_tracee_add_unwind_table(const xg_tracee *tracee, uint64_t address) {
+  return order(tracee, (xg_order){.kind = XG_ORDER_ADD_UNWIND_TABLE, .address = address}, -1);
+}
+
 bool xg_tracee_confine(const xg_tracee *tracee) {
   return order(tracee, (xg_order){.kind = XG_ORDER_CONFINE}, -1);
 }

@@ -40,6 +40,8 @@ bool xg_tracee_replace_code(const xg_tracee *tracee, xg_code_source code);
 /* This one keeps the mapping that is there, and so its name in /proc. */
 bool xg_tracee_copy_code(const xg_tracee *tracee, xg_code_source code);
 bool xg_tracee_store(const xg_tracee *tracee, uint64_t address, uint32_t value);
+/* Shows its unwinders the xg_unwind_table at that address. */
+bool xg_tracee_add_unwind_table(const xg_tracee *tracee, uint64_t address);
 /* From when we let it go on, the runtime makes no system call. */
 bool xg_tracee_confine(const xg_tracee *tracee);
 

@@ -19,6 +19,8 @@ struct xg_unwinder {
   const uint32_t *top_sp;
   xg_walked_frame *frames;
   size_t count, most;
+  uint64_t registers[XG_RIP + 1]; /* that libdw starts from */
+  bool begins, begins_again;
 };
 
 /* Unwind tables go on saying that a register is on the stack after it has been popped. The only one
@@ -44,7 +46,7 @@ static pid_t next_thread(Dwfl *modules, void *context, void **thread_context) {
 }
 
 static bool set_registers(Dwfl_Thread *thread, void *context) {
-  const uint64_t *registers = ((const xg_unwinder *)context)->stack->head.registers;
+  const uint64_t *registers = ((const xg_unwinder *)context)->registers;
   dwfl_thread_state_register_pc(thread, registers[XG_RIP]);
   return dwfl_thread_state_registers(thread, 0, XG_RIP, registers);
 }
@@ -97,7 +99,8 @@ static void report_modules(const xg_unwinder *unwinder, const GArray *mappings, 
   for (guint i = loads->len; i-- > 0;) {
     const xg_load *load = &g_array_index(loads, xg_load, i);
     const xg_object *object = load->member.object;
-    const xg_mapping *code = xg_mapping_at(mappings, load->bias + object->map->sleds->address);
+    const xg_mapping *code =
+        xg_mapping_at(mappings, load->bias + xg_code_segments(object->code, &(size_t){0})->address);
     if (code && code->executable)
       report(unwinder->modules, object->path, fcntl(object->fd, F_DUPFD_CLOEXEC, 0), load->bias,
              true);
@@ -127,7 +130,8 @@ void xg_unwinder_free(xg_unwinder *unwinder) {
 }
 
 bool xg_unwinder_knows(const xg_unwinder *unwinder, uint64_t address) {
-  return unwinder->modules && dwfl_addrmodule(unwinder->modules, address);
+  return (unwinder->modules && dwfl_addrmodule(unwinder->modules, address)) ||
+         xg_locate(unwinder->functions, address, &(xg_origin){0});
 }
 
 static uint64_t take_fingerprint(Dwfl_Frame *frame, const xg_walked_frame *found) {
@@ -142,12 +146,38 @@ static uint64_t take_fingerprint(Dwfl_Frame *frame, const xg_walked_frame *found
   return sum;
 }
 
+/* libdw has no tables for our own code, so it is given the state that this code stands for. */
+static bool leave_our_code(xg_unwinder *job) {
+  uint64_t *registers = job->registers;
+  for (xg_origin origin = {.in_stub = true};
+       origin.in_stub && xg_locate(job->functions, registers[XG_RIP], &origin);) {
+    registers[XG_RIP] = origin.address;
+    registers[XG_RSP] += origin.depth;
+    if (origin.in_stub && !read_word(NULL, registers[XG_RSP], &registers[XG_RIP], job))
+      return false;
+    registers[XG_RSP] += origin.in_stub ? sizeof(uint64_t) : 0;
+  }
+  return true;
+}
+
+static bool meets_our_code(xg_unwinder *job, Dwfl_Frame *frame) {
+  Dwarf_Addr address;
+  if (job->begins || !dwfl_frame_pc(frame, &address, NULL) ||
+      !xg_locate(job->functions, address, &(xg_origin){0}))
+    return false;
+  for (unsigned i = 0; i < XG_RIP; i++)
+    dwfl_frame_reg(frame, i, &job->registers[i]);
+  job->registers[XG_RIP] = address;
+  return job->begins_again = true;
+}
+
 /* Asking whether an address is exact makes libdw unwind one frame more. */
 static int add_frame(Dwfl_Frame *frame, void *context) {
   xg_unwinder *job = context;
-  xg_walked_frame found = {.exact = !job->count};
-  if (dwfl_frame_reg(frame, XG_RSP, &found.sp) != 0)
+  xg_walked_frame found = {.exact = job->begins};
+  if (meets_our_code(job, frame) || dwfl_frame_reg(frame, XG_RSP, &found.sp) != 0)
     return DWARF_CB_ABORT;
+  job->begins = false;
   const bool past = job->top_sp && xg_is_past(found.sp, *job->top_sp);
   if (!dwfl_frame_pc(frame, &found.address, past ? NULL : &found.exact))
     return DWARF_CB_ABORT;
@@ -158,9 +188,19 @@ static int add_frame(Dwfl_Frame *frame, void *context) {
 
 size_t xg_walk_stack(xg_unwinder *unwinder, const xg_sampled_stack *stack, const uint32_t *top_sp,
                      xg_walked_frame *frames, size_t most) {
-  *unwinder = (xg_unwinder){unwinder->modules, unwinder->functions, stack, top_sp, frames, 0, most};
-  if (unwinder->modules)
+  *unwinder = (xg_unwinder){.modules = unwinder->modules,
+                            .functions = unwinder->functions,
+                            .stack = stack,
+                            .top_sp = top_sp,
+                            .frames = frames,
+                            .most = most,
+                            .begins_again = true};
+  memcpy(unwinder->registers, stack->head.registers, sizeof unwinder->registers);
+  while (unwinder->modules && unwinder->begins_again && leave_our_code(unwinder)) {
+    unwinder->begins = true;
+    unwinder->begins_again = false;
     dwfl_getthread_frames(unwinder->modules, SOME_THREAD, add_frame, unwinder);
+  }
   return unwinder->count;
 }
 

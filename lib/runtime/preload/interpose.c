@@ -181,11 +181,9 @@ static long early_prctl(long option, long a, long b, long c, long d) {
   return early_syscall(SYS_prctl, option, a, b, c, d, 0);
 }
 
-/* A library's IFUNC resolver may run before the loader has relocated us. No pointer of ours is
- * valid then, and the C library cannot be found. NULL at any other time. */
+/* NULL once the C library can be found. */
 static void *early_stand_in(unsigned index) {
-  static const void *volatile own_address = (const void *)&own_address;
-  if (own_address == &own_address)
+  if (xg_is_relocated())
     return NULL;
   return index == INDEX_OF_syscall ? (void *)early_syscall
          : index == INDEX_OF_prctl ? (void *)early_prctl

@@ -22,6 +22,11 @@ xg_layout xg_find_layout(void) {
                      .has_quiet_signal = &_r_debug && !&_dl_debug_addr};
 }
 
+bool xg_is_relocated(void) {
+  static const void *volatile own_address = (const void *)&own_address;
+  return own_address == &own_address;
+}
+
 static const struct link_map *first_object(void) {
   const struct r_debug *debug = &_dl_debug_addr ? _dl_debug_addr : &_r_debug;
   return debug ? debug->r_map : NULL;

@@ -61,6 +61,11 @@ int64_t xg_obey(const xg_order *order, int file) {
   case XG_ORDER_CONFINE:
     must_confine = true;
     return 0;
+#ifdef __x86_64__
+  case XG_ORDER_ADD_UNWIND_TABLE:
+    xg_add_unwind_table((const xg_unwind_table *)order->address);
+    return 0;
+#endif
   default:
     return -EINVAL;
   }

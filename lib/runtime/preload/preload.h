@@ -14,6 +14,9 @@ extern char **environ __attribute__((weak)); /* NOLINT(*-redundant-declaration) 
 
 /* loader.c */
 
+/* A library's IFUNC resolver may run before the loader has relocated us. No pointer of ours is
+ * valid then, and the C library cannot be found. */
+bool xg_is_relocated(void);
 /* An address in the program's own file, or 0. */
 uint64_t xg_address_in_program(void);
 /* The function that the loader would have chosen without this library, or NULL. */
@@ -48,6 +51,10 @@ extern uint32_t xg_program_number;
 int64_t xg_obey(const xg_order *order, int file);
 /* Once `record` has hung up. */
 void xg_end_orders(void);
+
+/* unwinders.c */
+
+void xg_add_unwind_table(const xg_unwind_table *table);
 
 /* start.c */
 

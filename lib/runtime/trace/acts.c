@@ -23,6 +23,7 @@ void xg_before_fork(void) {
     const uint32_t number = ++xg_shared->forks;
     mark_if_begun(thread, XG_MARK_FORKING, number);
     thread->fork = xg_has_begun(thread) || !xg_forks_are_wiped ? number : 0;
+    thread->enters_fork = true;
   }
   xg_leave(thread);
 }

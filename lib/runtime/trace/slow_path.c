@@ -13,7 +13,8 @@ static bool mark_first_slow_path(xg_thread *thread, uint32_t fork, uint64_t time
 
 bool xg_mark_slow_path(xg_thread *thread, uint64_t time) {
   const uint32_t fork = thread->fork;
-  thread->fork = 0;
+  thread->fork = thread->enters_fork && xg_has_begun(thread) ? fork : 0;
+  thread->enters_fork = false;
   if (!xg_has_begun(thread))
     return mark_first_slow_path(thread, fork, time);
   xg_thread_usage usage = {0, 0, 0};
@@ -90,7 +91,7 @@ unsigned xg_slow_path(const xg_registers *registers) {
   if (marked)
     xg_tend_timer(thread, time);
   bool stores = marked && add_extras(thread, registers);
-  if (stores && (thread->owner_tid || thread->lacks_rseq)) {
+  if (stores && (thread->owner_tid || thread->lacks_rseq || thread->fork)) {
     if (names_caller)
       xg_add_caller(thread, registers);
     xg_add_event(thread, (xg_raw_event){xg_stamp(xg_now(), registers->return_address),

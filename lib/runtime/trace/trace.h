@@ -41,6 +41,7 @@ typedef struct {
   uint32_t owner_tid; /* not 0 if a child of clone shares this storage */
   bool may_call;      /* it may make system calls, and holds all signals */
   bool untraced, in_trial, lacks_rseq;
+  bool enters_fork; /* the entry of the C library's function may still come before it */
 } xg_thread;
 
 /* Offsets are from the thread pointer, and the same in every thread. */

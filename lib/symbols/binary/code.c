@@ -8,16 +8,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char *const linkage_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+
 struct xg_code {
   Elf *elf, *symbols;
   GArray *segments;
-  GArray *functions, *imports; /* once needed */
-  xg_index import_numbers;
+  GArray *functions; /* once needed */
+  xg_keyed imports;  /* by slot, likewise */
+  bool has_imports;
+  GElf_Shdr linkage[G_N_ELEMENTS(linkage_sections)];
 };
 
 xg_code *xg_code_open(Elf *elf, Elf *symbols) {
   xg_code *code = g_new(xg_code, 1);
-  *code = (xg_code){elf, symbols, g_array_new(FALSE, FALSE, sizeof(xg_x86_code)), NULL, NULL, {0}};
+  *code = (xg_code){
+      .elf = elf, .symbols = symbols, .segments = g_array_new(FALSE, FALSE, sizeof(xg_x86_code))};
   GElf_Ehdr file;
   GElf_Phdr part;
   size_t size;
@@ -31,6 +36,9 @@ xg_code *xg_code_open(Elf *elf, Elf *symbols) {
         part.p_filesz <= size - part.p_offset)
       g_array_append_val(code->segments, found);
   }
+  for (size_t i = 0; i < G_N_ELEMENTS(linkage_sections); i++)
+    if (!xg_elf_section_named(elf, linkage_sections[i], &code->linkage[i]))
+      code->linkage[i].sh_size = 0;
   return code;
 }
 
@@ -39,8 +47,7 @@ void xg_code_close(xg_code *code) {
     return;
   g_array_unref(code->segments);
   g_clear_pointer(&code->functions, g_array_unref);
-  g_clear_pointer(&code->imports, g_array_unref);
-  xg_index_clear(&code->import_numbers);
+  xg_keyed_clear(&code->imports);
   g_free(code);
 }
 
@@ -78,9 +85,12 @@ const xg_function_symbol *xg_code_functions(xg_code *code, size_t *count) {
     GElf_Shdr header;
     GElf_Sym symbol;
     Elf_Data *entries = symbol_table(code, &header);
-    for (int i = 1; entries && gelf_getsym(entries, i, &symbol); i++) {
+    for (int i = 1, file = 0; entries && gelf_getsym(entries, i, &symbol); i++) {
       xg_function_symbol found = {symbol.st_value, symbol.st_size,
-                                  elf_strptr(code->symbols, header.sh_link, symbol.st_name), i};
+                                  elf_strptr(code->symbols, header.sh_link, symbol.st_name),
+                                  GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? file : 0};
+      if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+        file = found.name && *found.name ? i : 0;
       if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx && found.size && found.name)
         g_array_append_val(code->functions, found);
     }
@@ -114,8 +124,7 @@ uint64_t xg_code_symbol(const xg_code *code, const char *name) {
   return 0;
 }
 
-/* Rows of xg_import by slot, with the name and the definition. */
-static void list_slots(const xg_code *code, xg_keyed *slots) {
+static void list_imports(xg_code *code) {
   GElf_Shdr header, names;
   for (Elf_Scn *table = NULL; (table = xg_elf_next_section(code->elf, table, SHT_RELA, &header));) {
     Elf_Scn *symbols = elf_getscn(code->elf, header.sh_link);
@@ -123,59 +132,46 @@ static void list_slots(const xg_code *code, xg_keyed *slots) {
     GElf_Rela entry;
     GElf_Sym symbol;
     for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++) {
-      uint64_t type = GELF_R_TYPE(entry.r_info);
-      if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
-          !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry.r_info), &symbol))
-        continue;
-      xg_import *row = xg_keyed_row(slots, entry.r_offset, sizeof *row);
+      const uint64_t type = GELF_R_TYPE(entry.r_info);
+      xg_import found = {.resolver = type == R_X86_64_IRELATIVE ? (uint64_t)entry.r_addend : 0};
+      if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+          gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry.r_info), &symbol))
+        found = (xg_import){.definition = symbol.st_shndx ? symbol.st_value : 0,
+                            .name = elf_strptr(code->elf, names.sh_link, symbol.st_name),
+                            .is_indirect = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC};
+      xg_import *row = found.name || found.resolver
+                           ? xg_keyed_row(&code->imports, entry.r_offset, sizeof *row)
+                           : NULL;
       if (row)
-        *row = (xg_import){.slot = entry.r_offset,
-                           .definition = symbol.st_shndx ? symbol.st_value : 0,
-                           .name = elf_strptr(code->elf, names.sh_link, symbol.st_name)};
+        *row = found;
     }
   }
 }
 
-static void list_imports(xg_code *code, const char *section, const xg_keyed *slots) {
-  enum { ALIGNMENT = 8 };
-  GElf_Shdr header;
-  if (!xg_elf_section_named(code->elf, section, &header))
-    return;
-  xg_x86_code entry = xg_code_from(code, header.sh_addr);
-  entry.size = MIN(entry.size, header.sh_size);
-  for (; entry.size; entry = xg_x86_skip(entry, ALIGNMENT)) {
-    const xg_x86_instruction first = xg_x86_decode(entry);
-    const xg_x86_code rest = xg_x86_skip(entry, first.kind == XG_X86_END_BRANCH ? first.size : 0);
-    const xg_x86_instruction jump = first.kind == XG_X86_END_BRANCH ? xg_x86_decode(rest) : first;
-    const uint32_t row = jump.kind == XG_X86_JUMP ? xg_index_find(&slots->numbers, jump.slot) : 0;
-    xg_import found =
-        row && slots->rows ? ((const xg_import *)slots->rows)[row - 1] : (xg_import){0};
-    found.address = entry.address;
-    found.jump = rest.address;
-    if (found.name && xg_index_find_or_add(&code->import_numbers, found.address,
-                                           code->imports->len + 1) > code->imports->len)
-      g_array_append_val(code->imports, found);
-  }
+bool xg_code_is_linkage(const xg_code *code, uint64_t address) {
+  for (size_t i = 0; i < G_N_ELEMENTS(linkage_sections); i++)
+    if (address - code->linkage[i].sh_addr < code->linkage[i].sh_size)
+      return true;
+  return false;
 }
 
-const xg_import *xg_code_imports(xg_code *code, size_t *count) {
-  if (!code->imports) {
-    code->imports = g_array_new(FALSE, FALSE, sizeof(xg_import));
-    xg_keyed slots = {0};
-    list_slots(code, &slots);
-    list_imports(code, ".plt", &slots);
-    list_imports(code, ".plt.sec", &slots);
-    list_imports(code, ".plt.got", &slots);
-    xg_keyed_clear(&slots);
-  }
-  *count = code->imports->len;
-  return (const xg_import *)code->imports->data;
+/* An endbr64 may come before an entry's jump, and with mold a load of its number too. */
+static uint64_t slot_of_entry(const xg_code *code, uint64_t address) {
+  enum { LONGEST_ENTRY = 3 };
+  xg_x86_instruction next = {0};
+  for (int i = 0; i < LONGEST_ENTRY && next.kind != XG_X86_JUMP; i++, address += next.size)
+    next = xg_x86_decode(xg_code_from(code, address));
+  return next.kind == XG_X86_JUMP ? next.slot : 0;
 }
 
-const xg_import *xg_code_import(xg_code *code, uint64_t address) {
-  const xg_import *all = xg_code_imports(code, &(size_t){0});
-  uint32_t number = xg_index_find(&code->import_numbers, address);
-  return number ? &all[number - 1] : NULL;
+const xg_import *xg_code_import(xg_code *code, uint64_t target, uint64_t slot) {
+  if (!code->has_imports)
+    list_imports(code);
+  code->has_imports = true;
+  if (xg_code_is_linkage(code, target))
+    slot = slot_of_entry(code, target);
+  const uint32_t number = xg_index_find(&code->imports.numbers, slot);
+  return number ? (const xg_import *)code->imports.rows + number - 1 : NULL;
 }
 
 void xg_code_search_branches(const xg_code *code, xg_branch_visitor *visit, void *context) {

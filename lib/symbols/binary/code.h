@@ -11,15 +11,15 @@ typedef struct xg_code xg_code;
 typedef struct {
   uint64_t start, size;
   const char *name;
-  int order; /* in the symbol table, where those of one source file lie together */
+  int file; /* tells apart the source files of local symbols; 0 for any other */
 } xg_function_symbol;
 
-/* An entry of the procedure linkage table. */
+/* A slot of the global offset table, which the loader fills in. */
 typedef struct {
-  uint64_t address;
-  uint64_t jump, slot; /* its `jmp *slot(%rip)` */
   uint64_t definition; /* if the object has the symbol itself, else 0 */
-  const char *name;
+  uint64_t resolver;   /* if it is for an indirect function of the object's own, else 0 */
+  const char *name;    /* NULL with a resolver */
+  bool is_indirect;    /* its definition is a resolver */
 } xg_import;
 
 /* `symbols` has the symbol table, and may be NULL. Both must outlive the result. */
@@ -37,8 +37,10 @@ const xg_function_symbol *xg_code_function(xg_code *code, uint64_t address);
 const xg_function_symbol *xg_code_functions(xg_code *code, size_t *count);
 /* The address of a function or variable, or 0. */
 uint64_t xg_code_symbol(const xg_code *code, const char *name);
-const xg_import *xg_code_imports(xg_code *code, size_t *count);
-const xg_import *xg_code_import(xg_code *code, uint64_t address);
+/* Whether an address lies in the procedure linkage table. */
+bool xg_code_is_linkage(const xg_code *code, uint64_t address);
+/* What a branch leads to by way of that table, or of a slot; or NULL. */
+const xg_import *xg_code_import(xg_code *code, uint64_t target, uint64_t slot);
 
 /* xg_x86_search_branches, in all segments. */
 void xg_code_search_branches(const xg_code *code, xg_branch_visitor *visit, void *context);

@@ -6,8 +6,6 @@
 #include "symbols/binary/binary.h"
 #include "symbols/binary/elf_file.h"
 
-#include <string.h>
-
 enum { ENTRY_WORDS = 4, RELATIVE_VERSION = 2 };
 
 typedef struct {
@@ -111,22 +109,5 @@ xg_error *xg_map_read_elf(xg_map *map, const xg_input *input) {
   for (size_t offset = 0; !error && offset < section.size; offset += ENTRY_WORDS * section.word)
     error = read_sled(map, &section, offset);
   g_free(section.addends);
-  return error || section.size ? error : xg_map_read_gcc(map);
-}
-
-/* The C library's start files are gcc's work, so any other compiler's mark counts for more. */
-const char *xg_instrument_advice(const xg_map *map) {
-  GElf_Shdr header;
-  Elf_Scn *section =
-      map->binary ? xg_elf_section_named(xg_binary_elf(map->binary), ".comment", &header) : NULL;
-  const Elf_Data *marks = elf_rawdata(section, NULL);
-  const bool marked = marks && marks->d_buf;
-  if (marked && memmem(marks->d_buf, marks->d_size, "rustc ", strlen("rustc ")))
-    return "it has no instrumentation; build it with RUSTC_BOOTSTRAP=1 "
-           "RUSTFLAGS=\"$(xgraph flags rustc)\"";
-  if (marked && !memmem(marks->d_buf, marks->d_size, "clang ", strlen("clang ")) &&
-      memmem(marks->d_buf, marks->d_size, "GCC: ", strlen("GCC: ")))
-    return "it has no instrumentation; compile it with $(xgraph flags gcc), and link it with "
-           "$(xgraph flags gcc --link)";
-  return "it has no XRay instrumentation; compile and link with " XG_INSTRUMENT_FLAGS;
+  return error;
 }

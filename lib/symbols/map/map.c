@@ -92,8 +92,8 @@ typedef struct {
 
 static bool add_macho_sled(void *context, const xg_llvm_sled *from) {
   macho_reading *reading = context;
-  xg_sled sled = {from->address, from->function,          0,    from->kind,
-                  from->version, from->always_instrument, false};
+  xg_sled sled = {from->address, from->function, 0,
+                  from->kind,    from->version,  from->always_instrument};
   xg_map_function *function;
   reading->error = xg_map_add_sled(reading->map, sled, &function);
   if (function && !reading->error && from->symbol && !function->symbol)
@@ -119,8 +119,6 @@ static xg_error *read_macho(xg_map *map, const xg_input *input) {
 
 static xg_error *read_binary(xg_map *map, const xg_input *input, bool is_elf) {
   xg_error *error = is_elf ? xg_map_read_elf(map, input) : read_macho(map, input);
-  if (!error && !map->function_count)
-    error = xg_fail("%s", xg_instrument_advice(map));
   const char *slash = strrchr(map->path, '/');
   map->module = slash ? slash + 1 : map->path;
   return error;
@@ -142,7 +140,7 @@ static xg_error *read_any(xg_map *map, const xg_input *input) {
   return xg_map_read_yaml(map, input);
 }
 
-xg_error *xg_map_read(xg_input *input, xg_map **out) {
+xg_error *xg_map_read_program(xg_input *input, xg_map **out) {
   xg_map *map = xg_map_create(input->name);
   xg_error *error = xg_input_complete(input, LARGEST_BINARY);
   if (!error && input->cut)
@@ -154,6 +152,14 @@ xg_error *xg_map_read(xg_input *input, xg_map **out) {
   else
     *out = map;
   return error;
+}
+
+xg_error *xg_map_read(xg_input *input, xg_map **out) {
+  xg_error *error = xg_map_read_program(input, out);
+  if (error || !(*out)->module || (*out)->function_count)
+    return error;
+  g_clear_pointer(out, xg_map_free);
+  return xg_fail(XG_NO_SLEDS "; a trace by `xgraph record` has its names in TRACE.names");
 }
 
 xg_error *xg_map_open(const char *path, xg_map **out) {

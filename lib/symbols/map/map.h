@@ -11,7 +11,6 @@
 enum { XG_OBJECT_SHIFT = 24, XG_OBJECTS = 256 };
 
 #define XG_MAP_SECTION "xray_instr_map"
-#define XG_GCC_SECTION "xgraph_hooks"
 #define XG_INSTRUMENT_FLAGS "-fxray-instrument -fxray-instruction-threshold=1"
 
 typedef enum {
@@ -33,7 +32,6 @@ typedef struct {
   uint32_t id;
   uint8_t kind, version;
   bool always_instrument;
-  bool of_part; /* the entry of a piece that gcc split off, which the function may call itself */
 } xg_sled;
 
 enum { XG_SLED_BYTES = 11 };
@@ -51,6 +49,7 @@ typedef struct {
   bool entered; /* an entry sled was seen */
   bool folded;  /* several were, since the linker made one function of identical ones */
   bool library; /* it is a system library's */
+  bool dormant; /* the program does not import it, as far as is known */
   bool located, scanned;
   uint64_t address;
   const char *module; /* NULL unless the map holds the functions of several objects */
@@ -67,7 +66,6 @@ typedef struct {
   size_t function_count, function_capacity;
   xg_index positions; /* by id, from 1 */
   xg_index starts;    /* ids by address, once needed */
-  bool of_gcc;        /* its sleds are calls of gcc's hooks */
   bool knows_jumps;
   xg_sled *sleds;
   size_t sled_count, sled_capacity;
@@ -79,7 +77,9 @@ xg_map *xg_map_create(const char *path);
 void xg_map_free(xg_map *map); /* accepts NULL */
 /* Reads an ELF or Mach-O binary, or a YAML map. */
 xg_error *xg_map_read(xg_input *input, xg_map **out);
-/* The same from a path, which errors name. */
+/* The same, but an ELF binary may have no sleds. */
+xg_error *xg_map_read_program(xg_input *input, xg_map **out);
+/* xg_map_read from a path, which errors name. */
 xg_error *xg_map_open(const char *path, xg_map **out);
 
 /* NULL if the map has no such id. */
@@ -111,14 +111,12 @@ xg_error *xg_map_keep_text(xg_map *map, const char *text, size_t size, const cha
 #define XG_NOT_LINKED                                                                              \
   "this is an object file, and functions get their ids only when they are linked; name the "       \
   "program or shared object"
+#define XG_NO_SLEDS "it has no XRay instrumentation; compile and link with " XG_INSTRUMENT_FLAGS
 #define XG_NAME_THE_PROGRAM                                                                        \
   "name the instrumented program, or what `xgraph extract --symbolize` wrote for it"
 
 /* The input must be complete. */
 xg_error *xg_map_read_elf(xg_map *map, const xg_input *input);
-xg_error *xg_map_read_gcc(xg_map *map);
-/* What to add to the build of a binary that has no sleds. */
-const char *xg_instrument_advice(const xg_map *map);
 xg_error *xg_map_read_yaml(xg_map *map, const xg_input *input);
 
 #endif

@@ -27,7 +27,9 @@ xg_map_function *xg_map_function_at(xg_map *map, uint64_t address) {
 /* False for code that is not instrumented. */
 static bool resolve(xg_map *map, uint64_t target, xg_reference *reference) {
   const xg_map_function *function = xg_map_function_at(map, target);
-  const xg_import *import = function ? NULL : xg_code_import(xg_binary_code(map->binary), target);
+  const xg_import *import =
+      function ? NULL : xg_code_import(xg_binary_code(map->binary), target, 0);
+  import = import && import->name ? import : NULL;
   if (import && import->definition)
     function = xg_map_function_at(map, import->definition);
   *reference =
@@ -42,7 +44,7 @@ void xg_map_find_jumps(xg_map *map) {
   for (const xg_sled *sled = map->sleds; sled < map->sleds + map->sled_count; sled++) {
     if (sled->kind != XG_SLED_TAIL_EXIT)
       continue;
-    const uint64_t after = sled->address + (map->of_gcc ? XG_X86_BRANCH_BYTES : XG_SLED_BYTES);
+    const uint64_t after = sled->address + XG_SLED_BYTES;
     const xg_x86_instruction next = xg_x86_decode(xg_code_from(xg_binary_code(map->binary), after));
     const uint64_t target = next.kind == XG_X86_CALL ? 0 : next.target;
     xg_reference reference = {0};

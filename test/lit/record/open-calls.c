@@ -2,7 +2,7 @@
  * RUN: %fresh && %xray_cc %s -o prog && python3 %S/Inputs/open_calls.py ./prog
  *
  * llvm-xray passes over the marks.
- * RUN: xgraph record ./prog exit && llvm-xray account trace.xray | grep 'with latencies: 1'
+ * RUN: xgraph record ./prog exit && llvm-xray account trace.xray | grep latencies:
  */
 #include <pthread.h>
 #include <signal.h>

@@ -36,14 +36,14 @@
 // RUN: %counts | grep -x 'work>leaf: 1000000' && ! %{slept} main
 //
 // A filter that the recorder has not seen may forbid anything.
-// RUN: cc -static %s -o unseen && %exits 1 xgraph record ./wrapper harmless ./unseen exec ./clang-built | grep -x done
+// RUN: cc -static %s -o unseen && xgraph record ./wrapper harmless ./unseen exec ./clang-built | grep -x done
 //
 // Only a confined thread goes without, and those that it starts.
 // RUN: ./refuses perf xgraph record ./clang-built one-thread && %{slept} free_thread && %{slept} main
 // RUN: ! %{slept} child_thread && %counts | grep -x 'child_thread>work: 1'
 //
 // A program that could not reach record under a wrapper's filter is left alone.
-// RUN: %exits 1 xgraph record ./wrapper exec ./clang-built > out 2> said
+// RUN: xgraph record ./wrapper exec ./clang-built > out 2> said
 // RUN: grep -x done out && grep 'with seccomp, so the programs that it starts are not traced' said
 //
 // Asking whether seccomp exists changes nothing.

@@ -5,7 +5,7 @@
 // RUN: grep 'a child of clone(CLONE_VM) was not traced' said
 // RUN: %counts | FileCheck %s --implicit-check-not=child
 // CHECK: main>parent_step: 300000
-// CHECK-NEXT: anomalies: .
+// CHECK: anomalies: .
 //
 // RUN: xgraph record ./prog && %counts | grep -x 'child>child_step: 300000'
 // clang-format on

@@ -11,7 +11,7 @@ import sys
 program = sys.argv[1]
 listing = subprocess.check_output(["llvm-nm", "--defined-only", program], text=True)
 addresses = {row.split()[2]: "0x" + row.split()[0] for row in listing.splitlines()}
-functions = json.load(sys.stdin)["functions"]
+functions = [row for row in json.load(sys.stdin)["functions"] if not row.get("library")]
 asked = [addresses[function.get("symbol", function["name"])] for function in functions]
 command = ["llvm-symbolizer", "--output-style=JSON", "--obj", program, *asked]
 wrong = 0

@@ -211,12 +211,11 @@ static void page_faults(void) {
 static void without_recorder(int number) {
   pid_t recorder = getppid();
   calls(1000L * CALLS);
+  /* A traced process would wait for record too. */
+  if (number == SIGSTOP)
+    CHECK(!unsetenv("LD_PRELOAD") &&
+          !system("(sleep 0.4; kill -CONT $(cut -d' ' -f4 /proc/$PPID/stat)) &"));
   kill(recorder, number);
-  if (number == SIGSTOP && !fork()) {
-    usleep(300000);
-    kill(recorder, SIGCONT);
-    _exit(0);
-  }
   calls(1000L * CALLS);
   puts("ran on");
 }

@@ -5,7 +5,7 @@ mode=$1 source=$2
 shift 2
 
 record() { xgraph record --mode "$mode" "$@"; }
-slow_is_slow() { xgraph top "$1" --top 1 -f csv | grep -w slow; }
+slow_is_slow() { xgraph top "$1" --hide usleep --top 1 -f csv | grep -w slow; }
 
 mkdir -p old new
 "$@" -DOLD "$source" -o old/app
@@ -29,5 +29,5 @@ slow_is_slow trace.xray
 # A map of a shared object leaves each program its own names.
 record -o old.xray old/app
 record -o new.xray new/app
-xgraph top old.xray new.xray -m 1=old/libtwo.so --stat min --top 1 -f csv | grep -w main
+xgraph top old.xray new.xray -m 1=old/libtwo.so --hide "usleep|memset|strlen" --stat min --top 1 -f csv | grep -w main
 xgraph top old.xray new.xray -m 1=old/libtwo.so --stat max --min 10ms -f csv | not grep -w fast

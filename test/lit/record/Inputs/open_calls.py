@@ -5,6 +5,8 @@ import subprocess
 import sys
 import time
 
+OWN = "^(main|prepare|works|sleeps|spins)$"
+
 
 def run(*words):
     return subprocess.run(["xgraph", *words], capture_output=True, text=True, check=True)
@@ -13,7 +15,7 @@ def run(*words):
 def record(*words, options=()):
     """Returns how long it took."""
     began = time.monotonic()
-    subprocess.run(["xgraph", "record", *options, "--", sys.argv[1], *words], check=False)
+    subprocess.run(["xgraph", "record", "--only", OWN, *options, "--", sys.argv[1], *words], check=False)
     return time.monotonic() - began
 
 

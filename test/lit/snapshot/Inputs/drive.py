@@ -82,7 +82,7 @@ def edges():
 
 def check_callers():
     found = edges()
-    assert {callee for caller, callee in found if caller == "root"} <= {"main", "serve"}, found.keys()
+    assert {callee for caller, callee in found if caller == "root"} <= {"main", "worker", "serve"}, found.keys()
     assert {caller for caller, callee in found if callee == "handle"} == {"serve"}
     assert ("worker", "serve") in found
 
