@@ -44,7 +44,7 @@
 //
 // A program that could not reach record under a wrapper's filter is left alone.
 // RUN: xgraph record ./wrapper exec ./clang-built > out 2> said
-// RUN: grep -x done out && grep 'with seccomp, so the programs that it starts are not traced' said
+// RUN: grep -x done out && grep 'programs that start under its seccomp filter are not traced' said
 //
 // Asking whether seccomp exists changes nothing.
 // RUN: xgraph record ./clang-built probe 2>&1 | not grep seccomp
