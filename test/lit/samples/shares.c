@@ -8,7 +8,7 @@
 //
 // A counted function that turns out to block or to spin is timed again.
 // RUN: for system in '' './refuses perf'; do for case in sleeps spins; do \
-// RUN:   $system xgraph record ./prog $case && %{check} $case || exit 1; done; done
+// RUN:   $system xgraph record --skip 'usleep|clock_gettime' ./prog $case && %{check} $case || exit 1; done; done
 //
 // On standby nothing is open, and a snapshot has samples of the threads that were there before.
 // RUN: for system in '' './refuses perf'; do $system %S/Inputs/standby.sh && %{check} shares || exit 1; done
