@@ -13,11 +13,14 @@ static xg_image *image_at(const xg_program *program, guint index) {
   return program->images->pdata[index];
 }
 
-/* Live code has lost its file's name in /proc, so it is used only if sites will be switched. */
-static bool needs_live_code(const xg_program *program) {
+static xg_image_use use_of_images(const xg_program *program) {
   const xg_record_settings *settings = program->settings;
-  return settings->standby || settings->choice.overhead > 0 ||
-         xg_counts(settings, &settings->choice);
+  const bool counts = xg_counts(settings, &settings->choice);
+  return (xg_image_use){.has_ring = program->ring_bytes > 0 && !settings->standby,
+                        .may_count = counts,
+                        .standby = settings->standby,
+                        .changes_modes =
+                            !settings->standby && (counts || settings->choice.overhead > 0)};
 }
 
 /* Takes over the text. */
@@ -34,7 +37,7 @@ static void heed_refusals(xg_program *program, const xg_image *image) {
       continue;
     xg_traced *function = xg_traced_of(&program->functions, image->member.id_base + site->id);
     function->refused |= site->refusal != XG_ACCEPTED;
-    function->must_be_timed |= !site->aim_at || site->operand == XG_SLED_ENTRY_WITH_ARGUMENT;
+    function->must_be_timed |= site->operand == XG_SLED_ENTRY_WITH_ARGUMENT;
   }
   if (program->settings->lists_untraced)
     xg_list_refusals(image->sites, image->member.object, program->notes);
@@ -86,9 +89,7 @@ static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_m
       return NULL;
   }
   xg_error *error =
-      xg_image_create(arrival->tracee, arrival->code, member,
-                      program->ring_bytes > 0 && !program->settings->standby,
-                      xg_counts(program->settings, &program->settings->choice), found);
+      xg_image_create(arrival->tracee, arrival->code, member, use_of_images(program), found);
   if (error)
     return error;
   (*found)->at_start = arrival->notice->kind == XG_NOTICE_STARTED;
@@ -97,7 +98,10 @@ static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_m
                         (xg_load){member, (*found)->bias, &(*found)->trampolines});
   heed_refusals(program, *found);
   xg_program_add_recorder_code(program, (*found)->stubs.out.address, (*found)->stubs.out.capacity);
-  xg_functions_add_counting_code(&program->functions, (*found)->stubs.counting_code);
+  const GArray *counting = (*found)->stubs.counting_code;
+  for (guint i = 0; i < counting->len; i++)
+    xg_functions_add_counting_code(&program->functions,
+                                   g_array_index(counting, xg_address_range, i));
   xg_image_switch(*found, &program->functions, program->switched_on);
   return NULL;
 }
@@ -109,7 +113,7 @@ static xg_error *patch_object(xg_program *program, const xg_arrival *arrival) {
   if (!error)
     error = find_image(program, arrival, member, &image);
   if (image)
-    error = xg_image_install(image, arrival->tracee, needs_live_code(program));
+    error = xg_image_install(image, arrival->tracee);
   if (image && image->at_start)
     xg_image_close_file(image);
   if (error)

@@ -6,6 +6,7 @@
 
 /* From the stack pointer, once r10 has been pushed. */
 enum { SAVED_RAX = -8, SITE = 8, RETURN_ADDRESS = 16 };
+enum { SWITCH_BYTES = 2 };
 
 #define EMIT(mnemonic, first, second) xg_x86_emit(out, ZYDIS_MNEMONIC_##mnemonic, first, second)
 /* With an operand that counts from the thread pointer. */
@@ -147,4 +148,78 @@ static void emit_jump(xg_x86_output *out, const xg_x86_counting *layout, bool fo
 
 void xg_x86_add_counted_jump(xg_x86_output *out, const xg_x86_counting *layout, bool follows) {
   generate(out, layout, follows, emit_jump);
+}
+
+/* The key's and the counter's. Those that are not dead are saved in the red zone. */
+typedef struct {
+  ZydisRegister names[2];
+  bool saved[2];
+} scratch;
+
+/* r12 is left out, since it needs a longer encoding. */
+static scratch choose_scratch(unsigned dead) {
+  enum { R12 = ZYDIS_REGISTER_R12 - ZYDIS_REGISTER_RAX };
+  scratch chosen;
+  unsigned free = ~(1U << R12);
+  for (size_t i = 0; i < 2; i++) {
+    chosen.saved[i] = !(dead & free);
+    const int number = __builtin_ctz(chosen.saved[i] ? free : dead & free);
+    chosen.names[i] = ZYDIS_REGISTER_RAX + number;
+    free &= ~(1U << number);
+  }
+  return chosen;
+}
+
+static void emit_saves(xg_x86_output *out, const scratch *registers, bool restores) {
+  for (int64_t i = 0; i < 2; i++) {
+    const ZydisEncoderOperand name = xg_x86_register(registers->names[i]),
+                              slot = MEMORY(RSP, (i + 1) * SAVED_RAX, 8);
+    if (registers->saved[i])
+      EMIT(MOV, restores ? name : slot, restores ? slot : name);
+  }
+}
+
+static void pad(xg_x86_output *out) {
+  out->failed |=
+      out->size < out->capacity &&
+      ZYAN_FAILED(ZydisEncoderNopFill(out->bytes + out->size, out->capacity - out->size));
+}
+
+bool xg_x86_fill_room(uint8_t *sled, uint64_t address, size_t room_at,
+                      const xg_x86_counting *layout, unsigned dead) {
+  const scratch registers = choose_scratch(dead);
+  const ZydisRegister key = registers.names[0], counter = registers.names[1];
+  xg_x86_output miss = {.bytes = sled - XG_X86_MISS_BYTES,
+                        .capacity = XG_X86_MISS_BYTES,
+                        .address = address - XG_X86_MISS_BYTES};
+  xg_x86_output *out = &miss;
+  EMIT(DEC, xg_x86_memory(counter, layout->tally_at, 4), XG_X86_NOTHING);
+  const uint64_t without_undoing = xg_x86_here(out);
+  emit_saves(out, &registers, true);
+  pad(out);
+
+  const size_t start = room_at + SWITCH_BYTES;
+  out = &(xg_x86_output){.bytes = sled + start,
+                         .capacity = XG_X86_ROOM_BYTES - SWITCH_BYTES,
+                         .address = address + start};
+  emit_saves(out, &registers, false);
+  xg_x86_emit_product(out, key, MEMORY(RSP, 0, 8), (uint32_t)(address + XG_X86_SLED_BYTES - 1));
+  emit_first_try(out, layout, key, counter, without_undoing);
+  SHORT(JNS, miss.address);
+  emit_saves(out, &registers, true);
+  pad(out);
+  return !miss.failed && !out->failed;
+}
+
+/* Testing al changes only the flags, and its operand is the jump's distance. */
+void xg_x86_switch_room(uint8_t *sled, size_t room_at, bool on, bool counts) {
+  enum { SHORT_JUMP = 0xEB, TEST_AL = 0xA8 };
+  volatile uint8_t *bytes = sled + room_at;
+  const uint8_t opcode = counts ? TEST_AL : SHORT_JUMP,
+                distance =
+                    on ? (uint8_t) - (room_at + SWITCH_BYTES) : XG_X86_ROOM_BYTES - SWITCH_BYTES;
+  if (bytes[1] != distance)
+    bytes[1] = distance;
+  if (bytes[0] != opcode)
+    bytes[0] = opcode;
 }

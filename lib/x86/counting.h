@@ -20,4 +20,20 @@ xg_x86_shortcut xg_x86_add_count;
 /* These two do all that is needed unless the call is followed. */
 xg_x86_shortcut xg_x86_add_counted_exit, xg_x86_add_counted_jump;
 
+/* A call of a stub costs as much as counting does. So an entry's trampoline has room to count in,
+ * which is filled once the function is counted.
+ *
+ *   miss:  undo the count; restore registers
+ *   sled:  the site
+ *          jmp on
+ *   room:  jmp on, jmp sled, or nothing       <- the trampoline begins here
+ *          save registers; count or jump to miss; restore them
+ *   on:    the function goes on */
+enum { XG_X86_MISS_BYTES = 19, XG_X86_ROOM_BYTES = 66 };
+
+/* `sled` lies at `address`, and `dead` is as xg_x86_dead_registers gives it. */
+bool xg_x86_fill_room(uint8_t *sled, uint64_t address, size_t room_at,
+                      const xg_x86_counting *layout, unsigned dead);
+void xg_x86_switch_room(uint8_t *sled, size_t room_at, bool on, bool counts);
+
 #endif

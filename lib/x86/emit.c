@@ -23,6 +23,14 @@ void xg_x86_emit_prefixed(xg_x86_output *out, ZydisInstructionAttributes prefixe
                                      .operands = {first, second}});
 }
 
+void xg_x86_emit_product(xg_x86_output *out, ZydisRegister result, ZydisEncoderOperand factor,
+                         uint32_t number) {
+  encode(out, &(ZydisEncoderRequest){
+                  .mnemonic = ZYDIS_MNEMONIC_IMUL,
+                  .operand_count = 3,
+                  .operands = {xg_x86_register(result), factor, xg_x86_number(number)}});
+}
+
 void xg_x86_emit_branch(xg_x86_output *out, ZydisMnemonic mnemonic, uint64_t target,
                         ZydisBranchWidth width) {
   const bool is_short = width == ZYDIS_BRANCH_WIDTH_8;

@@ -12,6 +12,8 @@ void xg_x86_emit(xg_x86_output *out, ZydisMnemonic mnemonic, ZydisEncoderOperand
 void xg_x86_emit_prefixed(xg_x86_output *out, ZydisInstructionAttributes prefixes,
                           ZydisMnemonic mnemonic, ZydisEncoderOperand first,
                           ZydisEncoderOperand second);
+void xg_x86_emit_product(xg_x86_output *out, ZydisRegister result, ZydisEncoderOperand factor,
+                         uint32_t number);
 /* A direct branch whose distance takes `width`. */
 void xg_x86_emit_branch(xg_x86_output *out, ZydisMnemonic mnemonic, uint64_t target,
                         ZydisBranchWidth width);

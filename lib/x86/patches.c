@@ -5,7 +5,6 @@
 #include <string.h>
 
 enum {
-  SLED_BYTES = 11,
   SHORT_JUMP_BYTES = 2,
   STUB_ALIGNMENT = 16,
   /* The bytes that switches take. */
@@ -55,19 +54,19 @@ static bool is_short_jump(xg_x86_instruction instruction) {
 bool xg_x86_patch_function_sled(xg_x86_code code, uint32_t id, uint64_t stub, xg_x86_patch *patch) {
   const xg_x86_instruction first = xg_x86_decode(code);
   const bool returns = first.kind == XG_X86_RETURN && first.size == 1;
-  const xg_x86_output out = begin_patch(code, SLED_BYTES, patch);
-  const uint32_t compared = id << 8 | (SLED_BYTES - SHORT_JUMP_BYTES);
-  int64_t distance = (int64_t)(stub - (code.address + SLED_BYTES - 1));
+  const xg_x86_output out = begin_patch(code, XG_X86_SLED_BYTES, patch);
+  const uint32_t compared = id << 8 | (XG_X86_SLED_BYTES - SHORT_JUMP_BYTES);
+  int64_t distance = (int64_t)(stub - (code.address + XG_X86_SLED_BYTES - 1));
   if ((uint8_t)((uint64_t)distance / XG_X86_AIM_BYTES) + XG_X86_AIMS - 1 > UINT8_MAX)
     distance += XG_X86_AIMS * XG_X86_AIM_BYTES;
   patch->bytes[0] = COMPARE_OPCODE;
   memcpy(patch->bytes + 1, &compared, sizeof compared);
   patch->bytes[CALL_AT] = CALL_OPCODE;
   memcpy(patch->bytes + CALL_AT + 1, &distance, sizeof(int32_t));
-  patch->bytes[SLED_BYTES - 1] = returns ? RETURN_OPCODE : NOP_OPCODE;
+  patch->bytes[XG_X86_SLED_BYTES - 1] = returns ? RETURN_OPCODE : NOP_OPCODE;
   patch->aim_at = CALL_AT + 2;
   return !out.failed && distance == (int32_t)distance &&
-         (returns || (is_short_jump(first) && first.target == code.address + SLED_BYTES));
+         (returns || (is_short_jump(first) && first.target == code.address + XG_X86_SLED_BYTES));
 }
 
 /* The sled has a call of its own, between the code that saves registers and restores them. */

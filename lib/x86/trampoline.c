@@ -1,5 +1,7 @@
 #include "x86/trampoline.h"
 
+#include "x86/counting.h"
+
 #include <string.h>
 
 enum { WORD = 8, RED_ZONE = 128, ENTRY_ALIGNMENT = 16, LONGEST_STUB = 256, SHORT_BYTES = 2 };
@@ -77,10 +79,13 @@ void xg_x86_begin_row(xg_x86_trampolines *out, uint64_t original, uint32_t depth
     g_array_append_val(out->rows, row);
 }
 
+static void put_traps(xg_x86_trampolines *out, guint count) {
+  g_byte_array_set_size(out->code, out->code->len + count);
+  memset(out->code->data + out->code->len - count, TRAP, count);
+}
+
 void xg_x86_align_entry(xg_x86_trampolines *out) {
-  uint8_t traps[ENTRY_ALIGNMENT];
-  memset(traps, TRAP, sizeof traps);
-  put(out, traps, -out->code->len % ENTRY_ALIGNMENT);
+  put_traps(out, -out->code->len % ENTRY_ALIGNMENT);
 }
 
 static void put_in_form(xg_x86_trampolines *out, xg_x86_code code,
@@ -152,6 +157,21 @@ uint32_t xg_x86_put_sled(xg_x86_trampolines *out, bool returns) {
   else
     PUT(out, "\xEB\x09\x66\x0F\x1F\x84\0\0\0\0\0");
   return at;
+}
+
+uint32_t xg_x86_put_sled_before_room(xg_x86_trampolines *out) {
+  put_traps(out, XG_X86_MISS_BYTES);
+  const uint32_t at = xg_x86_put_sled(out, false);
+  put(out, (uint8_t[]){SHORT_JUMP, 0}, SHORT_BYTES);
+  return at;
+}
+
+uint8_t xg_x86_put_room(xg_x86_trampolines *out, uint32_t sled) {
+  const uint8_t room_at = (uint8_t)(out->code->len - sled);
+  put(out, (uint8_t[]){SHORT_JUMP, XG_X86_ROOM_BYTES - SHORT_BYTES}, SHORT_BYTES);
+  put_traps(out, XG_X86_ROOM_BYTES - SHORT_BYTES);
+  xg_x86_end_skip(out, sled + XG_X86_SLED_BYTES + SHORT_BYTES);
+  return room_at;
 }
 
 void xg_x86_put_return(xg_x86_trampolines *out) {

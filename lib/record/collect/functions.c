@@ -39,10 +39,10 @@ void xg_functions_add_load(xg_functions *functions, xg_load load) {
   functions->callers = g_new0(xg_known_caller, XG_REMEMBERED_CALLERS);
 }
 
-void xg_functions_add_counting_code(xg_functions *functions, const GArray *ranges) {
+void xg_functions_add_counting_code(xg_functions *functions, xg_address_range range) {
   if (!functions->counting_code)
     functions->counting_code = g_array_new(FALSE, FALSE, sizeof(xg_address_range));
-  g_array_append_vals(functions->counting_code, ranges->data, ranges->len);
+  g_array_append_val(functions->counting_code, range);
 }
 
 /* The latest load that has the address. *moved tells whether that is in code of ours. */

@@ -135,8 +135,7 @@ static inline uint32_t xg_caller_at(const xg_functions *functions, uint64_t retu
   return known->id;
 }
 
-/* Takes an array of xg_address_range. */
-void xg_functions_add_counting_code(xg_functions *functions, const GArray *ranges);
+void xg_functions_add_counting_code(xg_functions *functions, xg_address_range range);
 /* `ranges` is an array of xg_address_range, or NULL. */
 bool xg_in_ranges(const GArray *ranges, uint64_t address);
 /* From the function's start to an address in it. False if that is too far. */

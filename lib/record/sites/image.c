@@ -53,7 +53,7 @@ static size_t unwind_table_at(const xg_image *image) {
 }
 
 static xg_error *lay_out(xg_image *image, const GArray *mappings, const xg_mapping *code) {
-  xg_trampolines_make(&image->trampolines, image->member.object, image->bias);
+  xg_trampolines_make(&image->trampolines, image->member.object, image->bias, image->use);
   image->stubs.out.capacity = xg_stubs_size();
   image->size = image->own_size =
       round_up(unwind_table_at(image) + xg_unwind_table_size(&image->trampolines), XG_PAGE_BYTES);
@@ -129,7 +129,6 @@ static xg_error *read_code(xg_image *image, const xg_tracee *tracee, bool *as_in
   return NULL;
 }
 
-/* NULL if the image does not have that many bytes at an address of the object's own. */
 static uint8_t *bytes_at(const void *context, uint64_t address, size_t size) {
   const xg_image *image = context;
   if (image->bias + address - image->stubs.out.address < image->own_size)
@@ -143,20 +142,21 @@ static uint8_t *bytes_at(const void *context, uint64_t address, size_t size) {
   return NULL;
 }
 
-static uint8_t *bytes_of(const xg_image *image, const xg_site *site, size_t size) {
-  return bytes_at(image, site->address, size);
+uint8_t *xg_image_bytes(const xg_image *image, uint64_t address, size_t size) {
+  return bytes_at(image, address, size);
 }
 
 static xg_refusal plan_site(xg_image *image, const xg_site *site, xg_x86_patch *patch) {
   const uint64_t in_trampolines = image->bias + site->address - image->trampolines.address;
-  xg_x86_code code = in_trampolines < image->trampolines.size
-                         ? (xg_x86_code){bytes_of(image, site, 0), XG_SLED_BYTES, site->address}
-                         : xg_code_from(image->member.object->code, site->address);
+  xg_x86_code code =
+      in_trampolines < image->trampolines.size
+          ? (xg_x86_code){bytes_at(image, site->address, 0), XG_SLED_BYTES, site->address}
+          : xg_code_from(image->member.object->code, site->address);
   code.address += image->bias;
   const xg_refusal refusal = site->provider->patch(site, code, &image->stubs, patch);
   if (refusal)
     return refusal;
-  const uint8_t *bytes = bytes_of(image, site, patch->size);
+  const uint8_t *bytes = bytes_at(image, site->address, patch->size);
   if (!bytes || image->stubs.out.failed)
     return XG_REFUSED_UNKNOWN_CODE;
   return memcmp(bytes, code.bytes, patch->size) == 0 ? XG_ACCEPTED : XG_REFUSED_CHANGED_CODE;
@@ -173,7 +173,7 @@ static void patch_sites(xg_image *image) {
     site->timed_aim = patch.bytes[patch.aim_at];
     site->on = patch.bytes[patch.switch_at];
     site->off = patch.bytes[patch.switch_at] = patch.off;
-    memcpy(bytes_of(image, site, patch.size), patch.bytes, patch.size);
+    memcpy(bytes_at(image, site->address, patch.size), patch.bytes, patch.size);
   }
   xg_refuse_whole_functions(image->sites);
 }
@@ -211,12 +211,13 @@ static xg_error *patch(xg_image *image, bool as_in_file) {
 }
 
 xg_error *xg_image_create(xg_tracee *tracee, const xg_mapping *code, xg_member member,
-                          bool has_ring, bool may_count, xg_image **out) {
+                          xg_image_use use, xg_image **out) {
   xg_image *image = g_new(xg_image, 1);
   *image = (xg_image){.member = member,
-                      .sites = xg_find_sites(member.object, has_ring),
+                      .use = use,
+                      .sites = xg_find_sites(member.object, use.has_ring),
                       .stubs.id_base = member.id_base,
-                      .stubs.may_count = may_count,
+                      .stubs.may_count = use.may_count,
                       .parts = g_array_new(FALSE, FALSE, sizeof(xg_code_source)),
                       .file = -1};
   bool as_in_file = true;
@@ -265,9 +266,9 @@ bool xg_image_reuse(const xg_image *image, const xg_tracee *tracee) {
 }
 
 /* Where a security policy forbids writing to code, mapping it may still be allowed. */
-xg_error *xg_image_install(xg_image *image, const xg_tracee *tracee, bool live) {
+xg_error *xg_image_install(xg_image *image, const xg_tracee *tracee) {
   xg_tracee_add_unwind_table(tracee, image->unwind_table);
-  live &= image->member.object->map->sled_count > 0;
+  const bool live = image->use.standby && image->member.object->map->sled_count > 0;
   for (guint i = 0; i < image->parts->len; i++) {
     if (!live && xg_tracee_copy_code(tracee, *part_at(image, i)))
       continue;
@@ -287,49 +288,6 @@ void xg_image_close_file(xg_image *image) {
   if (image->copied && !image->member.object->map->sled_count)
     madvise(image->bytes + image->own_size, image->size - image->own_size, MADV_REMOVE);
   xg_close(&image->file);
-}
-
-static void switch_site(const xg_image *image, xg_site *site, bool on, xg_function_mode mode) {
-  if (site->state == XG_SITE_REFUSED)
-    return;
-  volatile uint8_t *bytes = bytes_of(image, site, MAX(site->switch_at, site->aim_at) + 1U);
-  on &= !(site->aim_at && site->operand == XG_SLED_EXIT && mode == XG_COUNTED);
-  if (on && site->aim_at && bytes[site->aim_at] != site->timed_aim + mode)
-    bytes[site->aim_at] = (uint8_t)(site->timed_aim + mode);
-  if (on != (site->state == XG_SITE_ON))
-    bytes[site->switch_at] = on ? site->on : site->off;
-  site->state = on ? XG_SITE_ON : XG_SITE_OFF;
-}
-
-static bool is_entry(const xg_site *site) {
-  return site->operand == XG_SLED_ENTRY || site->operand == XG_SLED_ENTRY_WITH_ARGUMENT;
-}
-
-/* A call that is timed must have its exit. So the exits change first on the way to timing, and
- * last on the way from it. */
-static void switch_function(const xg_image *image, xg_site *first, const xg_site *end,
-                            const xg_traced *function, bool on) {
-  on &= xg_is_traced(function);
-  const bool entry_first = !on || function->mode == XG_COUNTED;
-  for (int pass = 0; pass < 2; pass++)
-    for (xg_site *site = first; site < end; site++)
-      if ((is_entry(site) == entry_first) == (pass == 0))
-        switch_site(image, site, on, function->mode);
-}
-
-void xg_image_switch(xg_image *image, const xg_functions *functions, bool on) {
-  xg_site *const sites = (xg_site *)image->sites->data;
-  for (guint first = 0, end = 0; first < image->sites->len; first = end) {
-    const uint32_t id = sites[first].id;
-    while (++end < image->sites->len && id && sites[end].id == id)
-      continue;
-    if (id)
-      switch_function(image, sites + first, sites + end,
-                      xg_traced_of(functions, image->member.id_base + id), on);
-    else
-      switch_site(image, sites + first, on, XG_TIMED);
-  }
-  xg_stubs_switch(&image->stubs, on);
 }
 
 bool xg_images_can_run(void) {

@@ -2,8 +2,9 @@
  *
  * A process gets the image before any of the object's code has run. It always maps the stubs and
  * the trampolines. It either copies the code, which then stays as it is, or maps that too. Then the
- * image is live: one store of ours switches a site in the process and all its forks. Code without
- * sleds of its own need never be live, since its sites lie in the trampolines. */
+ * image is live: one store of ours switches a site in the process and all its forks. Live code has
+ * lost its file's name in /proc, so only clang's sleds on standby are live, where they then cost
+ * nothing. Other sites that are to be switched lie in the trampolines. */
 #ifndef XG_RECORD_SITES_IMAGE_H
 #define XG_RECORD_SITES_IMAGE_H
 
@@ -13,6 +14,7 @@
 typedef struct {
   xg_member member; /* borrowed */
   uint64_t bias;
+  xg_image_use use;
   GArray *sites;
   xg_stubs stubs;
   xg_trampolines trampolines;
@@ -31,19 +33,22 @@ typedef struct {
 /* For the object that the tracee has at `code`, with every site off. Maps the stubs in the tracee.
  */
 xg_error *xg_image_create(xg_tracee *tracee, const xg_mapping *code, xg_member member,
-                          bool has_ring, bool may_count, xg_image **out);
+                          xg_image_use use, xg_image **out);
 void xg_image_free(void *item);
 /* Whether it can serve for another load of its object at the same address. If so, the tracee has
  * its stubs. */
 bool xg_image_reuse(const xg_image *image, const xg_tracee *tracee);
 /* Gives the tracee the code as it is now. */
-xg_error *xg_image_install(xg_image *image, const xg_tracee *tracee, bool live);
+xg_error *xg_image_install(xg_image *image, const xg_tracee *tracee);
 /* For an object that will not be loaded again. */
 void xg_image_close_file(xg_image *image);
 
-/* Makes each function's sites agree with its state, or turns everything off. A process that has
- * copied the code follows only the latter. */
-void xg_image_switch(xg_image *image, const xg_functions *functions, bool on);
+/* NULL if the image does not have that many bytes at an address of the object's own. */
+uint8_t *xg_image_bytes(const xg_image *image, uint64_t address, size_t size);
+
+/* Makes each function's sites agree with its state, or turns everything off. Sites in code that a
+ * process has copied follow only the latter. */
+void xg_image_switch(xg_image *image, xg_functions *functions, bool on);
 
 /* Whether this system lets a process run code from such a file. */
 bool xg_images_can_run(void);

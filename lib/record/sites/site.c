@@ -50,10 +50,18 @@ static bool is_in_order(const xg_site *sites, size_t count) {
 void xg_add_planned_sites(GArray *sites, const xg_trampolines *trampolines) {
   const xg_object *object = trampolines->object;
   const guint first = sites->len;
-  for (guint i = 0; i < trampolines->sleds->len; i++) {
-    const xg_sled *sled = &g_array_index(trampolines->sleds, xg_sled, i);
-    const xg_site site = {trampolines->address + sled->address - trampolines->bias, sled->kind,
-                          .id = sled->id, .provider = &xg_xray_sleds};
+  const uint64_t start = trampolines->address - trampolines->bias;
+  for (guint i = 0, own = 0; i < trampolines->sleds->len; i++) {
+    const xg_trampoline_sled *sled = &g_array_index(trampolines->sleds, xg_trampoline_sled, i);
+    /* Twins are in the order of their sleds. */
+    while (sled->source && own < first &&
+           g_array_index(sites, xg_site, own).address != sled->source)
+      own++;
+    if (sled->source && own < first)
+      g_array_index(sites, xg_site, own++).twin = start + sled->start;
+    const xg_site site = {start + sled->at,         sled->kind,
+                          .id = sled->id,           .body = sled->body,
+                          .room_at = sled->room_at, .provider = &xg_xray_sleds};
     g_array_append_val(sites, site);
   }
   for (uint32_t i = 1; object->plan && i <= xg_plan_function_count(object->plan); i++) {

@@ -14,6 +14,7 @@ typedef struct {
   xg_x86_trampolines *out;
   const xg_plan *plan;
   const xg_role *roles;
+  bool has_rooms;
   xg_x86_pages pages; /* those whose calls are not traced */
   GArray
       *first_fragment; /* once needed: for each function an index plus 1, and the next for each */
@@ -40,10 +41,8 @@ static void put_sled(builder *job, const moving *each, xg_sled_kind kind) {
                             ? xg_x86_skip_if_from_pages(job->out, &job->pages)
                         : own_call ? xg_x86_skip_if_from(job->out, own_call)
                                    : 0;
-  const xg_sled sled = {.address = xg_x86_put_sled(job->out, returns),
-                        .function = each->move->function,
-                        .id = each->id,
-                        .kind = kind};
+  const xg_trampoline_sled sled = {
+      .at = xg_x86_put_sled(job->out, returns), .id = each->id, .kind = kind};
   g_array_append_val(job->all->sleds, sled);
   if (skip)
     xg_x86_end_skip(job->out, skip);
@@ -130,6 +129,41 @@ static void put_way_on(builder *job, const moving *each, const xg_move *next) {
                     move->next);
 }
 
+/* The sled lies out of the way, before the trampoline's start. */
+static xg_trampoline_sled begin_entry_with_room(builder *job, uint32_t id, uint64_t original,
+                                                uint64_t body) {
+  xg_x86_begin_row(job->out, original, 0);
+  return (xg_trampoline_sled){
+      .at = xg_x86_put_sled_before_room(job->out), .id = id, .kind = XG_SLED_ENTRY, .body = body};
+}
+
+static void put_room(builder *job, xg_trampoline_sled sled) {
+  sled.room_at = xg_x86_put_room(job->out, sled.at);
+  g_array_append_val(job->all->sleds, sled);
+}
+
+/* Each of clang's sleds gets a twin, which can be switched although the object's code is a copy. */
+static void put_twin(builder *job, const xg_sled *own) {
+  const uint64_t after = own->address + XG_SLED_BYTES;
+  const bool has_room = job->has_rooms && own->kind == XG_SLED_ENTRY;
+  xg_trampoline_sled twin = {.id = own->id, .kind = own->kind};
+  if (has_room) {
+    xg_x86_align_entry(job->out);
+    twin = begin_entry_with_room(job, own->id, own->address, after);
+  }
+  twin.source = own->address;
+  twin.start = job->out->code->len;
+  xg_x86_begin_row(job->out, own->address, 0);
+  if (has_room) {
+    put_room(job, twin);
+  } else {
+    twin.at = xg_x86_put_sled(job->out, own->kind == XG_SLED_EXIT);
+    g_array_append_val(job->all->sleds, twin);
+  }
+  if (own->kind != XG_SLED_EXIT)
+    xg_x86_put_jump(job->out, XG_X86_TO_ADDRESS, after);
+}
+
 static void put_move(builder *job, const xg_move *move, const xg_move *next, labels *label) {
   const xg_role *role = &job->roles[move->function];
   moving each = {
@@ -137,11 +171,18 @@ static void put_move(builder *job, const xg_move *move, const xg_move *next, lab
   each.decoded = xg_x86_decode(each.code);
   if (move->actions & XG_MOVE_ENTRY)
     xg_x86_align_entry(job->out);
+  const bool has_sled = (move->actions & XG_MOVE_ENTRY) && each.id && !role->continues;
+  const bool has_room = has_sled && job->has_rooms && !job->all->object->library_code &&
+                        !xg_plan_function(job->plan, move->function)->own_call;
+  const xg_trampoline_sled sled =
+      has_room ? begin_entry_with_room(job, each.id, move->at, move->at) : (xg_trampoline_sled){0};
   label->start = job->out->code->len;
   if (move->actions & XG_MOVE_CALLED)
     xg_x86_put_called(job->out, move->at);
   xg_x86_begin_row(job->out, move->at, 0);
-  if ((move->actions & XG_MOVE_ENTRY) && each.id && !role->continues)
+  if (has_room)
+    put_room(job, sled);
+  else if (has_sled)
     put_sled(job, &each, XG_SLED_ENTRY);
   label->body = job->out->code->len;
   if ((move->actions & (XG_MOVE_LANDING | XG_MOVE_SECOND_RETURN)) &&
@@ -182,24 +223,30 @@ static void put_pages(builder *job) {
   }
 }
 
-void xg_trampolines_make(xg_trampolines *trampolines, const xg_object *object, uint64_t bias) {
+void xg_trampolines_make(xg_trampolines *trampolines, const xg_object *object, uint64_t bias,
+                         xg_image_use use) {
   const xg_plan *plan = object->plan;
   const guint count = plan ? plan->tables[XG_PLAN_MOVES]->len : 0;
   *trampolines =
       (xg_trampolines){.object = object,
                        .bias = bias,
                        .out = xg_x86_trampolines_begin(),
-                       .sleds = g_array_new(FALSE, FALSE, sizeof(xg_sled)),
+                       .sleds = g_array_new(FALSE, FALSE, sizeof(xg_trampoline_sled)),
                        .labels = g_new0(labels, count),
                        .changed = g_new0(bool, plan ? xg_plan_function_count(plan) + 1 : 0),
                        .stub_rows = g_array_new(FALSE, FALSE, sizeof(xg_x86_row))};
-  builder job = {trampolines, &trampolines->out, plan, object->roles, {0}, NULL};
+  builder job = {
+      trampolines, &trampolines->out, plan, object->roles, use.may_count && use.changes_modes, {0},
+      NULL};
   put_pages(&job);
   for (guint i = 0; i < count; i++) {
     const xg_move *move = &moves_of(plan)[i];
     if (object->roles[move->function].patched)
       put_move(&job, move, i + 1 < count ? move + 1 : NULL, &trampolines->labels[i]);
   }
+  for (size_t i = 0; use.changes_modes && i < object->map->sled_count; i++)
+    if (object->map->sleds[i].kind <= XG_SLED_ENTRY_WITH_ARGUMENT)
+      put_twin(&job, &object->map->sleds[i]);
   g_clear_pointer(&job.first_fragment, g_array_unref);
   trampolines->size = trampolines->out.code->len;
 }

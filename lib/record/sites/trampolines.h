@@ -6,11 +6,28 @@
 #include "record/tracee/object.h"
 #include "x86/trampoline.h"
 
+/* What will be asked of an object's sites. */
+typedef struct {
+  bool has_ring, may_count;
+  bool standby;
+  bool changes_modes; /* single functions are switched while the program runs */
+} xg_image_use;
+
+typedef struct {
+  uint32_t at; /* in the trampolines */
+  uint32_t id;
+  xg_sled_kind kind;
+  uint8_t room_at; /* as in xg_site */
+  uint64_t body;   /* likewise */
+  uint64_t source; /* the object's own sled, which is to jump to `start`; or 0 */
+  uint32_t start;
+} xg_trampoline_sled;
+
 typedef struct xg_trampolines {
   const xg_object *object; /* borrowed; it may have no plan */
   uint64_t bias;
   xg_x86_trampolines out;        /* only the rows are kept once it is placed */
-  GArray *sleds;                 /* of xg_sled, with addresses that count from the trampolines' */
+  GArray *sleds;                 /* of xg_trampoline_sled */
   struct xg_move_labels *labels; /* for each of the plan's moves */
   bool *changed;                 /* for each of its functions: something else has patched it */
   uint64_t address;
@@ -20,7 +37,8 @@ typedef struct xg_trampolines {
   GArray *stub_rows; /* of xg_x86_row */
 } xg_trampolines;
 
-void xg_trampolines_make(xg_trampolines *trampolines, const xg_object *object, uint64_t bias);
+void xg_trampolines_make(xg_trampolines *trampolines, const xg_object *object, uint64_t bias,
+                         xg_image_use use);
 void xg_trampolines_clear(xg_trampolines *trampolines);
 /* Whether the function's edits are made. */
 bool xg_trampolines_serve(const xg_trampolines *trampolines, uint32_t function);

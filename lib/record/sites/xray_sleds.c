@@ -35,8 +35,9 @@ static xg_refusal patch_sled(const xg_site *site, xg_x86_code code, xg_stubs *st
       xg_x86_decode(xg_x86_skip(code, XG_SLED_BYTES)).kind == XG_X86_JUMP_IF)
     return XG_REFUSED_LIVE_FLAGS;
   const uint64_t stub = xg_sled_stub(stubs, raw_kinds[site->operand]);
-  return xg_x86_patch_function_sled(code, site->id, stub, patch) ? XG_ACCEPTED
-                                                                 : XG_REFUSED_UNKNOWN_CODE;
+  const bool patched = xg_x86_patch_function_sled(code, site->id, stub, patch) &&
+                       (!site->twin || xg_x86_patch_jump(code, stubs->bias + site->twin, patch));
+  return patched ? XG_ACCEPTED : XG_REFUSED_UNKNOWN_CODE;
 }
 
 const xg_site_provider xg_xray_sleds = {.find = find, .patch = patch_sled};
