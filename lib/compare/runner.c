@@ -157,7 +157,7 @@ xg_error *xg_runner_time(xg_runner *runner, const xg_command *command, double *s
   xg_error *error = begin(&run);
   if (!error)
     error = xg_spawn((const char *[]){"/bin/sh", "-c", command->text, NULL}, environ, &runner->mask,
-                     &run.streams, &child);
+                     &run.streams, NULL, &child);
   while (!error && waitpid(child, &status, WNOHANG) == 0) {
     poll(&(struct pollfd){runner->signals, POLLIN, 0}, 1, WATCH_MILLISECONDS);
     xg_forward_signals(runner->signals, child, &runner->stopping_signal);

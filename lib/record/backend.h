@@ -51,6 +51,10 @@ typedef struct {
   xg_error *(*add_object)(void *state, const xg_arrival *arrival);
   /* Takes over both descriptors. NULL if it gives no snapshots. */
   void (*begin_snapshot)(void *state, xg_snapshot_request *request, int connection, int file);
+  /* These two are only for a backend that gives them. The second tells where a thread that was at
+   * that address before the code was patched must go on. */
+  bool (*takes_snapshot)(void *state);
+  uint64_t (*moved)(void *state, uint64_t address);
   /* Returns how many microseconds may pass until the next call. */
   gint64 (*work)(void *state);
   /* Once the command has ended. Adds the traces that are left. */

@@ -81,6 +81,9 @@ xg_error *xg_forecast_make(const char *const *command, const char *const *maps,
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     forecast->plain = weigh_program(forecast, path, fd, true);
     forecast->left_alone = fd < 0 ? NULL : xg_why_left_alone(fd);
+    forecast->is_static = fd >= 0 && !forecast->left_alone && access(path, X_OK) == 0 &&
+                          !xg_why_no_preloading(fd) && xg_file_is_static(fd) &&
+                          xg_file_is_traceable(fd);
     xg_close(&fd);
   }
   if (own)

@@ -1,5 +1,6 @@
 #include "record/launch.h"
 
+#include "record/tracee/process.h"
 #include "runtime/messages.h"
 
 #include <errno.h>
@@ -7,7 +8,10 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
+
+enum { CANNOT_RUN = 126 };
 
 char *xg_runtime_file(const char *name) {
   char *tool = g_file_read_link("/proc/self/exe", NULL),
@@ -35,6 +39,12 @@ static char **extend(char **environment, const char *variable, const char *befor
   environment = g_environ_setenv(environment, variable, value, TRUE);
   g_free(value);
   return environment;
+}
+
+char *xg_recorder_setting(const char *secret, const char *addresses) {
+  const unsigned level = xg_seccomp_level_of(getpid());
+  return g_strdup_printf("%s:%0*x%0*x%0*x:%s", secret, XG_FILTER_DIGITS, level, XG_FILTER_DIGITS,
+                         level, XG_FILTER_DIGITS, 0, addresses);
 }
 
 char **xg_recorder_environment(const char *setting, int *library_fd) {
@@ -77,8 +87,33 @@ static GPtrArray *words_for(const char *const *command, char *const *environment
   return words;
 }
 
+/* As posix_spawnp, which cannot wait. */
+static int spawn_behind_gate(const char *const *command, char *const *environment,
+                             const sigset_t *mask, const xg_streams *streams, int *gate,
+                             pid_t *child) {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    return errno;
+  if ((*child = fork()) != 0) {
+    const int cause = *child < 0 ? errno : 0;
+    close(ends[1]);
+    *gate = ends[0];
+    return cause;
+  }
+  close(ends[0]);
+  if (streams) {
+    dup2(streams->input, STDIN_FILENO);
+    dup2(streams->output, STDOUT_FILENO);
+    dup2(streams->output, STDERR_FILENO);
+  }
+  recv(ends[1], &(char){0}, 1, 0);
+  sigprocmask(SIG_SETMASK, mask, NULL);
+  execvpe(command[0], (char *const *)command, environment);
+  _exit(CANNOT_RUN);
+}
+
 xg_error *xg_spawn(const char *const *command, char *const *environment, const sigset_t *mask,
-                   const xg_streams *streams, pid_t *child) {
+                   const xg_streams *streams, int *gate, pid_t *child) {
   posix_spawnattr_t attributes;
   posix_spawn_file_actions_t actions;
   posix_spawnattr_init(&attributes);
@@ -97,8 +132,10 @@ xg_error *xg_spawn(const char *const *command, char *const *environment, const s
   setrlimit(RLIMIT_NOFILE, &files);
   GString *script = g_string_new(NULL);
   GPtrArray *words = words_for(command, environment, script);
-  const int cause = posix_spawnp(child, words->pdata[0], &actions, &attributes,
-                                 (char **)words->pdata, environment);
+  const int cause = gate && !script->len
+                        ? spawn_behind_gate(command, environment, mask, streams, gate, child)
+                        : posix_spawnp(child, words->pdata[0], &actions, &attributes,
+                                       (char **)words->pdata, environment);
   g_ptr_array_unref(words);
   g_string_free(script, TRUE);
   setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

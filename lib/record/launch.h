@@ -9,6 +9,8 @@
 /* A file that is installed with the recorder, or NULL. Free it with g_free. */
 char *xg_runtime_file(const char *name);
 
+/* The value of XG_RECORDER_VARIABLE. Free it with g_free. */
+char *xg_recorder_setting(const char *secret, const char *addresses);
 /* Our environment, with the runtime preloaded and given `setting`. Free it with g_strfreev, and
  * close *library_fd after the run. */
 char **xg_recorder_environment(const char *setting, int *library_fd);
@@ -18,8 +20,9 @@ typedef struct {
   int input, output;
 } xg_streams;
 
-/* Without `streams`, the command shares ours. */
+/* Without `streams`, the command shares ours. With `gate`, the child may wait just before exec,
+ * until the socket *gate is shut down; else that is -1. */
 xg_error *xg_spawn(const char *const *command, char *const *environment, const sigset_t *mask,
-                   const xg_streams *streams, pid_t *child);
+                   const xg_streams *streams, int *gate, pid_t *child);
 
 #endif

@@ -1,6 +1,7 @@
 #include "record/notices.h"
 
 #include "record/channel.h"
+#include "record/ptrace/follow.h"
 #include "record/tracee/kinds.h"
 #include "record/tracee/process.h"
 
@@ -13,7 +14,7 @@
 typedef struct {
   xg_notices *notices;
   const xg_notice *notice;
-  xg_tracee tracee;
+  xg_tracee *tracee;
   GArray *mappings; /* as they were when it came */
   const xg_mapping *of_program;
   uint32_t program;
@@ -43,7 +44,7 @@ static xg_object *find_object(const request *asked, const xg_mapping *code) {
   xg_notices *notices = asked->notices;
   xg_object *object = NULL;
   if (is_code(code))
-    note_error(notices, xg_object_cache_find(&notices->run->objects, code, asked->tracee.pid,
+    note_error(notices, xg_object_cache_find(&notices->run->objects, code, asked->tracee->pid,
                                              is_of_program(asked, code), &object));
   if (!object || object->map->sled_count)
     return object;
@@ -105,7 +106,7 @@ static void hand_over(request *asked, const xg_mapping *code) {
   if (!opaque)
     g_ptr_array_add(asked->importers, xg_object_ref(object));
   GArray *library_code = opaque ? list_library_code(asked, code) : NULL;
-  const xg_arrival arrival = {.tracee = &asked->tracee,
+  const xg_arrival arrival = {.tracee = asked->tracee,
                               .notice = asked->notice,
                               .program =
                                   asked->program ? asked->program : notices->run->program_count + 1,
@@ -151,7 +152,8 @@ static bool has_threads(pid_t pid) {
 /* The loader maps the objects downwards. */
 static void on_started(request *asked) {
   for (turn now = PROGRAM; now < TURNS; now++) {
-    if (now == LIBRARY && (!asked->program || has_threads(asked->tracee.pid)))
+    if (now == LIBRARY &&
+        (!asked->program || (!asked->tracee->plan && has_threads(asked->tracee->pid))))
       asked->patches_plain = false;
     for (guint i = asked->mappings->len; i-- > 0;) {
       const xg_mapping *each = &g_array_index(asked->mappings, xg_mapping, i);
@@ -192,25 +194,23 @@ static void on_opened(request *asked) {
   }
 }
 
-/* The runtime cannot see a filter that comes by a `syscall` instruction, so it must expect one from
- * the moment that such code is there. A process that is already traced has only the new object. */
-static void foresee_seccomp(const request *asked) {
-  const xg_notice *notice = asked->notice;
-  const xg_mapping *only = notice->program && notice->kind == XG_NOTICE_LOADED
-                               ? xg_mapping_at(asked->mappings, notice->in_object)
-                               : NULL;
-  XG_EACH_MAPPING(each, asked->mappings) {
-    if (each->executable && (!only || each == only) &&
-        xg_object_cache_calls_seccomp(&asked->notices->run->objects, each, asked->tracee.pid,
-                                      xg_mapping_is_same_file(each, asked->of_program))) {
-      xg_note(
-          asked->notices->run->notes,
-          "%s has code that installs a seccomp filter, so one is assumed from when it is loaded",
-          each->path);
-      xg_tracee_confine(&asked->tracee);
-      return;
-    }
+/* Returns the path of code that may install a seccomp filter unseen, or NULL. Free it with g_free.
+ */
+static char *guard_new_code(xg_notices *notices, xg_tracee *tracee, const xg_notice *notice) {
+  GArray *mappings = g_array_ref(tracee->mappings);
+  const xg_mapping *program = xg_mapping_at(mappings, notice->in_program);
+  const xg_mapping *only =
+      notice->kind == XG_NOTICE_LOADED ? xg_mapping_at(mappings, notice->in_object) : NULL;
+  char *unguarded = NULL;
+  XG_EACH_MAPPING(each, mappings) {
+    if (each->executable && (!only || xg_mapping_is_same_file(each, only)) &&
+        !xg_guard_code(&notices->guards, tracee, each, xg_mapping_is_same_file(each, program),
+                       notice->kind == XG_NOTICE_OPENED) &&
+        !unguarded)
+      unguarded = g_strdup(each->path);
   }
+  g_array_unref(mappings);
+  return unguarded;
 }
 
 /* A shell is traced only if it is all that the command names. */
@@ -220,7 +220,7 @@ static bool patches_plain(request *asked) {
   if (run->settings->mode != XG_MODE_FAST || !program || asked->notice->kind != XG_NOTICE_STARTED)
     return run->settings->mode == XG_MODE_FAST && asked->program;
   if (xg_is_wrapper(program->path))
-    return asked->tracee.pid == run->command && run->traces_shell && xg_is_shell(program->path);
+    return asked->tracee->pid == run->command && run->traces_shell && xg_is_shell(program->path);
   asked->patches_plain = true;
   XG_EACH_MAPPING(each, asked->mappings) {
     if (each->executable && is_of_program(asked, each))
@@ -229,28 +229,65 @@ static bool patches_plain(request *asked) {
   return true;
 }
 
-static void answer_waiting(xg_notices *notices, int connection, const xg_notice *notice, int maps,
-                           void (*answer)(request *asked)) {
-  request asked = {.notices = notices, .notice = notice, .program = notice->program};
-  xg_tracee_open(&asked.tracee, connection, notice, maps);
-  asked.mappings = g_array_ref(asked.tracee.mappings);
+void xg_notices_answer_tracee(xg_notices *notices, xg_tracee *tracee, const xg_notice *notice) {
+  static void (*const answers[])(request *) = {[XG_NOTICE_STARTED] = on_started,
+                                               [XG_NOTICE_LOADED] = on_loaded,
+                                               [XG_NOTICE_OPENED] = on_opened};
+  request asked = {
+      .notices = notices, .notice = notice, .tracee = tracee, .program = notice->program};
+  char *unguarded =
+      notices->run->settings->mode == XG_MODE_FAST ? guard_new_code(notices, tracee, notice) : NULL;
+  asked.mappings = g_array_ref(tracee->mappings);
   asked.of_program = xg_mapping_at(asked.mappings, notice->in_program);
   if (!asked.mappings->len)
     xg_note(notices->run->notes, "not traced: process %d, whose /proc/PID/maps cannot be read",
-            asked.tracee.pid);
+            tracee->pid);
   asked.program_name = g_path_get_basename(asked.of_program ? asked.of_program->path : "?");
   asked.importers = g_ptr_array_new_with_free_func(xg_object_unref);
   asked.patches_plain = patches_plain(&asked);
   if (!notices->first_mappings)
     notices->first_mappings =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-  answer(&asked);
+  answers[notice->kind](&asked);
   g_ptr_array_unref(asked.importers);
   g_free(asked.program_name);
-  if (asked.program)
-    foresee_seccomp(&asked);
+  if (asked.program && unguarded) {
+    xg_note(notices->run->notes,
+            "%s has code that may install a seccomp filter unseen, so one is assumed from when it "
+            "is loaded",
+            unguarded);
+    xg_tracee_confine(tracee, XG_ALL_CALLS);
+  }
+  g_free(unguarded);
   g_array_unref(asked.mappings);
-  xg_tracee_close(&asked.tracee);
+}
+
+static void answer_waiting(void *notices, int connection, xg_notice *notice, int maps) {
+  xg_tracee tracee;
+  xg_tracee_open(&tracee, connection, notice, maps);
+  if (notice->kind <= XG_NOTICE_OPENED)
+    xg_notices_answer_tracee(notices, &tracee, notice);
+  xg_tracee_close(&tracee);
+}
+
+static void defer(void *context, int connection) {
+  const xg_notices *notices = context;
+  notices->defer(notices->context, connection);
+}
+
+void xg_notices_follow(xg_notices *notices, const char *path, pid_t pid, pid_t tid,
+                       xg_purposes forbidden, int gate) {
+  xg_error *error = forbidden & (XG_CALLS_INJECTION | XG_CALLS_TO_START)
+                        ? xg_fail("a seccomp filter forbids our system calls")
+                        : xg_seize_before_exec(pid, tid);
+  shutdown(gate, SHUT_RDWR);
+  if (!error)
+    error =
+        xg_enter_after_exec(pid, tid, forbidden, notices->setting,
+                            &(xg_reception){notices->listeners, answer_waiting, defer, notices});
+  notices->run->refused |= error != NULL;
+  note_error(notices, xg_error_wrap(
+                          error, "%s is linked statically, and cannot be entered by ptrace", path));
 }
 
 /* A name without a slash may have been looked up in PATH. */
@@ -277,14 +314,22 @@ static bool would_be_traced(int fd) {
   return traced;
 }
 
-static void on_exec(xg_notices *notices, const xg_notice *notice, int folder) {
+static void on_exec(xg_notices *notices, int connection, const xg_notice *notice, int folder) {
   int fd = open_program(folder, notice->path);
   const bool bare = notice->kind == XG_NOTICE_BARE_EXEC;
   const char *why = bare ? "was started without LD_PRELOAD or " XG_RECORDER_VARIABLE
                            " in its environment"
                     : fd < 0 ? NULL
                              : xg_why_no_preloading(fd);
-  if (fd >= 0 && why && would_be_traced(fd)) {
+  const bool is_static = fd >= 0 && !bare && !why && xg_file_is_static(fd);
+  if (is_static && xg_why_left_alone(fd))
+    why = xg_why_left_alone(fd);
+  if (is_static && !why && xg_channel_peer(connection).pid != (pid_t)notice->pid)
+    why = "is linked statically, and starts in another pid namespace";
+  if (is_static && !why && xg_file_is_traceable(fd)) {
+    xg_notices_follow(notices, notice->path, (pid_t)notice->pid, (pid_t)notice->tid,
+                      notice->forbidden, connection);
+  } else if (fd >= 0 && why && would_be_traced(fd)) {
     xg_note(notices->run->notes, "not traced: %s %s", notice->path,
             xg_why_left_alone(fd) ? xg_why_left_alone(fd) : why);
     notices->run->refused = true;
@@ -315,18 +360,15 @@ static void on_confinement(xg_notices *notices, const xg_notice *notice, pid_t p
 }
 
 void xg_notices_answer(xg_notices *notices, int connection, xg_notice *notice, int file) {
-  static void (*const waiting[])(request *) = {[XG_NOTICE_STARTED] = on_started,
-                                               [XG_NOTICE_LOADED] = on_loaded,
-                                               [XG_NOTICE_OPENED] = on_opened};
   /* XRay's runtime records even where ours is not loaded. */
   const bool ours = notices->run->settings->mode == XG_MODE_FAST;
   notice->path[sizeof notice->path - 1] = '\0';
-  if (notice->kind < G_N_ELEMENTS(waiting))
-    answer_waiting(notices, connection, notice, g_steal_fd(&file), waiting[notice->kind]);
+  if (notice->kind <= XG_NOTICE_OPENED)
+    answer_waiting(notices, connection, notice, g_steal_fd(&file));
   else if (notice->kind == XG_NOTICE_DLMOPEN)
     on_dlmopen(notices, notice, file);
   else if (ours && (notice->kind == XG_NOTICE_EXEC || notice->kind == XG_NOTICE_BARE_EXEC))
-    on_exec(notices, notice, file);
+    on_exec(notices, connection, notice, file);
   else if (ours)
     on_confinement(notices, notice, xg_channel_peer(connection).pid);
   xg_close(&file);
@@ -343,4 +385,5 @@ void xg_notices_end(xg_notices *notices) {
   g_clear_pointer(&notices->arrived, g_hash_table_unref);
   g_clear_pointer(&notices->first_mappings, g_hash_table_unref);
   g_clear_pointer(&notices->escape, g_free);
+  xg_guards_clear(&notices->guards);
 }

@@ -121,6 +121,17 @@ static void begin_snapshot(void *state, xg_snapshot_request *request, int connec
   self->capture = capture ? capture : self->capture;
 }
 
+static bool takes_snapshot(void *state) {
+  return ((const recorder *)state)->capture;
+}
+
+static uint64_t moved(void *state, uint64_t address) {
+  const recorder *self = state;
+  for (guint i = 0; i < self->programs->len; i++)
+    address = xg_program_moved(program_at(self, i), address);
+  return address;
+}
+
 static void do_chores(recorder *self) {
   retire_ended(self);
   self->run->calls = self->calls;
@@ -200,6 +211,8 @@ const xg_backend xg_own_backend = {.open = open_recorder,
                                    .begin_program = begin_program,
                                    .add_object = add_object,
                                    .begin_snapshot = begin_snapshot,
+                                   .takes_snapshot = takes_snapshot,
+                                   .moved = moved,
                                    .work = work,
                                    .finish = finish,
                                    .why_no_calls = why_no_calls,

@@ -162,6 +162,12 @@ void xg_program_look_for_made_code(xg_program *program) {
   g_array_unref(mappings);
 }
 
+uint64_t xg_program_moved(const xg_program *program, uint64_t address) {
+  for (guint i = 0; i < program->images->len; i++)
+    address = xg_trampolines_resume_at(&image_at(program, i)->trampolines, address);
+  return address;
+}
+
 void xg_program_switch(xg_program *program) {
   for (guint i = 0; i < program->images->len; i++)
     xg_image_switch(image_at(program, i), &program->functions, program->switched_on);

@@ -79,6 +79,8 @@ xg_error *xg_program_finish(xg_program *program, const xg_run *run, xg_allowance
 xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival);
 /* Looks for code that a JIT compiler has made, ever less often. */
 void xg_program_look_for_made_code(xg_program *program);
+/* Where a thread must go on that was at that address before the code was patched. */
+uint64_t xg_program_moved(const xg_program *program, uint64_t address);
 /* Makes all sites agree with what is to be traced. */
 void xg_program_switch(xg_program *program);
 /* Starts tracing the functions that are chosen, inside running calls. */

@@ -36,6 +36,10 @@ static void watch(server *self, int fd) {
   g_array_append_vals(self->watched, &(struct pollfd){fd, POLLIN, 0}, 1);
 }
 
+static void defer_client(void *self, int connection) {
+  watch(self, connection);
+}
+
 static void begin_snapshot(server *self, xg_snapshot_request *request, int connection, int file) {
   if (self->notices.backend->begin_snapshot) {
     self->notices.backend->begin_snapshot(self->notices.state, request, connection, file);
@@ -204,18 +208,6 @@ static char *make_secret(void) {
              : NULL;
 }
 
-static char **make_environment(const server *self, const xg_listeners *listeners, int *library) {
-  char *status = xg_read_proc(getpid(), "status");
-  const unsigned level = status ? xg_seccomp_level(status) : 0;
-  char *setting =
-      g_strdup_printf("%s:%0*x%0*x%0*x:%s", self->secret, XG_FILTER_DIGITS, level, XG_FILTER_DIGITS,
-                      level, XG_FILTER_DIGITS, 0, listeners->addresses);
-  char **environment = xg_recorder_environment(setting, library);
-  g_free(setting);
-  g_free(status);
-  return environment;
-}
-
 static void note_stragglers(const server *self) {
   const pid_t straggler = xg_find_process_with(self->secret, self->child);
   char *name = straggler ? xg_process_name(straggler) : NULL;
@@ -253,7 +245,14 @@ static xg_error *run_command(server *self, const xg_listeners *listeners) {
   xg_session *session = self->session;
   int library = -1;
   sigset_t mask = *session->mask;
-  char **environment = make_environment(self, listeners, &library);
+  char *setting = xg_recorder_setting(self->secret, listeners->addresses);
+  char **environment = xg_recorder_environment(setting, &library);
+  self->notices.setting = setting;
+  self->notices.listeners = listeners;
+  self->notices.defer = defer_client;
+  self->notices.context = self;
+  int gate = -1;
+  const bool follows = self->forecast.is_static && session->settings.mode == XG_MODE_FAST;
   watch(self, session->signals);
   for (size_t i = 0; i < XG_LISTENERS; i++)
     watch(self, listeners->sockets[i]);
@@ -263,10 +262,14 @@ static xg_error *run_command(server *self, const xg_listeners *listeners) {
   report(self);
   xg_relay_expect_child(&self->relay, session->signals, &session->stopping_signal);
   if (!error)
-    error = xg_spawn(session->command, environment, &mask, session->streams, &self->child);
+    error = xg_spawn(session->command, environment, &mask, session->streams, follows ? &gate : NULL,
+                     &self->child);
   self->run.command = self->child;
   self->run.traces_shell = !session->streams && !session->settings.standby &&
                            !self->forecast.names_own_program && !self->forecast.programs->len;
+  if (!error && gate >= 0)
+    xg_notices_follow(&self->notices, session->command[0], self->child, self->child, 0, gate);
+  xg_close(&gate);
   if (!error)
     error = serve(self);
   if (!error)
@@ -277,6 +280,7 @@ static xg_error *run_command(server *self, const xg_listeners *listeners) {
     close(watched_at(self, i)->fd);
   xg_close(&library);
   g_strfreev(environment);
+  g_free(setting);
   return error;
 }
 

@@ -66,9 +66,7 @@ static sigset_t relayed_signals(void) {
   return all;
 }
 
-/* Otherwise `pkill xgraph` would reach the witness, and pass for a signal to the group. */
-static void change_name(void) {
-  static const char name[] = "signal-witness";
+void xg_rename_process(const char *name) {
   char *words = NULL;
   gsize size = 0;
   if (g_file_get_contents("/proc/self/cmdline", &words, &size, NULL) && size &&
@@ -82,7 +80,7 @@ __attribute__((noreturn)) static void be_witness(int connection) {
   sigset_t wanted;
   sigfillset(&wanted);
   sigprocmask(SIG_BLOCK, &wanted, NULL);
-  change_name();
+  xg_rename_process("signal-witness"); /* or a signal for xgraph would pass for one to the group */
   dup2(connection, STDIN_FILENO);
   closefrom(STDIN_FILENO + 1);
   send(STDIN_FILENO, &(int){0}, sizeof(int), MSG_NOSIGNAL);

@@ -28,6 +28,9 @@ void xg_relay_expect_child(xg_relay *relay, int signals, int *stopping);
 gint64 xg_relay_work(xg_relay *relay, int signals, pid_t child, int *stopping);
 void xg_relay_close(xg_relay *relay);
 
+/* For a child of ours that `pkill xgraph` must not reach. */
+void xg_rename_process(const char *name);
+
 /* Ends as the command did: dies of its signal, or else returns its exit status. */
 int xg_pass_on(int wait_status, const sigset_t *mask);
 

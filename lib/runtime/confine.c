@@ -20,7 +20,7 @@ static bool is_readable(const void *start, size_t size) {
 }
 
 /* 0 if the kernel will refuse it. Libraries ask whether seccomp exists by such calls. */
-static xg_calls judge(const struct sock_fprog *filter) {
+static xg_purposes judge(const struct sock_fprog *filter) {
   if (!xg_begin_system_calls())
     return XG_ALL_CALLS;
   const bool valid = is_readable(filter, sizeof *filter) && filter->len &&
@@ -30,7 +30,7 @@ static xg_calls judge(const struct sock_fprog *filter) {
   return valid ? xg_judge_filter(filter->filter, filter->len) : 0;
 }
 
-static void confine(xg_calls forbidden, bool all_threads) {
+void xg_confine(xg_purposes forbidden, bool all_threads) {
   if (!forbidden)
     return;
   xg_announce_filter(forbidden);
@@ -43,7 +43,7 @@ static void confine(xg_calls forbidden, bool all_threads) {
 
 /* There the kernel also forbids rdtsc. */
 static void enter_strict_mode(void) {
-  confine(XG_ALL_CALLS, false);
+  xg_confine(XG_ALL_CALLS, false);
   xg_before_losing_clock();
 }
 
@@ -57,12 +57,8 @@ void xg_see_system_call(long number, const uint64_t *arguments) {
     enter_strict_mode();
   if (is_prctl ? first == PR_SET_SECCOMP && second == SECCOMP_MODE_FILTER
                : first == SECCOMP_SET_MODE_FILTER)
-    confine(judge((const struct sock_fprog *)arguments[2]),
-            !is_prctl && (second & SECCOMP_FILTER_FLAG_TSYNC));
+    xg_confine(judge((const struct sock_fprog *)arguments[2]),
+               !is_prctl && (second & SECCOMP_FILTER_FLAG_TSYNC));
   if (is_prctl && first == PR_SET_TSC && second == PR_TSC_SIGSEGV)
     xg_before_losing_clock();
-}
-
-void xg_assume_confinement(void) {
-  confine(XG_ALL_CALLS, true);
 }

@@ -8,12 +8,13 @@
 
 /* It ignores all but prctl and seccomp, whose first three arguments it reads. */
 void xg_see_system_call(long number, const uint64_t *arguments);
-/* For code that may install any filter, at any time. */
-void xg_assume_confinement(void);
+/* For a filter that forbids those calls. */
+void xg_confine(xg_purposes forbidden, bool all_threads);
 
-/* Whoever puts the runtime in a process provides this. It comes before each filter, with what that
- * forbids. */
-void xg_announce_filter(xg_calls forbidden);
+/* Whoever puts the runtime in a process provides these two. The first is what a guard calls. The
+ * second comes before each filter, with what that forbids. */
+void xg_see_guarded_call(long number, const uint64_t *arguments);
+void xg_announce_filter(xg_purposes forbidden);
 
 #pragma GCC visibility pop
 

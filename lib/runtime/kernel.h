@@ -29,20 +29,20 @@ void xg_reset_system_calls(void);
  */
 typedef struct {
   bool known;
-  xg_calls forbidden;
+  xg_purposes forbidden;
 } xg_confinement;
 
 /* Whoever puts the runtime in a process provides this. */
 xg_confinement *xg_own_confinement(void);
 
-xg_calls xg_forbidden_calls(void); /* to this thread */
-xg_calls xg_calls_forbidden_to_any_thread(void);
+xg_purposes xg_forbidden_calls(void); /* to this thread */
+xg_purposes xg_calls_forbidden_to_any_thread(void);
 /* For good: to this thread, and to the threads and processes that it starts. */
-void xg_forbid_calls(xg_calls calls);
+void xg_forbid_calls(xg_purposes calls);
 /* To all threads. It waits for the calls that are under way. */
-void xg_forbid_calls_to_all(xg_calls calls);
+void xg_forbid_calls_to_all(xg_purposes calls);
 
-static inline bool xg_may_call(xg_calls calls) {
+static inline bool xg_may_call(xg_purposes calls) {
   return !(xg_forbidden_calls() & calls);
 }
 

@@ -18,7 +18,7 @@ enum { XG_SECRET_BYTES = 32, XG_NOTICE_PATH_BYTES = 512 };
 typedef enum {
   XG_FILTERS_OF_RECORD, /* the xg_seccomp_level of `record`, whose filters allow all that we need */
   XG_FILTERS_JUDGED,    /* the level up to which the filters are known */
-  XG_FILTERS_FORBID,    /* the xg_calls that those forbid */
+  XG_FILTERS_FORBID,    /* the xg_purposes that those forbid */
   XG_FILTER_FIELDS
 } xg_filter_field;
 
@@ -27,6 +27,7 @@ enum { XG_FILTER_DIGITS = 4, XG_FIRST_SECCOMP_LEVEL = 3 /* mode 2, and one filte
 typedef enum {
   XG_HOOK_EVENT, /* stores the event */
   XG_HOOK_SLOW,  /* always takes the slow path, which has the registers */
+  XG_HOOK_GUARD, /* sees a system call; it has a way of its own to be called */
   /* Where functions may be counted, these take the place of the first. */
   XG_HOOK_ENTRY,
   XG_HOOK_TAIL_EXIT,
@@ -36,6 +37,7 @@ typedef enum {
   XG_HOOKS_END,
   XG_HOOKS_OWN_MASK, /* the address of a word that is all ones, or 0 in the child of a fork */
   XG_HOOKS_COUNTING, /* the offset of the xg_counting from the thread pointer */
+  XG_HOOKS_BY_GS, /* not 0 if that counts from %gs, which begins with its owner's thread pointer */
   XG_HOOKS
 } xg_hook;
 
@@ -45,7 +47,7 @@ typedef enum {
   XG_NOTICE_LOADED,  /* the constructors of the object at `in_object` are about to run */
   XG_NOTICE_OPENED,  /* dlopen may have loaded an object without a notice */
   /* These come just before the act. Those with a `path` come with the working folder. */
-  XG_NOTICE_EXEC,
+  XG_NOTICE_EXEC,      /* it waits too, so that `record` can follow it into a static program */
   XG_NOTICE_BARE_EXEC, /* without our variables */
   XG_NOTICE_DLMOPEN,
   XG_NOTICE_SECCOMP, /* a filter that forbids XG_CALLS_TO_START */
@@ -55,8 +57,9 @@ typedef enum {
 
 typedef struct {
   uint32_t kind;
-  uint32_t program; /* 0 until `record` has found instrumented code */
-  uint32_t pid;     /* as the process sees it */
+  uint32_t program;   /* 0 until `record` has found instrumented code */
+  uint32_t pid, tid;  /* as the process sees them */
+  uint32_t forbidden; /* the xg_purposes that the thread may not make */
   char secret[XG_SECRET_BYTES];
   uint64_t in_program, in_object; /* addresses */
   uint64_t hooks[XG_HOOKS];
@@ -70,7 +73,7 @@ typedef enum {
   XG_ORDER_REPLACE_CODE,     /* map it in place of what is there */
   XG_ORDER_COPY_CODE,        /* copy it over what is there */
   XG_ORDER_STORE,            /* `number`, in the four bytes at `address` */
-  XG_ORDER_CONFINE,          /* make no system call once `record` has hung up */
+  XG_ORDER_CONFINE,          /* give up the xg_purposes in `number`, once `record` has hung up */
   XG_ORDER_ADD_UNWIND_TABLE, /* the xg_unwind_table at `address` */
 } xg_order_kind;
 

@@ -155,7 +155,7 @@ xg_filter_outcome xg_judge_call(const struct sock_filter *rules, size_t count,
 }
 
 static const struct {
-  xg_calls purpose;
+  xg_purposes purpose;
   xg_filter_outcome bearable;
   xg_planned_call call;
 } listed[] = {
@@ -168,8 +168,8 @@ static const struct {
 #include "runtime/system_calls.def"
 };
 
-xg_calls xg_judge_filter(const struct sock_filter *rules, size_t count) {
-  xg_calls forbidden = XG_CALLS_UNLISTED;
+xg_purposes xg_judge_filter(const struct sock_filter *rules, size_t count) {
+  xg_purposes forbidden = XG_CALLS_UNLISTED;
   for (size_t i = 0; i < sizeof listed / sizeof *listed; i++)
     if (xg_judge_call(rules, count, &listed[i].call) > listed[i].bearable)
       forbidden |= listed[i].purpose;
@@ -183,8 +183,8 @@ static bool fits(const xg_planned_call *row, const xg_planned_call *call) {
   return same;
 }
 
-xg_calls xg_purposes_of(const xg_planned_call *call) {
-  xg_calls purposes = 0;
+xg_purposes xg_purposes_of(const xg_planned_call *call) {
+  xg_purposes purposes = 0;
   for (size_t i = 0; i < sizeof listed / sizeof *listed; i++)
     purposes |= fits(&listed[i].call, call) ? listed[i].purpose : 0;
   return purposes ? purposes : XG_CALLS_UNLISTED;

@@ -22,13 +22,14 @@ enum {
   XG_CALLS_MAPPING = 1 << 10,
   XG_CALLS_PROTECTION = 1 << 11,
   XG_CALLS_TIMER = 1 << 12,
+  XG_CALLS_INJECTION = 1 << 14,
   XG_CALLS_UNLISTED = 1 << 15, /* every filter forbids these */
   XG_ALL_CALLS = (1 << 16) - 1,
   /* What a program needs in order to be traced at all. */
   XG_CALLS_TO_START = XG_CALLS_BASIC | XG_CALLS_NOTICES | XG_CALLS_MAPPING,
   XG_CALLS_FOR_SAMPLES = XG_CALLS_BASIC | XG_CALLS_TIMER | XG_CALLS_STACKS,
 };
-typedef uint32_t xg_calls; /* a set of those */
+typedef uint32_t xg_purposes; /* a set of those */
 
 enum { XG_CALL_ARGUMENTS = 6 };
 
@@ -47,9 +48,9 @@ typedef enum { XG_FILTER_ALLOWS, XG_FILTER_FAILS, XG_FILTER_HARMS } xg_filter_ou
 xg_filter_outcome xg_judge_call(const struct sock_filter *rules, size_t count,
                                 const xg_planned_call *call);
 /* The purposes that the filter forbids. */
-xg_calls xg_judge_filter(const struct sock_filter *rules, size_t count);
+xg_purposes xg_judge_filter(const struct sock_filter *rules, size_t count);
 /* The purposes that list this call, whose arguments are all known. */
-xg_calls xg_purposes_of(const xg_planned_call *call);
+xg_purposes xg_purposes_of(const xg_planned_call *call);
 
 #pragma GCC visibility pop
 

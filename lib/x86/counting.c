@@ -11,7 +11,9 @@ enum { SWITCH_BYTES = 2 };
 #define EMIT(mnemonic, first, second) xg_x86_emit(out, ZYDIS_MNEMONIC_##mnemonic, first, second)
 /* With an operand that counts from the thread pointer. */
 #define EMIT_FS(mnemonic, first, second)                                                           \
-  xg_x86_emit_prefixed(out, ZYDIS_ATTRIB_HAS_SEGMENT_FS, ZYDIS_MNEMONIC_##mnemonic, first, second)
+  xg_x86_emit_prefixed(out,                                                                        \
+                       layout->by_gs ? ZYDIS_ATTRIB_HAS_SEGMENT_GS : ZYDIS_ATTRIB_HAS_SEGMENT_FS,  \
+                       ZYDIS_MNEMONIC_##mnemonic, first, second)
 #define SHORT(mnemonic, target)                                                                    \
   xg_x86_emit_branch(out, ZYDIS_MNEMONIC_##mnemonic, target, ZYDIS_BRANCH_WIDTH_8)
 #define REGISTER(name) xg_x86_register(ZYDIS_REGISTER_##name)
@@ -24,7 +26,7 @@ static void emit_return(xg_x86_output *out) {
 }
 
 typedef struct {
-  uint64_t undo, search, walk, found, unusual;
+  uint64_t undo, search, walk, found, unusual, end;
 } labels;
 
 typedef void generator(xg_x86_output *out, const xg_x86_counting *layout, bool follows, labels *at);
@@ -105,14 +107,27 @@ static void emit_entry(xg_x86_output *out, const xg_x86_counting *layout, bool f
   EMIT(MOV, REGISTER(RAX), MEMORY(RSP, SAVED_RAX, 8));
 }
 
+/* The hook sees to a thread that has no storage of its own yet. */
+static void emit_checked(xg_x86_output *out, const xg_x86_counting *layout, bool follows,
+                         labels *at, generator *emit) {
+  if (layout->by_gs) {
+    xg_x86_emit_prefixed(out, ZYDIS_ATTRIB_HAS_SEGMENT_FS, ZYDIS_MNEMONIC_MOV, REGISTER(R10),
+                         MEMORY(NONE, 0, 8));
+    EMIT_FS(CMP, REGISTER(R10), MEMORY(NONE, 0, 8));
+    xg_x86_emit_branch(out, ZYDIS_MNEMONIC_JNZ, at->end, ZYDIS_BRANCH_WIDTH_32);
+  }
+  emit(out, layout, follows, at);
+  at->end = xg_x86_here(out);
+}
+
 /* A first pass finds the labels, whose branches have the same size wherever they lead. */
 static void generate(xg_x86_output *out, const xg_x86_counting *layout, bool follows,
                      generator *emit) {
   xg_x86_output trial = *out;
   trial.measures = true;
   labels at = {0};
-  emit(&trial, layout, follows, &at);
-  emit(out, layout, follows, &at);
+  emit_checked(&trial, layout, follows, &at, emit);
+  emit_checked(out, layout, follows, &at, emit);
 }
 
 void xg_x86_add_count(xg_x86_output *out, const xg_x86_counting *layout, bool follows) {
@@ -187,6 +202,8 @@ static void pad(xg_x86_output *out) {
 
 bool xg_x86_fill_room(uint8_t *sled, uint64_t address, size_t room_at,
                       const xg_x86_counting *layout, unsigned dead) {
+  if (layout->by_gs) /* the test of its owner does not fit */
+    return false;
   const scratch registers = choose_scratch(dead);
   const ZydisRegister key = registers.names[0], counter = registers.names[1];
   xg_x86_output miss = {.bytes = sled - XG_X86_MISS_BYTES,

@@ -8,6 +8,7 @@
 /* Where the things of runtime/counters.h lie. */
 typedef struct xg_x86_counting {
   uint64_t own_mask; /* an address */
+  bool by_gs;        /* in place of the thread pointer; it may still be another thread's */
   /* From the thread pointer. */
   int64_t mask, usual_mask, buckets, jump_sp, jump_return_address, jump_head, followed_sp;
   int32_t next_at, tally_at; /* in a counter, whose key comes first */

@@ -3,8 +3,7 @@
 #include <Zydis/Zydis.h>
 #include <string.h>
 
-enum { CALL_OPCODE = 0xE8, JUMP_OPCODE = 0xE9, LOAD_EAX_OPCODE = 0xB8, LOAD_EDI_OPCODE = 0xBF };
-enum { ARGUMENT_INSTRUCTIONS = 12, ARGUMENT_BYTES = 64 };
+enum { CALL_OPCODE = 0xE8, JUMP_OPCODE = 0xE9 };
 
 enum { RSP = 4, NO_BASE = 5, REGISTER_MODE = 3, EXTENDED = 8, FLAG_INSTRUCTIONS = 16 };
 
@@ -227,33 +226,4 @@ void xg_x86_search_branches(xg_x86_code code, xg_branch_visitor *visit, void *co
     visit(context, site, site + XG_X86_BRANCH_BYTES + (uint64_t)(int64_t)distance,
           code.bytes[at] == CALL_OPCODE);
   }
-}
-
-static bool leads_to_system_call(xg_x86_code code) {
-  xg_x86_instruction next = {.kind = XG_X86_OTHER};
-  for (int i = 0; i < ARGUMENT_INSTRUCTIONS && next.kind == XG_X86_OTHER; i++) {
-    next = xg_x86_decode(code);
-    code = xg_x86_skip(code, next.size);
-  }
-  return next.kind == XG_X86_SYSTEM_CALL;
-}
-
-/* The offset of the first `mov $number` with that opcode, or else the size. */
-static size_t find_load(xg_x86_code code, uint8_t opcode, uint32_t number) {
-  uint8_t load[1 + sizeof number] = {opcode};
-  memcpy(load + 1, &number, sizeof number);
-  const uint8_t *found = code.size ? memmem(code.bytes, code.size, load, sizeof load) : NULL;
-  return found ? (size_t)(found - code.bytes) : code.size;
-}
-
-bool xg_x86_has_system_call(xg_x86_code code, uint32_t number, const uint32_t *first_argument) {
-  for (size_t at = 0; (at += find_load(xg_x86_skip(code, at), LOAD_EAX_OPCODE, number)) < code.size;
-       at++) {
-    xg_x86_code near = xg_x86_skip(code, at > ARGUMENT_BYTES ? at - ARGUMENT_BYTES : 0);
-    near.size = near.size > 2 * ARGUMENT_BYTES ? 2 * ARGUMENT_BYTES : near.size;
-    if (leads_to_system_call(xg_x86_skip(code, at)) &&
-        (!first_argument || find_load(near, LOAD_EDI_OPCODE, *first_argument) < near.size))
-      return true;
-  }
-  return false;
 }

@@ -72,8 +72,5 @@ void xg_x86_walk_branches(xg_x86_code function, xg_branch_visitor *visit, void *
 /* Shows whatever looks like a call or jump of XG_X86_BRANCH_BYTES, at any offset. It needs no
  * function's start and is much faster, but only a target that the caller knows is to be trusted. */
 void xg_x86_search_branches(xg_x86_code code, xg_branch_visitor *visit, void *context);
-/* Whether the code makes this system call by an instruction of its own, and with that first
- * argument unless it is NULL. It sees only numbers that are loaded close to the instruction. */
-bool xg_x86_has_system_call(xg_x86_code code, uint32_t number, const uint32_t *first_argument);
 
 #endif

@@ -70,7 +70,7 @@ if lit_config.params.get("sanitized"):
     config.environment["BROWSERS"] = "chromium"  # the page is the same in every build
 if os.geteuid() == 0:
     config.available_features.add("root")
-for tool in ("cargo", "musl-gcc"):
+for tool in ("cargo", "musl-gcc", "llvm-bolt"):
     if shutil.which(tool, path=config.environment["PATH"]):
         config.available_features.add(tool)
 for name in ("CARGO_HOME", "RUSTUP_HOME", "HOME"):

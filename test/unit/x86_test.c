@@ -1,8 +1,9 @@
-#include "x86/patches.h"
+#include "x86/system_calls.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -43,19 +44,56 @@ static void other_code_and_far_stubs_are_refused(void **state) {
   assert_false(xg_x86_patch_event_sled(CODE(ENTRY_SLED), 0x500, &patch));
 }
 
-static void system_calls_are_found(void **state) {
+static unsigned sort_number(uint32_t number) {
+  return number == 157 ? 1 : number == 22 ? 2 : 0;
+}
+
+static void keep_call(void *last, const xg_x86_system_call *call) {
+  *(xg_x86_system_call *)last = *call;
+}
+
+static xg_x86_system_call last_call(xg_x86_code code) {
+  xg_x86_system_call last = {0};
+  xg_x86_visit_system_calls(code, sort_number, keep_call, &last);
+  return last;
+}
+
+static void numbers_of_system_calls_are_followed(void **state) {
   (void)state;
-  const xg_x86_code code = CODE("\xBF\x16\0\0\0\xB8\x9D\0\0\0\x31\xD2\x0F\x05");
-  assert_true(xg_x86_has_system_call(code, 157, NULL));
-  assert_true(xg_x86_has_system_call(code, 157, &(uint32_t){22}));
-  assert_false(xg_x86_has_system_call(code, 157, &(uint32_t){15}));
-  assert_false(xg_x86_has_system_call(CODE("\xB8\x9D\0\0\0\xC3\x0F\x05"), 157, NULL));
+  /* mov $22, %edi; mov $157, %eax; xor %edx, %edx; syscall */
+  xg_x86_system_call call = last_call(CODE("\xBF\x16\0\0\0\xB8\x9D\0\0\0\x31\xD2\x0F\x05"));
+  assert_true(call.number == 1 && call.first_argument == 2 && call.window == 7);
+  /* mov $60, %edx; again: mov %edx, %eax; syscall; jmp again */
+  call = last_call(CODE("\xBA\x3C\0\0\0\x89\xD0\x0F\x05\xEB\xFA"));
+  assert_true(call.number == 0 && call.first_argument == XG_X86_ANY_NUMBER && !call.window);
+  /* mov $157, %eax; jz over; mov $1, %eax; over: syscall */
+  call = last_call(CODE("\xB8\x9D\0\0\0\x74\x05\xB8\x01\0\0\0\x0F\x05"));
+  assert_true(call.number == 1 && !call.window);
+  /* mov %rdi, %rax; mov %rsi, %rdi; syscall */
+  call = last_call(CODE("\x48\x89\xF8\x48\x89\xF7\x0F\x05"));
+  assert_true(call.number == XG_X86_ANY_NUMBER && call.window == 6);
+}
+
+static void bytes_inside_an_instruction_are_no_system_call(void **state) {
+  (void)state;
+  uint8_t bytes[100];
+  for (size_t at = 0; at + 1 < sizeof bytes; at++) {
+    memset(bytes, 0x90, sizeof bytes);
+    bytes[at] = 0x0F;
+    bytes[at + 1] = 0x05;
+    const xg_x86_code code = {bytes, sizeof bytes, 0x1000};
+    assert_int_equal(xg_x86_find_system_call(code).address, 0x1000 + at);
+    assert_true(xg_x86_way_to(code, 0x1000 + at));
+    bytes[at - (at > 0)] = 0xB8; /* mov $number, %eax */
+    assert_true(at < 20 || at > 90 || !xg_x86_way_to(code, 0x1000 + at));
+  }
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(branches_are_decoded),
-                                     cmocka_unit_test(a_sled_that_is_off_does_what_it_did),
-                                     cmocka_unit_test(other_code_and_far_stubs_are_refused),
-                                     cmocka_unit_test(system_calls_are_found)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(branches_are_decoded), cmocka_unit_test(a_sled_that_is_off_does_what_it_did),
+      cmocka_unit_test(other_code_and_far_stubs_are_refused),
+      cmocka_unit_test(numbers_of_system_calls_are_followed),
+      cmocka_unit_test(bytes_inside_an_instruction_are_no_system_call)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -44,6 +44,10 @@ static xg_error *parse_request(const cli_args *args, xg_snapshot_request *reques
   if (!error)
     error = copy_pattern(request->skip, choice.skip);
   xg_choice_clear(&choice);
+  xg_pattern *library = NULL;
+  if (!error && !(error = cli_regex(args, OPT_LIBRARY, &library)))
+    error = copy_pattern(request->library, library);
+  g_clear_pointer(&library, xg_pattern_unref);
   if (!error && cli_given(args, OPT_FOR))
     error = cli_blame(OPT_FOR, xg_parse_duration(cli_text(args, OPT_FOR), &request->seconds));
   if (!error && cli_given(args, OPT_FOR) && request->seconds <= 0)
@@ -99,9 +103,9 @@ static xg_error *run(const cli_args *args, int *status) {
 const cli_command cli_snapshot = {
     .names = "snapshot",
     .usage = "[OPTIONS] PID",
-    .summary = "Save a trace of a program that runs under record, and leave it running",
-    .examples = "xgraph record --standby -- ./server &\n"
-                "xgraph snapshot $! --for 10s --overhead 10%\n"
+    .summary = "Save a trace of a running program, under record or not, and leave it running",
+    .examples = "xgraph snapshot $(pidof redis-server) --for 10s\n"
+                "xgraph record --standby -- ./server &\n"
                 "xgraph snapshot $! --when 'handle>5ms' --count 3 -o slow.xray\n",
     .run = run,
 };

@@ -49,7 +49,7 @@ xg_error *xg_arena_open(xg_arena_file *arena, uint32_t spare_chunks, uint64_t lo
                         int *shared) {
   const uint64_t room = MAX(xg_largest_file(), XG_SMALLEST_ARENA) - sizeof(xg_arena);
   const uint32_t most = (uint32_t)MIN(XG_MOST_SEGMENTS, room / sizeof(xg_segment));
-  int fd = xg_memory_file("xgraph-arena", sizeof(xg_arena) + most * sizeof(xg_segment));
+  int fd = xg_memory_file(XG_ARENA_FILE, sizeof(xg_arena) + most * sizeof(xg_segment));
   struct stat file = {0};
   xg_arena *controls = fd < 0 || fstat(fd, &file) != 0 ? NULL : map(fd, 0, sizeof(xg_arena));
   *arena = (xg_arena_file){.controls = controls, .most_segments = most, .fd = fd};

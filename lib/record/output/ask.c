@@ -1,26 +1,24 @@
 #include "record/output/ask.h"
 
+#include "record/attach/keeper.h"
 #include "record/channel.h"
 #include "record/output/publish.h"
 #include "record/tracee/process.h"
 
 #include <poll.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* `timeout` sends its signal twice. */
 enum { SAME_SIGNAL_MICROSECONDS = 1000000 };
 
-static xg_error *reach_recorder(pid_t pid, int *connection) {
+static xg_error *reach_recorder(pid_t pid, int *connection, pid_t *keeper) {
   if (xg_parent_of(pid) < 0)
     return xg_fail("there is no process %d", pid);
   for (pid_t ancestor = pid; ancestor > 0 && *connection < 0; ancestor = xg_parent_of(ancestor))
     *connection = xg_channel_connect(ancestor);
-  if (*connection >= 0)
-    return NULL;
-  return xg_fail("process %d does not run under xgraph record; start it with `xgraph record "
-                 "--standby -- SERVER`, and ask from its own container",
-                 pid);
+  return *connection >= 0 ? NULL : xg_start_keeper(connection, keeper);
 }
 
 typedef struct {
@@ -92,6 +90,16 @@ static xg_error *handle_replies(asking *job) {
   return error;
 }
 
+/* It hangs up once the process has its own code again. Our hanging up calls a snapshot off. */
+static void await_keeper(const asking *job, pid_t keeper) {
+  shutdown(job->connection, SHUT_WR);
+  for (xg_snapshot_reply reply = {0};
+       xg_channel_receive(job->connection, &reply, sizeof reply - 1, NULL);)
+    if (reply.kind == XG_REPLY_NOTE)
+      xg_note(job->notes, "%s", reply.text);
+  waitpid(keeper, NULL, 0);
+}
+
 xg_error *xg_snapshot_ask(const xg_snapshot_request *request, const char *output, int signals,
                           xg_notes *notes, xg_snapshot *result) {
   xg_traces traces;
@@ -102,15 +110,18 @@ xg_error *xg_snapshot_ask(const xg_snapshot_request *request, const char *output
   xg_staged *staged = &job.trace->file;
   GPtrArray *written = g_ptr_array_new_with_free_func(g_free);
   struct stat file;
+  pid_t keeper = 0;
   xg_error *error = xg_traces_check(output);
   if (!error)
-    error = reach_recorder((pid_t)request->pid, &job.connection);
+    error = reach_recorder((pid_t)request->pid, &job.connection, &keeper);
   if (!error)
     error = xg_staged_open(output, staged);
   if (!error && !xg_channel_send(job.connection, request, sizeof *request, fileno(staged->file)))
     error = xg_fail_errno("cannot ask record for a snapshot");
   if (!error)
     error = handle_replies(&job);
+  if (keeper > 0)
+    await_keeper(&job, keeper);
   xg_close(&job.connection);
   if (!error && fstat(fileno(staged->file), &file) == 0)
     result->size = (uint64_t)file.st_size;

@@ -47,6 +47,10 @@ void xg_snapshot_refuse(int connection, xg_error *error) {
   xg_error_free(error);
 }
 
+void xg_snapshot_note(int connection, const char *text) {
+  reply(connection, XG_REPLY_NOTE, 0, text, -1);
+}
+
 /* Its real user, since the files of a process that dropped its privileges belong to root. */
 static bool runs_as(pid_t pid, uid_t user) {
   char *status = xg_read_proc(pid, "status");
@@ -91,6 +95,8 @@ static xg_error *read_choice(xg_snapshot_request *request, const xg_program *pro
     error = xg_fail(
         "the program is being recorded already, so --every-call, --overhead, --only and --skip "
         "belong to record; or use record --standby");
+  if (!error && *request->library)
+    error = xg_fail("the program runs under record, so --library belongs there");
   choice->only = choice->only ? choice->only : xg_pattern_ref(usual->only);
   choice->skip = choice->skip ? choice->skip : xg_pattern_ref(usual->skip);
   choice->every_call |= usual->every_call;
@@ -256,7 +262,7 @@ static void end_log(xg_capture *capture, bool program_ended) {
   if (program_ended && (capture->caught < capture->wanted || !capture->wanted))
     xg_note(notes, "the program ended during the snapshot");
   for (guint i = 0; i < notes->len; i++)
-    reply(capture->connection, XG_REPLY_NOTE, 0, notes->pdata[i], -1);
+    xg_snapshot_note(capture->connection, notes->pdata[i]);
   g_ptr_array_unref(notes);
   xg_recording_clear(&account);
   stop_gathering(capture);

@@ -13,6 +13,7 @@ xg_capture *xg_capture_begin(const GPtrArray *programs, xg_snapshot_request *req
                              int connection, int file, bool busy);
 /* Takes over the error. */
 void xg_snapshot_refuse(int connection, xg_error *error);
+void xg_snapshot_note(int connection, const char *text);
 const xg_program *xg_capture_program(const xg_capture *capture);
 /* After each round of draining. False once it has answered, or been called off. With `last`, it
  * finishes with what it has. */

@@ -17,6 +17,7 @@ typedef struct {
   double overhead;
   uint32_t every_call;
   char function[XG_LONGEST_WORDS], only[XG_LONGEST_WORDS], skip[XG_LONGEST_WORDS];
+  char library[XG_LONGEST_WORDS];
 } xg_snapshot_request;
 
 typedef enum {

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-enum { TRIES_FOR_SPACE = 8, SMALLEST_GAP = 16 * XG_PAGE_BYTES, TABLE_ALIGNMENT = 16 };
+enum { SMALLEST_GAP = 16 * XG_PAGE_BYTES, TABLE_ALIGNMENT = 16 };
 
 static xg_code_source *part_at(const xg_image *image, guint index) {
   return &g_array_index(image->parts, xg_code_source, index);
@@ -71,7 +71,7 @@ static xg_error *lay_out(xg_image *image, const GArray *mappings, const xg_mappi
 }
 
 static xg_error *open_file(xg_image *image) {
-  image->file = xg_memory_file("xgraph-code", image->size);
+  image->file = xg_memory_file(XG_FILE_PREFIX "code", image->size);
   struct stat file;
   void *bytes = image->file < 0 || fstat(image->file, &file) != 0
                     ? MAP_FAILED
@@ -89,19 +89,12 @@ static xg_code_source stubs_of(const xg_image *image) {
   return (xg_code_source){image->file, 0, image->own_size, image->stubs.out.address};
 }
 
-/* Another thread may take the gap first. */
 static xg_error *place_stubs(xg_image *image, const xg_tracee *tracee, uint64_t code_address) {
-  const xg_mapping *near = xg_mapping_at(tracee->mappings, code_address);
-  uint64_t *address = &image->stubs.out.address;
-  *address = UINT64_MAX;
-  errno = EEXIST;
-  for (int i = 0; near && i < TRIES_FOR_SPACE && errno == EEXIST; i++) {
-    const uint64_t limit = *address - (i ? (uint64_t)XG_PAGE_BYTES << 2 * i : 0);
-    if (!(*address = xg_mappings_find_gap(tracee->mappings, near, limit, stubs_of(image).size)))
-      break;
-    if (xg_tracee_add_code(tracee, stubs_of(image)))
-      return NULL;
-  }
+  xg_code_source stubs = stubs_of(image);
+  const bool placed = xg_tracee_add_code_near(tracee, code_address, &stubs);
+  image->stubs.out.address = stubs.address;
+  if (placed)
+    return NULL;
   return errno == EEXIST ? xg_fail("there is no free memory near it")
                          : xg_fail_errno("the program cannot map code beside it");
 }
@@ -240,7 +233,7 @@ xg_error *xg_image_create(xg_tracee *tracee, const xg_mapping *code, xg_member m
     return error;
   }
   image->reusable = as_in_file;
-  image->copied = true;
+  image->copied = !tracee->plan;
   xg_tracee_refresh(tracee);
   *out = image;
   return NULL;

@@ -12,7 +12,7 @@ static const xg_site_provider *const providers[] = {
 
 static const char *const reasons[XG_REFUSALS] = {
     [XG_REFUSED_UNKNOWN_CODE] = "the compiler's hook is not of a form that xgraph knows",
-    [XG_REFUSED_CHANGED_CODE] = "something else, such as a debugger, has changed the code",
+    [XG_REFUSED_CHANGED_CODE] = "a debugger, or a guard for a system call, has changed the code",
     [XG_REFUSED_LIVE_FLAGS] = "it needs the flags where a hook would change them",
     [XG_REFUSED_NO_UNWIND_TABLE] = "it has no unwind table",
     [XG_REFUSED_UNDECODABLE] = "it has bytes that are no known instruction",

@@ -20,6 +20,7 @@ void xg_stubs_begin(xg_stubs *stubs, const uint64_t hooks[XG_HOOKS]) {
   const int64_t counting = (int64_t)hooks[XG_HOOKS_COUNTING];
   stubs->counting =
       (xg_x86_counting){.own_mask = hooks[XG_HOOKS_OWN_MASK],
+                        .by_gs = hooks[XG_HOOKS_BY_GS],
                         .mask = counting + XG_COUNTING_MASK_AT,
                         .usual_mask = counting + XG_COUNTING_USUAL_MASK_AT,
                         .buckets = counting + XG_COUNTING_BUCKETS_AT,

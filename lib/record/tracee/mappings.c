@@ -65,6 +65,11 @@ bool xg_mapping_is_memory_file(const xg_mapping *mapping) {
   return g_str_has_prefix(mapping->path, "/memfd:");
 }
 
+bool xg_mapping_is_named(const xg_mapping *mapping, const char *prefix) {
+  return xg_mapping_is_memory_file(mapping) &&
+         g_str_has_prefix(strchr(mapping->path, ':') + 1, prefix);
+}
+
 bool xg_mapping_is_same_file(const xg_mapping *a, const xg_mapping *b) {
   return a && b && a->inode == b->inode && strcmp(a->path, b->path) == 0;
 }

@@ -6,6 +6,12 @@
 
 #include <sys/types.h>
 
+/* The names of our files in memory. */
+#define XG_FILE_PREFIX "xgraph-"
+#define XG_ARENA_FILE XG_FILE_PREFIX "arena"
+#define XG_GUARDS_FILE XG_FILE_PREFIX "guards"
+#define XG_INJECTED_FILE XG_FILE_PREFIX "runtime"
+
 typedef struct {
   uint64_t start, end, offset, inode;
   bool executable, writable;
@@ -19,6 +25,8 @@ const xg_mapping *xg_mapping_at(const GArray *mappings, uint64_t address);
 /* Whether one of them is of the memory file with that inode. */
 bool xg_mappings_share(const GArray *mappings, uint64_t inode);
 bool xg_mapping_is_memory_file(const xg_mapping *mapping);
+/* Whether it is a memory file whose name begins so. */
+bool xg_mapping_is_named(const xg_mapping *mapping, const char *prefix);
 /* Either may be NULL. */
 bool xg_mapping_is_same_file(const xg_mapping *a, const xg_mapping *b);
 /* The file that is mapped, or -1. */

@@ -11,9 +11,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/sendfile.h>
-#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -43,7 +41,7 @@ static bool has_dynamic_symbol(Elf *elf, const char *name) {
 
 bool xg_file_has_sleds(int fd) {
   Elf *elf = xg_elf_from_fd(fd);
-  const bool found = has_section(elf, XG_MAP_SECTION);
+  const bool found = has_section(elf, XG_MAP_SECTION) && !has_section(elf, XG_BOLT_SECTION);
   elf_end(elf);
   return found;
 }
@@ -175,13 +173,18 @@ bool xg_object_is_static(const xg_object *object) {
   return !find_segment(xg_binary_elf(object->map->binary), PT_INTERP, &(GElf_Phdr){0});
 }
 
+bool xg_file_is_static(int fd) {
+  Elf *elf = xg_elf_from_fd(fd);
+  GElf_Shdr header;
+  /* The loader has no interpreter either, and preloads as usual when it is run by its own name. */
+  const bool is_static = elf && !find_segment(elf, PT_INTERP, &(GElf_Phdr){0}) &&
+                         !xg_elf_next_section(elf, NULL, SHT_GNU_verdef, &header);
+  elf_end(elf);
+  return is_static;
+}
+
 const char *xg_why_no_preloading(int fd) {
   struct stat file;
-  Elf *elf = xg_elf_from_fd(fd);
-  const bool is_static = elf && !find_segment(elf, PT_INTERP, &(GElf_Phdr){0});
-  elf_end(elf);
-  if (is_static)
-    return "is linked statically";
   if (fstat(fd, &file) == 0 && (((file.st_mode & S_ISUID) && file.st_uid != getuid()) ||
                                 ((file.st_mode & S_ISGID) && file.st_gid != getgid())))
     return "is setuid or setgid";
@@ -208,25 +211,6 @@ bool xg_object_relocates_code(const xg_object *object) {
     if (entry.d_tag == DT_TEXTREL || (entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_TEXTREL)))
       return true;
   return false;
-}
-
-static bool calls_seccomp(xg_x86_code code) {
-  return xg_x86_has_system_call(code, SYS_seccomp, NULL) ||
-         xg_x86_has_system_call(code, SYS_prctl, &(uint32_t){PR_SET_SECCOMP});
-}
-
-bool xg_file_calls_seccomp(int fd) {
-  Elf *elf = xg_elf_from_fd(fd);
-  size_t size = 0;
-  const uint8_t *bytes = elf ? (const uint8_t *)elf_rawfile(elf, &size) : NULL;
-  bool found = false;
-  GElf_Phdr part;
-  for (int i = 0; bytes && !found && gelf_getphdr(elf, i, &part); i++)
-    if (part.p_type == PT_LOAD && (part.p_flags & PF_X) && part.p_offset < size)
-      found = calls_seccomp((xg_x86_code){bytes + part.p_offset,
-                                          MIN(part.p_filesz, size - part.p_offset), part.p_vaddr});
-  elf_end(elf);
-  return found;
 }
 
 typedef struct {

@@ -58,15 +58,15 @@ int xg_object_list_functions(const xg_object *object);
 /* Fills in the map of an object without sleds from such a file. */
 xg_error *xg_object_adopt_functions(xg_object *object, int fd);
 
-/* Why the loader would not preload a library into this program, as "is setuid"; or NULL. */
+/* Why this program would take no runtime of ours, as "is setuid"; or NULL. */
 const char *xg_why_no_preloading(int fd);
+
+bool xg_file_is_static(int fd);
 
 /* Its file from `offset` on, or NULL. Lowers *size to what is there. */
 const uint8_t *xg_object_bytes(const xg_object *object, uint64_t offset, size_t *size);
 bool xg_object_is_static(const xg_object *object);
 bool xg_object_relocates_code(const xg_object *object);
-/* Whether it may install a filter by a system call of its own, which the runtime would not see. */
-bool xg_file_calls_seccomp(int fd);
 /* Whether its own code patches sleds or sets XRay's handlers. */
 bool xg_object_drives_xray(xg_object *object);
 /* Whether it imports or exports the name. */

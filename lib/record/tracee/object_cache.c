@@ -30,24 +30,6 @@ xg_error *xg_object_cache_find(xg_object_cache *cache, const xg_mapping *mapping
   return error;
 }
 
-bool xg_object_cache_calls_seccomp(xg_object_cache *cache, const xg_mapping *mapping, pid_t pid,
-                                   bool is_program) {
-  int fd = xg_mapping_open(mapping, pid, is_program);
-  if (fd < 0)
-    return false;
-  if (!cache->calls_seccomp)
-    cache->calls_seccomp = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  char *identity = xg_file_identity(fd);
-  void *calls = NULL;
-  if (!g_hash_table_lookup_extended(cache->calls_seccomp, identity, NULL, &calls)) {
-    calls = GINT_TO_POINTER(xg_file_calls_seccomp(fd));
-    g_hash_table_insert(cache->calls_seccomp, g_steal_pointer(&identity), calls);
-  }
-  g_free(identity);
-  xg_close(&fd);
-  return calls != NULL;
-}
-
 void xg_object_cache_trim(xg_object_cache *cache,
                           bool (*in_use)(const void *context, const xg_object *object),
                           const void *context) {
@@ -63,5 +45,4 @@ void xg_object_cache_trim(xg_object_cache *cache,
 
 void xg_object_cache_clear(xg_object_cache *cache) {
   g_clear_pointer(&cache->by_identity, g_hash_table_unref);
-  g_clear_pointer(&cache->calls_seccomp, g_hash_table_unref);
 }

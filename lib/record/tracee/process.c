@@ -2,8 +2,10 @@
 
 #include "record/clock.h"
 #include "record/tracee/mappings.h"
+#include "runtime/messages.h"
 #include "support/scratch.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -12,6 +14,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { DESCRIPTORS_FOR_OTHER_WORK = 128, PROBED_DESCRIPTORS = 256 };
@@ -70,12 +73,65 @@ char *xg_read_proc(pid_t pid, const char *name) {
   return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
-pid_t xg_parent_of(pid_t pid) {
-  char *status = xg_read_proc(pid, "status");
-  const char *line = status ? strstr(status, "\nPPid:") : NULL;
-  const pid_t parent = line ? (pid_t)strtol(line + strlen("\nPPid:"), NULL, 10) : -1;
+long xg_status_number(pid_t pid, const char *field) {
+  char *status = xg_read_proc(pid, "status"), *label = g_strdup_printf("\n%s:", field);
+  const char *line = status ? strstr(status, label) : NULL;
+  const long number = line ? strtol(line + strlen(label), NULL, 10) : -1;
+  g_free(label);
   g_free(status);
-  return parent;
+  return number;
+}
+
+unsigned xg_seccomp_level_of(pid_t pid) {
+  char *status = xg_read_proc(pid, "status");
+  const unsigned level = status ? xg_seccomp_level(status) : 0;
+  g_free(status);
+  return level;
+}
+
+uint64_t xg_entry_point_of(pid_t pid) {
+  char *path = g_strdup_printf("/proc/%d/auxv", pid), *bytes = NULL;
+  gsize size = 0;
+  uint64_t found = 0;
+  g_file_get_contents(path, &bytes, &size, NULL);
+  for (const Elf64_auxv_t *each = (const Elf64_auxv_t *)bytes; size >= sizeof *each;
+       each++, size -= sizeof *each)
+    found = each->a_type == AT_ENTRY ? each->a_un.a_val : found;
+  g_free(bytes);
+  g_free(path);
+  return found;
+}
+
+bool xg_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size) {
+  return process_vm_readv(pid, &(struct iovec){bytes, size}, 1,
+                          &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0) == (ssize_t)size;
+}
+
+bool xg_write_memory(pid_t pid, uint64_t address, const void *bytes, size_t size) {
+  return process_vm_writev(pid, &(struct iovec){(void *)bytes, size}, 1,
+                           &(struct iovec){(void *)(uintptr_t)address, size}, 1,
+                           0) == (ssize_t)size;
+}
+
+pid_t xg_parent_of(pid_t pid) {
+  return (pid_t)xg_status_number(pid, "PPid");
+}
+
+static bool is_our_ancestor(pid_t pid) {
+  pid_t ours = getpid();
+  while (ours > 0 && ours != pid)
+    ours = xg_parent_of(ours);
+  return ours > 0;
+}
+
+bool xg_has_only_our_filters(pid_t tid) {
+  const unsigned level = xg_seccomp_level_of(tid);
+  if (!level || level != xg_seccomp_level_of(getpid()))
+    return !level;
+  pid_t ancestor = tid;
+  while (ancestor > 1 && !is_our_ancestor(ancestor))
+    ancestor = xg_parent_of(ancestor);
+  return xg_seccomp_level_of(MAX(ancestor, 1)) == level;
 }
 
 char *xg_process_name(pid_t pid) {

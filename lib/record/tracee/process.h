@@ -22,6 +22,17 @@ bool xg_process_lost_thread(const xg_process *process, uint32_t tid);
 
 /* Of any process: the text of a file in its folder of /proc, or NULL. Free it with g_free. */
 char *xg_read_proc(pid_t pid, const char *name);
+/* The first number of that field in its status, or -1. */
+long xg_status_number(pid_t pid, const char *field);
+unsigned xg_seccomp_level_of(pid_t pid);
+/* As in a container: it has only the filters that we have inherited too, from an ancestor of both
+ * or like the first process. Those are taken to allow all that we need. */
+bool xg_has_only_our_filters(pid_t tid);
+/* Where its program begins, or 0. */
+uint64_t xg_entry_point_of(pid_t pid);
+/* These fail for memory that the process itself could not read, or write. */
+bool xg_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);
+bool xg_write_memory(pid_t pid, uint64_t address, const void *bytes, size_t size);
 /* 0 if it has none, and -1 if there is no such process. */
 pid_t xg_parent_of(pid_t pid);
 /* Its short name, or "process PID". Free it with g_free. */

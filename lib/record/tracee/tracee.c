@@ -1,6 +1,8 @@
 #include "record/tracee/tracee.h"
 
 #include "record/channel.h"
+#include "record/tracee/process.h"
+#include "runtime/arena.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,14 +10,20 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-enum { PATIENCE_MILLISECONDS = 10000 };
+enum { PATIENCE_MILLISECONDS = 10000, TRIES_FOR_SPACE = 8 };
 
 void xg_tracee_open(xg_tracee *tracee, int connection, const xg_notice *notice, int maps) {
   *tracee =
       (xg_tracee){.pid = xg_channel_peer(connection).pid, .connection = connection, .maps = maps};
+  memcpy(tracee->hooks, notice->hooks, sizeof tracee->hooks);
+  xg_tracee_refresh(tracee);
+}
+
+void xg_tracee_open_running(xg_tracee *tracee, pid_t pid, const xg_notice *notice,
+                            xg_order_plan *plan) {
+  *tracee = (xg_tracee){.pid = pid, .connection = -1, .maps = -1, .plan = plan};
   memcpy(tracee->hooks, notice->hooks, sizeof tracee->hooks);
   xg_tracee_refresh(tracee);
 }
@@ -29,15 +37,27 @@ void xg_tracee_refresh(xg_tracee *tracee) {
   g_clear_pointer(&tracee->mappings, g_array_unref);
   tracee->mappings =
       tracee->maps >= 0 ? xg_mappings_read(tracee->maps) : xg_mappings_of(tracee->pid);
+  if (tracee->plan)
+    xg_foresee_mappings(tracee->plan, tracee->mappings);
+}
+
+void xg_tracee_note_move(const xg_tracee *tracee, xg_moved_code moved) {
+  if (tracee->plan)
+    g_array_append_val(tracee->plan->moves, moved);
 }
 
 bool xg_tracee_read(const xg_tracee *tracee, uint64_t address, void *bytes, size_t size) {
-  return process_vm_readv(tracee->pid, &(struct iovec){bytes, size}, 1,
-                          &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0) == (ssize_t)size;
+  if (!xg_read_memory(tracee->pid, address, bytes, size))
+    return false;
+  if (tracee->plan)
+    xg_foresee_bytes(tracee->plan, address, bytes, size);
+  return true;
 }
 
 /* After an order without an answer, a late one would be taken for that of the next. */
-static bool order(const xg_tracee *tracee, xg_order wanted, int file) {
+bool xg_tracee_order(const xg_tracee *tracee, xg_order wanted, int file) {
+  if (tracee->plan)
+    return xg_order_plan_add(tracee->plan, wanted, file, tracee->mappings);
   int64_t answer = -ETIMEDOUT;
   if (!xg_channel_send(tracee->connection, &wanted, sizeof wanted, file) ||
       poll(&(struct pollfd){tracee->connection, POLLIN, 0}, 1, PATIENCE_MILLISECONDS) != 1 ||
@@ -52,15 +72,31 @@ bool xg_tracee_join(const xg_tracee *tracee, uint32_t program, int arena) {
   XG_EACH_MAPPING(each, tracee->mappings) {
     wanted.address = strcmp(each->path, "[stack]") == 0 ? each->end : wanted.address;
   }
-  return order(tracee, wanted, arena);
+  return xg_tracee_order(tracee, wanted, arena);
 }
 
 static bool order_code(const xg_tracee *tracee, xg_order_kind kind, xg_code_source code) {
-  return order(tracee, (xg_order){kind, 0, code.address, code.size, code.offset}, code.file);
+  return xg_tracee_order(tracee, (xg_order){kind, 0, code.address, code.size, code.offset},
+                         code.file);
 }
 
 bool xg_tracee_add_code(const xg_tracee *tracee, xg_code_source code) {
   return order_code(tracee, XG_ORDER_ADD_CODE, code);
+}
+
+/* Another thread may take the gap first. */
+bool xg_tracee_add_code_near(const xg_tracee *tracee, uint64_t near, xg_code_source *code) {
+  const xg_mapping *beside = xg_mapping_at(tracee->mappings, near);
+  code->address = UINT64_MAX;
+  errno = EEXIST;
+  for (int i = 0; beside && i < TRIES_FOR_SPACE && errno == EEXIST; i++) {
+    const uint64_t limit = code->address - (i ? (uint64_t)XG_PAGE_BYTES << 2 * i : 0);
+    if (!(code->address = xg_mappings_find_gap(tracee->mappings, beside, limit, code->size)))
+      break;
+    if (xg_tracee_add_code(tracee, *code))
+      return true;
+  }
+  return false;
 }
 
 bool xg_tracee_replace_code(const xg_tracee *tracee, xg_code_source code) {
@@ -72,15 +108,17 @@ bool xg_tracee_copy_code(const xg_tracee *tracee, xg_code_source code) {
 }
 
 bool xg_tracee_store(const xg_tracee *tracee, uint64_t address, uint32_t value) {
-  return order(tracee, (xg_order){.kind = XG_ORDER_STORE, .number = value, .address = address}, -1);
+  return xg_tracee_order(
+      tracee, (xg_order){.kind = XG_ORDER_STORE, .number = value, .address = address}, -1);
 }
 
 bool xg_tracee_add_unwind_table(const xg_tracee *tracee, uint64_t address) {
-  return order(tracee, (xg_order){.kind = XG_ORDER_ADD_UNWIND_TABLE, .address = address}, -1);
+  return xg_tracee_order(tracee, (xg_order){.kind = XG_ORDER_ADD_UNWIND_TABLE, .address = address},
+                         -1);
 }
 
-bool xg_tracee_confine(const xg_tracee *tracee) {
-  return order(tracee, (xg_order){.kind = XG_ORDER_CONFINE}, -1);
+bool xg_tracee_confine(const xg_tracee *tracee, xg_purposes calls) {
+  return xg_tracee_order(tracee, (xg_order){.kind = XG_ORDER_CONFINE, .number = calls}, -1);
 }
 
 int xg_memory_file(const char *name, uint64_t size) {

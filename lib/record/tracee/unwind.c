@@ -1,6 +1,8 @@
 #include "record/tracee/unwind.h"
 
+#include "record/launch.h"
 #include "record/tracee/tracee.h"
+#include "runtime/injection.h"
 #include "support/scratch.h"
 
 #include <elfutils/libdwfl.h>
@@ -83,6 +85,14 @@ static void report_vdso(Dwfl *modules, const xg_mapping *mapping) {
   report(modules, mapping->path, fd, mapping->start, false);
 }
 
+/* Only root could open the process's own copy. */
+static void report_injected_runtime(Dwfl *modules, const xg_mapping *mapping) {
+  char *path = xg_runtime_file(XG_INJECTED_RUNTIME);
+  if (path)
+    report(modules, path, open(path, O_RDONLY | O_CLOEXEC), mapping->start, false);
+  g_free(path);
+}
+
 /* Our own copies of instrumented objects serve even if their files have been replaced. */
 static void report_modules(const xg_unwinder *unwinder, const GArray *mappings, pid_t pid) {
   const GArray *loads = unwinder->functions->loads;
@@ -91,6 +101,8 @@ static void report_modules(const xg_unwinder *unwinder, const GArray *mappings, 
   XG_EACH_MAPPING(each, mappings) {
     if (strcmp(each->path, "[vdso]") == 0)
       report_vdso(unwinder->modules, each);
+    if (xg_mapping_is_named(each, XG_INJECTED_FILE))
+      report_injected_runtime(unwinder->modules, each);
     const bool begins_object = each->offset == 0 && !each->writable && *each->path == '/' &&
                                !g_str_has_prefix(each->path, "/dev/");
     if (begins_object && !xg_mapping_is_memory_file(each) && !is_loaded(loads, each))

@@ -12,7 +12,7 @@ long xg_start_tracing(int arena_fd, const xg_layout *layout) {
   return -ENOSYS;
 }
 
-void xg_before_seccomp(xg_calls forbidden) {
+void xg_before_seccomp(xg_purposes forbidden) {
   (void)forbidden;
 }
 

@@ -71,10 +71,9 @@ static bool read_setting(const char *text) {
 }
 
 bool xg_find_recorder(void) {
-  if (recorder == UNKNOWN && &environ && environ) {
-    const char *setting = xg_find_variable(environ, XG_RECORDER_VARIABLE);
-    recorder = setting && read_setting(setting) ? FOUND : ABSENT;
-  }
+  const char *setting = recorder == UNKNOWN ? xg_own_setting() : NULL;
+  if (setting)
+    recorder = read_setting(setting) ? FOUND : ABSENT;
   return recorder == FOUND;
 }
 
@@ -144,9 +143,11 @@ static bool converse(long connection, xg_notice *notice) {
                     : *notice->path ? open_file(".", O_PATH)
                                     : -1;
   notice->pid = (uint32_t)XG_SYSTEM_CALL(SYS_getpid);
+  notice->tid = (uint32_t)XG_SYSTEM_CALL(SYS_gettid);
+  notice->forbidden = xg_forbidden_calls();
   const bool sent = send_message(connection, notice, sizeof *notice, (int)file);
   close_file(file);
-  while (sent && waits && obey_next_order(connection))
+  while (sent && (waits || notice->kind == XG_NOTICE_EXEC) && obey_next_order(connection))
     continue;
   return sent;
 }

@@ -11,7 +11,7 @@ enum { STATUS_BYTES = 4096, STARTING_THREADS = 256, DIGIT_BITS = 4 };
 
 static _Thread_local xg_confinement own_confinement __attribute__((tls_model("initial-exec")));
 static _Atomic unsigned level; /* at least the xg_seccomp_level of any thread */
-static _Atomic xg_calls announced;
+static _Atomic xg_purposes announced;
 
 xg_confinement *xg_own_confinement(void) {
   return &own_confinement;
@@ -52,7 +52,7 @@ void xg_inherit_filters(const char *fields) {
 
 /* The verdict comes first, so that an exec in another thread never finds the level without it. */
 void xg_pass_on_filters(char *const *environment) {
-  const xg_calls forbidden = announced | xg_calls_forbidden_to_any_thread();
+  const xg_purposes forbidden = announced | xg_calls_forbidden_to_any_thread();
   char *fields = forbidden ? xg_find_filter_fields(environment) : NULL;
   if (!fields)
     return;
@@ -61,7 +61,7 @@ void xg_pass_on_filters(char *const *environment) {
   write_field(fields, XG_FILTERS_JUDGED, level);
 }
 
-void xg_announce_filter(xg_calls forbidden) {
+void xg_announce_filter(xg_purposes forbidden) {
   if (!xg_find_recorder())
     return;
   if (forbidden & XG_CALLS_TO_START)
@@ -73,7 +73,7 @@ void xg_announce_filter(xg_calls forbidden) {
 
 typedef struct {
   _Atomic bool taken;
-  xg_calls forbidden;
+  xg_purposes forbidden;
   void *(*routine)(void *argument);
   void *argument;
 } starting_thread;

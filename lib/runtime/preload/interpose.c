@@ -30,10 +30,11 @@ static void see_namespaces(uint64_t flags) {
 
 static void see_clone(uint64_t flags) {
   see_namespaces(flags);
-  if (!(flags & CLONE_VM))
-    xg_before_fork();
-  else if (!(flags & (CLONE_SETTLS | CLONE_VFORK)))
-    xg_before_shared_clone();
+  xg_before_clone(flags);
+}
+
+void xg_see_guarded_call(long number, const uint64_t *arguments) {
+  xg_see_system_call(number, arguments);
 }
 
 static void on_prctl(const xg_arguments *call) {

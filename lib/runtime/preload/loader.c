@@ -27,6 +27,13 @@ bool xg_is_relocated(void) {
   return own_address == &own_address;
 }
 
+const char *xg_own_setting(void) {
+  if (!&environ || !environ)
+    return NULL;
+  const char *setting = xg_find_variable(environ, XG_RECORDER_VARIABLE);
+  return setting ? setting : "";
+}
+
 static const struct link_map *first_object(void) {
   const struct r_debug *debug = &_dl_debug_addr ? _dl_debug_addr : &_r_debug;
   return debug ? debug->r_map : NULL;

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 
 uint32_t xg_program_number;
-static _Atomic bool must_confine;
+static _Atomic xg_purposes to_forbid;
 
 static int64_t join(const xg_order *order, int arena_fd) {
   xg_layout layout = xg_find_layout();
@@ -59,7 +59,7 @@ int64_t xg_obey(const xg_order *order, int file) {
     *(uint32_t *)order->address = order->number;
     return 0;
   case XG_ORDER_CONFINE:
-    must_confine = true;
+    to_forbid |= order->number;
     return 0;
 #ifdef __x86_64__
   case XG_ORDER_ADD_UNWIND_TABLE:
@@ -72,6 +72,5 @@ int64_t xg_obey(const xg_order *order, int file) {
 }
 
 void xg_end_orders(void) {
-  if (atomic_exchange(&must_confine, false))
-    xg_assume_confinement();
+  xg_confine(atomic_exchange(&to_forbid, 0), true);
 }

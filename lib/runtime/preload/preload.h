@@ -17,6 +17,8 @@ extern char **environ __attribute__((weak)); /* NOLINT(*-redundant-declaration) 
 /* A library's IFUNC resolver may run before the loader has relocated us. No pointer of ours is
  * valid then, and the C library cannot be found. */
 bool xg_is_relocated(void);
+/* The value of our variable, which is empty if there is none. NULL if it is too early to tell. */
+const char *xg_own_setting(void);
 /* An address in the program's own file, or 0. */
 uint64_t xg_address_in_program(void);
 /* The function that the loader would have chosen without this library, or NULL. */

@@ -1,6 +1,8 @@
 /* What the runtime does just before the program forks, confines itself or ends. */
 #include "runtime/trace/thread.h"
 
+#include <linux/sched.h>
+
 /* NULL unless the thread can be traced. Then the caller must call xg_leave. */
 static xg_thread *enter(void) {
   if (!xg_shared || xg_lacks_clock)
@@ -28,8 +30,9 @@ void xg_before_fork(void) {
   xg_leave(thread);
 }
 
-/* Only a system call can tell the two apart, so from now on each event takes the slow path. */
-void xg_before_shared_clone(void) {
+/* The child runs beside us, with our thread-local storage. Only a system call can tell the two
+ * apart, so from now on each event takes the slow path. */
+static void before_shared_clone(void) {
   xg_thread *thread = enter();
   if (!thread)
     return;
@@ -38,8 +41,15 @@ void xg_before_shared_clone(void) {
   xg_leave(thread);
 }
 
+void xg_before_clone(uint64_t flags) {
+  if (!(flags & CLONE_VM))
+    xg_before_fork();
+  else if (!(flags & (CLONE_SETTLS | CLONE_VFORK)))
+    before_shared_clone();
+}
+
 /* The thread takes its slot while it may still ask for its id. */
-void xg_before_seccomp(xg_calls forbidden) {
+void xg_before_seccomp(xg_purposes forbidden) {
   if (forbidden & XG_CALLS_FOR_SAMPLES)
     xg_end_timers(XG_UNSAMPLED_FILTER);
   xg_thread *thread = xg_may_call(XG_CALLS_BASIC) ? enter() : NULL;

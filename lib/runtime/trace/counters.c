@@ -8,12 +8,12 @@ typedef struct {
 } buckets;
 
 static xg_counter no_counter;
+static buckets *by_slot[XG_MOST_LIVE_THREADS], first;
 
 /* They are private, since the child of a fork that we did not see reads them until its first event.
  * No thread can say that it has ended, so each slot keeps them for its next. The first need no
  * system call, which a filter may forbid. */
 static buckets *buckets_of_slot(xg_thread *thread) {
-  static buckets *by_slot[XG_MOST_LIVE_THREADS], first;
   static _Atomic bool first_is_taken;
   buckets **own = &by_slot[thread->slot_index];
   if (!*own && !atomic_exchange(&first_is_taken, true))
@@ -25,6 +25,12 @@ static buckets *buckets_of_slot(xg_thread *thread) {
   return *own = mapping < 0 ? NULL : (buckets *)mapping;
 }
 
+void xg_release_counters(void) {
+  for (uint32_t i = 0; i < XG_MOST_LIVE_THREADS && xg_slot_at(i); i++)
+    if (by_slot[i] && by_slot[i] != &first)
+      xg_unmap(by_slot[i], sizeof first);
+}
+
 static bool begin_counting(xg_thread *thread) {
   buckets *own = buckets_of_slot(thread);
   if (!own)
@@ -32,7 +38,7 @@ static bool begin_counting(xg_thread *thread) {
   for (size_t i = 0; i < XG_BUCKETS; i++)
     own->first[i] = &no_counter;
   thread->buckets = own->first;
-  thread->counting.buckets = (char *)own - (char *)__builtin_thread_pointer();
+  thread->counting.buckets = (char *)own - xg_storage_base();
   return true;
 }
 

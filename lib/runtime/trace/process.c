@@ -37,15 +37,23 @@ void xg_begin_process(const xg_thread *thread) {
     number_process(thread->may_call);
 }
 
+typedef void hook(void);
+
+static hook *event_hook(const xg_layout *layout) {
+  return layout->is_by_gs ? xg_either_hook : layout->rseq_offset ? xg_rseq_hook : xg_guarded_hook;
+}
+
 void xg_list_hooks(const xg_layout *layout, uint64_t hooks[XG_HOOKS]) {
-  hooks[XG_HOOK_EVENT] = (uint64_t)(layout->rseq_offset ? xg_rseq_hook : xg_guarded_hook);
+  hooks[XG_HOOK_EVENT] = (uint64_t)event_hook(layout);
   hooks[XG_HOOK_SLOW] = (uint64_t)xg_slow_hook;
+  hooks[XG_HOOK_GUARD] = (uint64_t)xg_guard_hook;
   hooks[XG_HOOK_ENTRY] = (uint64_t)xg_entry_hook;
   hooks[XG_HOOK_TAIL_EXIT] = (uint64_t)xg_tail_exit_hook;
   hooks[XG_HOOK_COUNTED_ENTRY] = (uint64_t)xg_counted_entry_hook;
   hooks[XG_HOOK_FOLLOWED_EXIT] = (uint64_t)xg_followed_exit_hook;
   hooks[XG_HOOKS_END] = (uint64_t)xg_counting_hooks_end;
   hooks[XG_HOOKS_OWN_MASK] = (uint64_t)&xg_process.own_mask;
+  hooks[XG_HOOKS_BY_GS] = layout->is_by_gs;
   hooks[XG_HOOKS_COUNTING] = (uint64_t)layout->thread_offset + offsetof(xg_thread, counting);
 }
 
@@ -64,7 +72,7 @@ long xg_start_tracing(int arena_fd, const xg_layout *layout) {
   xg_rseq_offset = layout->rseq_offset;
   xg_main_stack_top = layout->main_stack_top;
   xg_has_quiet_signal = layout->has_quiet_signal;
-  xg_event_hook = layout->rseq_offset ? xg_rseq_hook : xg_guarded_hook;
+  xg_event_hook = event_hook(layout);
   describe_rseq_sections();
   xg_forks_are_wiped =
       XG_SYSTEM_CALL(SYS_madvise, &xg_process, sizeof xg_process, MADV_WIPEONFORK) == 0;
@@ -77,7 +85,7 @@ long xg_start_tracing(int arena_fd, const xg_layout *layout) {
   return 0;
 }
 
-void xg_count_forbidden(xg_calls calls) {
+void xg_count_forbidden(xg_purposes calls) {
   if (calls & XG_CALLS_WAITS)
     xg_count_missed(XG_MISSED_WAITS);
   if (calls & XG_CALLS_TO_START)

@@ -69,7 +69,8 @@ void xg_stop_calling(xg_thread *thread) {
 
 void xg_leave(xg_thread *thread) {
   const bool hooks_store = xg_has_begun(thread) && !thread->untraced && !thread->owner_tid &&
-                           !thread->lacks_rseq && !thread->fork;
+                           !thread->lacks_rseq && !thread->fork &&
+                           thread->generation == xg_shared->generation;
   thread->hook_chunk = hooks_store ? thread->chunk : NULL;
   thread->counting.usual_mask = hooks_store && thread->buckets ? XG_BUCKET_MASK : 0;
   thread->counting.mask &= thread->counting.usual_mask;

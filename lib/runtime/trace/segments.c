@@ -32,6 +32,12 @@ long xg_map_first_segment(int arena_fd) {
   return 0;
 }
 
+void xg_release_segments(void) {
+  xg_shared = NULL;
+  while (segment_count)
+    xg_unmap((char *)segments[--segment_count] - XG_PAGE_BYTES, XG_PAGE_BYTES + sizeof(xg_segment));
+}
+
 static bool may_grow(const xg_thread *thread) {
   return xg_can(thread, XG_CALLS_GROWTH) && segment_count < XG_MOST_SEGMENTS &&
          segment_count < xg_shared->most_segments &&

@@ -28,6 +28,13 @@ bool xg_mark_slow_path(xg_thread *thread, uint64_t time) {
   return marked && (xg_now() - time < xg_shared->long_gap || xg_add_baseline(thread));
 }
 
+/* From there the copy would not reach the calls that the handler has interrupted. */
+static bool is_on_signal_stack(const xg_thread *thread) {
+  stack_t present = {0};
+  return thread->may_call && XG_SYSTEM_CALL(SYS_sigaltstack, NULL, &present) == 0 &&
+         (present.ss_flags & SS_ONSTACK);
+}
+
 /* Without a system call, only the main stack is known to be readable. */
 static bool add_stack(xg_thread *thread, const xg_registers *registers) {
   const xg_stack_copy copy = {(uint64_t)registers, *registers};
@@ -63,7 +70,7 @@ static bool add_extras(xg_thread *thread, const xg_registers *registers) {
     return false;
   }
   if (!xg_head_is_mark(head) && thread->generation != xg_shared->generation &&
-      !add_stack(thread, registers))
+      (is_on_signal_stack(thread) || !add_stack(thread, registers)))
     return false;
   if (xg_head_is(head, XG_RAW_COUNTED)) {
     xg_count_call(thread, registers);

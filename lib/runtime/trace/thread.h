@@ -59,13 +59,13 @@ extern void (*xg_event_hook)(void), (*xg_trial_entry_hook)(void);
 /* Gives the child of a fork its own number. */
 void xg_begin_process(const xg_thread *thread);
 
-void xg_count_forbidden(xg_calls calls);
+void xg_count_forbidden(xg_purposes calls);
 
 /* hooks.S */
 
-void xg_rseq_hook(void), xg_guarded_hook(void), xg_slow_hook(void), xg_entry_hook(void),
-    xg_tail_exit_hook(void), xg_counted_entry_hook(void), xg_followed_exit_hook(void),
-    xg_counting_hooks_end(void);
+void xg_rseq_hook(void), xg_either_hook(void), xg_guarded_hook(void), xg_slow_hook(void),
+    xg_entry_hook(void), xg_tail_exit_hook(void), xg_counted_entry_hook(void),
+    xg_followed_exit_hook(void), xg_counting_hooks_end(void), xg_guard_hook(void);
 /* Makes that many calls of a traced function that does nothing. */
 void xg_trial_calls(unsigned count);
 /* One for each of the restartable stores, and their start, end and abort addresses. */
@@ -84,6 +84,7 @@ void xg_stop_calling(xg_thread *thread);
 /* segments.c */
 
 long xg_map_first_segment(int arena_fd);
+void xg_release_segments(void);
 /* Maps the spare chunks now, for a process that will not be able to. */
 void xg_map_spare_segments(xg_thread *thread);
 /* Each maps a segment if need be, and is NULL if nothing is free. */
@@ -108,6 +109,7 @@ uint64_t xg_last_stamp(const xg_thread *thread);
 
 /* counters.c */
 
+void xg_release_counters(void);
 void xg_count_call(xg_thread *thread, const xg_registers *call);
 void xg_add_caller(xg_thread *thread, const xg_registers *entry);
 
@@ -135,8 +137,22 @@ xg_unsampled xg_provide_signal_stack(xg_thread *thread);
 bool xg_is_safe_signal_stack(const xg_thread *thread, const stack_t *stack);
 void xg_signal_return(void);
 
+/* What xg_thread_offset counts from. */
+#ifdef XG_INJECTED
+char *xg_storage_base(void);
+#else
+static inline char *xg_storage_base(void) {
+  return __builtin_thread_pointer();
+}
+#endif
+
 static inline xg_thread *xg_own_thread(void) {
-  return (xg_thread *)((char *)__builtin_thread_pointer() + xg_thread_offset);
+  return (xg_thread *)(xg_storage_base() + xg_thread_offset);
+}
+
+/* Only for a runtime that `record` is clearing away, which it does where no filter can object. */
+static inline void xg_unmap(void *start, size_t size) {
+  xg_system_call(SYS_munmap, (long)start, (long)size, 0, 0, 0, 0);
 }
 
 static inline bool xg_has_begun(const xg_thread *thread) {
@@ -144,7 +160,7 @@ static inline bool xg_has_begun(const xg_thread *thread) {
 }
 
 /* Whether the thread, which has entered, may make the system calls of those purposes. */
-static inline bool xg_can(const xg_thread *thread, xg_calls calls) {
+static inline bool xg_can(const xg_thread *thread, xg_purposes calls) {
   return thread->may_call && xg_may_call(calls);
 }
 

@@ -49,6 +49,7 @@ typedef struct {
   ptrdiff_t thread_offset; /* of an xg_thread */
   ptrdiff_t rseq_offset;   /* of the area that the C library has registered, or 0 */
   uint64_t main_stack_top;
+  bool is_by_gs;         /* `thread_offset` counts from %gs instead */
   bool has_quiet_signal; /* the C library keeps XG_TIMER_SIGNAL from the program, and we see its
                             calls */
 } xg_layout;
@@ -59,8 +60,8 @@ long xg_start_tracing(int arena_fd, const xg_layout *layout);
 
 /* Call these just before the act. They do nothing in a process that is not traced. */
 void xg_before_fork(void);
-void xg_before_shared_clone(void); /* whose child runs beside us, with our thread-local storage */
-void xg_before_seccomp(xg_calls forbidden);
+void xg_before_clone(uint64_t flags);
+void xg_before_seccomp(xg_purposes forbidden);
 void xg_before_losing_clock(void);
 void xg_before_thread_exit(void);
 void xg_before_exit(void);

@@ -11,6 +11,11 @@
 
 #include "runtime/x86_64/macros.inc"
 
+/* In an injected runtime, a thread's storage counts from %gs. %FS stays the thread pointer. */
+#ifdef XG_INJECTED
+#define fs gs
+#endif
+
 #define RSEQ_SIGNATURE 0x53053053
 #define RSEQ_SECTION_BYTES 32
 #define HALF_BITS 32
@@ -39,16 +44,29 @@
 1:
 .endm
 
-.macro begin
-  .cfi_adjust_cfa_offset 8
-  keep rax, rdx, rcx, rsi
-.endm
-
 .macro return
   .cfi_remember_state
   restore rsi, rcx, rdx, rax, r10
   ret
   .cfi_restore_state
+.endm
+
+/* A thread that comes with another's storage has no call that is followed, so that hook `leaves`. */
+.macro begin leaves=0
+  .cfi_adjust_cfa_offset 8
+  keep rax, rdx, rcx, rsi
+#ifdef XG_INJECTED
+  mov %FS:0, %rax
+  cmp %gs:0, %rax
+  je 9f
+  call xg_claim_storage
+  .if !\leaves
+  test %al, %al
+  jnz 9f
+  .endif
+  return
+9:
+#endif
 .endm
 
 /* Stores r10 with the time, or goes to `otherwise`. The last instruction commits the event, and with
@@ -108,7 +126,7 @@
 .Lrestart\caller\again:
   mov xg_rseq_offset(%rip), %rax
   lea xg_rseq_sections + (2 * \caller + \again) * RSEQ_SECTION_BYTES(%rip), %rdx
-  mov %rdx, %fs:XG_RSEQ_SECTION_AT(%rax)
+  mov %rdx, %FS:XG_RSEQ_SECTION_AT(%rax)
 .Lstart\caller\again:
   store .Lslow_path, \again, \caller
 .Lend\caller\again:
@@ -162,6 +180,13 @@ function xg_guarded_hook
   set_busy $0
   jmp .Lslow_path
 end xg_guarded_hook
+
+/* A static program registers its area after its code has been patched. */
+function xg_either_hook
+  begin
+  begin_event
+  jump_to_store
+end xg_either_hook
 
 function xg_entry_hook
   begin
@@ -264,7 +289,7 @@ end xg_counted_entry_hook
 
 /* The stub has found that the call is the followed one. For a tail exit too. */
 function xg_followed_exit_hook
-  begin
+  begin leaves=1
   mov xg_thread_offset(%rip), %rcx
   movq $0, COUNTING(FOLLOWED_SP, %rcx)
   test $XG_HEAD_OF_TAIL_EXIT, %r10d

@@ -83,7 +83,8 @@ static xg_error *find_sleds(Elf *elf, sled_section *section) {
     return xg_fail(XG_NOT_LINKED);
   GElf_Shdr header;
   Elf_Scn *found = xg_elf_section_named(elf, XG_MAP_SECTION, &header);
-  if (!found)
+  /* BOLT moves the functions, and leaves the map as it was. */
+  if (!found || xg_elf_section_named(elf, XG_BOLT_SECTION, &(GElf_Shdr){0}))
     return NULL;
   if (header.sh_type == SHT_NOBITS)
     return xg_fail("this is a debug file without the instrumentation map; name the program, and "

@@ -11,6 +11,7 @@
 enum { XG_OBJECT_SHIFT = 24, XG_OBJECTS = 256 };
 
 #define XG_MAP_SECTION "xray_instr_map"
+#define XG_BOLT_SECTION ".note.bolt_info"
 #define XG_INSTRUMENT_FLAGS "-fxray-instrument -fxray-instruction-threshold=1"
 
 typedef enum {

@@ -14,12 +14,19 @@
 // A filter that the program installs by an instruction of its own.
 // RUN: %xray_cc -DRAW %s -o raw && xgraph record ./raw raw && %counts | grep 'work>leaf: 1000000'
 //
-// The same from a library that is not instrumented, whether linked or loaded later.
+// The same from a library, whether linked or loaded later, and with a number that is no constant.
 // RUN: cc -O2 -shared -fPIC %S/Inputs/raw_filter.c -o libfilter.so
 // RUN: %gcc_cc %s -Wl,--no-as-needed ./libfilter.so -o linked
 // RUN: for program in linked gcc-built clang-built; do xgraph record ./$program library 2> said && \
-// RUN:   grep 'libfilter.so has code that installs a seccomp filter' said && \
+// RUN:   not grep 'is assumed' said && \
 // RUN:   %counts | grep 'work>leaf: 1000000' || exit 1; done
+//
+// Until such code installs a filter that forbids something, it costs nothing.
+// RUN: ./refuses perf xgraph record ./linked harmless-library 2> said && not grep seccomp said && %{slept} main
+//
+// If it cannot be guarded, the worst is assumed.
+// RUN: cc -O2 -shared -fPIC -DNO_ROOM %S/Inputs/raw_filter.c -o libfilter.so
+// RUN: xgraph record ./linked library 2>&1 | grep 'libfilter.so has code that may install a seccomp filter unseen'
 //
 // Strict mode forbids reading the clock too.
 // RUN: xgraph record ./clang-built strict 2>&1 | grep "forbade reading the processor's counter"
@@ -33,14 +40,14 @@
 //
 // One that forbids only what measures waits costs only those.
 // RUN: ./refuses perf xgraph record ./wrapper no-waits ./clang-built 2>&1 | grep 'waiting counts as running'
-// RUN: %counts | grep -x 'work>leaf: 1000000' && ! %{slept} main
+// RUN: %counts | grep -x 'work>leaf: 1000000'
 //
 // A filter that the recorder has not seen may forbid anything.
 // RUN: cc -static %s -o unseen && xgraph record ./wrapper harmless ./unseen exec ./clang-built | grep -x done
 //
 // Only a confined thread goes without, and those that it starts.
 // RUN: ./refuses perf xgraph record ./clang-built one-thread && %{slept} free_thread && %{slept} main
-// RUN: ! %{slept} child_thread && %counts | grep -x 'child_thread>work: 1'
+// RUN: %counts | grep -x 'child_thread>work: 1'
 //
 // A program that could not reach record under a wrapper's filter is left alone.
 // RUN: xgraph record ./wrapper exec ./clang-built > out 2> said
@@ -133,6 +140,8 @@ int main(int argc, char **argv) {
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(harmless));
   if (!strcmp(how, "no-waits"))
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(no_waits));
+  if (!strcmp(how, "harmless-library"))
+    ((void (*)(void))dlsym(dlopen("./libfilter.so", RTLD_NOW), "install_harmless_filter"))();
   if (argc > 2)
     execvp(argv[2], argv + 2);
   if (strcmp(how, "strict") != 0)

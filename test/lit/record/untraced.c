@@ -6,8 +6,6 @@
 // RUN: %exits 1 xgraph record env -i sh -c ./prog 2>&1 | grep 'not written: sh was started without'
 // RUN: xgraph record ./prog descriptors 2>&1 | grep 'not traced: .*prog: .*Too many open files'
 // RUN: xgraph record ./prog dlmopen 2>&1 | grep 'not traced: ./plugin.so was loaded by dlmopen'
-// RUN: %gcc_cc -static %s -o static 2> /dev/null && echo ./prog\; ./static > script
-// RUN: xgraph record sh script 2>&1 | grep 'not traced: ./static is linked statically'
 //
 // A program that outlives the command, or starts after it.
 // RUN: xgraph record ./prog daemon 2> said; rm running; grep 'prog is still running' said

@@ -217,7 +217,7 @@ def idle():
 
 def refusals():
     with running("--standby") as server:
-        assert "does not run under" in server.refusal("--for", "1s", pid=os.getpid())
+        assert "does not run under" in server.refusal(pid=os.getpid())
         assert "did you mean 'handle'" in server.refusal("--when", "handel>1ms")
         assert "--for or --when" in server.refusal()
         waiting = server.start("--when", "handle>100s")

@@ -11,9 +11,15 @@ __attribute__((noinline)) void handle(void) {
   sink++;
 }
 
+static void confine(void) {
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(few_calls));
+}
+
 __attribute__((noinline)) void serve(void) {
-  for (char byte; read(STDIN_FILENO, &byte, 1) == 1;)
-    handle();
+  for (char byte; read(STDIN_FILENO, &byte, 1) == 1; handle())
+    if (byte == 'c')
+      confine();
   sink++;
 }
 
@@ -21,8 +27,7 @@ int main(void) {
   printf("%d\n", getpid());
   fflush(stdout);
 #ifdef CONFINED
-  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(few_calls));
+  confine();
 #endif
   serve();
   return 0;
