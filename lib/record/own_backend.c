@@ -18,6 +18,7 @@ typedef struct {
   xg_run *run;
   xg_allowance allowance;
   xg_perf perf;
+  xg_call_sites call_sites;
   GPtrArray *programs; /* those that have not been retired */
   xg_capture *capture;
   const xg_object *arriving; /* while it belongs to no program yet */
@@ -106,10 +107,10 @@ static xg_error *begin_program(void *state, const xg_arrival *arrival) {
 }
 
 static xg_error *add_object(void *state, const xg_arrival *arrival) {
-  const recorder *self = state;
+  recorder *self = state;
   for (guint i = 0; i < self->programs->len; i++)
     if (program_at(self, i)->number == arrival->program)
-      return xg_program_add_object(program_at(self, i), arrival);
+      return xg_program_add_object(program_at(self, i), arrival, &self->call_sites);
   return NULL;
 }
 
@@ -204,6 +205,7 @@ static void close_recorder(void *state) {
   end_capture(self);
   g_ptr_array_unref(self->programs);
   xg_perf_rest(&self->perf);
+  xg_call_sites_clear(&self->call_sites);
   g_free(self);
 }
 

@@ -106,7 +106,17 @@ static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_m
   return NULL;
 }
 
-static xg_error *patch_object(xg_program *program, const xg_arrival *arrival) {
+static void hook_system_calls(xg_program *program, xg_tracee *tracee, const xg_image *image,
+                              xg_call_sites *call_sites) {
+  const xg_address_range stubs = xg_hook_system_calls(call_sites, tracee, image);
+  if (stubs.end == stubs.start)
+    return;
+  xg_program_add_recorder_code(program, stubs.start, stubs.end - stubs.start);
+  program->collector.sees_calls = true;
+}
+
+static xg_error *patch_object(xg_program *program, const xg_arrival *arrival,
+                              xg_call_sites *call_sites) {
   xg_member member;
   xg_image *image = NULL;
   xg_error *error = add_member(program, arrival, &member);
@@ -114,6 +124,8 @@ static xg_error *patch_object(xg_program *program, const xg_arrival *arrival) {
     error = find_image(program, arrival, member, &image);
   if (image)
     error = xg_image_install(image, arrival->tracee);
+  if (image && !error)
+    hook_system_calls(program, arrival->tracee, image, call_sites);
   if (image && image->at_start)
     xg_image_close_file(image);
   if (error)
@@ -133,7 +145,8 @@ static void add_imports(xg_program *program, const xg_object *object) {
   xg_program_switch(program);
 }
 
-xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival) {
+xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival,
+                                xg_call_sites *call_sites) {
   if (program->cut)
     return NULL;
   for (guint i = 0; i < arrival->importers->len; i++)
@@ -142,7 +155,7 @@ xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival) 
   xg_error *error = arrival->library_code ? xg_libraries_view(&program->libraries, arrival->object,
                                                               arrival->library_code, &chosen.object)
                                           : xg_trace_whole(arrival->object, arrival->is_library);
-  return error || !chosen.object ? error : patch_object(program, &chosen);
+  return error || !chosen.object ? error : patch_object(program, &chosen, call_sites);
 }
 
 void xg_program_look_for_made_code(xg_program *program) {

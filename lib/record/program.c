@@ -43,6 +43,7 @@ static xg_collector make_collector(xg_program *program) {
                         .deliver = deliver,
                         .unwind = xg_program_unwind,
                         .walk = xg_program_walk,
+                        .name_data = xg_program_name_data,
                         .returns_from_signal = xg_program_returns_from_signal,
                         .context = program,
                         .ticks_per_second = rate,

@@ -9,6 +9,7 @@
 #include "record/policy/budget.h"
 #include "record/policy/counting.h"
 #include "record/sites/libraries.h"
+#include "record/sites/seen_calls.h"
 #include "record/tracee/unwind.h"
 
 typedef struct {
@@ -76,7 +77,8 @@ xg_error *xg_program_finish(xg_program *program, const xg_run *run, xg_allowance
 
 /* patching.c */
 
-xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival);
+xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival,
+                                xg_call_sites *call_sites);
 /* Looks for code that a JIT compiler has made, ever less often. */
 void xg_program_look_for_made_code(xg_program *program);
 /* Where a thread must go on that was at that address before the code was patched. */
@@ -98,10 +100,11 @@ void xg_program_stop_sampling(xg_program *program);
 /* Fills in the account's part on sampling. Returns a text on what is missing, or NULL. */
 char *xg_program_describe_sampling(const xg_program *program, xg_recording *account);
 void xg_program_make_unwinder(xg_program *program);
-/* As xg_unwind and xg_walk_stack, for the collector. */
+/* As xg_unwind, xg_walk_stack and xg_name_data, for the collector. */
 GArray *xg_program_unwind(void *context, const GByteArray *copy);
 size_t xg_program_walk(void *context, const xg_sampled_stack *stack, const uint32_t *top_sp,
                        xg_walked_frame *frames, size_t most);
+char *xg_program_name_data(void *context, uint64_t address);
 
 /* account.c */
 

@@ -46,8 +46,12 @@ void xg_program_prepare_sampling(xg_program *program, xg_perf *perf, const xg_ar
   const xg_mapping *runtime =
       xg_mapping_at(arrival->tracee->mappings, arrival->tracee->hooks[XG_HOOK_EVENT]);
   program->collector.recorder_code = g_array_new(FALSE, FALSE, sizeof(xg_address_range));
-  if (runtime)
-    xg_program_add_recorder_code(program, runtime->start, runtime->end - runtime->start);
+  if (!runtime)
+    return;
+  /* A thread that is at that address is in a system call of its own. */
+  const uint64_t in_call = arrival->tracee->hooks[XG_HOOKS_AFTER_SYSTEM_CALL];
+  xg_program_add_recorder_code(program, runtime->start, in_call - runtime->start);
+  xg_program_add_recorder_code(program, in_call + 1, runtime->end - in_call - 1);
 }
 
 void xg_program_add_recorder_code(xg_program *program, uint64_t start, uint64_t size) {
@@ -67,6 +71,7 @@ void xg_program_start_sampling(xg_program *program) {
                    : xg_why_no_timers() ? XG_NO_SAMPLER
                                         : XG_TIMER_SAMPLER;
   program->drain.arena.controls->wants_timers = sampling->kind == XG_TIMER_SAMPLER;
+  program->drain.arena.controls->sees_calls = true;
   program->collector.unsampled = 0;
   XG_EACH_TRACED(id, &program->functions) {
     xg_traced_of(&program->functions, id)->holds_unsampled = false;
@@ -78,7 +83,7 @@ void xg_program_start_sampling(xg_program *program) {
 void xg_program_stop_sampling(xg_program *program) {
   xg_sampling *sampling = &program->sampling;
   if (program->drain.arena.controls) {
-    program->drain.arena.controls->wants_timers = false;
+    program->drain.arena.controls->wants_timers = program->drain.arena.controls->sees_calls = false;
     xg_drain_set_sampler(&program->drain, NULL, XG_SAMPLED);
   }
   sampling->loss = sampling->watch ? xg_perf_watch_loss(sampling->watch) : sampling->loss;
@@ -139,6 +144,11 @@ GArray *xg_program_unwind(void *context, const GByteArray *copy) {
   xg_program_make_unwinder(program);
   return program->unwinder ? xg_unwind(program->unwinder, copy)
                            : g_array_new(FALSE, FALSE, sizeof(xg_inherited));
+}
+
+char *xg_program_name_data(void *context, uint64_t address) {
+  const xg_program *program = context;
+  return program->unwinder ? xg_name_data(program->unwinder, address) : NULL;
 }
 
 /* Unknown code may be a library that has come since. It may also be a JIT's, so we ask ever more

@@ -20,6 +20,7 @@ enum {
   XG_SEGMENT_CHUNKS = 16, /* and as many slots */
   XG_MOST_SPARE_CHUNKS = 1024,
   XG_MOST_LIVE_THREADS = 16384,
+  XG_FUTEX_BUCKETS = 512,
   XG_MOST_SAMPLED_THREADS = 4096, /* by timers */
   XG_MOST_COUNTER_CHUNKS = 16384,
   XG_MOST_CHUNKS = XG_MOST_SPARE_CHUNKS + XG_MOST_LIVE_THREADS + XG_MOST_COUNTER_CHUNKS,
@@ -56,6 +57,7 @@ typedef struct {
   /* The thread that calls exit writes these for all of its process: when that was, and how much
    * processor time this thread had used. */
   uint64_t exit_time, exit_cpu_nanoseconds;
+  uint64_t exit_futex;             /* which the kernel wakes when the thread has ended; or 0 */
   _Atomic uint64_t unmarked_since; /* when a slow path began that has no mark yet, or 0 */
   _Atomic bool has_switches;       /* `record` gets the kernel's records of them */
 } xg_slot;
@@ -86,6 +88,7 @@ typedef struct {
   uint32_t most_segments;
   uint32_t names_callers; /* functions may be counted, so each entry needs an XG_MARK_CALLER */
   _Atomic uint32_t wants_timers; /* each thread is to sample itself */
+  _Atomic uint32_t sees_calls;   /* the C library's system calls are to be told of */
   _Atomic uint32_t generation;   /* when it changes, each thread sends its stack */
   _Atomic uint32_t swept;        /* a recent search for ended threads found none */
   void *robust_link;             /* for the kernel, which sets FUTEX_OWNER_DIED in `recorder` */
@@ -104,7 +107,9 @@ typedef struct {
   _Atomic uint32_t segments_used; /* the most that any process has mapped */
   _Atomic uint32_t calibrated;
   _Atomic uint32_t missed[XG_MISSED_KINDS];
+  _Atomic uint32_t awaits_pipes; /* a thread has waited long for a pipe or an eventfd */
   _Alignas(64) _Atomic uint32_t next_to_try;
+  _Alignas(64) _Atomic uint32_t futex_waiters[XG_FUTEX_BUCKETS]; /* by a hash of the address */
 } xg_arena;
 
 _Static_assert(sizeof(xg_arena) == XG_PAGE_BYTES && sizeof(xg_segment) % XG_PAGE_BYTES == 0,

@@ -1,9 +1,14 @@
 #include "runtime/bytes.h"
 
+#include <stdint.h>
+
 /* Each writes through a volatile pointer, so that its loop does not become a call of itself. */
 
 void xg_copy_bytes(void *to, const void *from, size_t size) {
-  for (size_t i = 0; i < size; i++)
+  typedef uint64_t __attribute__((may_alias, aligned(1))) word;
+  for (size_t i = 0; i < size / sizeof(word); i++)
+    ((volatile word *)to)[i] = ((const word *)from)[i];
+  for (size_t i = size - size % sizeof(word); i < size; i++)
     ((volatile char *)to)[i] = ((const char *)from)[i];
 }
 

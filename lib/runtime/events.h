@@ -12,6 +12,8 @@
 #define XG_HEAD_OF_COUNTED 10
 #define XG_HEAD_OF_FOLLOWED 12
 #define XG_HEAD_OF_CALLER 41
+#define XG_HEAD_BEFORE_CALL 49
+#define XG_HEAD_AFTER_CALL 51
 
 #ifndef __ASSEMBLER__
 
@@ -69,17 +71,27 @@ typedef enum {
   XG_MARK_RESUMED = XG_MARK(13),  /* the slow path has ended, without an event */
   XG_MARK_SAMPLE = XG_MARK(14),   /* an xg_sample_head, from the timer */
   XG_MARK_TIMER = XG_MARK(15),    /* `value` is an xg_unsampled */
+  /* These two have an xg_seen_call, an xg_sample_head and the top of the stack. */
+  XG_MARK_WAITED = XG_MARK(16),
+  XG_MARK_WAKING = XG_MARK(17),
+  XG_MARK_NAME = XG_MARK(18), /* the thread's */
   /* Comes before an entry, and has no time: the stamp is the whole return address. `value` is the
    * head of the jump that led here, or 0. */
   XG_MARK_CALLER = XG_MARK(20),
   XG_MARK_COUNTERS = XG_MARK(21), /* the thread holds the chunk `value` for counting */
+  /* Never stored: the heads with which the C library's system calls come to the slow path. */
+  XG_MARK_BEFORE_CALL = XG_MARK(24),
+  XG_MARK_AFTER_CALL = XG_MARK(25),
+  XG_MARK_AFTER_READ = XG_MARK(26),
 } xg_mark;
 
 _Static_assert(XG_HEAD_KIND_MASK == (1 << XG_HEAD_ID_SHIFT) - 1 &&
                    XG_HEAD_OF_TAIL_EXIT == XG_RAW_TAIL_EXIT << XG_HEAD_KIND_SHIFT &&
                    XG_HEAD_OF_COUNTED == XG_RAW_COUNTED << XG_HEAD_KIND_SHIFT &&
                    XG_HEAD_OF_FOLLOWED == XG_RAW_FOLLOWED << XG_HEAD_KIND_SHIFT &&
-                   XG_HEAD_OF_CALLER == XG_MARK_CALLER,
+                   XG_HEAD_OF_CALLER == XG_MARK_CALLER &&
+                   XG_HEAD_BEFORE_CALL == XG_MARK_BEFORE_CALL &&
+                   XG_HEAD_AFTER_CALL == XG_MARK_AFTER_CALL,
                "hooks.S tests and makes these heads");
 
 enum { XG_TRIAL_CALLS = 128, XG_LARGEST_PAYLOAD = 1 << 20 };
@@ -131,6 +143,8 @@ static inline size_t xg_payload_events(size_t bytes) {
  * tell for what. */
 typedef struct {
   uint64_t cpu_nanoseconds, voluntary_switches, forced_switches;
+  uint32_t major_faults;
+  uint32_t call_ticks; /* of the system call that has just ended, up to UINT32_MAX; or 0 */
 } xg_thread_usage;
 
 /* DWARF's numbers. */

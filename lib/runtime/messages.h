@@ -25,9 +25,10 @@ typedef enum {
 enum { XG_FILTER_DIGITS = 4, XG_FIRST_SECCOMP_LEVEL = 3 /* mode 2, and one filter */ };
 
 typedef enum {
-  XG_HOOK_EVENT, /* stores the event */
-  XG_HOOK_SLOW,  /* always takes the slow path, which has the registers */
-  XG_HOOK_GUARD, /* sees a system call; it has a way of its own to be called */
+  XG_HOOK_EVENT,       /* stores the event */
+  XG_HOOK_SLOW,        /* always takes the slow path, which has the registers */
+  XG_HOOK_GUARD,       /* sees a system call; it has a way of its own to be called */
+  XG_HOOK_SYSTEM_CALL, /* makes the call, and goes on at the address that is on the stack */
   /* Where functions may be counted, these take the place of the first. */
   XG_HOOK_ENTRY,
   XG_HOOK_TAIL_EXIT,
@@ -38,6 +39,7 @@ typedef enum {
   XG_HOOKS_OWN_MASK, /* the address of a word that is all ones, or 0 in the child of a fork */
   XG_HOOKS_COUNTING, /* the offset of the xg_counting from the thread pointer */
   XG_HOOKS_BY_GS, /* not 0 if that counts from %gs, which begins with its owner's thread pointer */
+  XG_HOOKS_AFTER_SYSTEM_CALL, /* where a thread is while XG_HOOK_SYSTEM_CALL lasts */
   XG_HOOKS
 } xg_hook;
 

@@ -22,6 +22,7 @@ enum {
   XG_CALLS_MAPPING = 1 << 10,
   XG_CALLS_PROTECTION = 1 << 11,
   XG_CALLS_TIMER = 1 << 12,
+  XG_CALLS_NAMES = 1 << 13, /* of threads and files */
   XG_CALLS_INJECTION = 1 << 14,
   XG_CALLS_UNLISTED = 1 << 15, /* every filter forbids these */
   XG_ALL_CALLS = (1 << 16) - 1,

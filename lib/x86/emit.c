@@ -42,3 +42,11 @@ void xg_x86_emit_branch(xg_x86_output *out, ZydisMnemonic mnemonic, uint64_t tar
                   .operands = {{.type = ZYDIS_OPERAND_TYPE_IMMEDIATE,
                                 .imm.u = out->measures ? xg_x86_here(out) : target}}});
 }
+
+bool xg_x86_decode_whole(xg_x86_code code, ZydisDecodedInstruction *decoded,
+                         ZydisDecodedOperand *operands) {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  return code.size &&
+         ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.bytes, code.size, decoded, operands));
+}

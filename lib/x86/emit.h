@@ -18,6 +18,10 @@ void xg_x86_emit_product(xg_x86_output *out, ZydisRegister result, ZydisEncoderO
 void xg_x86_emit_branch(xg_x86_output *out, ZydisMnemonic mnemonic, uint64_t target,
                         ZydisBranchWidth width);
 
+/* With all its operands, for which there must be ZYDIS_MAX_OPERAND_COUNT places. */
+bool xg_x86_decode_whole(xg_x86_code code, ZydisDecodedInstruction *decoded,
+                         ZydisDecodedOperand *operands);
+
 #define XG_X86_NOTHING ((ZydisEncoderOperand){.type = ZYDIS_OPERAND_TYPE_UNUSED})
 
 static inline ZydisEncoderOperand xg_x86_register(ZydisRegister name) {

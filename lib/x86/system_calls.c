@@ -92,13 +92,6 @@ static int index_of(const ZydisDecodedOperand *operand) {
   return index >= 0 && index < REGISTERS ? index : NO_REGISTER;
 }
 
-static bool decode_whole(xg_x86_code code, ZydisDecodedInstruction *decoded,
-                         ZydisDecodedOperand *operands) {
-  ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-  return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.bytes, code.size, decoded, operands));
-}
-
 /* Compiled code reads no other register after a call, unless the callee is known to keep it. */
 static classes changed_by(const step *each, const ZydisDecodedInstruction *decoded,
                           const ZydisDecodedOperand *operands) {
@@ -117,7 +110,7 @@ static classes changed_by(const step *each, const ZydisDecodedInstruction *decod
 static bool read_step(xg_x86_code code, xg_number_sorter *sort, step *found) {
   ZydisDecodedInstruction decoded;
   ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-  if (!decode_whole(code, &decoded, operands))
+  if (!xg_x86_decode_whole(code, &decoded, operands))
     return false;
   *found = (step){.address = code.address, .plain = xg_x86_decode(code), .from = NO_REGISTER};
   found->sets = changed_by(found, &decoded, operands);
@@ -232,7 +225,7 @@ static size_t copy_instruction(xg_x86_output *out, xg_x86_code code) {
   ZydisDecodedInstruction decoded;
   ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
   out->failed |=
-      !decode_whole(code, &decoded, operands) || decoded.length > out->capacity - out->size;
+      !xg_x86_decode_whole(code, &decoded, operands) || decoded.length > out->capacity - out->size;
   if (out->failed)
     return code.size;
   uint8_t *copy = memcpy(out->bytes + out->size, code.bytes, decoded.length);

@@ -31,12 +31,14 @@ typedef struct {
   /* As xg_walk_stack. May be NULL. */
   size_t (*walk)(void *context, const xg_sampled_stack *stack, const uint32_t *top_sp,
                  xg_walked_frame *frames, size_t most);
+  char *(*name_data)(void *context, uint64_t address); /* as xg_name_data; may be NULL */
   void *context;
   double ticks_per_second;
   uint64_t min_ticks, max_depth;
   uint64_t most_bytes; /* to deliver, or 0 */
   bool keeps_stacks;   /* for each buffer */
   bool times_calls;    /* for the policy */
+  bool sees_calls;     /* the C library's system calls go through the runtime */
   bool listening;
   uint32_t generation;  /* if not 0, a thread's events count from its stack of this generation on */
   uint64_t watch_ticks; /* a watched call that takes longer is a trigger */
@@ -58,6 +60,7 @@ typedef struct {
   GHashTable *forks;  /* arrays of xg_inherited, by number */
   xg_paths paths;
   GArray *recorder_code; /* of xg_address_range: the runtime and the stubs; or NULL */
+  GHashTable *addresses; /* the names of those that were waited on; or NULL */
   xg_index sampled;      /* see xg_names_source */
   unsigned unsampled;    /* a bit for each xg_unsampled of a thread that has counted calls */
   xg_fdr_writer out;

@@ -131,12 +131,13 @@ static void adopt_new_threads(xg_drain *drain) {
 }
 
 xg_known_end xg_drain_end_of(const xg_drain *drain, const xg_drained *thread) {
-  if (thread->gone)
-    return (xg_known_end){0};
   const xg_slot *slot = xg_arena_slot(&drain->arena, (uint32_t)(thread - thread_at(drain, 0)));
+  if (thread->gone)
+    return (xg_known_end){.exit_futex = slot->exit_futex};
   const uint64_t exit_time = slot->exit_time;
   return (xg_known_end){thread->process->state.seen_alive, thread->process->state.seen_gone,
-                        exit_time <= xg_ticks() ? exit_time : 0, slot->exit_cpu_nanoseconds};
+                        exit_time <= xg_ticks() ? exit_time : 0, slot->exit_cpu_nanoseconds,
+                        slot->exit_futex};
 }
 
 static void release(xg_drain *drain, uint32_t index) {
@@ -288,7 +289,7 @@ static void ask_about_waits(xg_drain *drain, bool thorough) {
     if (!thread->log || thread->gone || thread->process->state.seen_gone)
       continue;
     readings += xg_thread_log_read_delay(thread->log, now, thorough);
-    probes += xg_thread_log_probe(thread->log, now);
+    probes += xg_thread_log_probe(thread->log, now, false);
   }
 }
 
@@ -345,7 +346,8 @@ void xg_drain_catch_up(xg_drain *drain) {
   xg_drain_all(drain);
   look_at_processes(drain, G_MAXUINT);
   XG_EACH_DRAINED(thread, drain) {
-    sample(thread);
+    if (sample(thread))
+      xg_thread_log_probe(thread->log, xg_ticks(), true);
   }
   xg_drain_all(drain);
 }

@@ -142,9 +142,10 @@ STEP const xg_raw_event *run(cursor *at, const xg_raw_event *event, const xg_raw
 }
 
 static bool is_usual(const xg_thread_log *thread) {
-  return !thread->jumping && !thread->caller.return_address && !thread->needs_tick &&
-         !thread->slow_path_began && thread->slow_path_ended <= thread->time &&
-         !thread->collector->min_ticks && !thread->collector->max_depth &&
+  return !(thread->gaps.details && thread->gaps.details->len) && !thread->jumping &&
+         !thread->caller.return_address && !thread->needs_tick && !thread->slow_path_began &&
+         thread->slow_path_ended <= thread->time && !thread->collector->min_ticks &&
+         !thread->collector->max_depth &&
          !memcmp(&thread->waited, &thread->told, sizeof thread->told);
 }
 

@@ -22,16 +22,48 @@ static void on_slow_path(xg_thread_log *thread, uint32_t value, uint64_t time) {
   thread->slow_path_began = thread->slow_path_began ? thread->slow_path_began : time;
 }
 
+/* NULL if the payload is too short. The stack's head is at `head_at`, after the call if there is
+ * one. */
+static xg_sampled_stack *read_stack(const GByteArray *payload, size_t head_at) {
+  const size_t bytes_at = head_at + sizeof(xg_sample_head);
+  if (payload->len < bytes_at)
+    return NULL;
+  xg_sampled_stack *stack = xg_sampled_stack_create(payload->len - bytes_at);
+  memcpy(&stack->call, payload->data, head_at);
+  stack->call.link[XG_LINK_BYTES - 1] = '\0';
+  memcpy(&stack->head, payload->data + head_at, sizeof stack->head);
+  memcpy(stack->bytes, payload->data + bytes_at, stack->size);
+  return stack;
+}
+
 static void on_sample(xg_thread_log *thread, uint32_t value, uint64_t time) {
   (void)value;
-  const GByteArray *payload = thread->payload;
-  if (payload->len < sizeof(xg_sample_head))
-    return;
-  xg_sampled_stack *stack = xg_sampled_stack_create(payload->len - sizeof stack->head);
-  memcpy(&stack->head, payload->data, sizeof stack->head);
-  memcpy(stack->bytes, payload->data + sizeof stack->head, stack->size);
-  xg_handle_sample(thread, stack, time);
+  xg_sampled_stack *stack = read_stack(thread->payload, 0);
+  if (stack)
+    xg_handle_sample(thread, stack, time);
   g_free(stack);
+}
+
+static void on_waited(xg_thread_log *thread, uint32_t value, uint64_t time) {
+  (void)value, (void)time;
+  xg_sampled_stack *stack = read_stack(thread->payload, sizeof stack->call);
+  if (stack)
+    xg_handle_waiting_call(thread, stack);
+  g_free(stack);
+}
+
+static void on_waking(xg_thread_log *thread, uint32_t value, uint64_t time) {
+  (void)value;
+  xg_sampled_stack *stack = read_stack(thread->payload, sizeof stack->call);
+  if (stack)
+    xg_handle_waking_call(thread, stack, time);
+  g_free(stack);
+}
+
+static void on_name(xg_thread_log *thread, uint32_t value, uint64_t time) {
+  (void)value, (void)time;
+  if (thread->payload->len == XG_THREAD_NAME_BYTES)
+    xg_name_thread(thread, (const char *)thread->payload->data);
 }
 
 static void on_timer(xg_thread_log *thread, uint32_t why, uint64_t time) {
@@ -76,6 +108,7 @@ static void on_stack(xg_thread_log *thread, uint32_t generation, uint64_t time) 
   xg_inherit_frames(thread, frames, time);
   thread->slow_path_began = time;
   thread->gaps.slow_path_off = 0;
+  xg_write_thread_name(thread);
   g_array_unref(frames);
 }
 
@@ -121,6 +154,9 @@ static const struct {
     {XG_MARK_SLOW_PATH, 0, on_slow_path},
     {XG_MARK_BASELINE, 0, on_usage},
     {XG_MARK_SAMPLE, ENDS_SLOW_PATH, on_sample},
+    {XG_MARK_WAITED, ENDS_SLOW_PATH, on_waited},
+    {XG_MARK_WAKING, ENDS_SLOW_PATH, on_waking},
+    {XG_MARK_NAME, EVEN_IF_UNHEEDED, on_name},
     {XG_MARK_TIMER, EVEN_IF_UNHEEDED, on_timer},
     {XG_MARK_UNWOUND, ENDS_SLOW_PATH, xg_handle_unwinding},
     {XG_MARK_ARGUMENT, 0, on_argument},

@@ -95,8 +95,24 @@ static last_gap find_last_gap(const xg_thread_log *thread, xg_known_end known) {
   return gap;
 }
 
+/* An excerpt may lack the buffer that told the thread's name. Those that join the thread wait for
+ * it up to its last event. */
+static void write_last_words(xg_thread_log *thread, xg_known_end end) {
+  if (!xg_is_heeded(thread) || !thread->sequence)
+    return;
+  if (thread->collector->keeps_stacks)
+    xg_write_thread_name(thread);
+  if (end.exit_futex && thread->head.tid != thread->head.pid &&
+      (!thread->depth || thread->said_ending || thread->jumping)) {
+    xg_begin_buffer(thread);
+    xg_fdr_release(&thread->collector->out, last_heard(thread), end.exit_futex, &(xg_fdr_place){0});
+  }
+  xg_thread_log_flush(thread);
+}
+
 void xg_thread_log_end(xg_thread_log *thread, xg_known_end end) {
   xg_thread_log_settle_counts(thread, true);
+  write_last_words(thread, end);
   if (!xg_has_known_stack(thread) || !thread->depth)
     return;
   const last_gap gap = find_last_gap(thread, end);
@@ -117,6 +133,7 @@ void xg_thread_log_prepare_cut(xg_thread_log *thread, xg_known_end end) {
   if (!xg_is_heeded(thread))
     return;
   xg_thread_log_settle_counts(thread, true);
+  write_last_words(thread, end);
   const last_gap gap = find_last_gap(thread, end);
   xg_begin_buffer(thread);
   xg_write_long_entries(thread, gap.end, &gap.waits);

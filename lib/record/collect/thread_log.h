@@ -45,13 +45,14 @@ bool xg_thread_log_has_switches(const xg_thread_log *thread);
 void xg_thread_log_set_process(xg_thread_log *thread, const xg_process *process);
 /* Reads how long it has stood in line for a processor. False if there was no need. */
 bool xg_thread_log_read_delay(xg_thread_log *thread, uint64_t now, bool thorough);
-/* Looks whether it sleeps in a counted call. False if there was no need. */
-bool xg_thread_log_probe(xg_thread_log *thread, uint64_t now);
+/* Looks where it sleeps, and at its name. False if there was no need, which there is for the
+ * `last`. */
+bool xg_thread_log_probe(xg_thread_log *thread, uint64_t now, bool last);
 
 /* What is known of a thread's end. Each is 0 if it is not. */
 typedef struct {
-  uint64_t seen_alive, seen_gone;           /* its process, in ticks */
-  uint64_t exit_time, exit_cpu_nanoseconds; /* see xg_slot */
+  uint64_t seen_alive, seen_gone;                       /* its process, in ticks */
+  uint64_t exit_time, exit_cpu_nanoseconds, exit_futex; /* see xg_slot */
 } xg_known_end;
 
 /* Ends the thread in the log. Its open calls last until then. */

@@ -3,11 +3,13 @@
 #define XG_RECORD_SAMPLE_OBSERVATION_H
 
 #include "runtime/events.h"
+#include "runtime/seen_calls.h"
 
 #include <glib.h>
 
 /* A thread's registers, and the top of its stack. */
 typedef struct {
+  xg_seen_call call; /* that it sleeps in, has waited in or wakes by; zeroed for a sample */
   xg_sample_head head;
   size_t size;
   uint8_t bytes[]; /* from the stack pointer on */

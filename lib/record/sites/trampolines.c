@@ -382,3 +382,9 @@ uint64_t xg_trampolines_resume_at(const xg_trampolines *trampolines, uint64_t ad
              ? resolve(trampolines, XG_X86_TO_ENTRY, at, false)
              : address;
 }
+
+uint64_t xg_trampolines_copy_of(const xg_trampolines *trampolines, uint64_t address) {
+  return trampolines->object->plan
+             ? resolve(trampolines, XG_X86_TO_BODY, address - trampolines->bias, false)
+             : address;
+}

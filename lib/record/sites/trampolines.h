@@ -64,5 +64,7 @@ typedef struct {
 bool xg_trampolines_locate(const xg_trampolines *trampolines, uint64_t address, xg_origin *origin);
 /* Where a thread that was stopped at an address must go on once the code is patched. */
 uint64_t xg_trampolines_resume_at(const xg_trampolines *trampolines, uint64_t address);
+/* Where the instruction at an address runs: there, or in a trampoline. */
+uint64_t xg_trampolines_copy_of(const xg_trampolines *trampolines, uint64_t address);
 
 #endif

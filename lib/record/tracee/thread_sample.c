@@ -28,7 +28,7 @@ void xg_sample_thread(const xg_process *process, uint32_t tid, xg_thread_sample 
   if (cpu && state && switches && forced && *state != 'Z' && *state != 'X')
     *sample = (xg_thread_sample){
         time,
-        {cpu, g_ascii_strtoull(switches, NULL, 10), g_ascii_strtoull(forced, NULL, 10)},
+        {cpu, g_ascii_strtoull(switches, NULL, 10), g_ascii_strtoull(forced, NULL, 10), 0, 0},
         *state != 'R',
         0};
   else if (!sample->seen_gone && xg_process_lost_thread(process, tid))
@@ -45,6 +45,26 @@ bool xg_read_delay(const xg_process *process, uint32_t tid, uint64_t *nanosecond
   return second != NULL;
 }
 
+char *xg_read_thread_name(const xg_process *process, uint32_t tid) {
+  char *name = read_task_file(process, tid, "comm");
+  if (name && g_str_has_suffix(name, "\n"))
+    name[strlen(name) - 1] = '\0';
+  return name;
+}
+
+/* The line begins with the number and the arguments. */
+static void read_call(const xg_process *process, const char *line, xg_seen_call *call) {
+  char *rest, path[64];
+  call->number = g_ascii_strtoll(line, &rest, 10);
+  for (size_t i = 0; i < G_N_ELEMENTS(call->arguments); i++)
+    call->arguments[i] = g_ascii_strtoull(rest, &rest, 16);
+  g_snprintf(path, sizeof path, "/proc/%d/fd/%u", process->pid, (unsigned)call->arguments[0]);
+  struct stat file;
+  if (xg_subject_of_call(call->number) == XG_ON_FILE && stat(path, &file) == 0 &&
+      readlink(path, call->link, sizeof call->link - 1) > 0)
+    xg_note_file(call, &file);
+}
+
 /* The line ends with the stack pointer and the address, unless it says that the thread runs. */
 static xg_sampled_stack *read_stack(const xg_process *process, const char *line) {
   const char *last = strrchr(line, ' '),
@@ -52,6 +72,7 @@ static xg_sampled_stack *read_stack(const xg_process *process, const char *line)
   if (!before)
     return NULL;
   xg_sampled_stack *stack = xg_sampled_stack_create(XG_SAMPLED_STACK_BYTES);
+  read_call(process, line, &stack->call);
   uint64_t *registers = stack->head.registers;
   registers[XG_RSP] = g_ascii_strtoull(before, NULL, 16);
   registers[XG_RIP] = g_ascii_strtoull(last, NULL, 16);

@@ -17,6 +17,8 @@ typedef struct {
 void xg_sample_thread(const xg_process *process, uint32_t tid, xg_thread_sample *sample);
 /* The nanoseconds for which it has stood in line for a processor. False if it is gone. */
 bool xg_read_delay(const xg_process *process, uint32_t tid, uint64_t *nanoseconds);
+/* NULL if it is gone. Free it with g_free. */
+char *xg_read_thread_name(const xg_process *process, uint32_t tid);
 /* False if it runs, or we may not look. */
 bool xg_probe_sleeper(const xg_process *process, uint32_t tid, xg_observation *seen);
 

@@ -7,6 +7,7 @@
 
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -144,6 +145,19 @@ void xg_unwinder_free(xg_unwinder *unwinder) {
 bool xg_unwinder_knows(const xg_unwinder *unwinder, uint64_t address) {
   return (unwinder->modules && dwfl_addrmodule(unwinder->modules, address)) ||
          xg_locate(unwinder->functions, address, &(xg_origin){0});
+}
+
+char *xg_name_data(const xg_unwinder *unwinder, uint64_t address) {
+  enum { LARGEST_LOCK = 64 };
+  Dwfl_Module *module = unwinder->modules ? dwfl_addrmodule(unwinder->modules, address) : NULL;
+  GElf_Off offset;
+  GElf_Sym symbol;
+  const char *name =
+      module ? dwfl_module_addrinfo(module, address, &offset, &symbol, NULL, NULL, NULL) : NULL;
+  if (!name || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || offset >= symbol.st_size)
+    return NULL;
+  return symbol.st_size <= LARGEST_LOCK || !offset ? g_strdup(name)
+                                                   : g_strdup_printf("%s+0x%" PRIx64, name, offset);
 }
 
 static uint64_t take_fingerprint(Dwfl_Frame *frame, const xg_walked_frame *found) {

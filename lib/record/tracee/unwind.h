@@ -38,5 +38,8 @@ size_t xg_walk_stack(xg_unwinder *unwinder, const xg_sampled_stack *stack, const
                      xg_walked_frame *frames, size_t most);
 /* Whether it has the file of the code at an address. */
 bool xg_unwinder_knows(const xg_unwinder *unwinder, uint64_t address);
+/* The variable that holds an address, with the offset unless it is small; or NULL. Free it with
+ * g_free. */
+char *xg_name_data(const xg_unwinder *unwinder, uint64_t address);
 
 #endif

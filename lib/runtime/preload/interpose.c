@@ -5,6 +5,7 @@
 #include "runtime/bytes.h"
 #include "runtime/confine.h"
 
+#include <linux/prctl.h>
 #include <linux/sched.h>
 #include <signal.h>
 
@@ -37,7 +38,14 @@ void xg_see_guarded_call(long number, const uint64_t *arguments) {
   xg_see_system_call(number, arguments);
 }
 
+static void on_naming(const xg_arguments *call) {
+  (void)call;
+  xg_before_naming();
+}
+
 static void on_prctl(const xg_arguments *call) {
+  if ((int)argument(call, 0) == PR_SET_NAME)
+    xg_before_naming();
   xg_see_system_call(SYS_prctl, call->in_registers);
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/bytes.h"
 
 #include <linux/futex.h>
+#include <linux/prctl.h>
 #include <sys/uio.h>
 #include <time.h>
 
@@ -148,8 +149,8 @@ static void commit(xg_thread *thread, room filled, size_t events) {
                         memory_order_release);
 }
 
-uint64_t xg_last_stamp(const xg_thread *thread) {
-  return ((const xg_raw_event *)((const char *)thread->chunk + used_bytes(thread)))[-1].stamp;
+xg_raw_event xg_last_event(const xg_thread *thread) {
+  return ((const xg_raw_event *)((const char *)thread->chunk + used_bytes(thread)))[-1];
 }
 
 bool xg_make_room(xg_thread *thread) {
@@ -182,8 +183,7 @@ static size_t copy_mapped(const xg_thread *thread, void *to, const char *from, s
   if (!thread->may_call)
     return 0;
   const struct iovec ours = {to, size}, theirs = {(void *)from, size};
-  const long copied =
-      XG_SYSTEM_CALL(SYS_process_vm_readv, XG_SYSTEM_CALL(SYS_gettid), &ours, 1, &theirs, 1);
+  const long copied = XG_SYSTEM_CALL(SYS_process_vm_readv, thread->slot->tid, &ours, 1, &theirs, 1);
   return copied > 0 ? (size_t)copied : 0;
 }
 
@@ -220,6 +220,9 @@ static void describe_thread(const xg_thread *thread, xg_slot *slot) {
   slot->pid = xg_process.pid;
   slot->tid = thread->may_call ? (uint32_t)XG_SYSTEM_CALL(SYS_gettid) : 0;
   slot->pid_namespace = xg_pid_namespace;
+  slot->exit_futex = 0;
+  if (xg_can(thread, XG_CALLS_NAMES))
+    XG_SYSTEM_CALL(SYS_prctl, PR_GET_TID_ADDRESS, &slot->exit_futex);
   slot->serial = ++xg_shared->threads;
   slot->thread_pointer = (uint64_t)__builtin_thread_pointer();
 }
@@ -261,6 +264,7 @@ bool xg_begin_thread(xg_thread *thread) {
   thread->long_gap = xg_stamp(xg_shared->long_gap, 0);
   thread->readings.short_limit = thread->timer.next_check = 0;
   thread->timer.runs = false;
+  thread->naming = (xg_naming){0};
   thread->untraced = !claim_room(thread);
   if (thread->untraced && !xg_shared->closed)
     xg_count_missed(XG_MISSED_THREADS);

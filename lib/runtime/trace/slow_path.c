@@ -17,7 +17,7 @@ bool xg_mark_slow_path(xg_thread *thread, uint64_t time) {
   thread->enters_fork = false;
   if (!xg_has_begun(thread))
     return mark_first_slow_path(thread, fork, time);
-  xg_thread_usage usage = {0, 0, 0};
+  xg_thread_usage usage = {0};
   atomic_store_explicit(&thread->slot->unmarked_since, time, memory_order_relaxed);
   const bool reads = xg_read_usage_if_due(thread, time, &usage);
   const bool marked = xg_make_room(thread) &&
@@ -82,6 +82,8 @@ static bool add_extras(xg_thread *thread, const xg_registers *registers) {
 }
 
 unsigned xg_slow_path(const xg_registers *registers) {
+  if (xg_see_call(registers))
+    return 0;
   xg_thread *thread = xg_own_thread();
   if (xg_lacks_clock) {
     thread->hook_chunk = NULL;
@@ -95,8 +97,10 @@ unsigned xg_slow_path(const xg_registers *registers) {
       xg_shared->names_callers && (xg_head_is(registers->head, XG_RAW_ENTRY) ||
                                    xg_head_is(registers->head, XG_RAW_ENTRY_WITH_ARGUMENT));
   const bool marked = xg_mark_slow_path(thread, time);
-  if (marked)
+  if (marked) {
     xg_tend_timer(thread, time);
+    xg_tend_name(thread, time);
+  }
   bool stores = marked && add_extras(thread, registers);
   if (stores && (thread->owner_tid || thread->lacks_rseq || thread->fork)) {
     if (names_caller)

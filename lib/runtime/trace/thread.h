@@ -66,6 +66,7 @@ void xg_count_forbidden(xg_purposes calls);
 void xg_rseq_hook(void), xg_either_hook(void), xg_guarded_hook(void), xg_slow_hook(void),
     xg_entry_hook(void), xg_tail_exit_hook(void), xg_counted_entry_hook(void),
     xg_followed_exit_hook(void), xg_counting_hooks_end(void), xg_guard_hook(void);
+void xg_system_call_hook(void), xg_after_system_call(void);
 /* Makes that many calls of a traced function that does nothing. */
 void xg_trial_calls(unsigned count);
 /* One for each of the restartable stores, and their start, end and abort addresses. */
@@ -105,7 +106,8 @@ bool xg_add_mark(xg_thread *thread, xg_mark mark, uint32_t value, uint64_t time)
 bool xg_add_payload(xg_thread *thread, const void *bytes, size_t size);
 /* Reads as far as the memory is mapped. It takes a system call. */
 bool xg_add_memory(xg_thread *thread, uint64_t address, size_t size);
-uint64_t xg_last_stamp(const xg_thread *thread);
+/* Of an empty chunk, only the stamp is an event's. */
+xg_raw_event xg_last_event(const xg_thread *thread);
 
 /* counters.c */
 
@@ -124,10 +126,23 @@ bool xg_mark_slow_path(xg_thread *thread, uint64_t time);
 /* usage.c */
 
 uint64_t xg_read_clock(int clock);
+uint64_t xg_last_heard(const xg_thread *thread, uint64_t time);
+/* After a gap from `since` to `time`. */
+bool xg_is_reading_due(const xg_thread *thread, uint64_t since, uint64_t time);
 /* For a slow path that began at `time`. False if no reading was due. */
 bool xg_read_usage_if_due(xg_thread *thread, uint64_t time, xg_thread_usage *usage);
 /* Stores a reading from inside the slow path. */
 bool xg_add_baseline(xg_thread *thread);
+
+/* calls.c */
+
+/* False unless the slow path has come from one of the C library's system calls. */
+bool xg_see_call(const xg_registers *registers);
+
+/* thread_name.c */
+
+/* Tells of the name if it has changed, and a look is due. */
+void xg_tend_name(xg_thread *thread, uint64_t time);
 
 /* timer.c, signal_stack.c and signal_return.S */
 

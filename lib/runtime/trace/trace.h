@@ -11,10 +11,12 @@
 
 /* Of a thread's usage. */
 typedef struct {
-  uint64_t time, switches; /* at the last */
-  uint64_t short_limit;    /* ticks, while even short gaps are read; or 0 */
-  uint64_t searched_at;    /* when that limit was last lowered */
-  int credit;              /* for keeping it */
+  uint64_t time, switches, blockings; /* at the last */
+  uint64_t called_at;                 /* when its last system call began or ended */
+  bool ends_call;                     /* the next one does */
+  uint64_t short_limit;               /* ticks, while even short gaps are read; or 0 */
+  uint64_t searched_at;               /* when that limit was last lowered */
+  int credit;                         /* for keeping it */
 } xg_readings;
 
 typedef struct {
@@ -22,6 +24,11 @@ typedef struct {
   void *stack; /* the signal stack that the thread last had from us, or NULL */
   bool runs, has_local_stack;
 } xg_timer;
+
+typedef struct {
+  uint64_t next_look, pause;
+  uint64_t name[2];
+} xg_naming;
 
 /* Only its own thread uses it. Zeroed, the thread has not begun. */
 typedef struct {
@@ -35,8 +42,10 @@ typedef struct {
   xg_slot *slot;
   xg_readings readings;
   xg_timer timer;
+  xg_naming naming;
   uint64_t signal_mask; /* the program's, while `may_call` */
   uint32_t process, slot_index, generation, chunks_taken;
+  uint32_t entry_sp;  /* of the timed call that its last system call was in, or 0 if not known */
   uint32_t fork;      /* the number of the one that it is about to make */
   uint32_t owner_tid; /* not 0 if a child of clone shares this storage */
   bool may_call;      /* it may make system calls, and holds all signals */
@@ -65,6 +74,7 @@ void xg_before_seccomp(xg_purposes forbidden);
 void xg_before_losing_clock(void);
 void xg_before_thread_exit(void);
 void xg_before_exit(void);
+void xg_before_naming(void); /* of a thread */
 void xg_count_missed(xg_missed what);
 /* The time between these two is the recorder's. */
 void xg_before_waiting_for_record(void);

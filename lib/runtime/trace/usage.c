@@ -17,14 +17,20 @@ uint64_t xg_read_clock(int clock) {
 /* Reading the clock lets the scheduler see that the thread's turn is over, so that comes last. */
 static xg_thread_usage read_usage(void) {
   struct rusage usage;
-  usage.ru_nvcsw = usage.ru_nivcsw = 0;
+  usage.ru_nvcsw = usage.ru_nivcsw = usage.ru_majflt = 0;
   XG_SYSTEM_CALL(SYS_getrusage, RUSAGE_THREAD, &usage);
   return (xg_thread_usage){xg_read_clock(CLOCK_THREAD_CPUTIME_ID), (uint64_t)usage.ru_nvcsw,
-                           (uint64_t)usage.ru_nivcsw};
+                           (uint64_t)usage.ru_nivcsw, (uint32_t)usage.ru_majflt, 0};
 }
 
 static uint64_t switches_of(xg_thread_usage usage) {
   return usage.voluntary_switches + usage.forced_switches;
+}
+
+static void remember(xg_readings *readings, uint64_t time, xg_thread_usage usage) {
+  readings->time = time;
+  readings->switches = switches_of(usage);
+  readings->blockings = usage.voluntary_switches;
 }
 
 bool xg_add_baseline(xg_thread *thread) {
@@ -32,8 +38,7 @@ bool xg_add_baseline(xg_thread *thread) {
     return true;
   const uint64_t time = xg_now();
   const xg_thread_usage usage = read_usage();
-  thread->readings.time = time;
-  thread->readings.switches = switches_of(usage);
+  remember(&thread->readings, time, usage);
   return xg_add_payload(thread, &usage, sizeof usage) &&
          xg_add_mark(thread, XG_MARK_BASELINE, 0, time);
 }
@@ -64,18 +69,31 @@ static void set_long_gap(xg_thread *thread) {
   thread->long_gap = xg_stamp(ticks, 0);
 }
 
+/* A short system call shows that the thread runs, as well as an event does. */
+uint64_t xg_last_heard(const xg_thread *thread, uint64_t time) {
+  const uint64_t event = xg_stamp_time(xg_last_event(thread).stamp, time);
+  return event > thread->readings.called_at ? event : thread->readings.called_at;
+}
+
+bool xg_is_reading_due(const xg_thread *thread, uint64_t since, uint64_t time) {
+  return xg_stamp(time - since, 0) >= thread->long_gap ||
+         time - thread->readings.time > GAPS_WITH_SWITCH_RECORDS * xg_shared->long_gap;
+}
+
 bool xg_read_usage_if_due(xg_thread *thread, uint64_t time, xg_thread_usage *usage) {
   xg_readings *readings = &thread->readings;
-  const uint64_t gap = xg_stamp(time, 0) - xg_last_stamp(thread);
-  const bool due = xg_can(thread, XG_CALLS_WAITS) &&
-                   (gap >= thread->long_gap ||
-                    time - readings->time > GAPS_WITH_SWITCH_RECORDS * xg_shared->long_gap);
+  const bool due =
+      xg_can(thread, XG_CALLS_WAITS) &&
+      (readings->ends_call ||
+       xg_is_reading_due(thread, xg_stamp_time(xg_last_event(thread).stamp, time), time));
   if (due) {
+    const uint64_t gap = time - xg_last_heard(thread, time);
     *usage = read_usage();
-    adapt(readings, time, gap >> XG_RETURN_BITS, switches_of(*usage) - readings->switches);
-    readings->time = time;
-    readings->switches = switches_of(*usage);
+    usage->call_ticks = !readings->ends_call ? 0 : gap < UINT32_MAX ? (uint32_t)gap : UINT32_MAX;
+    adapt(readings, time, gap, switches_of(*usage) - readings->switches);
+    remember(readings, time, *usage);
   }
+  readings->ends_call = false;
   set_long_gap(thread);
   return due;
 }

@@ -342,6 +342,33 @@ function xg_slow_hook
   store_either_way 1, 1
 end xg_slow_hook
 
+/* Takes the place of a `syscall` instruction. The slow path finds a hook_frame where a function has
+ * its return address. */
+function xg_system_call_hook
+  keep rax, rcx
+  call .Lbefore_call
+  syscall
+  .globl xg_after_system_call
+  .hidden xg_after_system_call
+xg_after_system_call:
+  call .Lafter_call
+  restore rcx, rcx, rcx
+  .cfi_register rip, rcx
+  notrack jmp *%rcx
+end xg_system_call_hook
+
+.macro slow_stub name, head
+\name:
+  .cfi_startproc
+  keep r10
+  mov $\head, %r10d
+  jmp xg_slow_hook
+  .cfi_endproc
+.endm
+
+  slow_stub .Lbefore_call, XG_HEAD_BEFORE_CALL
+  slow_stub .Lafter_call, XG_HEAD_AFTER_CALL
+
 /* With the same jumps as a site and its stub. */
 function xg_trial_calls
 1:call .Ltrial_entry_stub

@@ -1,7 +1,6 @@
 // clang-format off
 // Samples give counted functions their shares, through untraced code and frame pointers too.
 // DEFINE: %{check} = python3 %S/Inputs/shares.py
-// RUN: export XGRAPH_COUNT=1
 // RUN: %fresh && %xray_cc -fno-omit-frame-pointer %s -o prog && cc %S/../record/Inputs/refuses.c -o refuses
 // RUN: xgraph record ./prog shares && %{check} shares
 // RUN: ./refuses perf xgraph record ./prog shares && %{check} shares

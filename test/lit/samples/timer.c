@@ -1,7 +1,6 @@
 // clang-format off
 // Where perf events are refused, a timer samples each thread, and the program cannot tell.
 // DEFINE: %{samples} = python3 %S/Inputs/samples.py
-// RUN: export XGRAPH_COUNT=1
 // RUN: %fresh && %xray_cc %s -o prog && cc %S/../record/Inputs/refuses.c -o refuses
 // RUN: for case in waits all-signals fiber set-id cancel own-stack threads; do \
 // RUN:   ./refuses perf xgraph record ./prog $case 2> said && not grep 'no samples' said && \

@@ -1,27 +1,37 @@
 /* Writes samples and waits in their place among a thread's entries and exits.
  *
  * Each belongs to the frame that is on top where it stands in the log. So it must wait while a tail
- * call's outcome is open, or --min-duration has put an entry off. */
+ * call's outcome is open, or --min-duration has put an entry off. A wait is held too
+ * until its cause can have come. */
 #include "record/collect/frames.h"
+
+enum { MOST_HELD_DETAILS = 8192, USUAL_HELD_DETAILS = 128, LATE_CAUSES_A_SECOND = 100 };
 
 /* A buffer takes its time from the last record, which a thread of counted calls may not have for
  * long. */
-enum { MOST_HELD_DETAILS = 8192, CLOCK_RECORDS_A_SECOND = 200 };
+enum { CLOCK_RECORDS_A_SECOND = 200 };
 
 static xg_detail *detail_at(const xg_gaps *gaps, guint index) {
   return &g_array_index(gaps->details, xg_detail, index);
 }
 
 static void remove_details(xg_gaps *gaps, guint count) {
-  for (guint i = 0; i < count; i++)
+  for (guint i = 0; i < count; i++) {
     g_free(detail_at(gaps, i)->place);
+    g_free(detail_at(gaps, i)->cause.on);
+  }
   if (count)
     g_array_remove_range(gaps->details, 0, count);
 }
 
+void xg_forget_sleep(xg_gaps *gaps) {
+  g_clear_pointer(&gaps->asleep_in, g_free);
+  g_clear_pointer(&gaps->asleep_for.on, g_free);
+}
+
 void xg_drop_details(xg_gaps *gaps) {
   remove_details(gaps, gaps->details ? gaps->details->len : 0);
-  g_clear_pointer(&gaps->asleep_in, g_free);
+  xg_forget_sleep(gaps);
 }
 
 static void write_detail(xg_collector *collector, const xg_detail *detail) {
@@ -31,11 +41,15 @@ static void write_detail(xg_collector *collector, const xg_detail *detail) {
           : (xg_fdr_place){0};
   if (place.function)
     xg_index_find_or_add(&collector->sampled, xg_pair(place.function, (uint32_t)place.offset), 1);
-  if (detail->is_sample)
+  const xg_fdr_cause cause = {detail->cause.key, detail->cause.call,
+                              detail->cause.on ? detail->cause.on : ""};
+  if (detail->type == XG_HELD_SAMPLE)
     xg_fdr_sample(&collector->out, detail->start, detail->length, detail->in_recorder, &place);
+  else if (detail->type == XG_HELD_RELEASE)
+    xg_fdr_release(&collector->out, detail->start, cause.key, &place);
   else
-    xg_fdr_wait(&collector->out, detail->kind, detail->start, detail->length, own ? &place : NULL,
-                NULL);
+    xg_fdr_wait(&collector->out, detail->kind, detail->start, detail->length, &place,
+                cause.call ? &cause : NULL);
 }
 
 /* Writes the details from before `time`, and takes their waits off `untold`. Returns how many. */
@@ -46,11 +60,11 @@ static guint write_details(const xg_thread_log *thread, uint64_t time, xg_waits 
     xg_detail detail = *detail_at(gaps, count);
     if (detail.start >= time)
       break;
-    if (!detail.is_sample) {
+    if (detail.type == XG_HELD_WAIT) {
       detail.length = MIN(MIN(detail.length, time - detail.start), untold->of[detail.kind]);
       untold->of[detail.kind] -= detail.length;
     }
-    if (detail.length)
+    if (detail.length || detail.type == XG_HELD_RELEASE)
       write_detail(thread->collector, &detail);
   }
   return count;
@@ -83,12 +97,14 @@ void xg_write_last_waits(const xg_thread_log *thread, uint64_t time, const xg_wa
   write_details(thread, time, &untold);
   /* What is left of the blocked time lasts until the end. */
   const uint64_t blocked = MIN(untold.of[XG_BLOCKED], time);
-  const bool found = gaps->asleep_at >= time - blocked;
+  const bool found = gaps->asleep_in && gaps->asleep_at >= time - blocked;
   if (blocked)
-    write_detail(thread->collector, &(xg_detail){.kind = XG_BLOCKED,
-                                                 .start = time - blocked,
-                                                 .length = blocked,
-                                                 .place = found ? gaps->asleep_in : NULL});
+    write_detail(thread->collector,
+                 &(xg_detail){.kind = XG_BLOCKED,
+                              .start = time - blocked,
+                              .length = blocked,
+                              .place = found ? gaps->asleep_in : NULL,
+                              .cause = found ? gaps->asleep_for : (xg_cause){0}});
   untold.of[XG_BLOCKED] = 0;
   xg_fdr_waits(&thread->collector->out, &untold);
 }
@@ -113,12 +129,14 @@ void xg_add_detail(xg_thread_log *thread, xg_detail detail) {
   g_array_append_val(gaps->details, detail);
   if (gaps->details->len > MOST_HELD_DETAILS)
     xg_end_jump(thread);
-  const uint64_t time = detail.start + (detail.is_sample ? 0 : detail.length);
-  if (thread->jumping)
+  const uint64_t time = detail.start + (detail.type == XG_HELD_WAIT ? detail.length : 0);
+  const bool may_be_explained = (double)(time - gaps->blocked_at) <
+                                thread->collector->ticks_per_second / LATE_CAUSES_A_SECOND;
+  if (thread->jumping || (may_be_explained && gaps->details->len < USUAL_HELD_DETAILS))
     return;
   write_held(thread, time);
   xg_fdr_writer *out = &thread->collector->out;
-  if (detail.is_sample && thread->written == thread->depth &&
+  if (detail.type == XG_HELD_SAMPLE && thread->written == thread->depth &&
       (double)(int64_t)(time - out->ticks) >
           thread->collector->ticks_per_second / CLOCK_RECORDS_A_SECOND) {
     xg_fdr_set_time(out, time);

@@ -2,7 +2,8 @@
  *
  * observations.c takes what was seen from outside, in turns with the thread's own events. waits.c
  * follows the kernel's switch records, and usage.c finds the waits that those do not tell.
- * samples.c unwinds stacks. details.c writes the results among the entries and exits. */
+ * samples.c unwinds stacks, and causes.c says what a wait was for. details.c writes the results
+ * among the entries and exits. */
 #ifndef XG_RECORD_COLLECT_GAPS_GAPS_H
 #define XG_RECORD_COLLECT_GAPS_GAPS_H
 
@@ -16,12 +17,21 @@ typedef struct {
   uint32_t frames[];
 } xg_place;
 
-/* A sample or a wait that is not in the log yet. */
+/* As xg_fdr_cause. */
 typedef struct {
-  bool is_sample, in_recorder;
+  uint64_t key;
+  const char *call; /* NULL if the cause is not known */
+  char *on;         /* owned; or NULL */
+} xg_cause;
+
+/* What is not in the log yet. */
+typedef struct {
+  enum { XG_HELD_WAIT, XG_HELD_SAMPLE, XG_HELD_RELEASE } type;
+  bool in_recorder;
   xg_wait_kind kind;
   uint64_t start, length; /* a sample's length is its weight */
   xg_place *place;        /* owned; or NULL */
+  xg_cause cause;
 } xg_detail;
 
 /* A counted call that the latest samples have all fallen in, for all that can be told. */
@@ -37,7 +47,7 @@ typedef struct {
   uint64_t time, nanoseconds;
 } xg_delay;
 
-enum { XG_FOLLOWED_CALLS = 16, XG_KEPT_DELAYS = 16 };
+enum { XG_FOLLOWED_CALLS = 16, XG_KEPT_DELAYS = 16, XG_THREAD_NAME_BYTES = 16 };
 
 typedef struct {
   GArray *observations; /* of xg_observation, in order of time; or NULL */
@@ -51,6 +61,7 @@ typedef struct {
   uint64_t exited;        /* when, or 0 */
   uint64_t slow_path_off; /* how much of this slow path has been put down to preemption */
   xg_place *asleep_in;    /* where it was found at the tick `asleep_at`; or NULL */
+  xg_cause asleep_for;
   uint64_t asleep_at;
 
   xg_thread_usage usage;
@@ -66,6 +77,7 @@ typedef struct {
   uint64_t blocked_at, preempted_at; /* the latest of each, or 0 */
   uint64_t probed_at;
 
+  char name[XG_THREAD_NAME_BYTES];
   xg_unsampled unsampled;
   xg_sampled_call *calls; /* XG_FOLLOWED_CALLS of them, outermost first; or NULL */
 } xg_gaps;
@@ -82,6 +94,7 @@ const xg_raw_event *xg_find_observed_event(const xg_thread_log *thread, const xg
 /* waits.c */
 
 void xg_handle_switch(xg_thread_log *thread, const xg_observation *seen);
+void xg_tell_policy_of_wait(const xg_collector *collector, const xg_place *place, uint64_t length);
 /* Adds a wait that ended at `end` to the thread's gap. */
 void xg_add_timed_wait(xg_thread_log *thread, xg_wait_kind kind, uint64_t length, uint64_t end);
 void xg_end_slow_path(xg_thread_log *thread, uint64_t time);
@@ -97,13 +110,27 @@ void xg_handle_usage(xg_thread_log *thread, xg_thread_usage now, uint64_t time);
 
 void xg_handle_sample(xg_thread_log *thread, const xg_sampled_stack *stack, uint64_t time);
 void xg_handle_sleeper(xg_thread_log *thread, xg_sampled_stack *stack, uint64_t time);
+xg_place *xg_place_of_call(xg_thread_log *thread, const xg_sampled_stack *stack);
 /* For counted calls beneath the top frame. */
 void xg_note_if_unsampled(xg_thread_log *thread);
 
+/* causes.c */
+
+xg_cause xg_find_cause(const xg_thread_log *thread, const xg_seen_call *call);
+/* Gives the wait copies of these. `place` may be NULL. */
+void xg_explain_wait(xg_detail *wait, const xg_cause *cause, const xg_place *place);
+/* These two explain the latest waits. */
+void xg_handle_waiting_call(xg_thread_log *thread, const xg_sampled_stack *stack);
+void xg_handle_page_faults(xg_thread_log *thread, uint64_t faults, uint64_t since);
+void xg_handle_waking_call(xg_thread_log *thread, const xg_sampled_stack *stack, uint64_t time);
+void xg_name_thread(xg_thread_log *thread, const char *name);
+void xg_write_thread_name(xg_thread_log *thread);
+
 /* details.c */
 
-/* Takes over its place. It is written at once if its frame is certain. */
+/* Takes over what it owns. */
 void xg_add_detail(xg_thread_log *thread, xg_detail detail);
+void xg_forget_sleep(xg_gaps *gaps);
 void xg_drop_details(xg_gaps *gaps);
 /* Brings the log's sums of waits up to `waited`, and writes the details from before `time`. */
 void xg_tell_waits(xg_thread_log *thread, const xg_waits *waited, uint64_t time);

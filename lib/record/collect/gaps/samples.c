@@ -15,9 +15,10 @@ static const double slow_call_seconds = 1.4e-3;
 typedef struct {
   xg_walked_frame frames[MOST_FRAMES];
   uint32_t ids[MOST_FRAMES];
-  size_t count;
-  size_t above; /* how many of them that call has made */
-  bool whole;
+  bool wants_caller;  /* of a library function. The walk's caller sets it. */
+  size_t count, seen; /* without the last of those frames, and with it */
+  size_t above;       /* how many of them that call has made */
+  bool whole, is_cut;
 } walk;
 
 /* After a tail call, the time is that of the call beneath the jumper unless a timed target shows.
@@ -38,7 +39,7 @@ static void unwind(const xg_thread_log *thread, const xg_sampled_stack *stack, w
   const uint32_t innermost = xg_function_at(collector->functions, address);
   found->frames[0] = (xg_walked_frame){.address = address, .exact = true};
   found->count = 1;
-  found->whole = top && innermost == top->id &&
+  found->whole = top && innermost == top->id && !found->wants_caller &&
                  !xg_has_untimed_calls(xg_traced_of(collector->functions, innermost));
   if (!found->whole && collector->walk)
     found->count = MAX(collector->walk(collector->context, stack, top ? &top->sp : NULL,
@@ -48,8 +49,10 @@ static void unwind(const xg_thread_log *thread, const xg_sampled_stack *stack, w
     found->ids[i] =
         i ? xg_caller_at(collector->functions, found->frames[i].address + found->frames[i].exact)
           : innermost;
+  found->seen = found->count;
   found->above = found->whole ? 0 : found->count;
-  if (found->count < 2 || !top || !xg_is_past(found->frames[found->count - 1].sp, top->sp))
+  found->is_cut = !found->whole && top && !xg_is_past(found->frames[found->count - 1].sp, top->sp);
+  if (found->count < 2 || !top || found->is_cut)
     return;
   found->whole = (uint32_t)found->frames[found->count - 1].sp == top->sp + (uint32_t)sizeof address;
   /* In its place there may be a counted function that it has jumped to. */
@@ -61,21 +64,41 @@ static uint64_t return_address_of(const walk *found, size_t index) {
   return index + 1 < found->count || found->whole ? found->frames[index + 1].address : 0;
 }
 
-static void find_path(const xg_collector *collector, const walk *found, xg_path *path) {
+/* Where the copy of the stack ends too soon, the calls that have been counted tell the rest. */
+static void find_path(const xg_thread_log *thread, const walk *found, xg_path *path) {
+  xg_collector *collector = thread->collector;
+  const xg_open_frame *top = top_timed(thread);
+  size_t count = found->above;
+  xg_path outer;
+  outer.count = 0;
+  if (top && found->is_cut) {
+    while (count > 1 && !found->ids[count - 1])
+      count--;
+    const xg_walked_frame *last = &found->frames[count - 1];
+    if (xg_has_untimed_calls(xg_traced_of(collector->functions, found->ids[count - 1])))
+      xg_path_to_call(&collector->paths, collector->functions, top->id,
+                      &(xg_call_site){.return_address = last->address + last->exact}, &outer);
+    count -= outer.count > 0;
+  }
   xg_unwound_frame frames[MOST_FRAMES];
-  for (size_t i = 0; i < found->above; i++)
+  for (size_t i = 0; i < count; i++)
     frames[i] = (xg_unwound_frame){found->ids[i], return_address_of(found, i)};
-  xg_path_of_stack(&collector->paths, collector->functions, frames, found->above, path);
+  xg_path_of_stack(&collector->paths, collector->functions, frames, count, path);
+  const size_t added = MIN(outer.count, XG_LONGEST_PATH - path->count);
+  memmove(path->ids + added, path->ids, path->count * sizeof *path->ids);
+  memcpy(path->ids, outer.ids + outer.count - added, added * sizeof *path->ids);
+  path->count += added;
 }
 
 static xg_place *make_place(const xg_collector *collector, const walk *found, const xg_path *path) {
   xg_place *place = g_malloc(sizeof *place + path->count * sizeof *path->ids);
   *place = (xg_place){.frame_count = path->count};
   memcpy(place->frames, path->ids, path->count * sizeof *path->ids);
-  for (size_t i = 0; i < found->count; i++) {
+  for (size_t i = 0; i < (found->wants_caller ? found->seen : found->count); i++) {
     const xg_walked_frame *frame = &found->frames[i];
     const xg_traced *function = xg_traced_of(collector->functions, found->ids[i]);
-    if (!found->ids[i] || function->unchosen || function->refused)
+    if (!found->ids[i] || function->unchosen || function->refused ||
+        (found->wants_caller && function->library))
       continue;
     if (xg_offset_in_function(collector->functions, found->ids[i], frame->address - !frame->exact,
                               &place->offset))
@@ -118,7 +141,7 @@ void xg_handle_sample(xg_thread_log *thread, const xg_sampled_stack *stack, uint
   xg_begin_buffer(thread);
   const uint64_t address = stack->head.registers[XG_RIP];
   const double seconds = MIN((double)stack->head.nanoseconds / 1e9, 1);
-  xg_detail sample = {.is_sample = true,
+  xg_detail sample = {.type = XG_HELD_SAMPLE,
                       .in_recorder = xg_is_counting_code(collector->functions, address),
                       .start = time,
                       .length = (uint64_t)(seconds * collector->ticks_per_second)};
@@ -128,10 +151,11 @@ void xg_handle_sample(xg_thread_log *thread, const xg_sampled_stack *stack, uint
         !xg_function_at(collector->functions, address))
       return;
     walk found;
+    found.wants_caller = false;
     xg_path path;
     xg_end_calls_without_exits(thread, time);
     unwind(thread, stack, &found);
-    find_path(collector, &found, &path);
+    find_path(thread, &found, &path);
     xg_path_took(&path, collector->functions, sample.length, XG_RAN);
     find_slow_calls(thread, &found, sample.length);
     sample.place = make_place(collector, &found, &path);
@@ -167,12 +191,23 @@ void xg_handle_sleeper(xg_thread_log *thread, xg_sampled_stack *stack, uint64_t 
       xg_in_ranges(thread->collector->recorder_code, stack->head.registers[XG_RIP]))
     return;
   walk found;
+  found.wants_caller = true;
   xg_path path;
   unwind_sleeper(thread, stack, &found);
-  find_path(thread->collector, &found, &path);
-  g_free(thread->gaps.asleep_in);
+  find_path(thread, &found, &path);
+  xg_forget_sleep(&thread->gaps);
+  thread->gaps.asleep_for = xg_find_cause(thread, &stack->call);
   thread->gaps.asleep_in = make_place(thread->collector, &found, &path);
   thread->gaps.asleep_at = time;
+}
+
+xg_place *xg_place_of_call(xg_thread_log *thread, const xg_sampled_stack *stack) {
+  walk found;
+  found.wants_caller = true;
+  xg_path path;
+  unwind(thread, stack, &found);
+  find_path(thread, &found, &path);
+  return make_place(thread->collector, &found, &path);
 }
 
 void xg_note_if_unsampled(xg_thread_log *thread) {

@@ -36,6 +36,12 @@ static bool has_blocked(const xg_gaps *gaps, xg_thread_usage now) {
   return now.voluntary_switches - gaps->usage.voluntary_switches > gaps->blockings;
 }
 
+/* In a system call that blocks, the wait for a processor is the end of the wait. */
+static bool is_mixed(const xg_gaps *gaps, xg_thread_usage now) {
+  return !gaps->has_switches && !(now.call_ticks && count_switches(gaps, now) <= 2) &&
+         has_blocked(gaps, now) && now.forced_switches != gaps->usage.forced_switches;
+}
+
 static uint64_t time_off(const xg_thread_log *thread, xg_thread_usage now, uint64_t time) {
   const xg_gaps *gaps = &thread->gaps;
   const uint64_t ran = ticks_of(thread, now.cpu_nanoseconds - gaps->usage.cpu_nanoseconds);
@@ -50,7 +56,9 @@ static uint64_t time_off(const xg_thread_log *thread, xg_thread_usage now, uint6
  * one may have been in the short gaps before it. */
 static uint64_t time_off_in_gap(const xg_thread_log *thread, xg_thread_usage now, uint64_t time) {
   const xg_gaps *gaps = &thread->gaps;
-  const uint64_t start = MAX(thread->time, thread->slow_path_ended);
+  const bool is_bounded = now.call_ticks && now.call_ticks < UINT32_MAX;
+  const uint64_t start =
+      MAX(MAX(thread->time, thread->slow_path_ended), is_bounded ? less(time, now.call_ticks) : 0);
   const uint64_t unreported = less(count_switches(gaps, now), gaps->switches);
   const uint64_t usual = (uint64_t)(thread->collector->ticks_per_second / XG_LONG_GAPS_A_SECOND);
   const uint64_t earlier =
@@ -117,7 +125,7 @@ xg_waits xg_find_untold_waits(const xg_thread_log *thread, xg_thread_usage now, 
   xg_waits waits = {0};
   if (!has_blocked(gaps, now))
     waits.of[XG_PREEMPTED] = off;
-  else if (!gaps->has_switches && now.forced_switches != gaps->usage.forced_switches)
+  else if (is_mixed(gaps, now))
     waits.of[XG_PREEMPTED] = MIN(off, delay_in_gap(thread, MIN(gaps->usage_time, time), time));
   waits.of[XG_BLOCKED] = off - waits.of[XG_PREEMPTED];
   return waits;
@@ -141,14 +149,16 @@ static void add_waits(xg_thread_log *thread, xg_waits waits, uint64_t time) {
 
 static void end_gap(xg_thread_log *thread, xg_thread_usage now, uint64_t time) {
   xg_gaps *gaps = &thread->gaps;
-  const bool mixed = !gaps->has_switches && has_blocked(gaps, now) &&
-                     now.forced_switches != gaps->usage.forced_switches;
-  if (mixed && time_off(thread, now, time) > ticks_of(thread, SHORTEST_WORTH_SPLITTING)) {
+  if (is_mixed(gaps, now) &&
+      time_off(thread, now, time) > ticks_of(thread, SHORTEST_WORTH_SPLITTING)) {
     gaps->preempted_at = time;
     if (!gaps->delay_count || gaps->delays[gaps->delay_count - 1].time < time)
       read_delay(thread);
   }
   add_waits(thread, xg_find_untold_waits(thread, now, time), time);
+  if (now.major_faults != gaps->usage.major_faults)
+    xg_handle_page_faults(thread, now.major_faults - gaps->usage.major_faults,
+                          MAX(thread->time, thread->slow_path_ended));
 }
 
 void xg_handle_usage(xg_thread_log *thread, xg_thread_usage now, uint64_t time) {

@@ -4,15 +4,24 @@
 /* The slow path's work can take the first of these, but only a wait the second. */
 enum { LONG_SLOW_PATHS_A_SECOND = 50000, PREEMPTED_SLOW_PATHS_A_SECOND = 4000 };
 
-/* A probe that finds a short wait stands for the others that it has missed. */
-static void tell_policy(const xg_collector *collector, const xg_place *place, uint64_t length) {
+void xg_tell_policy_of_wait(const xg_collector *collector, const xg_place *place, uint64_t length) {
   xg_path path = {.count = place->frame_count};
   for (size_t i = 0; i < path.count; i++)
     path.ids[i] = place->frames[i];
   if ((int64_t)length > xg_slow_ticks(collector))
-    xg_path_took(&path, collector->functions,
-                 MAX(length, (uint64_t)(collector->ticks_per_second / XG_PROBES_A_SECOND)),
-                 XG_SLEPT);
+    xg_path_took(&path, collector->functions, length, XG_SLEPT);
+}
+
+/* A probe that finds a short wait stands for the others that it has missed. */
+static void explain_by_probe(xg_thread_log *thread, xg_detail *wait) {
+  xg_gaps *gaps = &thread->gaps;
+  const xg_collector *collector = thread->collector;
+  const uint64_t interval = (uint64_t)(collector->ticks_per_second / XG_PROBES_A_SECOND);
+  const bool stands_for_more =
+      !collector->sees_calls && (int64_t)wait->length > xg_slow_ticks(collector);
+  xg_explain_wait(wait, &gaps->asleep_for, gaps->asleep_in);
+  xg_tell_policy_of_wait(collector, wait->place, MAX(wait->length, stands_for_more ? interval : 0));
+  xg_forget_sleep(gaps);
 }
 
 void xg_add_timed_wait(xg_thread_log *thread, xg_wait_kind kind, uint64_t length, uint64_t end) {
@@ -21,10 +30,8 @@ void xg_add_timed_wait(xg_thread_log *thread, xg_wait_kind kind, uint64_t length
     return;
   xg_detail wait = {.kind = kind, .start = end - length, .length = length};
   if (kind == XG_BLOCKED && gaps->asleep_in && gaps->asleep_at >= wait.start &&
-      gaps->asleep_at <= end) {
-    wait.place = g_steal_pointer(&gaps->asleep_in);
-    tell_policy(thread->collector, wait.place, length);
-  }
+      gaps->asleep_at <= end)
+    explain_by_probe(thread, &wait);
   *(kind == XG_BLOCKED ? &gaps->blocked_at : &gaps->preempted_at) = end;
   thread->gap.of[kind] += length;
   gaps->slow_path_off += thread->slow_path_began ? length : 0;

@@ -1,0 +1,181 @@
+#include "record/sites/seen_calls.h"
+
+#include "record/sites/plan/unwind_entries.h"
+#include "runtime/arena.h"
+#include "runtime/seen_calls.h"
+#include "support/scratch.h"
+#include "symbols/binary/binary.h"
+#include "x86/wrapping.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { LONGEST_SITE = 64, JOINED_PAGES = 4 };
+
+typedef struct {
+  uint64_t address; /* the object's own */
+  bool follows;     /* it comes after the call */
+  uint8_t size, bytes[LONGEST_SITE];
+} site;
+
+typedef struct {
+  GArray *sites;
+  xg_x86_code function;
+  uint64_t any_call; /* the address of syscall() */
+} search;
+
+/* Since 2.41, glibc cancels a thread only if it is in one function, which makes all calls that can
+ * be cancelled. So an unknown number is taken only where it is known what the function is for. */
+static void add_site(void *context, const xg_x86_call_site *call) {
+  const search *job = context;
+  const bool wanted =
+      call->number == XG_X86_UNKNOWN_CALL
+          ? job->function.address == job->any_call || xg_x86_mentions(job->function, XG_CALL_futex)
+          : xg_subject_of_call(call->number) != XG_UNSEEN_CALL;
+  const bool follows = !call->before.size && call->number == XG_CALL_read;
+  const xg_x86_code code = follows ? call->after : call->before;
+  if (!wanted || !code.size || code.size > LONGEST_SITE)
+    return;
+  site found = {code.address, follows, (uint8_t)code.size, {0}};
+  memcpy(found.bytes, code.bytes, code.size);
+  g_array_append_val(job->sites, found);
+}
+
+static GArray *find_sites(const xg_object *object) {
+  search job = {.sites = g_array_new(FALSE, FALSE, sizeof(site)),
+                .any_call = xg_code_symbol(object->code, "syscall")};
+  GArray *entries = xg_read_unwind_entries(xg_binary_elf(object->map->binary));
+  for (guint i = 0; i < entries->len; i++) {
+    const xg_unwind_entry *entry = &g_array_index(entries, xg_unwind_entry, i);
+    job.function = xg_code_from(object->code, entry->start);
+    job.function.size = MIN(job.function.size, entry->end - entry->start);
+    if (!entry->is_signal_frame)
+      xg_x86_find_call_sites(job.function, add_site, &job);
+  }
+  g_array_unref(entries);
+  return job.sites;
+}
+
+void xg_call_sites_clear(xg_call_sites *known) {
+  g_clear_pointer(&known->identity, g_free);
+  g_clear_pointer(&known->sites, g_array_unref);
+}
+
+static void learn(xg_call_sites *known, const xg_object *object) {
+  if (g_strcmp0(object->identity, known->identity) == 0)
+    return;
+  xg_call_sites_clear(known);
+  *known = (xg_call_sites){g_strdup(object->identity), find_sites(object)};
+}
+
+/* The file holds the stubs, and then the library's code, of which only some pages are filled. */
+typedef struct {
+  xg_tracee *tracee;
+  const xg_image *image;
+  xg_address_range library; /* its code, from the start of a page */
+  int file;
+  xg_x86_output stubs;
+  uint8_t *code;
+  GArray *runs; /* of xg_code_source: those pages */
+} patching;
+
+/* False if the site does not lie in the code, or that cannot be read. */
+static bool fetch(patching *job, uint64_t at, size_t size) {
+  const uint64_t start = job->library.start, length = job->library.end - start;
+  if (at >= length || size > length - at)
+    return false;
+  const uint64_t first = at / XG_PAGE_BYTES * XG_PAGE_BYTES;
+  const uint64_t end = (at + size + XG_PAGE_BYTES - 1) / XG_PAGE_BYTES * XG_PAGE_BYTES;
+  xg_code_source *run =
+      job->runs->len ? &g_array_index(job->runs, xg_code_source, job->runs->len - 1) : NULL;
+  const uint64_t filled = run ? run->address + run->size - start : 0;
+  const bool joins = run && first <= filled + (uint64_t)JOINED_PAGES * XG_PAGE_BYTES;
+  const uint64_t from = joins ? filled : first;
+  if (from >= end)
+    return true;
+  if (!xg_tracee_read(job->tracee, start + from, job->code + from, end - from))
+    return false;
+  if (joins)
+    run->size += end - from;
+  else
+    g_array_append_vals(
+        job->runs,
+        &(xg_code_source){job->file, job->stubs.capacity + first, end - first, start + first}, 1);
+  return true;
+}
+
+/* The bytes at which an instruction runs, which may be in a trampoline; or NULL. */
+static uint8_t *find_instruction(patching *job, uint64_t address, size_t size) {
+  const xg_image *image = job->image;
+  const uint64_t in_image = address - image->stubs.out.address, at = address - job->library.start;
+  if (in_image < image->own_size)
+    return size <= image->own_size - in_image ? image->bytes + in_image : NULL;
+  return fetch(job, at, size) ? job->code + at : NULL;
+}
+
+static void patch_site(patching *job, const site *each) {
+  const xg_x86_code code = {each->bytes, each->size, job->image->bias + each->address};
+  const uint64_t place = xg_trampolines_copy_of(&job->image->trampolines, code.address);
+  const size_t size = xg_x86_decode(code).size;
+  uint8_t *bytes = find_instruction(job, place, size);
+  if (!bytes || memcmp(bytes, each->bytes, size) != 0) /* a debugger may have changed them */
+    return;
+  const uint64_t hook =
+      job->stubs.address + (each->follows ? XG_HOOK_SLOW : XG_HOOK_SYSTEM_CALL) * sizeof(uint64_t);
+  xg_x86_patch patch;
+  if (each->follows
+          ? xg_x86_follow_system_call(code, place, &job->stubs, XG_MARK_AFTER_READ, hook, &patch)
+          : xg_x86_wrap_system_call(code, place, &job->stubs, hook, &patch))
+    memcpy(bytes, patch.bytes, patch.size);
+}
+
+static bool patch_all(patching *job, const GArray *sites) {
+  xg_x86_output *stubs = &job->stubs;
+  xg_code_source source = {.file = job->file, .size = stubs->capacity};
+  if (!xg_tracee_add_code_near(job->tracee, job->library.start, &source))
+    return false;
+  stubs->address = source.address;
+  stubs->size = sizeof job->tracee->hooks;
+  memcpy(stubs->bytes, job->tracee->hooks, stubs->size);
+  for (guint i = 0; i < sites->len; i++)
+    patch_site(job, &g_array_index(sites, site, i));
+  for (guint i = 0; i < job->runs->len; i++)
+    xg_tracee_copy_code(job->tracee, g_array_index(job->runs, xg_code_source, i));
+  return true;
+}
+
+xg_address_range xg_hook_system_calls(xg_call_sites *known, xg_tracee *tracee,
+                                      const xg_image *image) {
+  const xg_object *object = image->member.object;
+  if (!g_str_has_suffix(object->path, "/libc.so.6") || !image->at_start || !image->copied ||
+      xg_tracee_is_injected(tracee))
+    return (xg_address_range){0, 0};
+  learn(known, object);
+  const xg_x86_code *text = xg_code_segments(object->code, &(size_t){0});
+  const xg_address_range library = {.start = (image->bias + text->address) / XG_PAGE_BYTES *
+                                             XG_PAGE_BYTES,
+                                    .end = image->bias + text->address + text->size};
+  patching job = {.tracee = tracee, .image = image, .library = library};
+  const size_t stub_bytes =
+      sizeof tracee->hooks + (size_t)known->sites->len * XG_X86_CALL_STUB_BYTES;
+  job.stubs.capacity = (stub_bytes / XG_PAGE_BYTES + 1) * XG_PAGE_BYTES;
+  const size_t code_bytes = ((library.end - library.start) / XG_PAGE_BYTES + 1) * XG_PAGE_BYTES;
+  const size_t size = job.stubs.capacity + code_bytes;
+  job.file = xg_memory_file("xgraph-calls", size);
+  uint8_t *bytes =
+      job.file < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, job.file, 0);
+  bool done = false;
+  if (bytes != MAP_FAILED) {
+    job.stubs.bytes = bytes;
+    job.code = bytes + job.stubs.capacity;
+    job.runs = g_array_new(FALSE, FALSE, sizeof(xg_code_source));
+    done = patch_all(&job, known->sites);
+    g_array_unref(job.runs);
+    madvise(job.code, code_bytes, MADV_REMOVE); /* the process has its own copy */
+    munmap(bytes, size);
+    xg_tracee_refresh(tracee);
+  }
+  xg_close(&job.file);
+  return (xg_address_range){job.stubs.address, job.stubs.address + (done ? job.stubs.capacity : 0)};
+}

@@ -1,0 +1,241 @@
+/* Sees the C library's system calls. It tells of each one that took long, and of each one that may
+ * end another thread's wait. A lock that is not contended makes none, and so costs nothing. */
+#include "runtime/trace/thread.h"
+
+#include "runtime/bytes.h"
+#include "runtime/seen_calls.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+/* In usual long gaps. */
+enum { LEAST_WAIT = 2, LONG_WAIT = 50, QUIET_PIPE = 250 };
+enum { SHORT_STACK_BYTES = 2048, KNOWN_DESCRIPTORS = 4096, SYSTEM_CALL_BYTES = 2 };
+
+/* What xg_system_call_hook keeps on the stack. */
+typedef struct {
+  uint64_t began; /* 0 if the call is of no interest */
+  int64_t number;
+  uint64_t next; /* the address after the library's instruction */
+} hook_frame;
+
+static const uint64_t no_pipe = UINT64_MAX;
+/* By descriptor: when it was last written to, or `no_pipe`, or 0 if it is not known. */
+static _Atomic uint64_t written_at[KNOWN_DESCRIPTORS];
+
+/* NULL unless its calls count. A fork that it has announced must be its next event. */
+static xg_thread *seeing_thread(void) {
+  xg_thread *thread = xg_own_thread();
+  return xg_shared->sees_calls && !xg_shared->closed && !xg_lacks_clock && xg_has_begun(thread) &&
+                 !thread->untraced && !thread->fork && !thread->owner_tid && !thread->busy &&
+                 thread->generation == xg_shared->generation
+             ? thread
+             : NULL;
+}
+
+/* The child of vfork or posix_spawn has its parent's storage. */
+static bool enter(xg_thread *thread) {
+  if (!xg_enter(thread))
+    return false;
+  const bool own = thread->may_call && XG_SYSTEM_CALL(SYS_getpid) == xg_process.pid;
+  if (!own)
+    xg_leave(thread);
+  return own;
+}
+
+static _Atomic uint32_t *waiters_at(uint64_t address) {
+  const uint64_t odd_factor = 0x9E3779B97F4A7C15;
+  return &xg_shared->futex_waiters[(address * odd_factor >> 32) % XG_FUTEX_BUCKETS];
+}
+
+static void read_link(uint32_t descriptor, xg_seen_call *call) {
+  char path[32];
+  size_t length = xg_copy_text(path, sizeof path, "/proc/self/fd/", '\0');
+  uint32_t unit = 1;
+  while (descriptor / unit >= 10)
+    unit *= 10;
+  for (; unit; unit /= 10)
+    path[length++] = (char)('0' + descriptor / unit % 10);
+  path[length] = '\0';
+  const long size = XG_SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, path, call->link, XG_LINK_BYTES - 1);
+  call->link[size > 0 ? size : 0] = '\0';
+}
+
+/* Reading the link takes several microseconds, which a short wait for a pipe is not worth. */
+static void name_file(xg_seen_call *call, bool is_long) {
+  socklen_t room = sizeof call->peer;
+  if (S_ISSOCK(call->mode))
+    XG_SYSTEM_CALL(SYS_getpeername, call->arguments[0], call->peer, &room);
+  else if (call->mode && (is_long || !S_ISFIFO(call->mode)))
+    read_link((uint32_t)call->arguments[0], call);
+}
+
+static void describe(const xg_registers *registers, int64_t number, uint64_t began,
+                     xg_seen_call *call) {
+  call->number = number;
+  call->result = (int64_t)registers->rax;
+  call->began = began;
+  call->arguments[0] = registers->rdi;
+  call->arguments[1] = registers->rsi;
+  call->link[0] = '\0';
+  call->peer[0] = AF_UNSPEC;
+  call->mode = 0;
+  struct stat file;
+  file.st_dev = file.st_ino = file.st_mode = 0;
+  if (xg_subject_of_call(number) == XG_ON_FILE &&
+      XG_SYSTEM_CALL(SYS_fstat, registers->rdi, &file) == 0)
+    xg_note_file(call, &file);
+}
+
+/* The stack is needed up to the return address of the top timed call. Where that is not known, the
+ * rest of the page can be read without a system call, and is mostly enough. */
+static bool add_stack(xg_thread *thread, const void *start, size_t most) {
+  const uint32_t to_entry = thread->entry_sp - (uint32_t)(uint64_t)start;
+  if (thread->entry_sp && to_entry < XG_PAGE_BYTES - sizeof(void *))
+    return xg_add_payload(thread, start, to_entry + sizeof(void *));
+  const size_t in_page = -(uint64_t)start % XG_PAGE_BYTES;
+  return in_page >= most / 2 || !xg_can(thread, XG_CALLS_STACKS)
+             ? xg_add_payload(thread, start, in_page < most ? in_page : most)
+             : xg_add_memory(thread, (uint64_t)start, most);
+}
+
+static void note_entry(xg_thread *thread) {
+  const xg_raw_event last = xg_last_event(thread);
+  if (last.head != XG_MARK_WAITED && last.head != XG_MARK_WAKING && last.head != XG_MARK_RESUMED)
+    thread->entry_sp = xg_head_is(last.head, XG_RAW_ENTRY) ? last.sp : 0;
+}
+
+/* `next` points at the address that the library goes on at, and its stack follows that. */
+static bool add_call(xg_thread *thread, const xg_seen_call *call, const xg_registers *registers,
+                     const uint64_t *next, size_t stack_bytes) {
+  enum { RBX = 3, R12 = 12 };
+  xg_sample_head head;
+  head.registers[XG_RIP] = *next - SYSTEM_CALL_BYTES;
+  head.registers[XG_RSP] = (uint64_t)(next + 1);
+  head.registers[XG_RBP] = registers->rbp;
+  head.registers[RBX] = registers->rbx;
+  head.registers[R12] = registers->r12;
+  return xg_add_payload(thread, call, sizeof *call) && xg_add_payload(thread, &head, sizeof head) &&
+         add_stack(thread, next + 1, stack_bytes);
+}
+
+/* A reader that has waited long has had no write in that time. Until one has been seen to, only a
+ * very long quiet is worth telling of. */
+static bool may_wake_reader(uint32_t descriptor, uint64_t time) {
+  const uint64_t last = descriptor < KNOWN_DESCRIPTORS ? written_at[descriptor] : no_pipe;
+  if (last == no_pipe)
+    return false;
+  atomic_store_explicit(&written_at[descriptor], time, memory_order_relaxed);
+  return time - last > (xg_shared->awaits_pipes ? LEAST_WAIT : QUIET_PIPE) * xg_shared->long_gap;
+}
+
+static bool may_wake(int64_t number, const xg_registers *registers, uint64_t time) {
+  if (number == XG_CALL_futex)
+    return !xg_futex_waits(registers->rsi) && *waiters_at(registers->rdi);
+  return (number == XG_CALL_write || number == XG_CALL_writev) &&
+         may_wake_reader((uint32_t)registers->rdi, time);
+}
+
+static bool tell_of_waking(xg_thread *thread, const xg_registers *registers,
+                           const hook_frame *frame) {
+  xg_seen_call call;
+  describe(registers, frame->number, 0, &call);
+  if (frame->number != XG_CALL_futex && !xg_is_on_pipe(&call)) {
+    written_at[(uint32_t)registers->rdi] = no_pipe;
+    return false;
+  }
+  return add_call(thread, &call, registers, &frame->next, SHORT_STACK_BYTES);
+}
+
+static void forget_descriptor(int64_t number, const xg_registers *registers) {
+  const uint32_t descriptor = (uint32_t)(number == XG_CALL_close ? registers->rdi : registers->rsi);
+  if ((number == XG_CALL_close || number == XG_CALL_dup2 || number == XG_CALL_dup3) &&
+      descriptor < KNOWN_DESCRIPTORS && written_at[descriptor])
+    written_at[descriptor] = 0;
+}
+
+/* After a long gap it reads the thread's usage, so that earlier waits are not taken for its own. */
+static void before_call(const xg_registers *registers, hook_frame *frame) {
+  forget_descriptor(frame->number, registers);
+  xg_thread *thread = xg_subject_of_call(frame->number) ? seeing_thread() : NULL;
+  const uint64_t time = frame->began = thread ? xg_now() : 0;
+  if (!thread)
+    return;
+  note_entry(thread);
+  if (frame->number == XG_CALL_futex && xg_futex_waits(registers->rsi))
+    ++*waiters_at(registers->rdi);
+  const bool wakes = may_wake(frame->number, registers, time);
+  const bool may_have_waited = !thread->slot->has_switches && xg_may_call(XG_CALLS_WAITS) &&
+                               xg_is_reading_due(thread, xg_last_heard(thread, time), time);
+  if ((wakes || may_have_waited) && enter(thread)) {
+    if (xg_mark_slow_path(thread, time)) {
+      const bool told = wakes && tell_of_waking(thread, registers, frame);
+      xg_add_mark(thread, told ? XG_MARK_WAKING : XG_MARK_RESUMED, 0, frame->began = xg_now());
+    }
+    xg_leave(thread);
+  }
+  thread->readings.called_at = frame->began;
+}
+
+static bool tell_of_wait(xg_thread *thread, const xg_registers *registers, int64_t number,
+                         uint64_t began, const uint64_t *next) {
+  const bool is_long = xg_now() - began > LONG_WAIT * xg_shared->long_gap;
+  xg_seen_call call;
+  describe(registers, number, began, &call);
+  name_file(&call, is_long);
+  if (xg_is_on_pipe(&call) && !xg_shared->awaits_pipes)
+    xg_shared->awaits_pipes = true;
+  return add_call(thread, &call, registers, next,
+                  is_long ? XG_SAMPLED_STACK_BYTES : SHORT_STACK_BYTES);
+}
+
+static void end_call(xg_thread *thread, const xg_registers *registers, int64_t number,
+                     uint64_t began, const uint64_t *next) {
+  const uint64_t time = xg_now(), blockings = thread->readings.blockings;
+  const bool took_long = time - began >= LEAST_WAIT * xg_shared->long_gap;
+  if ((took_long || xg_stamp(time - began, 0) >= thread->long_gap) && enter(thread)) {
+    thread->readings.ends_call = true;
+    if (xg_mark_slow_path(thread, time)) {
+      const bool blocked =
+          thread->readings.blockings != blockings || !xg_can(thread, XG_CALLS_WAITS);
+      const bool told =
+          took_long && blocked && tell_of_wait(thread, registers, number, began, next);
+      xg_add_mark(thread, told ? XG_MARK_WAITED : XG_MARK_RESUMED, 0, xg_now());
+    }
+    xg_leave(thread);
+  }
+  thread->readings.called_at = time;
+}
+
+static void after_call(const xg_registers *registers, const hook_frame *frame) {
+  if (!frame->began)
+    return;
+  if (frame->number == XG_CALL_futex && xg_futex_waits(registers->rsi))
+    --*waiters_at(registers->rdi);
+  xg_thread *thread = seeing_thread();
+  if (thread)
+    end_call(thread, registers, frame->number, frame->began, &frame->next);
+}
+
+/* It may have begun at any time since the last event. */
+static void after_read(const xg_registers *registers) {
+  xg_thread *thread = seeing_thread();
+  if (!thread)
+    return;
+  note_entry(thread);
+  end_call(thread, registers, XG_CALL_read, xg_last_heard(thread, xg_now()),
+           &registers->site_address);
+}
+
+bool xg_see_call(const xg_registers *registers) {
+  hook_frame *frame = (hook_frame *)((char *)registers + offsetof(xg_registers, return_address));
+  if (registers->head == XG_MARK_BEFORE_CALL)
+    before_call(registers, frame);
+  else if (registers->head == XG_MARK_AFTER_CALL)
+    after_call(registers, frame);
+  else if (registers->head == XG_MARK_AFTER_READ)
+    after_read(registers);
+  else
+    return false;
+  return true;
+}
