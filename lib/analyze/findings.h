@@ -13,18 +13,21 @@ typedef enum {
   XG_NEEDS_TAIL = 1 << 4,           /* of one function; an error without single calls */
   XG_NEEDS_OVERVIEW = 1 << 5,       /* a flame graph and the worst tails, where the inputs allow */
   XG_NEEDS_TIMELINES = 1 << 6,      /* of the calls that tails list; an overview has them anyway */
+  XG_NEEDS_WAITS = 1 << 7,          /* all of them, and not only those whose cause is known */
 } xg_needs;
 
 /* Zeroed is empty. */
 typedef struct xg_findings {
   xg_profile *profile;
-  xg_tail tail; /* its profile is NULL if there is none */
+  xg_tail tail;      /* its profile is NULL if there is none */
+  xg_wait_log waits; /* empty unless the inputs are traces of one build */
   xg_call_tree flame;
   bool has_flame; /* the inputs have stacks */
 } xg_findings;
 
 static inline void xg_findings_clear(xg_findings *findings) {
   xg_tail_clear(&findings->tail);
+  xg_wait_log_clear(&findings->waits);
   g_free(findings->flame.branches);
   xg_profile_free(findings->profile);
   *findings = (xg_findings){0};

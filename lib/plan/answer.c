@@ -81,9 +81,11 @@ static xg_error *profile_group(const xg_dataset *dataset, guint index, const xg_
   profile->filtered |= (needs & XG_NEEDS_RECURSIVE_ONLY) != 0;
   if (!error)
     error = xg_group_name_functions(group, profile);
+  if (!error && passes->waits.functions)
+    error = xg_group_name_functions(group, passes->waits.functions);
   if (dataset->options.inlined && !error && !passes->replay.traces[0]->recording.sampler)
     xg_note(profile->notes, "--inlined needs samples, and %s has none", profile->title);
-  return error ? error : xg_settle_idling(passes, profile);
+  return error ? error : xg_settle_waits(passes, profile);
 }
 
 /* Leaves one part, which stands for the first `inputs` inputs. */
@@ -129,7 +131,8 @@ static xg_error *choose_tails(const xg_question *question, const xg_edges *edges
   xg_tail *tail = &findings->tail;
   *tail = (xg_tail){.profile = findings->profile,
                     .cut = asked ? question->cut : XG_USUAL_CUT,
-                    .all = question->all};
+                    .all = question->all,
+                    .waits = &findings->waits};
   uint32_t function = XG_ROOT;
   xg_error *error =
       question->function ? xg_lookup_function(tail->profile, question->function, &function) : NULL;
@@ -153,6 +156,8 @@ xg_error *xg_dataset_answer(xg_dataset *dataset, const xg_question *question,
     error = dataset->groups->len == 1
                 ? profile_group(dataset, 0, question, request->needs, &passes, &findings->profile)
                 : merge_groups(dataset, question, &findings->profile);
+  findings->waits = passes.waits;
+  passes.waits = (xg_wait_log){0};
   const xg_profile *profile = findings->profile;
   for (size_t i = 0; !error && i < G_N_ELEMENTS(request->stats); i++)
     error = xg_profile_require(profile, request->stats[i]);

@@ -35,8 +35,11 @@ static size_t list_recorded(xg_passes *passes, const xg_recording *recording, un
     own->scales = xg_scales_create(passes->replay.jobs, recording->clock);
     reducers[count++] = xg_scales_reducer(own->scales);
   }
-  if (recording->knows_waits && recording->clock != XG_CLOCK_CPU)
+  if (recording->knows_waits) {
+    passes->collector = xg_wait_collector_create(&passes->waits, needs & XG_NEEDS_WAITS);
+    reducers[count++] = xg_wait_collector_reducer(passes->collector);
     reducers[count++] = xg_idling_reducer(&passes->idling);
+  }
   return count;
 }
 
@@ -59,7 +62,9 @@ static xg_error *make_profile(xg_passes *passes, xg_pass *pass, recorded_reducer
   profile->recording.sample_scale = 1;
   if (recorded->scales)
     xg_scales_describe(recorded->scales, &profile->recording);
-  return NULL;
+  return passes->collector ? xg_wait_collector_end(passes->collector, xg_pass_registry(pass),
+                                                   passes->replay.traces, profile)
+                           : NULL;
 }
 
 xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
@@ -69,7 +74,7 @@ xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
   xg_pass *pass;
   xg_error *error = xg_pass_create(&passes->replay, NULL, &pass);
   const xg_recording *recording = xg_pass_recording(pass);
-  xg_reducer reducers[6];
+  xg_reducer reducers[7];
   recorded_reducers recorded = {0};
   size_t count = list_recorded(passes, recording, needs, &recorded, reducers);
   passes->edges =
@@ -107,10 +112,12 @@ xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
   return error;
 }
 
-xg_error *xg_settle_idling(xg_passes *passes, xg_profile *profile) {
+xg_error *xg_settle_waits(xg_passes *passes, xg_profile *profile) {
   xg_error *error = xg_idling_settle(&passes->idling, passes->edges, profile);
   if (!error && profile->stacks)
     xg_idling_apply_to_stacks(&passes->idling, profile->stacks, profile->stack_count);
+  if (!error && passes->collector)
+    error = xg_wait_collector_finish(passes->collector, passes->lines, &passes->idling, profile);
   return error;
 }
 
@@ -192,6 +199,8 @@ void xg_passes_clear(xg_passes *passes) {
   xg_edges_free(passes->edges);
   xg_stacks_free(passes->stacks);
   xg_idling_clear(&passes->idling);
+  xg_wait_collector_free(passes->collector);
+  xg_wait_log_clear(&passes->waits);
   g_free(passes->longest);
   *passes = (xg_passes){0};
 }

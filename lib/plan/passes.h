@@ -10,6 +10,7 @@
 #include "analyze/findings.h"
 #include "analyze/idle/idle.h"
 #include "analyze/stacks/stacks.h"
+#include "analyze/waits/collect.h"
 #include "replay/pass.h"
 
 /* Set the first two members, and zero the rest. */
@@ -18,6 +19,8 @@ typedef struct {
   xg_line_finder lines; /* may be zero */
   xg_edges *edges;
   xg_idling idling;
+  xg_wait_collector *collector;
+  xg_wait_log waits;
   xg_stacks *stacks;
   xg_call_ref *longest; /* by function of the profile */
 } xg_passes;
@@ -26,8 +29,8 @@ typedef struct {
  * `sample_memory` is as in xg_edges_options. */
 xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
                         xg_profile *profile);
-/* Sets the idle time aside, once the functions have names. */
-xg_error *xg_settle_idling(xg_passes *passes, xg_profile *profile);
+/* Sets the idle time aside and finishes the log of waits, once the functions of both have names. */
+xg_error *xg_settle_waits(xg_passes *passes, xg_profile *profile);
 /* Explains the functions that the tail has chosen, and finds the flame graph if it was asked for.
  */
 xg_error *xg_second_pass(xg_passes *passes, xg_findings *findings);

@@ -2,6 +2,7 @@
 
 #include "profile/saved.h"
 #include "profile/stacks.h"
+#include "profile/threads.h"
 
 #include <string.h>
 
@@ -209,6 +210,12 @@ static void add_totals(merger *state) {
   recording.sample_period = convert(state, recording.sample_period);
   xg_recording_merge(&merged->recording, &recording);
   merged->recording.times_open_calls &= recording.times_open_calls;
+  for (guint i = 0; state->part->holds && i < state->part->holds->len; i++) {
+    xg_hold hold = g_array_index(state->part->holds, xg_hold, i);
+    hold.total = convert(state, hold.total);
+    xg_add_hold(merged, hold);
+  }
+  xg_adopt_thread_names(merged, state->part);
   merged->skipped_input |= state->part->skipped_input;
   merged->filtered |= state->part->filtered;
   merged->deepest = MAX(merged->deepest, state->part->deepest);

@@ -45,6 +45,8 @@ void xg_profile_free(xg_profile *profile) {
   g_free(profile->functions);
   g_free(profile->edges);
   g_free(profile->stacks);
+  g_clear_pointer(&profile->holds, g_array_unref);
+  g_clear_pointer(&profile->thread_names, g_hash_table_unref);
   g_ptr_array_unref(profile->extra_columns);
   g_ptr_array_unref(profile->notes);
   g_string_chunk_free(profile->strings);

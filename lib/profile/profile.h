@@ -189,6 +189,8 @@ typedef struct {
   xg_recording_signs signs;
   xg_recording recording;
   xg_notes *notes;
+  GArray *holds;            /* of xg_hold, or NULL; see threads.h */
+  GHashTable *thread_names; /* likewise */
 
   xg_locator locator;
   GStringChunk *strings;

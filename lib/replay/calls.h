@@ -23,7 +23,7 @@ enum {
   XG_WAIT = 1 << 9,       /* not a call, but a wait within its caller's self time */
   XG_UNTIMED = 1 << 10,   /* open, and how long it lasted is not known either */
   XG_ENCLOSING = 1 << 11, /* not a call, but a counted function's frame around timed calls */
-  XG_DETAIL = 1 << 12,    /* an empty wait that holds the place of a count or a sample */
+  XG_DETAIL = 1 << 12,    /* an empty wait that holds the place of a detail */
 
   XG_NO_SAMPLE = XG_GOES_ON | XG_OPEN | XG_MUTED | XG_WAIT | XG_ENCLOSING,
   XG_NO_TIME = XG_GOES_ON | XG_UNTIMED | XG_MUTED | XG_WAIT, /* it adds to no self time or total */
@@ -36,7 +36,8 @@ typedef enum { XG_BLOCKED, XG_PREEMPTED, XG_IN_TRACER, XG_WAIT_KINDS } xg_wait_k
 typedef struct {
   uint64_t duration;
   /* An untimed call has no self time. If it is not recursive, this holds its part of the function's
-   * total instead: the time of the timed calls of that function above it. */
+   * total instead: the time of the timed calls of that function above it. A wait has the number of
+   * its detail here, from 1, until a step gives it another. */
   uint64_t self;
   uint32_t function, caller; /* numbers in the pass's registry; 0 is the root */
   uint32_t depth;            /* 1 for a thread's outermost call */
@@ -80,7 +81,9 @@ typedef struct {
   xg_log_detail *details;
   uint32_t *detail_frames; /* the functions that they refer to */
   bool has_details;        /* or counted frames */
+  const char *texts;
   bool has_blocking;
+  bool has_causes; /* waits with a detail, releases or names */
   /* What a filter's patterns match, by function, or NULL; and the depth that it cuts stacks at. */
   const uint8_t *marks;
   uint32_t depth_limit;

@@ -1,4 +1,4 @@
-/* What our recorder tells of counted functions, whose calls have no entries and exits. */
+/* What our recorder tells beyond entries and exits: counts, samples and the causes of waits. */
 #ifndef XG_REPLAY_DETAILS_H
 #define XG_REPLAY_DETAILS_H
 
@@ -27,6 +27,10 @@ typedef struct {
   uint32_t place_id; /* the innermost traced function, or 0 */
   int32_t offset;    /* from its start */
   bool in_recorder;
+  uint64_t key; /* of what a wait was on, or a release freed; or 0 */
+  /* Offsets into a list of texts, from 1, or 0: a wait's system call and what it was on, or a
+   * thread's name. */
+  uint32_t texts[2];
 
   /* Only in a batch. A filter takes hidden frames out of a sample's, and sets the last three. */
   uint32_t owner;    /* before any filter */
@@ -41,6 +45,10 @@ typedef struct {
   size_t (*find)(void *context, uint32_t id, int32_t offset, uint32_t *ids);
   void *context;
 } xg_inliner;
+
+static inline bool xg_is_count(const xg_log_detail *detail) {
+  return detail->kind == XG_COUNT_DETAIL || detail->kind == XG_UNPLACED_COUNT_DETAIL;
+}
 
 /* The most that a count or a sample may stand for, so that their sums fit. */
 #define XG_LARGEST_AMOUNT (UINT64_C(1) << 44)

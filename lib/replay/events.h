@@ -59,6 +59,7 @@ typedef struct {
   GPtrArray *payloads; /* of GBytes; NULL until the first */
   XG_LIST(xg_log_detail) details;
   XG_LIST(uint32_t) frames; /* the ids that the details refer to */
+  XG_LIST(char) texts;      /* likewise; each ends in a 0 */
 
   /* For the reader: the piece of input that it claimed, and room for its bytes. */
   uint64_t input_start, input_end;

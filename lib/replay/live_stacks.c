@@ -4,11 +4,11 @@
 
 static xg_error *walk(const xg_batch *batch, const xg_strand *strand, xg_live_frame *frames,
                       xg_live_visitor *visit, void *context) {
-  for (const xg_call *call = strand->calls + 1; call < strand->calls + strand->count; call++) {
+  for (xg_call *call = strand->calls + 1; call < strand->calls + strand->count; call++) {
     if (XG_LIKELY(!(call->flags & (XG_WAIT | XG_BEGAN_EARLIER))))
       frames[call->depth] = (xg_live_frame){call->function, 0};
     xg_error *error = XG_UNLIKELY(call->flags & (XG_WAIT | XG_ENCLOSING))
-                          ? visit(context, batch, call, frames)
+                          ? visit(context, batch, strand, call, frames)
                           : NULL;
     if (error)
       return error;

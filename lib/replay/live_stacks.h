@@ -10,8 +10,8 @@ typedef struct {
 } xg_live_frame;
 
 /* `frames` has the root's at 0, and the call's caller at its depth less 1. */
-typedef xg_error *xg_live_visitor(void *context, const xg_batch *batch, const xg_call *call,
-                                  xg_live_frame *frames);
+typedef xg_error *xg_live_visitor(void *context, const xg_batch *batch, const xg_strand *strand,
+                                  xg_call *call, xg_live_frame *frames);
 
 /* Call this for every batch. `visit` is NULL for one that has nothing of interest. */
 xg_error *xg_follow_stacks(xg_carry *stacks, const xg_batch *batch, xg_live_visitor *visit,

@@ -54,7 +54,8 @@ uint32_t xg_piece_add_payload(xg_piece *piece, const void *bytes, size_t size) {
 }
 
 void xg_piece_reset(xg_piece *piece) {
-  piece->event_count = piece->stretch_count = piece->details.count = piece->frames.count = 0;
+  piece->event_count = piece->stretch_count = piece->details.count = piece->frames.count =
+      piece->texts.count = 0;
   piece->input_start = piece->input_end = piece->cut_records = 0;
   if (piece->payloads)
     g_ptr_array_set_size(piece->payloads, 0);
@@ -66,6 +67,7 @@ void xg_piece_clear(xg_piece *piece) {
   g_free(piece->bytes);
   g_free(piece->details.items);
   g_free(piece->frames.items);
+  g_free(piece->texts.items);
   if (piece->payloads)
     g_ptr_array_unref(piece->payloads);
   *piece = (xg_piece){0};

@@ -28,6 +28,7 @@ xg_picture *xg_picture_create(const char *title) {
   xg_picture *picture = g_new(xg_picture, 1);
   *picture = (xg_picture){.nodes = g_array_new(FALSE, FALSE, sizeof(xg_picture_node)),
                           .edges = g_array_new(FALSE, FALSE, sizeof(xg_picture_edge)),
+                          .waits = g_array_new(FALSE, FALSE, sizeof(xg_picture_edge)),
                           .captions = g_array_new(FALSE, FALSE, sizeof(xg_caption)),
                           .strings = g_string_chunk_new(4096)};
   g_array_set_clear_func(picture->captions, clear_caption);
@@ -40,6 +41,7 @@ void xg_picture_free(xg_picture *picture) {
     return;
   g_array_unref(picture->nodes);
   g_array_unref(picture->edges);
+  g_array_unref(picture->waits);
   g_array_unref(picture->captions);
   g_string_chunk_free(picture->strings);
   g_free(picture);
@@ -116,11 +118,19 @@ void xg_picture_add_node(xg_picture *picture, const xg_picture_node *node) {
   g_array_append_val(picture->nodes, copy);
 }
 
-void xg_picture_add_edge(xg_picture *picture, const xg_picture_edge *edge) {
+static void add_edge(xg_picture *picture, GArray *list, const xg_picture_edge *edge) {
   xg_picture_edge copy = *edge;
   copy.label = keep(picture, edge->label);
   copy.tooltip = keep(picture, edge->tooltip);
-  g_array_append_val(picture->edges, copy);
+  g_array_append_val(list, copy);
+}
+
+void xg_picture_add_edge(xg_picture *picture, const xg_picture_edge *edge) {
+  add_edge(picture, picture->edges, edge);
+}
+
+void xg_picture_add_wait(xg_picture *picture, const xg_picture_edge *edge) {
+  add_edge(picture, picture->waits, edge);
 }
 
 void xg_picture_caption(xg_picture *picture, const char *format, ...) {

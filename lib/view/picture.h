@@ -51,6 +51,8 @@ typedef struct {
 typedef struct {
   const char *title; /* heads the legend */
   GArray *nodes, *edges, *captions;
+  GArray
+      *waits; /* of xg_picture_edge: from a function to one that it waits for, outside the layout */
   GStringChunk *strings;
 } xg_picture;
 
@@ -59,6 +61,7 @@ void xg_picture_free(xg_picture *picture);
 
 void xg_picture_add_node(xg_picture *picture, const xg_picture_node *node);
 void xg_picture_add_edge(xg_picture *picture, const xg_picture_edge *edge);
+void xg_picture_add_wait(xg_picture *picture, const xg_picture_edge *edge);
 G_GNUC_PRINTF(2, 3) void xg_picture_caption(xg_picture *picture, const char *format, ...);
 /* Adds what the numbers lack or hold because of how the trace was recorded. */
 void xg_picture_caption_recording(xg_picture *picture, const xg_profile *profile);

@@ -17,6 +17,7 @@ typedef enum {
   XG_WRITES_TAIL,
   XG_WRITES_TOP,
   XG_WRITES_TABLE,
+  XG_WRITES_WAITS,
 } xg_subject;
 
 /* A writer reads the members that belong to its subject. */
@@ -32,6 +33,7 @@ typedef struct {
   const struct xg_tail *tail;
   const struct xg_ranking *ranking;
   const struct xg_table *table;
+  const struct xg_wait_listing *waits;
   xg_format format; /* set by xg_writer_run, for a function that writes several */
   unsigned columns; /* the width of the terminal, or 0 if the output is not one */
   bool colour;      /* whether escape sequences for colour are welcome */

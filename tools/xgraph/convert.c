@@ -8,7 +8,7 @@
  */
 static xg_error *load(const cli_args *args, bool replay, cli_loaded *loaded) {
   if (replay)
-    return cli_load(args, NULL, loaded);
+    return cli_load(args, &(xg_request){.needs = XG_NEEDS_WAITS}, loaded);
   xg_error *error = cli_load_options(args, &loaded->options);
   if (!error)
     error = xg_dataset_open(args->inputs, 1, &loaded->options, &loaded->dataset);
@@ -63,8 +63,10 @@ static xg_error *run(const cli_args *args, int *status) {
   if (!error) {
     xg_stream stream = xg_dataset_stream(loaded.dataset);
     xg_conversion conversion = choose_conversion(args, events || stream.has_own_names);
-    xg_document document = {
-        .profile = loaded.profile, .stream = &stream, .conversion = &conversion};
+    xg_document document = {.profile = loaded.profile,
+                            .findings = &loaded.findings,
+                            .stream = &stream,
+                            .conversion = &conversion};
     error = cli_write(args, writer, &document);
     if (!error && !loaded.profile)
       report_dropped(&stream);

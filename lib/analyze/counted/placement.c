@@ -102,7 +102,7 @@ static uint32_t arc_of(xg_placement *self, uint32_t from, uint32_t to) {
 
 xg_error *xg_placement_add(xg_placement *self, uint32_t place, const xg_batch *batch,
                            const xg_log_detail *count) {
-  if (!count->amount)
+  if (!xg_is_count(count) || !count->amount)
     return NULL;
   const uint32_t *ends = xg_frames_of(batch, count);
   const uint32_t from = node_of(self, batch, count->owner, ends[0]);

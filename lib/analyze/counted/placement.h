@@ -14,7 +14,7 @@ xg_placement *xg_placement_create(void);
 void xg_placement_free(xg_placement *placement);
 
 /* `place` is whatever number the user has for the stack that the count belongs to. The results
- * depend on the order of adding, so that must be the trace's. */
+ * depend on the order of adding, so that must be the trace's. Other details are passed over. */
 xg_error *xg_placement_add(xg_placement *placement, uint32_t place, const xg_batch *batch,
                            const xg_log_detail *count);
 

@@ -120,8 +120,9 @@ static xg_error *take_sample(xg_counted_sums *sums, const xg_batch *batch,
   return roomy ? NULL : xg_fail_memory();
 }
 
-static xg_error *visit(void *context, const xg_batch *batch, const xg_call *call,
+static xg_error *visit(void *context, const xg_batch *batch, const xg_strand *strand, xg_call *call,
                        xg_live_frame *frames) {
+  (void)strand;
   xg_counted_sums *sums = context;
   if (call->flags & (XG_MUTED | XG_GOES_ON))
     return NULL;

@@ -16,6 +16,7 @@ typedef enum {
   XG_MEASURE_STAT,    /* the statistic that the user chose */
   XG_MEASURE_MEDIAN,  /* of self time; only reported, since it jumps where calls are of two kinds */
   XG_MEASURE_REPETITION, /* the time of a benchmark, in the row that answers for it */
+  XG_MEASURE_HOLDING,    /* how long the functions that changed wait for it, in a run */
   XG_MEASURE_COUNT_,
 } xg_measure;
 
@@ -29,10 +30,11 @@ typedef struct {
   xg_direction direction;  /* unchanged unless it is large enough and stands out from the noise */
 } xg_change;
 
-/* Library code that is charged to a row. */
+/* Library code that is charged to a row, or a function that waits for it. */
 typedef struct {
   const char *name; /* NULL if there is no more */
   double effect;
+  bool waits;
 } xg_diff_part;
 
 enum { XG_DIFF_PARTS = 3 };

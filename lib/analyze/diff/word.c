@@ -360,6 +360,8 @@ xg_human xg_diff_measure_name(const xg_diff *diff, uint32_t row, xg_measure meas
     return say(per_call ? "mean self" : row == XG_ROOT && diff->by_turns ? "time" : "self");
   case XG_MEASURE_REPETITION:
     return say("iteration");
+  case XG_MEASURE_HOLDING:
+    return say("waited for");
   case XG_MEASURE_TAIL:
     return say("p99 self");
   default:

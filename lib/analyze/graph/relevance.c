@@ -2,6 +2,7 @@
  * take turns. So the slowest rare call is chosen as early as the costliest function. */
 #include "analyze/graph/relevance.h"
 
+#include "profile/threads.h"
 #include "support/containers/array.h"
 
 #include <float.h>
@@ -15,6 +16,10 @@ static const double inherited_worth = 0.1;
 static const double self_turns = 0.6;
 /* Enough to show where one or two kinds of thread idle. */
 static const double idle_turns = 0.08;
+
+/* The share of the whole from which a wait for another function gets an arrow. */
+static const double notable_wait = 0.01;
+enum { MOST_WAITS = 5 };
 
 xg_stat xg_cost_stat(const xg_profile *profile) {
   static const xg_stat_kind kinds[] = {XG_STAT_TOTAL, XG_STAT_SUM, XG_STAT_SELF, XG_STAT_COUNT};
@@ -214,6 +219,36 @@ static void rank_by_interest(const xg_profile *profile, xg_stat stat, double tur
   g_free(values);
 }
 
+static int longest_first(const void *left, const void *right) {
+  return XG_COMPARE(((const xg_notable_wait *)right)->total,
+                    ((const xg_notable_wait *)left)->total);
+}
+
+/* Both ends of each must be in the picture. */
+static GArray *find_notable_waits(const xg_profile *profile, double *scores) {
+  GArray *waits = g_array_new(FALSE, FALSE, sizeof(xg_notable_wait));
+  if (!profile->holds)
+    return waits;
+  GHashTable *indexes = xg_functions_by_name(profile);
+  for (guint i = 0; i < profile->holds->len; i++) {
+    const xg_hold *hold = &g_array_index(profile->holds, xg_hold, i);
+    const xg_notable_wait wait = {GPOINTER_TO_UINT(g_hash_table_lookup(indexes, hold->waiter)),
+                                  GPOINTER_TO_UINT(g_hash_table_lookup(indexes, hold->holder)),
+                                  hold->count, hold->total};
+    if (wait.waiter && wait.holder && (double)wait.total >= notable_wait * (double)profile->whole)
+      g_array_append_val(waits, wait);
+  }
+  g_hash_table_unref(indexes);
+  g_array_sort(waits, longest_first);
+  g_array_set_size(waits, MIN(waits->len, MOST_WAITS));
+  for (guint i = 0; i < waits->len; i++) {
+    const xg_notable_wait *wait = &g_array_index(waits, xg_notable_wait, i);
+    scores[wait->waiter] = greater(scores[wait->waiter], self_turns / (i + 2));
+    scores[wait->holder] = greater(scores[wait->holder], self_turns / (i + 2));
+  }
+  return waits;
+}
+
 static bool is_new_interest(const xg_interest *interest, size_t index) {
   xg_stat stat = interest->stats[index];
   for (size_t i = 0; i < index; i++)
@@ -240,6 +275,7 @@ void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest
     self_times[i] = (double)profile->functions[i].calls.idle;
   rank_by(profile, arcs, self_times, NULL, idle_turns, scores);
   g_free(self_times);
+  relevance->waits = find_notable_waits(profile, scores);
   double interests = 0;
   for (size_t i = 0; i < interest->stat_count; i++)
     interests += is_new_interest(interest, i);
@@ -265,4 +301,5 @@ void xg_relevance_clear(xg_relevance *relevance) {
   g_free(relevance->function_shares);
   g_free(relevance->edge_shares);
   g_free(relevance->phases);
+  g_array_unref(relevance->waits);
 }

@@ -11,12 +11,19 @@ typedef struct {
   double node_share, edge_share; /* what has a smaller share of the whole is not wanted */
 } xg_interest;
 
+/* One function waits much for another. */
+typedef struct {
+  uint32_t waiter, holder;
+  uint64_t count, total;
+} xg_notable_wait;
+
 typedef struct {
   xg_scored_graph graph; /* its functions and arcs are parallel to the profile's */
   /* Shares of the whole. Open calls are estimated from their callees, and recursive edges, which
    * add nothing to a total, from their ends. */
   double *function_shares, *edge_shares;
-  bool *phases; /* by function: it runs once in its thread, and is long for that reason */
+  bool *phases;  /* by function: it runs once in its thread, and is long for that reason */
+  GArray *waits; /* of xg_notable_wait, the longest first */
 } xg_relevance;
 
 /* Whether the length of these calls of a function says nothing of its speed. */

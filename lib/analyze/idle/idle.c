@@ -9,36 +9,47 @@ enum { DEEPEST = 64, MOST_STACKS = 100000 };
 /* A thread that sleeps this often is pacing itself. */
 enum { PACING_SLEEPS = 3 };
 
-static xg_error *visit(void *context, const xg_batch *batch, const xg_call *wait,
-                       xg_live_frame *frames) {
-  (void)batch;
-  xg_stack_tree *tree = context;
-  const uint32_t top = wait->depth - 1;
-  if (!(wait->flags & XG_WAIT) || wait->function != XG_BLOCKED || !top || top > DEEPEST)
-    return NULL;
+/* Leaves the top frame without a note if its stack has no room. */
+static xg_error *note_stack(xg_stack_tree *tree, xg_live_frame *frames, uint32_t top) {
   uint32_t depth = top;
   while (depth && !frames[depth].note)
     depth--;
-  for (; depth < top; depth++) {
-    if (tree->count >= MOST_STACKS &&
-        !xg_index_find(&tree->children, xg_pair(frames[depth + 1].function, frames[depth].note)) &&
-        depth)
-      return NULL;
-    xg_error *error = xg_stack_tree_child(tree, frames[depth].note, frames[depth + 1].function, 0,
-                                          &frames[depth + 1].note);
-    if (error)
-      return error;
+  xg_error *error = NULL;
+  for (; depth < top && !error; depth++) {
+    const uint32_t parent = frames[depth].note, function = frames[depth + 1].function;
+    if (tree->count >= MOST_STACKS && depth &&
+        !xg_index_find(&tree->children, xg_pair(function, parent)))
+      break;
+    error = xg_stack_tree_child(tree, parent, function, 0, &frames[depth + 1].note);
   }
-  tree->stacks[frames[top].note].count++;
-  tree->stacks[frames[top].note].self += wait->duration;
+  return error;
+}
+
+static xg_error *visit(void *context, const xg_batch *batch, const xg_strand *strand, xg_call *wait,
+                       xg_live_frame *frames) {
+  (void)batch;
+  (void)strand;
+  xg_idling *idling = context;
+  const uint32_t top = wait->depth - 1;
+  if (!(wait->flags & XG_WAIT) || wait->function != XG_BLOCKED)
+    return NULL;
+  xg_error *error = top <= DEEPEST ? note_stack(&idling->tree, frames, top) : NULL;
+  const uint32_t stack = frames[top].note;
+  if (error || !XG_ROOM_FOR(idling->logged, 1))
+    return error ? error : xg_fail_memory();
+  if (wait->self)
+    idling->logged.items[idling->logged.count++] = (xg_logged_wait){wait->self, stack};
+  if (stack) {
+    idling->tree.stacks[stack].count++;
+    idling->tree.stacks[stack].self += wait->duration;
+  }
   return NULL;
 }
 
 static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
   (void)worker;
   xg_idling *idling = state;
-  return xg_follow_stacks(&idling->stacks, batch, batch->has_blocking ? visit : NULL,
-                          &idling->tree);
+  return xg_follow_stacks(&idling->stacks, batch, batch->has_blocking ? visit : NULL, idling);
 }
 
 xg_reducer xg_idling_reducer(xg_idling *idling) {
@@ -179,7 +190,8 @@ static void take_out(const judge *job, uint64_t ticks) {
 
 /* Afterwards a stack's `sum` is its idle time. */
 static void judge_stacks(judge *job, xg_stack *stacks, uint32_t count) {
-  for (uint32_t i = 1; i < count; i++) {
+  const bool in_times = xg_clock_counts_wait(job->profile->recording.clock, XG_BLOCKED);
+  for (uint32_t i = 1; in_times && i < count; i++) {
     trace_path(job, stacks, i);
     for (uint32_t depth = 1; stacks[i].self && depth <= job->depth; depth++)
       job->facts[job->path[depth]].blocked += is_outermost(job, depth) ? (double)stacks[i].self : 0;
@@ -189,7 +201,7 @@ static void judge_stacks(judge *job, xg_stack *stacks, uint32_t count) {
     const bool idle = stacks[i].self && stacks[i].function && is_idle(job, stacks[i].count);
     stacks[i].sum = idle ? stacks[i].self : 0;
   }
-  for (uint32_t i = 1; i < count; i++) {
+  for (uint32_t i = 1; in_times && i < count; i++) {
     trace_path(job, stacks, i);
     if (stacks[i].sum)
       take_out(job, stacks[i].sum);
@@ -206,7 +218,7 @@ xg_error *xg_idling_settle(xg_idling *idling, const xg_edges *edges, xg_profile 
   judge job = {.profile = profile, .facts = g_new0(function_facts, profile->function_count)};
   judge_stacks(&job, stacks, count);
   g_free(job.facts);
-  for (uint32_t i = 1; i < count; i++)
+  for (uint32_t i = 1; xg_clock_counts_wait(profile->recording.clock, XG_BLOCKED) && i < count; i++)
     for (uint32_t at = stacks[i].sum ? i : XG_ROOT; at; at = stacks[at].parent)
       if (!xg_index_find_or_add(&idling->idle, xg_pair(stacks[at].parent, stacks[at].function), at))
         return xg_fail_memory();
@@ -237,4 +249,5 @@ void xg_idling_clear(xg_idling *idling) {
   xg_stack_tree_clear(&idling->tree);
   xg_carry_clear(&idling->stacks);
   xg_index_clear(&idling->idle);
+  g_free(idling->logged.items);
 }

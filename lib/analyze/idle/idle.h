@@ -5,12 +5,21 @@
 
 #include "analyze/graph/edges.h"
 #include "profile/stacks.h"
+#include "support/containers/array.h"
+
+typedef struct {
+  uint64_t number;
+  uint32_t stack;
+} xg_logged_wait;
 
 /* Zeroed is empty. */
 typedef struct {
-  /* The stacks that blocked. Each has its waits as `count`, and their time as `self`. */
+  /* The stacks that blocked. Each has its waits as `count`, their time as `self`, and once
+   * settled its idle part as `sum`. */
   xg_stack_tree tree;
   xg_carry stacks;
+  /* The blocked waits that have a number, each with its stack in the tree or else the root. */
+  XG_LIST(xg_logged_wait) logged;
   xg_index idle; /* once settled: the idle stacks and their callers, by parent and function */
 } xg_idling;
 

@@ -1,5 +1,6 @@
 #include "analyze/stacks/walk.h"
 
+#include "profile/threads.h"
 #include "support/containers/array.h"
 
 #include <inttypes.h>
@@ -69,7 +70,9 @@ static void forget_needless_processes(sibling *siblings, size_t count) {
   }
 }
 
-xg_human xg_thread_label(const xg_stack_step *step) {
+xg_human xg_thread_label(const xg_profile *profile, const xg_stack_step *step) {
+  if (profile && !step->process)
+    return xg_thread_human(profile, 0, step->thread);
   xg_human label;
   g_snprintf(label.text, sizeof label.text,
              step->process ? "%" PRIu32 " of process %" PRIu32 : "%" PRIu32, step->thread,

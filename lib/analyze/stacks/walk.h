@@ -44,7 +44,8 @@ static inline bool xg_on_one_thread(const xg_stack_step *a, const xg_stack_step 
   return a->thread == b->thread && a->process == b->process;
 }
 
-/* "12", or "12 of process 34" where the id alone is ambiguous. */
-xg_human xg_thread_label(const xg_stack_step *step);
+/* "12 (worker)", or "12 of process 34" where the id alone is ambiguous. It has a name only with
+ * `profile`. */
+xg_human xg_thread_label(const xg_profile *profile, const xg_stack_step *step);
 
 #endif

@@ -111,10 +111,47 @@ static xg_tail_sums *sums_of(const job *at, const xg_call *call) {
               ->sums[at->explainer->subjects[call->function] - at->explainer->tail->explanations];
 }
 
+static void add_waits(const xg_wait_log *log, const xg_call_ref *call, xg_tail_sums *sums) {
+  const xg_waiting_thread *thread =
+      xg_find_waiting_thread(log, call->input, call->process, call->thread);
+  const xg_wait *end;
+  for (const xg_wait *wait = xg_waits_between(log, thread, call->start, call->end, &end);
+       wait != end; wait++) {
+    sums->slow_waits = sums->slow_waits ? sums->slow_waits : g_ptr_array_new();
+    if (wait->kept)
+      g_ptr_array_add(sums->slow_waits, (xg_wait *)wait);
+  }
+}
+
+static int compare_addresses(const void *left, const void *right) {
+  return XG_COMPARE(*(const xg_wait *const *)left, *(const xg_wait *const *)right);
+}
+
+/* A wait in nested slow calls counts once. */
+static xg_wait_table tabulate_waits(const xg_wait_log *log, xg_tail_sums *const *sums,
+                                    unsigned count) {
+  GPtrArray *all = g_ptr_array_new();
+  for (unsigned i = 0; i < count; i++)
+    if (sums[i]->slow_waits)
+      g_ptr_array_extend(all, sums[i]->slow_waits, NULL, NULL);
+  g_ptr_array_sort(all, compare_addresses);
+  guint kept = 0;
+  for (guint i = 0; i < all->len; i++)
+    if (!kept || all->pdata[i] != all->pdata[kept - 1])
+      all->pdata[kept++] = all->pdata[i];
+  g_ptr_array_set_size(all, (gint)kept);
+  const xg_wait_table table = xg_tabulate_waits(log, all);
+  g_ptr_array_unref(all);
+  return table;
+}
+
 static xg_error *add_call(const job *at, const xg_strand *strand, const xg_call *call,
                           uint64_t preempted, const xg_tally *beneath, size_t count) {
   xg_explained_call explained = {describe(at, strand, call),
                                  at->explainer->subjects[call->function], preempted};
+  if (xg_is_slow(&explained.subject->bounds, call->duration) &&
+      at->explainer->profile->recording.clock != XG_CLOCK_CPU)
+    add_waits(at->explainer->tail->waits, &explained.call.ref, sums_of(at, call));
   return xg_tail_sums_add(sums_of(at, call), at->explainer->profile, &explained, beneath, count,
                           &at->own->scratch);
 }
@@ -320,6 +357,8 @@ xg_error *xg_explainer_finish(xg_explainer *explainer) {
   for (size_t i = 0; i < explainer->tail->explanation_count && !error; i++) {
     for (unsigned worker = 0; worker < explainer->worker_count; worker++)
       sums[worker] = &explainer->workers[worker].sums[i];
+    explainer->tail->explanations[i].waits =
+        tabulate_waits(explainer->tail->waits, sums, explainer->worker_count);
     error = xg_explain(explainer->profile, sums, explainer->worker_count,
                        &explainer->workers->scratch, &explainer->tail->explanations[i]);
   }

@@ -257,5 +257,6 @@ void xg_tail_sums_clear(xg_tail_sums *own) {
   xg_spool_clear(&own->slow_shares);
   for (size_t i = 0; i < own->slowest_count; i++)
     g_free(own->slowest[i].shares);
+  g_clear_pointer(&own->slow_waits, g_ptr_array_unref);
   g_free(own->wall);
 }

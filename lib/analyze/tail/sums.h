@@ -85,8 +85,9 @@ typedef struct {
   xg_spool slow_shares; /* of xg_share: those of every slow call */
   xg_listed_call slowest[XG_SLOWEST_CALLS], unfinished[XG_SLOWEST_CALLS];
   size_t slowest_count, unfinished_count;
-  xg_slow_call typical; /* the nearest to the median */
-  xg_wall_bucket *wall; /* XG_BUCKET_COUNT of them, or NULL */
+  GPtrArray *slow_waits; /* of const xg_wait, or NULL */
+  xg_slow_call typical;  /* the nearest to the median */
+  xg_wall_bucket *wall;  /* XG_BUCKET_COUNT of them, or NULL */
 } xg_tail_sums;
 
 /* A call of an explained function. */

@@ -71,6 +71,7 @@ void xg_tail_clear(xg_tail *tail) {
   for (size_t i = 0; i < tail->explanation_count; i++) {
     g_free(tail->explanations[i].causes);
     g_free(tail->explanations[i].in_libraries);
+    g_free(tail->explanations[i].waits.rows);
     g_free(tail->explanations[i].edges);
     g_free(tail->explanations[i].worst.branches);
   }

@@ -6,6 +6,7 @@
 #include "analyze/stacks/call_tree.h"
 #include "analyze/tail/bounds.h"
 #include "analyze/tail/longest.h"
+#include "analyze/waits/table.h"
 
 enum { XG_SLOWEST_CALLS = 10 };
 /* A slow call tells whether a sampled function was slow in it only if it has this many samples. */
@@ -92,6 +93,7 @@ typedef struct {
   size_t cause_count;
   xg_cause *in_libraries; /* likewise: the calls that those causes made into libraries */
   size_t in_library_count;
+  xg_wait_table waits; /* in the slow calls, as far as their causes are known */
   xg_tail_edge *edges;
   size_t edge_count;
   xg_slow_call slowest[XG_SLOWEST_CALLS];
@@ -111,7 +113,8 @@ typedef struct {
 typedef struct xg_tail {
   const xg_profile *profile; /* with the statistics of xg_tail_statistics */
   xg_tail_cut cut;
-  bool all;              /* whether to keep and show the small things too */
+  bool all; /* whether to keep and show the small things too */
+  const xg_wait_log *waits;
   uint64_t top;          /* if not 0, how many ranked functions, and causes, people are shown */
   xg_tail_rank *ranking; /* costliest first */
   size_t rank_count;
@@ -119,7 +122,7 @@ typedef struct xg_tail {
   size_t explanation_count;
 } xg_tail;
 
-/* These need a tail whose first three members are set, and whose cut has been checked. */
+/* These need a tail whose first four members are set, and whose cut has been checked. */
 
 /* Ranks the functions that have slow calls, from the reducer that made the profile. */
 xg_error *xg_tail_rank_functions(xg_tail *tail, const xg_edges *edges);

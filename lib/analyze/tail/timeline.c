@@ -9,7 +9,9 @@ enum {
   RESOLUTION = 500, /* a call is drawn alone if it takes at least 1/RESOLUTION of the window */
   DEEPEST = 200,
   OWN_INTERVALS = 300,
-  OTHER_INTERVALS = 40,
+  OTHER_RESOLUTION = 50, /* likewise, in the lanes of other threads */
+  OTHER_INTERVALS = 120,
+  MOST_WAKES = 20,
   OTHER_THREADS = 5,
 };
 
@@ -20,6 +22,7 @@ typedef struct {
 } window;
 
 struct xg_timelines {
+  const xg_tail *tail;
   GArray *windows;
   unsigned workers;
   size_t input;
@@ -35,7 +38,8 @@ static void add_window(xg_timelines *self, xg_slow_call *call, bool alone) {
 
 xg_timelines *xg_timelines_create(xg_tail *tail, unsigned workers) {
   xg_timelines *self = g_new(xg_timelines, 1);
-  *self = (xg_timelines){.windows = g_array_new(FALSE, FALSE, sizeof(window)), .workers = workers};
+  *self = (xg_timelines){
+      .tail = tail, .windows = g_array_new(FALSE, FALSE, sizeof(window)), .workers = workers};
   for (size_t i = 0; i < tail->explanation_count; i++) {
     xg_explanation *explanation = &tail->explanations[i];
     for (size_t j = 0; j < explanation->slowest_count; j++)
@@ -61,7 +65,7 @@ static void take_strand(const window *view, const xg_strand *strand, GArray *fou
   const xg_call_ref *ref = &view->call->ref;
   const bool own = strand->thread == ref->thread && strand->process == ref->process;
   const uint32_t top = own ? ref->depth : 0;
-  const uint64_t least = (ref->end - ref->start) / RESOLUTION;
+  const uint64_t least = (ref->end - ref->start) / (own ? RESOLUTION : OTHER_RESOLUTION);
   uint32_t deepest = top + DEEPEST;
   bool in_run = false;
   for (uint32_t i = 1; i < strand->count && (own || !view->alone); i++) {
@@ -129,11 +133,12 @@ static int compare_intervals(const void *left, const void *right) {
 typedef struct {
   const xg_interval *first, *end;
   uint64_t
-      interest; /* the longest call that begins or ends in the window, as a lock's holder does */
+      interest;  /* the longest call that begins or ends in the window, as a lock's holder does */
+  guint held_up; /* from 1 for the last of the call's holders; 0 if it is none */
 } thread_part;
 
 static thread_part next_part(const xg_interval *first, const xg_interval *limit, uint64_t length) {
-  thread_part part = {first, first, 0};
+  thread_part part = {first, first, 0, 0};
   for (;
        part.end < limit && part.end->thread == first->thread && part.end->process == first->process;
        part.end++)
@@ -144,11 +149,13 @@ static thread_part next_part(const xg_interval *first, const xg_interval *limit,
 
 static int most_interesting_first(const void *left, const void *right) {
   const thread_part *a = left, *b = right;
-  return a->interest != b->interest ? XG_COMPARE(b->interest, a->interest)
-                                    : XG_COMPARE(a->first, b->first);
+  return a->held_up != b->held_up     ? XG_COMPARE(b->held_up, a->held_up)
+         : a->interest != b->interest ? XG_COMPARE(b->interest, a->interest)
+                                      : XG_COMPARE(a->first, b->first);
 }
 
-static void add_lane(xg_timeline *timeline, thread_part part, bool own) {
+static void add_lane(xg_timeline *timeline, thread_part part) {
+  const bool own = !timeline->lanes->len;
   /* Of another thread's calls that span the whole window, only the innermost few are kept. */
   enum { ENCLOSING = 3 };
   while (!own && part.end - part.first > ENCLOSING && part.first[ENCLOSING].calls &&
@@ -158,7 +165,8 @@ static void add_lane(xg_timeline *timeline, thread_part part, bool own) {
   uint32_t top = UINT32_MAX;
   for (const xg_interval *each = part.first; each < part.end; each++)
     top = MIN(top, each->row);
-  xg_lane lane = {part.first->thread, 0, g_array_new(FALSE, FALSE, sizeof(xg_interval))};
+  xg_lane lane = {part.first->process, part.first->thread, 0, !own && part.held_up,
+                  g_array_new(FALSE, FALSE, sizeof(xg_interval))};
   for (const xg_interval *each = part.first; each < part.end; each++) {
     xg_interval kept = *each;
     kept.row -= top;
@@ -168,25 +176,93 @@ static void add_lane(xg_timeline *timeline, thread_part part, bool own) {
   g_array_append_val(timeline->lanes, lane);
 }
 
-static xg_timeline *arrange(const xg_call_ref *ref, GArray *found) {
+static int longest_wait_first(const void *left, const void *right) {
+  const xg_wait *a = *(const xg_wait *const *)left, *b = *(const xg_wait *const *)right;
+  return XG_COMPARE(b->end - b->start, a->end - a->start);
+}
+
+/* The call's longest waits that other threads ended, each followed by those of its chain. */
+static GPtrArray *list_ended_waits(const xg_wait_log *log, const xg_call_ref *ref) {
+  GPtrArray *own = g_ptr_array_new(), *all = g_ptr_array_new();
+  const xg_waiting_thread *thread =
+      xg_find_waiting_thread(log, ref->input, ref->process, ref->thread);
+  const xg_wait *end;
+  for (const xg_wait *wait = xg_waits_between(log, thread, ref->start, ref->end, &end); wait != end;
+       wait++)
+    if (wait->holder)
+      g_ptr_array_add(own, (xg_wait *)wait);
+  g_ptr_array_sort(own, longest_wait_first);
+  for (guint i = 0; i < MIN(own->len, MOST_WAKES); i++) {
+    const xg_wait *wait = own->pdata[i];
+    for (int links = 0; wait && wait->holder && links < XG_LONGEST_WAIT_CHAIN; links++) {
+      g_ptr_array_add(all, (xg_wait *)wait);
+      wait = xg_holder_meanwhile(log, wait).wait;
+    }
+  }
+  g_ptr_array_unref(own);
+  return all;
+}
+
+static guint rank_as_holder(const xg_wait_log *log, const GPtrArray *waits, const xg_call_ref *ref,
+                            const xg_interval *of) {
+  for (guint i = 0; i < waits->len; i++) {
+    const xg_wait *wait = waits->pdata[i];
+    const xg_waiting_thread *holder = &log->threads.items[wait->holder->thread];
+    if (holder->process == of->process && holder->id == of->thread &&
+        wait->holder->time >= ref->start)
+      return waits->len - i;
+  }
+  return 0;
+}
+
+static bool find_lane(const xg_timeline *timeline, const xg_waiting_thread *thread,
+                      uint32_t *index) {
+  for (*index = 0; *index < timeline->lanes->len; ++*index) {
+    const xg_lane *lane = &g_array_index(timeline->lanes, xg_lane, *index);
+    if (lane->process == thread->process && lane->thread == thread->id)
+      return true;
+  }
+  return false;
+}
+
+static void add_wakes(const xg_wait_log *log, const GPtrArray *waits, const xg_call_ref *ref,
+                      xg_timeline *timeline) {
+  for (guint i = 0; i < waits->len; i++) {
+    const xg_wait *wait = waits->pdata[i];
+    xg_wake wake = {.released = wait->holder->time - ref->start,
+                    .woke = MIN(wait->end, ref->end) - ref->start};
+    if (wait->holder->time >= ref->start && wake.released <= wake.woke &&
+        find_lane(timeline, &log->threads.items[wait->holder->thread], &wake.from_lane) &&
+        find_lane(timeline, &log->threads.items[wait->thread], &wake.to_lane))
+      g_array_append_val(timeline->wakes, wake);
+  }
+}
+
+static xg_timeline *arrange(const xg_tail *tail, const xg_call_ref *ref, GArray *found) {
   xg_timeline *timeline = g_new(xg_timeline, 1);
-  *timeline = (xg_timeline){MAX(ref->end, ref->start) - ref->start,
-                            g_array_new(FALSE, FALSE, sizeof(xg_lane)), 0};
+  *timeline = (xg_timeline){.length = MAX(ref->end, ref->start) - ref->start,
+                            .lanes = g_array_new(FALSE, FALSE, sizeof(xg_lane)),
+                            .wakes = g_array_new(FALSE, FALSE, sizeof(xg_wake))};
   g_array_sort(found, compare_intervals);
+  GPtrArray *waits = list_ended_waits(tail->waits, ref);
   GArray *others = g_array_new(FALSE, FALSE, sizeof(thread_part));
   const xg_interval *all = (const void *)found->data;
   for (size_t at = 0; at < found->len;) {
     thread_part part = next_part(all + at, all + found->len, timeline->length);
     at = (size_t)(part.end - all);
+    part.held_up = rank_as_holder(tail->waits, waits, ref, part.first);
     if (part.first->thread == ref->thread && part.first->process == ref->process)
-      add_lane(timeline, part, true);
+      add_lane(timeline, part);
     else
       g_array_append_val(others, part);
   }
   g_array_sort(others, most_interesting_first);
-  for (guint i = 0; i < MIN(others->len, OTHER_THREADS); i++)
-    add_lane(timeline, g_array_index(others, thread_part, i), false);
-  timeline->threads_left_out = others->len - MIN(others->len, OTHER_THREADS);
+  const guint shown = tail->all ? others->len : MIN(others->len, OTHER_THREADS);
+  for (guint i = 0; i < shown; i++)
+    add_lane(timeline, g_array_index(others, thread_part, i));
+  timeline->threads_left_out = others->len - shown;
+  add_wakes(tail->waits, waits, ref, timeline);
+  g_ptr_array_unref(waits);
   g_array_unref(others);
   return timeline;
 }
@@ -200,7 +276,7 @@ static void finish_windows(void *context, unsigned worker) {
       g_array_append_vals(view->found[0], view->found[other]->data, view->found[other]->len);
       g_array_unref(view->found[other]);
     }
-    view->call->timeline = arrange(&view->call->ref, view->found[0]);
+    view->call->timeline = arrange(self->tail, &view->call->ref, view->found[0]);
     g_array_unref(view->found[0]);
     g_free(view->found);
   }
@@ -218,5 +294,6 @@ void xg_timeline_free(xg_timeline *timeline) {
   for (guint i = 0; i < timeline->lanes->len; i++)
     g_array_unref(g_array_index(timeline->lanes, xg_lane, i).intervals);
   g_array_unref(timeline->lanes);
+  g_array_unref(timeline->wakes);
   g_free(timeline);
 }

@@ -14,13 +14,22 @@ typedef struct {
 } xg_interval;
 
 typedef struct {
-  uint32_t thread, rows;
+  uint32_t process, thread, rows;
+  bool held_up;      /* the call waited for it, or for a thread that did */
   GArray *intervals; /* of xg_interval, the longest first */
 } xg_lane;
 
+/* A release in one lane, and the end of the wait in another that it led to. */
+typedef struct {
+  uint32_t from_lane, to_lane;
+  uint64_t released, woke;
+} xg_wake;
+
 typedef struct xg_timeline {
   uint64_t length;
-  GArray *lanes; /* of xg_lane: the call's own thread, and then the others most active in it */
+  GArray
+      *lanes; /* of xg_lane: the call's own thread, those that held it up, and those most active */
+  GArray *wakes; /* of xg_wake */
   size_t threads_left_out;
 } xg_timeline;
 

@@ -9,9 +9,20 @@
 
 #include <string.h>
 
-typedef enum { PHASE, NAME, START, DURATION, PROCESS, THREAD, STACK_FRAME, FIELD_COUNT } field;
+typedef enum {
+  PHASE,
+  NAME,
+  START,
+  DURATION,
+  PROCESS,
+  THREAD,
+  STACK_FRAME,
+  CATEGORY,
+  FIELD_COUNT
+} field;
 
-static const char *const field_keys[FIELD_COUNT] = {"ph", "name", "ts", "dur", "pid", "tid", "sf"};
+static const char *const field_keys[FIELD_COUNT] = {"ph",  "name", "ts", "dur",
+                                                    "pid", "tid",  "sf", "cat"};
 
 typedef struct {
   xg_chrome_marks *result;
@@ -167,9 +178,11 @@ static xg_error *end_event(parser *state) {
   const GString *phase = state->fields[PHASE];
   /* clang's sums of its other events, which are no calls. */
   bool total = state->has_average && g_str_has_prefix(state->fields[NAME]->str, "Total ");
-  bool call = phase->len == 1 && strchr("BEX", *phase->str) && !total;
+  bool of_wait =
+      strcmp(state->fields[CATEGORY]->str, "xgraph.wait") == 0; /* `convert` adds those */
+  bool call = phase->len == 1 && strchr("BEX", *phase->str) && !total && !of_wait;
   xg_error *error = call ? add_mark(state, *phase->str) : NULL;
-  state->ignored_count += !call && strcmp(phase->str, "M") != 0;
+  state->ignored_count += !call && !of_wait && strcmp(phase->str, "M") != 0;
   for (field i = 0; i < FIELD_COUNT; i++)
     g_string_truncate(state->fields[i], 0);
   state->stated_id = 0;

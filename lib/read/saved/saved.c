@@ -1,5 +1,6 @@
 /* Saved profiles, as `-f json` writes them. See docs/profile-format.md. */
 #include "profile/saved.h"
+#include "profile/threads.h"
 #include "read/reader.h"
 #include "read/saved/rows.h"
 #include "support/containers/index.h"
@@ -14,11 +15,12 @@ typedef enum {
   IN_ANOMALIES,
   IN_COLUMNS,
   IN_RECORDING,
+  IN_WAITS,
   SECTIONS
 } section;
 
-static const char *const section_keys[SECTIONS] = {"",          "functions",     "edges",
-                                                   "anomalies", "extra_columns", "recording"};
+static const char *const section_keys[SECTIONS] = {
+    "", "functions", "edges", "anomalies", "extra_columns", "recording", "waits"};
 
 static section section_of(const char *key) {
   section found = SECTIONS - 1;
@@ -85,6 +87,7 @@ typedef struct {
   section inside;
   unsigned sections_seen;
   xg_saved_row row;
+  xg_hold hold;
   xg_recording_parser recording;
   coverage functions, edges;
   guint fewest_extras, most_extras;
@@ -130,6 +133,27 @@ static xg_error *take_anomaly(xg_profile *profile, const xg_json_token *token) {
   for (size_t i = 0; token->depth == 2 && i < G_N_ELEMENTS(xg_anomaly_fields); i++)
     if (strcmp(token->key, xg_anomaly_fields[i].key) == 0)
       return xg_saved_number(token, UINT64_MAX, xg_anomaly_field(&profile->anomalies, i));
+  return NULL;
+}
+
+static xg_error *take_hold_token(xg_profile *profile, xg_hold *hold, const xg_json_token *token) {
+  if (token->depth == XG_SAVED_MEMBER_DEPTH) {
+    const char **name = strcmp(token->key, "function") == 0 ? &hold->waiter
+                        : strcmp(token->key, "holder") == 0 ? &hold->holder
+                                                            : NULL;
+    uint64_t *number = strcmp(token->key, "count") == 0   ? &hold->count
+                       : strcmp(token->key, "total") == 0 ? &hold->total
+                                                          : NULL;
+    return name     ? xg_saved_text(token, profile, name)
+           : number ? xg_saved_number(token, UINT64_MAX, number)
+                    : NULL;
+  }
+  if (token->depth > XG_SAVED_MEMBER_DEPTH || token->kind == XG_JSON_OBJECT)
+    return NULL;
+  if (!hold->waiter || !hold->holder)
+    return xg_fail("each of the \"waits\" needs a \"function\" and a \"holder\"");
+  xg_add_hold(profile, *hold);
+  *hold = (xg_hold){0};
   return NULL;
 }
 
@@ -194,6 +218,8 @@ static xg_error *take_token(void *context, const xg_json_token *token) {
     return take_anomaly(state->profile, token);
   case IN_RECORDING:
     return xg_recording_take(&state->recording, token);
+  case IN_WAITS:
+    return take_hold_token(state->profile, &state->hold, token);
   case IN_COLUMNS:
     return take_column(state->profile, token);
   default:

@@ -2,7 +2,9 @@
 
 #include "replay/calls.h"
 
-enum { SMALLEST_DETAIL = 5, ID_BITS = 28 };
+#include <string.h>
+
+enum { SMALLEST_DETAIL = 3, ID_BITS = 28 };
 
 typedef struct {
   const uint8_t *next, *end;
@@ -41,6 +43,18 @@ static void take_place(fields *from, xg_piece *piece, xg_log_detail *detail) {
     take_frame(from, false, piece, detail);
 }
 
+static uint32_t take_text(fields *from, xg_piece *piece) {
+  const size_t size = (size_t)take_number(from, UINT32_MAX), at = piece->texts.count;
+  from->sound &= size <= (size_t)(from->end - from->next);
+  if (!from->sound || !size)
+    return 0;
+  memcpy(piece->texts.items + at, from->next, size);
+  piece->texts.items[at + size] = '\0';
+  piece->texts.count += size + 1;
+  from->next += size;
+  return (uint32_t)at + 1;
+}
+
 /* False for a kind that a later release added. Such a one may add fields too. */
 static bool take_fields(fields *from, xg_piece *piece, xg_log_detail *detail) {
   switch (detail->kind) {
@@ -61,6 +75,19 @@ static bool take_fields(fields *from, xg_piece *piece, xg_log_detail *detail) {
     detail->amount = take_number(from, UINT64_MAX - detail->time);
     detail->wait_kind = (uint32_t)take_number(from, XG_WAIT_KINDS - 1);
     take_place(from, piece, detail);
+    if (from->next < from->end) {
+      detail->key = take_number(from, UINT64_MAX);
+      detail->texts[0] = take_text(from, piece);
+      detail->texts[1] = take_text(from, piece);
+    }
+    return true;
+  case XG_RELEASE_DETAIL:
+    detail->time = take_number(from, UINT64_MAX);
+    detail->key = take_number(from, UINT64_MAX);
+    take_place(from, piece, detail);
+    return true;
+  case XG_THREAD_NAME_DETAIL:
+    detail->texts[0] = take_text(from, piece);
     return true;
   default:
     return false;
@@ -87,5 +114,5 @@ bool xg_fdr_read_detail(const uint8_t **next, const uint8_t *end, xg_piece *piec
 
 bool xg_fdr_reserve_details(xg_piece *piece, size_t size) {
   return XG_ROOM_FOR(piece->details, size / SMALLEST_DETAIL + 1) &&
-         XG_ROOM_FOR(piece->frames, size + 1);
+         XG_ROOM_FOR(piece->frames, size + 1) && XG_ROOM_FOR(piece->texts, size + 1);
 }

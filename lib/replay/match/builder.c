@@ -5,7 +5,7 @@ void xg_builder_reset(xg_batch_builder *builder, bool timed) {
   builder->strands.count = builder->parts.count = builder->calls.count = builder->earlier.count = 0;
   builder->groups.count = builder->going_on.count = builder->beneath.count =
       builder->arguments.count = builder->detail_frames.count = 0;
-  builder->batch.has_details = builder->batch.has_blocking = false;
+  builder->batch.has_details = builder->batch.has_blocking = builder->batch.has_causes = false;
   builder->batch.depth_limit = UINT32_MAX;
 }
 

@@ -25,19 +25,22 @@ static xg_error *add_inlined(xg_batch_builder *builder, const xg_inliner *inline
 xg_error *xg_number_details(xg_batch_builder *builder, xg_piece *piece, const xg_match_rules *rules,
                             xg_registry *registry) {
   builder->batch.details = piece->details.items;
+  builder->batch.texts = piece->texts.items;
   xg_error *error = NULL;
   for (size_t i = 0; i < piece->details.count && !error; i++) {
     xg_log_detail *detail = &piece->details.items[i];
     const uint32_t *ids = piece->frames.items + detail->first_frame;
+    builder->batch.has_causes |= detail->kind >= XG_WAIT_DETAIL;
     if (detail->kind == XG_WAIT_DETAIL)
       continue;
     /* A function that was left out has only some of its calls, so none counts. */
-    if (detail->kind != XG_SAMPLE_DETAIL && xg_index_find(&rules->left_out, ids[1]))
+    if (xg_is_count(detail) && xg_index_find(&rules->left_out, ids[1]))
       detail->amount = 0;
     detail->first_frame = (uint32_t)builder->detail_frames.count;
     for (uint32_t j = 0; j < detail->frame_count && !detail->in_recorder && !error; j++)
       error = add_frame(builder, registry, ids[j]);
-    if (!error && rules->inliner.find && detail->place_id && !detail->in_recorder)
+    if (!error && rules->inliner.find && detail->kind == XG_SAMPLE_DETAIL && detail->place_id &&
+        !detail->in_recorder)
       error = add_inlined(builder, &rules->inliner, registry, detail);
     detail->frame_count = (uint32_t)builder->detail_frames.count - detail->first_frame;
     detail->marks = XG_FOCUSED;

@@ -236,9 +236,12 @@ static xg_error *take_detail(joining *job, const xg_event *event, uint32_t call)
   const xg_log_detail *detail = &batch->details[event->id];
   if (detail->kind == XG_WAIT_DETAIL) {
     thread->time = detail->time;
-    return take_wait(job, &(xg_event){.id = detail->wait_kind, .time = detail->amount}, call);
+    xg_error *error =
+        take_wait(job, &(xg_event){.id = detail->wait_kind, .time = detail->amount}, call);
+    job->builder->calls.items[call].self = event->id + 1;
+    return error;
   }
-  const bool in_jump = detail->kind == XG_SAMPLE_DETAIL
+  const bool in_jump = !xg_is_count(detail)
                            ? detail->time <= thread->jump.time
                            : *xg_frames_of(batch, detail) == thread->frames[thread->depth].function;
   xg_error *error = in_jump ? NULL : end_jump(job, thread->jump.time, 0);

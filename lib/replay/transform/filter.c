@@ -251,7 +251,7 @@ static bool compact(const xg_batch *batch, xg_strand *strand, inheritance base,
     kept += !(marks & DROPPED);
     any |= !(marks & DROPPED) & !(flags & (XG_GOES_ON | XG_MUTED | XG_WAIT));
     if (XG_UNLIKELY(flags & XG_DETAIL))
-      any |= xg_detail_of(batch, kept - 1)->counts;
+      any |= xg_detail_of(batch, kept - 1)->counts && xg_detail_of(batch, kept - 1)->amount;
   }
   calls->function = base.function;
   calls->depth = base_depth;

@@ -138,6 +138,8 @@ void xg_graph_legend(const xg_graph_view *view, xg_picture *picture) {
     end_line(line, picture);
     describe_dashes(view, line);
     end_line(line, picture);
+    if (picture->waits->len)
+      add_part(line, "Blue arrow from a dot: waits for that function");
     describe_marks(view, line);
     end_line(line, picture);
     add_keys(view, picture);

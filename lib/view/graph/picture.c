@@ -283,6 +283,33 @@ static void add_link(const xg_graph_view *view, const xg_link *link, char **name
   g_free(label);
 }
 
+static bool find_node(const xg_pruned *pruned, uint32_t function, uint32_t *node) {
+  for (*node = 0; *node < pruned->function_count && pruned->functions[*node] != function;)
+    ++*node;
+  return *node < pruned->function_count;
+}
+
+static void add_wait(const xg_graph_view *view, const xg_notable_wait *wait, char **names,
+                     xg_picture *picture) {
+  xg_picture_edge edge = {.colour = XG_BLOCKED_BLUE,
+                          .weight = sqrt(MIN(share_of(view->profile, wait->total), 1)) / 2};
+  if (!find_node(&view->pruned, wait->waiter, &edge.from) ||
+      !find_node(&view->pruned, wait->holder, &edge.to))
+    return;
+  char *label =
+      g_strdup_printf("waits %s", xg_profile_human(view->profile, (double)wait->total).text);
+  GString *lines = g_string_new(NULL);
+  append_user_text(lines, names[edge.from]);
+  g_string_append_printf(lines, " %s for ", label);
+  append_user_text(lines, names[edge.to]);
+  g_string_append_printf(lines, "\n%s", xg_human_counted(wait->count, "time").text);
+  edge.label = label;
+  edge.tooltip = lines->str;
+  xg_picture_add_wait(picture, &edge);
+  g_string_free(lines, TRUE);
+  g_free(label);
+}
+
 xg_picture *xg_view_picture(const xg_graph_view *view) {
   const xg_pruned *pruned = &view->pruned;
   xg_picture *picture = xg_picture_create(view->profile->title);
@@ -290,6 +317,8 @@ xg_picture *xg_view_picture(const xg_graph_view *view) {
   add_functions(view, names, picture);
   for (size_t i = 0; i < pruned->link_count; i++)
     add_link(view, &pruned->links[i], names, picture);
+  for (guint i = 0; i < view->relevance.waits->len; i++)
+    add_wait(view, &g_array_index(view->relevance.waits, xg_notable_wait, i), names, picture);
   xg_graph_legend(view, picture);
   g_strfreev(names);
   return picture;

@@ -3,6 +3,7 @@
 #include "support/text/text.h"
 #include "symbols/names/short_names.h"
 #include "view/tail/words.h"
+#include "view/waits.h"
 
 #include <math.h>
 #include <string.h>
@@ -204,6 +205,11 @@ xg_picture *xg_tail_picture(const xg_tail *tail, const xg_look *look) {
   xg_picture_caption(job.picture, "Slow: %s", slow);
   if (explanation->slow.count)
     draw(&job, look->limits);
+  if (xg_tail_shown_waits(tail, explanation)) {
+    char *story = xg_wait_story(&look->source, tail->profile, tail->waits, explanation->waits.rows);
+    xg_picture_caption(job.picture, "%s", story);
+    g_free(story);
+  }
   xg_picture_caption_recording(job.picture, tail->profile);
   if (look->filters)
     xg_picture_caption(job.picture, "Filters: %s", look->filters);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { USUAL_CAUSES = 12 };
+enum { USUAL_CAUSES = 12, USUAL_WAITS = 4 };
 
 static xg_human time_of(const xg_tail *tail, double ticks) {
   return xg_profile_human(tail->profile, ticks);
@@ -191,6 +191,15 @@ size_t xg_tail_shown_causes(const xg_tail *tail, const xg_explanation *explanati
   *rest = 0;
   for (size_t i = shown; i < explanation->cause_count; i++)
     *rest += explanation->causes[i].excess;
+  return shown;
+}
+
+size_t xg_tail_shown_waits(const xg_tail *tail, const xg_explanation *explanation) {
+  const double least = 0.05 * explanation->gap * (double)explanation->slow.count;
+  size_t shown = tail->all ? explanation->waits.count : 0;
+  while (shown < MIN(explanation->waits.count, USUAL_WAITS) &&
+         (double)explanation->waits.rows[shown].total >= least)
+    shown++;
   return shown;
 }
 

@@ -34,6 +34,8 @@ char *xg_tail_missed_calls(const xg_tail *tail, const xg_explanation *explanatio
 
 /* How many of the causes deserve a line; the others add up to *rest. */
 size_t xg_tail_shown_causes(const xg_tail *tail, const xg_explanation *explanation, double *rest);
+/* How many of the first rows of waits are worth telling. */
+size_t xg_tail_shown_waits(const xg_tail *tail, const xg_explanation *explanation);
 /* A caution about the single slow calls, or NULL. */
 const char *xg_tail_few_samples(const xg_tail *tail, const xg_explanation *explanation);
 /* The next call into a library that is worth listing beneath a cause, after `last` or NULL. */

@@ -12,7 +12,7 @@ static const char *const measure_keys[XG_MEASURE_COUNT_] = {
     [XG_MEASURE_TYPICAL] = "self_typical", [XG_MEASURE_MEDIAN] = "self_med",
     [XG_MEASURE_CALLS] = "count",          [XG_MEASURE_MEAN] = "self_mean",
     [XG_MEASURE_TAIL] = "self_p99",        [XG_MEASURE_STAT] = "stat",
-    [XG_MEASURE_REPETITION] = "iteration",
+    [XG_MEASURE_REPETITION] = "iteration", [XG_MEASURE_HOLDING] = "waited_for",
 };
 static const char *const whole_keys[XG_MEASURE_COUNT_] = {[XG_MEASURE_TYPICAL] = "typical",
                                                           [XG_MEASURE_CALLS] = "count",
@@ -54,6 +54,8 @@ static void write_row(xg_json *json, const char *key, const xg_document *documen
       xg_json_open_object(json, NULL);
       xg_json_string(json, "name", row->beneath[i].name);
       write_estimate(json, "effect", row->beneath[i].effect, 1e3);
+      if (row->beneath[i].waits)
+        xg_json_bool(json, "waits", true);
       xg_json_close_object(json);
     }
     xg_json_close_array(json);

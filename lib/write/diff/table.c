@@ -80,7 +80,7 @@ static void add_beneath(xg_grid *grid, const xg_diff *diff, const xg_diff_row *r
     char *name = xg_short_name(&(xg_function){.name = part->name}),
          *fitted = xg_text_shorten(name, NAME_COLUMNS);
     xg_grid_cell(grid, "");
-    xg_grid_cellf(grid, "└ %s", fitted);
+    xg_grid_cellf(grid, "└ %s%s", fitted, part->waits ? " waits for it" : "");
     for (int i = 0; i < 4 + diff->knows_noise; i++)
       xg_grid_cell(grid, "");
     xg_grid_cell(grid, xg_diff_effect(diff, part->effect).text);

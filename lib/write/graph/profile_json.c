@@ -1,5 +1,6 @@
 /* The whole profile as JSON, which is also the saved profile. See docs/profile-format.md. */
 #include "profile/saved.h"
+#include "profile/threads.h"
 #include "syntax/json.h"
 #include "write/writer.h"
 
@@ -174,6 +175,22 @@ static void write_header(xg_json *json, const xg_profile *profile) {
   }
 }
 
+static void write_holds(xg_json *json, const GArray *holds) {
+  if (!holds)
+    return;
+  xg_json_open_array(json, "waits");
+  for (guint i = 0; i < holds->len; i++) {
+    const xg_hold *hold = &g_array_index(holds, xg_hold, i);
+    xg_json_open_object(json, NULL);
+    xg_json_string(json, "function", hold->waiter);
+    xg_json_string(json, "holder", hold->holder);
+    xg_json_unsigned(json, "count", hold->count);
+    xg_json_unsigned(json, "total", hold->total);
+    xg_json_close_object(json);
+  }
+  xg_json_close_array(json);
+}
+
 xg_error *xg_write_profile_json(const xg_document *document, FILE *out) {
   const xg_profile *profile = document->profile;
   xg_json *json = xg_json_begin(out);
@@ -187,6 +204,7 @@ xg_error *xg_write_profile_json(const xg_document *document, FILE *out) {
   for (size_t i = 0; i < profile->edge_count; i++)
     write_edge(json, profile, &profile->edges[i]);
   xg_json_close_array(json);
+  write_holds(json, profile->holds);
   xg_json_close_object(json);
   xg_json_end(json);
   return NULL;

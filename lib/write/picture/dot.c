@@ -135,6 +135,23 @@ static Agedge_t *add_edge(Agraph_t *graph, Agnode_t **nodes, const xg_picture_ed
   return added;
 }
 
+/* Its ends may be in one row, and dot 2.42 frees the ordinary label of such an edge twice. */
+static void add_wait(Agraph_t *graph, Agnode_t **nodes, const xg_picture_edge *edge) {
+  xg_picture_edge unlabelled = *edge;
+  unlabelled.label = NULL;
+  Agedge_t *added = add_edge(graph, nodes, &unlabelled);
+  set_lines(added, "xlabel", edge->label, XG_DOT_LABEL);
+  char *id = g_strconcat(agget(added, "id"), "-waits", NULL);
+  set(added, "id", id);
+  g_free(id);
+  set(added, "constraint", "false");
+  set(added, "weight", "1");
+  set(added, "dir", "both");
+  set(added, "arrowtail", "dot");
+  set(added, "arrowhead", "vee");
+  set_colour(added, "fontcolor", edge->colour);
+}
+
 /* dot makes edges as short as their minlen allows, and so arrives at the planned rows. */
 static void pin_edge(Agedge_t *edge, uint32_t from_row, uint32_t to_row, bool upsetting) {
   uint32_t span = MAX(from_row, to_row) - MIN(from_row, to_row);
@@ -278,6 +295,8 @@ static Agraph_t *build(const xg_picture *picture) {
     if (plan.rows)
       pin_edge(added, plan.rows[edge->from], plan.rows[edge->to], plan.upsetting[i]);
   }
+  for (guint i = 0; i < picture->waits->len; i++)
+    add_wait(graph, nodes, &g_array_index(picture->waits, xg_picture_edge, i));
   if (plan.rows)
     pin_loose_nodes(graph, picture, nodes, plan.rows);
   xg_row_plan_clear(&plan);

@@ -50,9 +50,14 @@ static void write_node(const xg_picture_node *node, FILE *out) {
 }
 
 static void write_edge(const xg_picture *picture, guint index, FILE *out) {
-  const xg_picture_edge *edge = &g_array_index(picture->edges, xg_picture_edge, index);
+  const bool waits = index >= picture->edges->len;
+  const xg_picture_edge *edge =
+      &g_array_index(waits ? picture->waits : picture->edges, xg_picture_edge,
+                     index - (waits ? picture->edges->len : 0));
   fprintf(out, "  %s %s", g_array_index(picture->nodes, xg_picture_node, edge->from).id,
-          edge->dashed || edge->hollow ? "-.->" : "-->");
+          waits                          ? "--o"
+          : edge->dashed || edge->hollow ? "-.->"
+                                         : "-->");
   if (edge->label && *edge->label) {
     fputs("|\"", out);
     write_lines(edge->label, out);
@@ -92,7 +97,7 @@ void xg_picture_write_mermaid(const xg_picture *picture, FILE *out) {
     fputs("```mermaid\nflowchart TD\n", out);
     for (guint i = 0; i < picture->nodes->len; i++)
       write_node(&g_array_index(picture->nodes, xg_picture_node, i), out);
-    for (guint i = 0; i < picture->edges->len; i++)
+    for (guint i = 0; i < picture->edges->len + picture->waits->len; i++)
       write_edge(picture, i, out);
     fputs("```\n\n", out);
   }

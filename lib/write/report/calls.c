@@ -2,7 +2,11 @@
 #include "write/report/report.h"
 
 #include "analyze/tail/timeline.h"
+#include "profile/threads.h"
+#include "support/text/text.h"
+#include "view/look.h"
 #include "view/tail/words.h"
+#include "view/waits.h"
 
 #include <inttypes.h>
 
@@ -40,7 +44,9 @@ static void write_tree(xg_report *report, const char *key, const xg_call_tree *t
 static void write_lane(xg_report *report, const xg_lane *lane) {
   xg_json *json = report->json;
   xg_json_open_object(json, NULL);
-  xg_json_unsigned(json, "thread", lane->thread);
+  xg_json_string(json, "thread",
+                 xg_thread_human(report->profile, lane->process, lane->thread).text);
+  xg_json_bool(json, "heldUp", lane->held_up);
   xg_json_open_array(json, "intervals");
   for (guint i = 0; i < lane->intervals->len; i++) {
     const xg_interval *interval = &g_array_index(lane->intervals, xg_interval, i);
@@ -67,6 +73,17 @@ static void write_timeline(xg_report *report, const xg_timeline *timeline) {
   xg_json_open_array(json, "lanes");
   for (guint i = 0; i < timeline->lanes->len; i++)
     write_lane(report, &g_array_index(timeline->lanes, xg_lane, i));
+  xg_json_close_array(json);
+  xg_json_open_array(json, "wakes");
+  for (guint i = 0; i < timeline->wakes->len; i++) {
+    const xg_wake *wake = &g_array_index(timeline->wakes, xg_wake, i);
+    xg_json_open_array(json, NULL);
+    xg_json_unsigned(json, NULL, wake->from_lane);
+    xg_json_unsigned(json, NULL, wake->to_lane);
+    xg_report_value(report, NULL, (double)wake->released);
+    xg_report_value(report, NULL, (double)wake->woke);
+    xg_json_close_array(json);
+  }
   xg_json_close_array(json);
   xg_json_close_object(json);
 }
@@ -120,6 +137,14 @@ static void write_causes(xg_report *report, const xg_tail *tail,
   xg_json_close_array(json);
   xg_json_unsigned(json, "otherCauses", explanation->cause_count - shown);
   xg_report_value(report, "otherExcess", rest);
+  xg_json_open_array(json, "waits");
+  for (size_t i = 0; i < xg_tail_shown_waits(tail, explanation); i++) {
+    char *story = xg_wait_story(&report->document->look->source, tail->profile, tail->waits,
+                                &explanation->waits.rows[i]);
+    take_string(json, NULL, xg_printable(story));
+    g_free(story);
+  }
+  xg_json_close_array(json);
   if (explanation->missed_calls)
     take_string(json, "missed",
                 xg_tail_missed_calls(tail, explanation, report->names[explanation->missed_cause]));
@@ -132,7 +157,8 @@ static void write_slowest(xg_report *report, const xg_explanation *explanation) 
     const xg_slow_call *call = &explanation->slowest[i];
     xg_json_open_object(json, NULL);
     xg_report_value(report, "duration", (double)call->ref.duration);
-    xg_json_unsigned(json, "thread", call->ref.thread);
+    xg_json_string(json, "thread",
+                   xg_thread_human(report->profile, call->ref.process, call->ref.thread).text);
     xg_report_value(report, "start", (double)call->start);
     if (call->has_argument) /* as text, since JavaScript's numbers have only 53 bits */
       take_string(json, "argument", g_strdup_printf("%" PRIu64, call->argument));

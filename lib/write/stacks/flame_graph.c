@@ -149,7 +149,7 @@ static void write_threads(const flame *graph) {
     uint64_t start = steps[first].start;
     uint64_t width = (end < graph->walk.count ? steps[end].start : graph->whole) - start;
     char name[64];
-    g_snprintf(name, sizeof name, "thread %s", xg_thread_label(&steps[first]).text);
+    g_snprintf(name, sizeof name, "thread %s", xg_thread_label(graph->profile, &steps[first]).text);
     if (width >= graph->cutoff)
       write_box(graph, (box){name, name, frame_colour, 1, start, width, NULL});
   }

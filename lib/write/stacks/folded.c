@@ -21,7 +21,7 @@ static void write_lines(const xg_profile *profile, const xg_stack_listing *listi
   for (const xg_stack_step *step = walk->steps + 1; step < walk->steps + walk->count; step++) {
     g_string_truncate(line, lengths[step->depth - 1]);
     if (step->depth == 1 && listing->per_thread) {
-      g_string_printf(line, "thread_%s;", xg_thread_label(step).text);
+      g_string_printf(line, "thread_%s;", xg_thread_label(NULL, step).text);
       g_strdelimit(line->str, " ", '_');
     }
     g_string_append_c(g_string_append(line, names->pdata[step->stack->function]), ';');

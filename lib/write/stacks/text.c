@@ -109,7 +109,8 @@ static size_t write_thread(const printer *print, size_t at) {
   xg_stack_step *steps = print->walk->steps;
   GPtrArray *own = g_ptr_array_new();
   if (listing->per_thread)
-    fprintf(print->out, "%sThread %s:\n", at > 1 ? "\n" : "", xg_thread_label(&steps[at]).text);
+    fprintf(print->out, "%sThread %s:\n", at > 1 ? "\n" : "",
+            xg_thread_label(print->profile, &steps[at]).text);
   for (size_t first = at; at < print->walk->count && xg_on_one_thread(&steps[at], &steps[first]);
        at++)
     g_ptr_array_add(own, &steps[at]);

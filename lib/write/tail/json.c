@@ -1,9 +1,9 @@
 /* The explanation of a tail, for programs. docs/tail-latency.md lists the fields. */
-#include "syntax/json.h"
+#include "profile/threads.h"
 #include "view/look.h"
 #include "view/tail/words.h"
 #include "write/place.h"
-#include "write/writer.h"
+#include "write/waits.h"
 
 xg_write_function xg_write_tail_json;
 
@@ -58,6 +58,15 @@ static void write_cause(xg_json *json, const xg_document *document,
     xg_json_unsigned(json, "affected_count", cause->affected_calls);
     write_usage(json, "affected", cause->affected);
   }
+  if (!cause->charged_to && cause->slow.blocked > 0) {
+    xg_json_open_array(json, "waits");
+    for (size_t i = 0; i < explanation->waits.count; i++)
+      if (explanation->waits.rows[i].longest->cause == cause->function ||
+          (tail->profile->functions[cause->function].library &&
+           cause->function == explanation->function))
+        xg_write_wait_row(json, document, tail->waits, &explanation->waits.rows[i]);
+    xg_json_close_array(json);
+  }
   if (cause->charged_to) {
     xg_json_bool(json, "library", true);
     xg_json_string(json, "module", tail->profile->functions[cause->function].module);
@@ -72,11 +81,14 @@ static void write_cause(xg_json *json, const xg_document *document,
 }
 
 /* Leaves the call's object open. */
-static void open_call(xg_json *json, const xg_slow_call *call) {
+static void open_call(xg_json *json, const xg_profile *profile, const xg_slow_call *call) {
   xg_json_open_object(json, NULL);
   xg_json_unsigned(json, "duration", call->ref.duration);
   xg_json_unsigned(json, "process", call->ref.process);
   xg_json_unsigned(json, "thread", call->ref.thread);
+  if (xg_thread_name(profile, call->ref.process, call->ref.thread))
+    xg_json_string(json, "thread_name",
+                   xg_thread_name(profile, call->ref.process, call->ref.thread));
   xg_json_unsigned(json, "start", call->start);
   if (call->has_argument)
     xg_json_unsigned(json, "argument", call->argument);
@@ -86,7 +98,7 @@ static void write_unfinished(xg_json *json, const xg_profile *profile,
                              const xg_explanation *explanation) {
   xg_json_open_array(json, "unfinished");
   for (size_t i = 0; i < explanation->unfinished_count; i++) {
-    open_call(json, &explanation->unfinished[i]);
+    open_call(json, profile, &explanation->unfinished[i]);
     xg_json_open_object(json, "last_seen_in");
     write_function(json, profile, explanation->unfinished[i].cause);
     xg_json_close_object(json);
@@ -96,7 +108,7 @@ static void write_unfinished(xg_json *json, const xg_profile *profile,
 }
 
 static void write_slow_call(xg_json *json, const xg_tail *tail, const xg_slow_call *call) {
-  open_call(json, call);
+  open_call(json, tail->profile, call);
   xg_json_open_object(json, "cause");
   write_culprit(json, tail, call->cause, call->cause_state);
   xg_json_double(json, "excess", call->cause_excess);

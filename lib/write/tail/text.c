@@ -1,8 +1,10 @@
 /* The explanation of a tail, for reading in a terminal. */
 #include "support/text/text.h"
 #include "analyze/lookup.h"
+#include "profile/threads.h"
 #include "view/look.h"
 #include "view/tail/words.h"
+#include "view/waits.h"
 #include "write/place.h"
 #include "write/writer.h"
 
@@ -161,6 +163,20 @@ static void write_causes(const page *own, const xg_explanation *explanation) {
   }
 }
 
+static void write_waits(const page *own, const xg_explanation *explanation) {
+  const size_t shown = xg_tail_shown_waits(own->tail, explanation);
+  if (!shown)
+    return;
+  heading(own, "What the slow calls waited for");
+  for (size_t i = 0; i < shown; i++) {
+    char *story = xg_wait_story(&own->document->look->source, own->tail->profile, own->tail->waits,
+                                &explanation->waits.rows[i]);
+    take_line(own, "- ", xg_printable(story));
+    g_free(story);
+  }
+  fputc('\n', own->out);
+}
+
 /* To the microsecond, so that it can be given to --time. */
 static xg_human moment_of(const page *own, uint64_t ticks) {
   xg_human human;
@@ -190,7 +206,8 @@ static void write_slowest(const page *own, const xg_explanation *explanation) {
   xg_grid_column(grid, "largest cause", XG_TEXT_COLUMN);
   for (const xg_slow_call *call = first; call < end; call++) {
     xg_grid_cell(grid, time_of(own, (double)call->ref.duration).text);
-    xg_grid_cellf(grid, "%u", call->ref.thread);
+    xg_grid_cell(grid,
+                 xg_thread_human(own->tail->profile, call->ref.process, call->ref.thread).text);
     xg_grid_cell(grid, moment_of(own, call->start).text);
     if (call->has_argument)
       xg_grid_cellf(grid, "%" PRIu64, call->argument);
@@ -213,7 +230,8 @@ static void write_unfinished(const page *own, const xg_explanation *explanation)
   for (size_t i = 0; i < explanation->unfinished_count; i++) {
     const xg_slow_call *call = &explanation->unfinished[i];
     xg_grid_cell(grid, time_of(own, (double)call->ref.duration).text);
-    xg_grid_cellf(grid, "%u", call->ref.thread);
+    xg_grid_cell(grid,
+                 xg_thread_human(own->tail->profile, call->ref.process, call->ref.thread).text);
     xg_grid_cell(grid, moment_of(own, call->start).text);
     take_cell(grid, cause_name(own, explanation, call->cause));
   }
@@ -273,6 +291,7 @@ static void write_explanation(const page *own, const xg_explanation *explanation
   fputc('\n', own->out);
   write_causes(own, explanation);
   fputc('\n', own->out);
+  write_waits(own, explanation);
   write_slowest(own, explanation);
   fputc('\n', own->out);
   write_worst(own, &explanation->worst);

@@ -1,6 +1,7 @@
 /* One slow call over time, beside a typical one and the other threads, as SVG. */
 #include "analyze/tail/timeline.h"
 #include "analyze/lookup.h"
+#include "profile/threads.h"
 #include "support/text/text.h"
 #include "syntax/escape.h"
 #include "view/look.h"
@@ -62,13 +63,27 @@ static void write_interval(const sheet *page, const xg_interval *interval, bool 
 }
 
 static void write_lane(sheet *page, const char *role, const xg_lane *lane, bool own) {
-  char *heading = g_strdup_printf("%s thread %" PRIu32, role, lane->thread);
+  char *heading = g_strdup_printf("%s thread %s", role,
+                                  xg_thread_human(page->profile, lane->process, lane->thread).text);
   page->y += HEADING;
   write_text(page, MARGIN, page->y - 6, " font-weight=\"bold\"", heading);
   g_free(heading);
   for (guint i = 0; i < lane->intervals->len; i++)
     write_interval(page, &g_array_index(lane->intervals, xg_interval, i), own);
   page->y += (long)lane->rows * ROW;
+}
+
+/* From a dot at the release to the end of the wait. */
+static void write_wake(const sheet *page, const xg_wake *wake, const long *bottoms) {
+  const long x = MARGIN + lround((double)wake->released * page->pixels_per_tick),
+             y = bottoms[wake->from_lane] - ROW / 2;
+  fprintf(page->out,
+          "<g class=\"wake\" stroke=\"#0b4f9e\" fill=\"#0b4f9e\"><title>This release ended the "
+          "wait</title>"
+          "<circle cx=\"%ld\" cy=\"%ld\" r=\"3\"/><path d=\"M%ld %ldL%ld %ld\" "
+          "stroke-width=\"2\"/></g>\n",
+          x, y, x, y, MARGIN + lround((double)wake->woke * page->pixels_per_tick),
+          bottoms[wake->to_lane] - ROW / 2);
 }
 
 static long height_of(const xg_timeline *timeline) {
@@ -116,12 +131,23 @@ xg_error *xg_write_timeline(const xg_document *document, FILE *out) {
           "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
           WIDTH, TOP + height_of(slow) + height_of(typical) + HEADING);
   write_heading(&page, explanation, call);
+  long *bottoms = g_new(long, slow->lanes->len);
   for (guint i = 0; i < slow->lanes->len; i++) {
-    write_lane(&page, i ? "Meanwhile, on" : "The slow call, on",
-               &g_array_index(slow->lanes, xg_lane, i), i == 0);
-    if (i == 0 && typical->lanes->len)
+    const xg_lane *lane = &g_array_index(slow->lanes, xg_lane, i);
+    write_lane(&page,
+               !i              ? "The slow call, on"
+               : lane->held_up ? "What it waited for, on"
+                               : "Meanwhile, on",
+               lane, i == 0);
+    bottoms[i] = page.y;
+    const bool holders_end =
+        (!i || lane->held_up) && (i + 1 == slow->lanes->len || !lane[1].held_up);
+    if (holders_end && typical->lanes->len)
       write_lane(&page, "A typical call, on", &g_array_index(typical->lanes, xg_lane, 0), true);
   }
+  for (guint i = 0; i < slow->wakes->len; i++)
+    write_wake(&page, &g_array_index(slow->wakes, xg_wake, i), bottoms);
+  g_free(bottoms);
   if (slow->threads_left_out) {
     char *note = g_strdup_printf("Left out: %s.",
                                  xg_human_counted(slow->threads_left_out, "other thread").text);

@@ -1,7 +1,9 @@
 /* Chrome's trace-event JSON. It is made from the replay's calls, so that events always nest. */
+#include "profile/threads.h"
 #include "support/containers/append.h"
 #include "support/text/microseconds.h"
 #include "syntax/json.h"
+#include "view/waits.h"
 #include "write/trace/conversion.h"
 
 #include <inttypes.h>
@@ -94,6 +96,61 @@ static xg_error *write_event(void *context, const xg_boundary *event) {
   return NULL;
 }
 
+/* Leaves the event's object open. Its category tells our reader that it is no call. */
+static void begin_wait_event(encoder *to, const char *name, char phase,
+                             const xg_waiting_thread *thread, uint64_t time) {
+  xg_flush_when_long(to->text, to->out);
+  g_string_append_printf(
+      to->text,
+      "%s\n{\"name\":\"%s\",\"cat\":\"xgraph.wait\",\"ph\":\"%c\",\"pid\":%" PRIu32
+      ",\"tid\":%" PRIu32 ",\"ts\":",
+      to->has_events ? "," : "", name, phase, thread->process, thread->id);
+  xg_append_microseconds(to->text, time - MIN(time, thread->origin), to->ticks_per_second);
+  to->has_events = true;
+}
+
+static void append_argument(GString *text, const char *lead, const char *value) {
+  char *quoted = quote(value);
+  g_string_append_printf(text, "%s%s", lead, quoted ? quoted : "null");
+  free(quoted);
+}
+
+static void write_wait(encoder *to, const xg_wait_log *log, const xg_wait *wait) {
+  const xg_waiting_thread *thread = &log->threads.items[wait->thread];
+  begin_wait_event(to, wait->idle ? "(idle)" : "(blocked)", 'X', thread, wait->start);
+  xg_append(to->text, ",\"dur\":");
+  xg_append_microseconds(to->text, wait->end - wait->start, to->ticks_per_second);
+  char *on = xg_wait_on(wait);
+  append_argument(to->text, ",\"args\":{\"in\":", xg_wait_in(log, wait));
+  append_argument(to->text, ",\"on\":", on);
+  xg_append(to->text, "}}");
+  g_free(on);
+  if (!wait->holder)
+    return;
+  const size_t id = (size_t)(wait - log->waits.items) + 1;
+  begin_wait_event(to, "release", 's', &log->threads.items[wait->holder->thread],
+                   wait->holder->time);
+  g_string_append_printf(to->text, ",\"id\":%zu}", id);
+  /* An arrow ends in the span that holds its time, so that lies just inside the wait. */
+  begin_wait_event(to, "release", 'f', thread, MAX(wait->end - 1, wait->holder->time));
+  g_string_append_printf(to->text, ",\"id\":%zu,\"bp\":\"e\"}", id);
+}
+
+static void write_waits(encoder *to, const xg_wait_log *log) {
+  for (size_t i = 0; i < log->threads.count; i++) {
+    const xg_waiting_thread *thread = &log->threads.items[i];
+    const char *name = xg_thread_name(to->document->profile, thread->process, thread->id);
+    if (!name)
+      continue;
+    begin_wait_event(to, "thread_name", 'M', thread, 0);
+    append_argument(to->text, ",\"args\":{\"name\":", name);
+    xg_append(to->text, "}}");
+  }
+  for (size_t i = 0; i < log->waits.count; i++)
+    if (log->waits.items[i].kept)
+      write_wait(to, log, &log->waits.items[i]);
+}
+
 xg_error *xg_write_trace_events(const xg_document *document, FILE *out) {
   const xg_profile *profile = document->profile;
   encoder to = {
@@ -113,6 +170,8 @@ xg_error *xg_write_trace_events(const xg_document *document, FILE *out) {
   xg_error *error = quote_names(&to);
   if (!error)
     error = document->stream->calls(document->stream, profile, write_event, &to);
+  if (!error && document->findings)
+    write_waits(&to, &document->findings->waits);
   if (!error)
     xg_append(to.text, "\n]}\n");
 

@@ -26,6 +26,10 @@ def numbers(*values):
     return bytes(encoded)
 
 
+def text(words):
+    return numbers(len(words.encode())) + words.encode()
+
+
 def place(frames, function=0, offset=0):
     return numbers(function, offset, len(frames), *frames)
 
@@ -51,8 +55,16 @@ class Thread:
     def sample(self, time, weight, frames, in_recorder=False, function=0, offset=0):
         self.detail(3, numbers(time, weight, in_recorder) + place(frames, function, offset))
 
-    def timed_wait(self, kind, start, length, frames=()):
-        self.detail(4, numbers(start, length, kind) + place(frames))
+    def timed_wait(self, kind, start, length, frames=(), cause=None):
+        """A cause is a key, a system call and what it was on."""
+        more = numbers(cause[0]) + text(cause[1]) + text(cause[2]) if cause else b""
+        self.detail(4, numbers(start, length, kind) + place(frames) + more)
+
+    def release(self, time, key, frames=()):
+        self.detail(5, numbers(time, key) + place(frames))
+
+    def name(self, name):
+        self.detail(6, text(name))
 
     def stack(self, functions):
         self.records.append(mark(0x7802, struct.pack(f"<{len(functions)}I", *functions)))

@@ -3,6 +3,7 @@
 #include "analyze/diff/attribute/excuse.h"
 #include "analyze/diff/attribute/follow.h"
 #include "analyze/diff/attribute/gains.h"
+#include "analyze/diff/attribute/holders.h"
 #include "analyze/diff/attribute/lists.h"
 #include "analyze/diff/attribute/locate.h"
 
@@ -148,6 +149,8 @@ void xg_diff_attribute(const xg_runs *table, const xg_normalised *normalised, xg
     xg_locate_benchmark_change(table, XG_SLOWER);
     xg_locate_benchmark_change(table, XG_FASTER);
   }
+  if (diff->options.stat.kind == XG_STAT_NONE)
+    xg_blame_holders(table);
   xg_diff_row *whole = &diff->rows[XG_ROOT];
   whole->follows = !whole->direction && (timed || xg_diff_cause(whole)->direction);
   xg_fill_lists(normalised, diff);

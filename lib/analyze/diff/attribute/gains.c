@@ -88,3 +88,13 @@ void xg_clear_blame(xg_diff_row *row) {
   for (xg_measure measure = 0; measure < XG_MEASURE_COUNT_; measure++)
     row->changes[measure].direction = XG_UNCHANGED;
 }
+
+void xg_list_beneath(xg_diff_row *row, xg_diff_part part) {
+  for (size_t i = 0; i < XG_DIFF_PARTS && part.name; i++) {
+    const xg_diff_part kept = row->beneath[i];
+    if (!kept.name || fabs(part.effect) > fabs(kept.effect)) {
+      row->beneath[i] = part;
+      part = kept;
+    }
+  }
+}

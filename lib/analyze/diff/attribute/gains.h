@@ -20,5 +20,7 @@ double xg_edge_value(const xg_diff *diff, xg_side side, const xg_edge *edge, xg_
 /* Whether `value` is past the threshold from `other`, in this direction. */
 bool xg_is_past(const xg_diff *diff, double value, double other, xg_direction direction);
 void xg_clear_blame(xg_diff_row *row);
+/* The row keeps the largest. */
+void xg_list_beneath(xg_diff_row *row, xg_diff_part part);
 
 #endif

@@ -1,5 +1,6 @@
 #include "analyze/diff/attribute/lists.h"
 
+#include "analyze/diff/attribute/gains.h"
 #include "profile/hide.h"
 #include "support/containers/array.h"
 
@@ -9,16 +10,8 @@
 static const double notable_part = 0.1;
 
 static void keep_if_notable(xg_diff_row *row, xg_diff_part part) {
-  const double effect = xg_diff_cause(row)->effect;
-  if (part.effect / effect < notable_part)
-    return;
-  for (size_t i = 0; i < XG_DIFF_PARTS; i++) {
-    const xg_diff_part kept = row->beneath[i];
-    if (!kept.name || fabs(part.effect) > fabs(kept.effect)) {
-      row->beneath[i] = part;
-      part = kept;
-    }
-  }
+  if (part.effect / xg_diff_cause(row)->effect >= notable_part)
+    xg_list_beneath(row, part);
 }
 
 static void list_beneath(const xg_normalised *normalised, xg_diff *diff) {
@@ -47,15 +40,17 @@ static void list_beneath(const xg_normalised *normalised, xg_diff *diff) {
           &sums, xg_pair(row, GPOINTER_TO_UINT(g_hash_table_lookup(numbers, charge->from))),
           sizeof *sum);
       if (sum)
-        *sum =
-            (growth){row,
-                     {charge->from, sum->part.effect + (side == XG_HEAD ? 1 : -1) * charge->ticks *
-                                                           rate / (double)diff->sides[side]->runs}};
+        *sum = (growth){row,
+                        {charge->from,
+                         sum->part.effect + (side == XG_HEAD ? 1 : -1) * charge->ticks * rate /
+                                                (double)diff->sides[side]->runs,
+                         false}};
     }
   }
   for (growth *sum = sums.rows; sum && sum < (growth *)sums.rows + sums.count; sum++)
-    keep_if_notable(&diff->rows[sum->row],
-                    (xg_diff_part){xg_profile_text(diff->both, sum->part.name), sum->part.effect});
+    keep_if_notable(
+        &diff->rows[sum->row],
+        (xg_diff_part){xg_profile_text(diff->both, sum->part.name), sum->part.effect, false});
   g_hash_table_unref(numbers);
   xg_keyed_clear(&sums);
 }

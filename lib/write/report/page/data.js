@@ -53,8 +53,9 @@
  *
  * @typedef {[what: number | string, row: number, calls: number, from: number, to: number]} Interval
  *   `what` is a function, -1 for short calls of several, or the name of a wait.
- * @typedef {{thread: number, intervals: Interval[]}} Lane
- * @typedef {{length: number, threadsLeftOut: number, lanes: Lane[]}} Timeline
+ * @typedef {{thread: string, heldUp: boolean, intervals: Interval[]}} Lane
+ * @typedef {[fromLane: number, toLane: number, released: number, woke: number]} Wake
+ * @typedef {{length: number, threadsLeftOut: number, lanes: Lane[], wakes: Wake[]}} Timeline
  *
  * @typedef {object} Cause
  * @property {number} fn
@@ -67,7 +68,7 @@
  *
  * @typedef {object} SlowCall
  * @property {number} duration
- * @property {number} thread
+ * @property {string} thread
  * @property {number} start
  * @property {string} [argument]
  * @property {Timeline} [timeline]
@@ -84,6 +85,7 @@
  * @property {Cause[]} causes
  * @property {number} otherCauses
  * @property {number} otherExcess
+ * @property {string[]} waits What the slow calls waited for, in sentences.
  * @property {string} [missed]
  * @property {SlowCall[]} slowest
  * @property {CallTree} worst

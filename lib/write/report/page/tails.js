@@ -98,6 +98,7 @@ function causeTable(tail) {
       ],
       rows,
     ),
+    ...tail.waits.map((story) => html("p", { class: "note" }, story)),
     tail.missed && html("p", { class: "note" }, tail.missed),
   );
 }
@@ -128,7 +129,7 @@ function slowestTable(tail) {
           },
           formatValue(call.duration),
         ),
-        String(call.thread),
+        call.thread,
         report.unit === "ns" ? `${(call.start / 1e9).toFixed(6)} s` : formatValue(call.start),
         ...(logged ? [call.argument] : []),
         formatExcess(call.excess),

@@ -50,8 +50,9 @@ function intervalBox([what, row, calls, from, to], view) {
  * @param {import("./data.js").Lane | undefined} lane
  * @param {Span} view
  * @param {string} tone
+ * @param {[time: number, words: string][]} moments
  */
-function laneOf(role, lane, view, tone) {
+function laneOf(role, lane, view, tone, moments = []) {
   if (!lane) return undefined;
   const rows = 1 + Math.max(...lane.intervals.map(([, row]) => row));
   const seen = lane.intervals.filter(([, , , from, to]) => to > view.from && from < view.to);
@@ -63,6 +64,15 @@ function laneOf(role, lane, view, tone) {
       "div",
       { class: `lane ${tone}`, style: `height: ${rows * intervalHeight}px` },
       ...seen.map((interval) => intervalBox(interval, view)),
+      ...moments
+        .filter(([time]) => time >= view.from && time <= view.to)
+        .map(([time, words]) =>
+          html("span", {
+            class: "wake",
+            title: words,
+            style: `left: ${(100 * (time - view.from)) / (view.to - view.from)}%`,
+          }),
+        ),
     ),
   );
 }
@@ -76,7 +86,20 @@ export function timelineSection({ slowest, typical }) {
   const ticks = [0, 0.5, 1].map((part) => view.from + part * (view.to - view.from));
   const reset = toolButton("Reset zoom", "Show the whole call", () => change({ span: "" }));
   reset.disabled = !state.span;
-  const { threadsLeftOut } = call.timeline;
+  const { threadsLeftOut, lanes, wakes } = call.timeline;
+  /** @param {import("./data.js").Lane} lane */
+  const momentsOf = (lane) =>
+    wakes.flatMap(([from, to, released, woke]) => {
+      /** @type {[number, string][]} */
+      const moments = [];
+      if (lanes[from] === lane) moments.push([released, `Lets thread ${lanes[to].thread} go on`]);
+      if (lanes[to] === lane) moments.push([woke, `Woken by thread ${lanes[from].thread}`]);
+      return moments;
+    });
+  const lanesOf = (/** @type {string} */ role, /** @type {boolean} */ heldUp) =>
+    others
+      .filter((lane) => lane.heldUp === heldUp)
+      .map((lane) => laneOf(role, lane, view, "", momentsOf(lane)));
   return section(
     `The call of ${formatValue(call.duration)}, over time`,
     html(
@@ -89,9 +112,10 @@ export function timelineSection({ slowest, typical }) {
         reset,
       ),
       html("div", { class: "ticks" }, ...ticks.map((time) => html("span", {}, formatValue(time)))),
-      laneOf("The slow call, on", own, view, "own"),
+      laneOf("The slow call, on", own, view, "own", momentsOf(own)),
+      ...lanesOf("What it waited for, on", true),
       laneOf("A typical call, on", typical.timeline?.lanes[0], view, "own"),
-      ...others.map((lane) => laneOf("Meanwhile, on", lane, view, "")),
+      ...lanesOf("Meanwhile, on", false),
       threadsLeftOut > 0 &&
         html("p", { class: "hint" }, `Left out: ${formatCounted(threadsLeftOut, "other thread")}.`),
     ),

@@ -1,6 +1,6 @@
 """Records a made-up program as our recorder would, with any of its functions counted.
 
-A call is a name and a list of steps. A step is a call, a number of ticks to run, or a Wait.
+A call is a name and a list of steps. A step is a call, a number of ticks to run, a Wait or a Release.
 """
 
 import json
@@ -15,6 +15,11 @@ from marked_log import BLOCKED, COUNTED_FRAME, ENTER, EXIT, Log, Thread
 class Wait(NamedTuple):
     ticks: int
     kind: int = BLOCKED
+    cause: tuple = ()
+
+
+class Release(NamedTuple):
+    key: int
 
 
 class Recorder:
@@ -60,8 +65,10 @@ class Recorder:
     def take(self, function, frames, steps):
         for step in steps:
             if isinstance(step, Wait):
-                self.thread.timed_wait(step.kind, self.now, step.ticks, frames)
+                self.thread.timed_wait(step.kind, self.now, step.ticks, frames, step.cause)
                 self.now += step.ticks
+            elif isinstance(step, Release):
+                self.thread.release(self.now, step.key, frames)
             elif isinstance(step, int):
                 self.run(step, frames)
             else:
@@ -69,10 +76,12 @@ class Recorder:
             if self.flushes.random() < 0.02:
                 self.thread.flush()
 
-    def add_thread(self, number, steps):
+    def add_thread(self, number, steps, name=None):
         self.thread, self.now, self.pending = Thread(self.log, number), 1000, Counter()
         self.due, self.seen = self.next_gap(), set()
         self.take(0, [], steps)
+        if name:
+            self.thread.name(name)
         for (caller, callee), calls in self.pending.items():
             self.thread.count(caller, callee, calls, placed=False)
         self.thread.flush()

@@ -1,0 +1,55 @@
+#include "analyze/waits/sites.h"
+
+#include <string.h>
+
+/* Members such as Mutex::Lock and a guard's destructor. A plain function that ends in "lock" may
+ * well be the one that holds it, but one that ends in "unlock" is not. */
+#define WRAPPERS "::(~?\\w*(Lock|[Gg]uard)|lock|[Ww]ait|TimedWait)$"
+#define RELEASING_WRAPPERS WRAPPERS "|(^|::|_)([Uu]nlock|Signal|SignalAll|notify_one|notify_all)$"
+
+static bool only_wraps(const xg_profile *profile, const xg_function *function, bool of_release) {
+  const char *file = xg_function_location(profile, function).file;
+  char *name = g_strndup(function->name, strcspn(function->name, "("));
+  const bool wraps =
+      function->library || (file && xg_is_library_file(file)) ||
+      g_regex_match_simple(of_release ? RELEASING_WRAPPERS : WRAPPERS, name, G_REGEX_RAW, 0);
+  g_free(name);
+  return wraps;
+}
+
+/* 0 unless the caller has just one line that calls it. */
+static uint32_t only_call_line(const xg_profile *profile, const xg_function *caller,
+                               const xg_function *callee) {
+  GArray *lines =
+      xg_edge_sites(profile, &(xg_edge){.caller = (uint32_t)(caller - profile->functions),
+                                        .callee = (uint32_t)(callee - profile->functions)});
+  const uint32_t line = lines && lines->len == 1 ? g_array_index(lines, uint32_t, 0) : 0;
+  g_clear_pointer(&lines, g_array_unref);
+  return line;
+}
+
+xg_wait_site xg_wait_site_of(const xg_profile *profile, const xg_function *const *frames,
+                             size_t count, bool of_release, xg_code_place place,
+                             xg_line_finder lines) {
+  size_t innermost = 0;
+  while (innermost < count && frames[innermost]->library)
+    innermost++;
+  size_t own = innermost;
+  while (own < count && only_wraps(profile, frames[own], of_release))
+    own++;
+  own = own < count ? own : innermost;
+  xg_wait_site site = {own < count ? frames[own] : NULL, innermost ? frames[innermost - 1] : NULL,
+                       0};
+  if (!site.function)
+    return site;
+  size_t found = 0;
+  const xg_source_frame *source = lines.find && place.id == site.function->id
+                                      ? lines.find(lines.context, place.id, place.offset, &found)
+                                      : NULL;
+  site.line = found ? source->line : 0;
+  if (!site.line && own)
+    site.line = only_call_line(profile, site.function, frames[own - 1]);
+  if (!site.line)
+    site.line = xg_function_location(profile, site.function).line;
+  return site;
+}
