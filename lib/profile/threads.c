@@ -46,7 +46,7 @@ static void set_name(xg_profile *profile, guint64 key, const char *name) {
                       (char *)xg_profile_text(profile, name));
 }
 
-void xg_name_thread(xg_profile *profile, uint32_t process, uint32_t id, const char *name) {
+void xg_keep_thread_name(xg_profile *profile, uint32_t process, uint32_t id, const char *name) {
   set_name(profile, xg_pair(process, id), name);
   set_name(profile, xg_pair(0, id), name);
 }

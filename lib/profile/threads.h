@@ -16,7 +16,7 @@ void xg_add_hold(xg_profile *profile, xg_hold hold);
 /* From each name to its function's index. Release it with g_hash_table_unref. */
 GHashTable *xg_functions_by_name(const xg_profile *profile);
 
-void xg_name_thread(xg_profile *profile, uint32_t process, uint32_t id, const char *name);
+void xg_keep_thread_name(xg_profile *profile, uint32_t process, uint32_t id, const char *name);
 /* NULL if it has none. With `process` 0, any process will do. */
 const char *xg_thread_name(const xg_profile *profile, uint32_t process, uint32_t id);
 /* "12 (worker)", or "12". It is printable. */

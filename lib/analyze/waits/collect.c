@@ -183,7 +183,7 @@ xg_error *xg_wait_collector_end(xg_wait_collector *self, xg_registry *registry,
     const char *name = g_hash_table_lookup(self->names, GUINT_TO_POINTER(i + 1));
     thread->origin = traces[thread->input]->span.first;
     if (name && *name)
-      xg_name_thread(profile, thread->process, thread->id, name);
+      xg_keep_thread_name(profile, thread->process, thread->id, name);
   }
   log->functions = xg_profile_create();
   xg_index added = {0};
