@@ -29,6 +29,7 @@ typedef enum {
   XG_HOOK_SLOW,        /* always takes the slow path, which has the registers */
   XG_HOOK_GUARD,       /* sees a system call; it has a way of its own to be called */
   XG_HOOK_SYSTEM_CALL, /* makes the call, and goes on at the address that is on the stack */
+  XG_HOOK_CANCELLABLE, /* the same by way of glibc's function for that */
   /* Where functions may be counted, these take the place of the first. */
   XG_HOOK_ENTRY,
   XG_HOOK_TAIL_EXIT,

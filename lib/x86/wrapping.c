@@ -78,7 +78,7 @@ static xg_x86_code replaceable_start(xg_x86_code code) {
 }
 
 void xg_x86_find_call_sites(xg_x86_code function, xg_call_site_visitor *visit, void *context) {
-  if (!xg_x86_find_system_call(function).size || !can_be_hooked(function))
+  if (!can_be_hooked(function))
     return;
   xg_x86_call_site call = {.number = XG_X86_UNKNOWN_CALL};
   for (instruction each; decode(function, &each);
@@ -122,18 +122,42 @@ static bool replace_first(xg_x86_code code, uint64_t place, ZydisMnemonic branch
          ZYAN_SUCCESS(ZydisEncoderNopFill(out.bytes + out.size, out.capacity - out.size));
 }
 
+static bool go_to_hook(xg_x86_output *stubs, ZydisRegister spare, uint64_t next, uint64_t hook) {
+  xg_x86_emit(stubs, ZYDIS_MNEMONIC_LEA, xg_x86_register(spare),
+              xg_x86_memory(ZYDIS_REGISTER_RIP, (int64_t)next, 8));
+  xg_x86_emit(stubs, ZYDIS_MNEMONIC_PUSH, xg_x86_register(spare), XG_X86_NOTHING);
+  xg_x86_emit(stubs, ZYDIS_MNEMONIC_JMP, xg_x86_memory(ZYDIS_REGISTER_RIP, (int64_t)hook, 8),
+              XG_X86_NOTHING);
+  return !stubs->failed;
+}
+
 /* A system call overwrites rcx anyway. */
 bool xg_x86_wrap_system_call(xg_x86_code code, uint64_t place, xg_x86_output *stubs, uint64_t hook,
                              xg_x86_patch *patch) {
   const uint64_t stub = xg_x86_here(stubs),
                  next = code.address + code.size + XG_X86_SYSTEM_CALL_BYTES;
-  const ZydisEncoderOperand rcx = xg_x86_register(ZYDIS_REGISTER_RCX);
   copy(stubs, code);
-  xg_x86_emit(stubs, ZYDIS_MNEMONIC_LEA, rcx, xg_x86_memory(ZYDIS_REGISTER_RIP, (int64_t)next, 8));
-  xg_x86_emit(stubs, ZYDIS_MNEMONIC_PUSH, rcx, XG_X86_NOTHING);
-  xg_x86_emit(stubs, ZYDIS_MNEMONIC_JMP, xg_x86_memory(ZYDIS_REGISTER_RIP, (int64_t)hook, 8),
-              XG_X86_NOTHING);
-  return !stubs->failed && replace_first(code, place, ZYDIS_MNEMONIC_JMP, stub, patch);
+  return go_to_hook(stubs, ZYDIS_REGISTER_RCX, next, hook) &&
+         replace_first(code, place, ZYDIS_MNEMONIC_JMP, stub, patch);
+}
+
+/* It is known by how it takes its arguments: each moves down by two registers, and the last two
+ * come from the stack. */
+uint64_t xg_x86_find_cancellable(xg_x86_code code) {
+  static const uint8_t moves[] = {0x48, 0x89, 0xF0, 0x48, 0x89, 0xD7, 0x48, 0x89, 0xCE,
+                                  0x4C, 0x89, 0xC2, 0x4D, 0x89, 0xCA, 0x4C, 0x8B, 0x44,
+                                  0x24, 0x08, 0x4C, 0x8B, 0x4C, 0x24, 0x10};
+  const uint8_t *found = code.size ? memmem(code.bytes, code.size, moves, sizeof moves) : NULL;
+  return found ? code.address + (uint64_t)(found - code.bytes) : 0;
+}
+
+bool xg_x86_wrap_cancellable(xg_x86_code code, uint64_t place, xg_x86_output *stubs, uint64_t hook,
+                             xg_x86_patch *patch) {
+  const uint64_t stub = xg_x86_here(stubs);
+  xg_x86_emit(stubs, ZYDIS_MNEMONIC_LEA, xg_x86_register(ZYDIS_REGISTER_R11),
+              xg_x86_memory(ZYDIS_REGISTER_RIP, (int64_t)xg_x86_decode(code).target, 8));
+  return go_to_hook(stubs, ZYDIS_REGISTER_RAX, code.address + code.size, hook) &&
+         replace_first(code, place, ZYDIS_MNEMONIC_JMP, stub, patch);
 }
 
 /* The call moves the stack pointer, so the instruction must not use memory. */

@@ -30,6 +30,13 @@ void xg_x86_find_call_sites(xg_x86_code function, xg_call_site_visitor *visit, v
 /* Whether a number is among its bytes as an instruction would hold it. */
 bool xg_x86_mentions(xg_x86_code function, uint32_t number);
 
+/* An address inside the function by which glibc, since 2.41, makes the system calls that can be
+ * cancelled; or 0. A thread is cancelled only while it is in there, so that code must not move. */
+uint64_t xg_x86_find_cancellable(xg_x86_code code);
+/* For a direct call of that function. */
+bool xg_x86_wrap_cancellable(xg_x86_code code, uint64_t place, xg_x86_output *stubs, uint64_t hook,
+                             xg_x86_patch *patch);
+
 /* Each adds a stub of at most XG_X86_CALL_STUB_BYTES. `code` is one of those two, and the patch is
  * for its first instruction, which lies at `place`. `hook` is where the hook's address lies. */
 bool xg_x86_wrap_system_call(xg_x86_code code, uint64_t place, xg_x86_output *stubs, uint64_t hook,

@@ -3,8 +3,10 @@
 #include "record/sites/plan/unwind_entries.h"
 #include "runtime/arena.h"
 #include "runtime/seen_calls.h"
+#include "support/containers/array.h"
 #include "support/scratch.h"
 #include "symbols/binary/binary.h"
+#include "x86/system_calls.h"
 #include "x86/wrapping.h"
 
 #include <string.h>
@@ -15,44 +17,80 @@ enum { LONGEST_SITE = 64, JOINED_PAGES = 4 };
 
 typedef struct {
   uint64_t address; /* the object's own */
-  bool follows;     /* it comes after the call */
+  xg_hook hook;     /* the slow one follows the call */
   uint8_t size, bytes[LONGEST_SITE];
 } site;
 
 typedef struct {
   GArray *sites;
   xg_x86_code function;
-  uint64_t any_call; /* the address of syscall() */
+  xg_binary *binary;
+  uint64_t cancellable; /* of the function that xg_x86_find_cancellable tells of, or 0 */
+  bool calls_cancellable;
 } search;
 
-/* Since 2.41, glibc cancels a thread only if it is in one function, which makes all calls that can
- * be cancelled. So an unknown number is taken only where it is known what the function is for. */
-static void add_site(void *context, const xg_x86_call_site *call) {
-  const search *job = context;
-  const bool wanted =
-      call->number == XG_X86_UNKNOWN_CALL
-          ? job->function.address == job->any_call || xg_x86_mentions(job->function, XG_CALL_futex)
-          : xg_subject_of_call(call->number) != XG_UNSEEN_CALL;
-  const bool follows = !call->before.size && call->number == XG_CALL_read;
-  const xg_x86_code code = follows ? call->after : call->before;
-  if (!wanted || !code.size || code.size > LONGEST_SITE)
+static void keep(const search *job, xg_x86_code code, xg_hook hook) {
+  if (!code.size || code.size > LONGEST_SITE)
     return;
-  site found = {code.address, follows, (uint8_t)code.size, {0}};
+  site found = {code.address, hook, (uint8_t)code.size, {0}};
   memcpy(found.bytes, code.bytes, code.size);
   g_array_append_val(job->sites, found);
 }
 
+static void add_cancellable(void *context, uint64_t address, uint64_t target, bool is_call) {
+  search *job = context;
+  if (!is_call || target != job->cancellable)
+    return;
+  xg_x86_code code = xg_x86_skip(job->function, address - job->function.address);
+  code.size = xg_x86_decode(code).size;
+  keep(job, code, XG_HOOK_CANCELLABLE);
+  job->calls_cancellable = true;
+}
+
+/* An unknown number is taken only where it is known what the function is for. */
+static void add_site(void *context, const xg_x86_call_site *call) {
+  const search *job = context;
+  const bool wanted =
+      call->number == XG_X86_UNKNOWN_CALL
+          ? !g_strcmp0(xg_binary_symbol(job->binary, job->function.address), "syscall") ||
+                job->calls_cancellable || xg_x86_mentions(job->function, XG_CALL_futex)
+          : xg_subject_of_call(call->number) != XG_UNSEEN_CALL;
+  const bool follows = !call->before.size && call->number == XG_CALL_read;
+  if (wanted)
+    keep(job, follows ? call->after : call->before, follows ? XG_HOOK_SLOW : XG_HOOK_SYSTEM_CALL);
+}
+
+static int compare_sites(const void *a, const void *b) {
+  return XG_COMPARE(((const site *)a)->address, ((const site *)b)->address);
+}
+
+static uint64_t find_cancellable(const xg_object *object, const GArray *entries) {
+  const uint64_t inside = xg_x86_find_cancellable(*xg_code_segments(object->code, &(size_t){0}));
+  for (guint i = 0; inside && i < entries->len; i++) {
+    const xg_unwind_entry *entry = &g_array_index(entries, xg_unwind_entry, i);
+    if (entry->start <= inside && inside < entry->end)
+      return entry->start;
+  }
+  return 0;
+}
+
 static GArray *find_sites(const xg_object *object) {
-  search job = {.sites = g_array_new(FALSE, FALSE, sizeof(site)),
-                .any_call = xg_code_symbol(object->code, "syscall")};
-  GArray *entries = xg_read_unwind_entries(xg_binary_elf(object->map->binary));
+  search job = {.sites = g_array_new(FALSE, FALSE, sizeof(site)), .binary = object->map->binary};
+  GArray *entries = xg_read_unwind_entries(xg_binary_elf(job.binary));
+  job.cancellable = find_cancellable(object, entries);
   for (guint i = 0; i < entries->len; i++) {
     const xg_unwind_entry *entry = &g_array_index(entries, xg_unwind_entry, i);
     job.function = xg_code_from(object->code, entry->start);
     job.function.size = MIN(job.function.size, entry->end - entry->start);
-    if (!entry->is_signal_frame)
-      xg_x86_find_call_sites(job.function, add_site, &job);
+    if (entry->is_signal_frame || entry->start == job.cancellable ||
+        !xg_x86_find_system_call(job.function).size)
+      continue;
+    job.calls_cancellable = false;
+    if (job.cancellable)
+      xg_x86_walk_branches(job.function, add_cancellable, &job);
+    xg_x86_find_call_sites(job.function, add_site, &job);
   }
+  g_array_sort(job.sites, compare_sites);
   g_array_unref(entries);
   return job.sites;
 }
@@ -121,11 +159,12 @@ static void patch_site(patching *job, const site *each) {
   uint8_t *bytes = find_instruction(job, place, size);
   if (!bytes || memcmp(bytes, each->bytes, size) != 0) /* a debugger may have changed them */
     return;
-  const uint64_t hook =
-      job->stubs.address + (each->follows ? XG_HOOK_SLOW : XG_HOOK_SYSTEM_CALL) * sizeof(uint64_t);
+  const uint64_t hook = job->stubs.address + each->hook * sizeof(uint64_t);
   xg_x86_patch patch;
-  if (each->follows
+  if (each->hook == XG_HOOK_SLOW
           ? xg_x86_follow_system_call(code, place, &job->stubs, XG_MARK_AFTER_READ, hook, &patch)
+      : each->hook == XG_HOOK_CANCELLABLE
+          ? xg_x86_wrap_cancellable(code, place, &job->stubs, hook, &patch)
           : xg_x86_wrap_system_call(code, place, &job->stubs, hook, &patch))
     memcpy(bytes, patch.bytes, patch.size);
 }

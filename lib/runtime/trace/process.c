@@ -52,6 +52,7 @@ void xg_list_hooks(const xg_layout *layout, uint64_t hooks[XG_HOOKS]) {
   hooks[XG_HOOK_COUNTED_ENTRY] = (uint64_t)xg_counted_entry_hook;
   hooks[XG_HOOK_FOLLOWED_EXIT] = (uint64_t)xg_followed_exit_hook;
   hooks[XG_HOOK_SYSTEM_CALL] = (uint64_t)xg_system_call_hook;
+  hooks[XG_HOOK_CANCELLABLE] = (uint64_t)xg_cancellable_hook;
   hooks[XG_HOOKS_AFTER_SYSTEM_CALL] = (uint64_t)xg_after_system_call;
   hooks[XG_HOOKS_END] = (uint64_t)xg_counting_hooks_end;
   hooks[XG_HOOKS_OWN_MASK] = (uint64_t)&xg_process.own_mask;

@@ -19,6 +19,7 @@
 #define RSEQ_SIGNATURE 0x53053053
 #define RSEQ_SECTION_BYTES 32
 #define HALF_BITS 32
+#define CANCELLABLE_FRAME_BYTES 48 /* with the address that xg_cancellable_hook goes on at */
 /* A field of the thread's xg_counting, with xg_thread_offset in the register. */
 #define COUNTING(field, offset) %fs:XG_THREAD_COUNTING_AT + XG_COUNTING_##field##_AT(offset)
 
@@ -356,6 +357,30 @@ xg_after_system_call:
   .cfi_register rip, rcx
   notrack jmp *%rcx
 end xg_system_call_hook
+
+/* The same for a call of the function in r11, by which glibc makes a system call that can be
+ * cancelled. That takes a flag's address, the number and the arguments, of which two are on the
+ * stack. */
+function xg_cancellable_hook
+  keep rsi, rsi
+  mov %rdi, %r10
+  mov %rdx, %rdi
+  mov %rcx, %rsi
+  call .Lbefore_call
+  keep rdi, rsi, rsi
+  .rept 2
+  pushq CANCELLABLE_FRAME_BYTES + 8(%rsp)
+  .cfi_adjust_cfa_offset 8
+  .endr
+  mov %r10, %rdi
+  mov CANCELLABLE_FRAME_BYTES(%rsp), %rsi
+  notrack call *%r11
+  restore rcx, rcx, rsi, rsi, rdi
+  call .Lafter_call
+  restore rcx, rcx, rcx
+  .cfi_register rip, rcx
+  notrack jmp *%rcx
+end xg_cancellable_hook
 
 .macro slow_stub name, head
 \name:
