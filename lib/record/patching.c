@@ -184,11 +184,6 @@ uint64_t xg_program_moved(const xg_program *program, uint64_t address) {
 void xg_program_switch(xg_program *program) {
   for (guint i = 0; i < program->images->len; i++)
     xg_image_switch(image_at(program, i), &program->functions, program->switched_on);
-  const uint64_t now = xg_ticks();
-  XG_EACH_TRACED(id, &program->functions) {
-    xg_traced *function = xg_traced_of(&program->functions, id);
-    function->counted_at = MIN(function->counted_at, now);
-  }
 }
 
 /* A handler returns to an instruction that loads a number, and a system call. */

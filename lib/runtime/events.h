@@ -76,7 +76,7 @@ typedef enum {
   XG_MARK_WAKING = XG_MARK(17),
   XG_MARK_NAME = XG_MARK(18), /* the thread's */
   /* Comes before an entry, and has no time: the stamp is the whole return address. `value` is the
-   * head of the jump that led here, or 0. */
+   * head of the jump that led here, or 0, and may have XG_CALL_IS_FOLLOWED. */
   XG_MARK_CALLER = XG_MARK(20),
   XG_MARK_COUNTERS = XG_MARK(21), /* the thread holds the chunk `value` for counting */
   /* Never stored: the heads with which the C library's system calls come to the slow path. */
@@ -94,6 +94,7 @@ _Static_assert(XG_HEAD_KIND_MASK == (1 << XG_HEAD_ID_SHIFT) - 1 &&
                    XG_HEAD_AFTER_CALL == XG_MARK_AFTER_CALL,
                "hooks.S tests and makes these heads");
 
+enum { XG_CALL_IS_FOLLOWED = 1 };
 enum { XG_TRIAL_CALLS = 128, XG_LARGEST_PAYLOAD = 1 << 20 };
 
 static inline uint32_t xg_function_head(uint32_t id, xg_raw_kind kind) {

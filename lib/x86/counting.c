@@ -200,20 +200,20 @@ static void pad(xg_x86_output *out) {
       ZYAN_FAILED(ZydisEncoderNopFill(out->bytes + out->size, out->capacity - out->size));
 }
 
-bool xg_x86_fill_room(uint8_t *sled, uint64_t address, size_t room_at,
+bool xg_x86_fill_room(uint8_t *sled, uint64_t address, size_t room_at, size_t guard_bytes,
                       const xg_x86_counting *layout, unsigned dead) {
   if (layout->by_gs) /* the test of its owner does not fit */
     return false;
   const scratch registers = choose_scratch(dead);
   const ZydisRegister key = registers.names[0], counter = registers.names[1];
-  xg_x86_output miss = {.bytes = sled - XG_X86_MISS_BYTES,
+  xg_x86_output miss = {.bytes = sled + XG_X86_SLED_BYTES + SWITCH_BYTES,
                         .capacity = XG_X86_MISS_BYTES,
-                        .address = address - XG_X86_MISS_BYTES};
+                        .address = address + XG_X86_SLED_BYTES + SWITCH_BYTES};
   xg_x86_output *out = &miss;
   EMIT(DEC, xg_x86_memory(counter, layout->tally_at, 4), XG_X86_NOTHING);
   const uint64_t without_undoing = xg_x86_here(out);
   emit_saves(out, &registers, true);
-  pad(out);
+  SHORT(JMP, address - guard_bytes);
 
   const size_t start = room_at + SWITCH_BYTES;
   out = &(xg_x86_output){.bytes = sled + start,
@@ -229,14 +229,20 @@ bool xg_x86_fill_room(uint8_t *sled, uint64_t address, size_t room_at,
 }
 
 /* Testing al changes only the flags, and its operand is the jump's distance. */
-void xg_x86_switch_room(uint8_t *sled, size_t room_at, bool on, bool counts) {
+void xg_x86_switch_room(uint8_t *sled, size_t room_at, size_t guard_bytes, bool on, bool counts) {
   enum { SHORT_JUMP = 0xEB, TEST_AL = 0xA8 };
   volatile uint8_t *bytes = sled + room_at;
   const uint8_t opcode = counts ? TEST_AL : SHORT_JUMP,
-                distance =
-                    on ? (uint8_t) - (room_at + SWITCH_BYTES) : XG_X86_ROOM_BYTES - SWITCH_BYTES;
+                distance = on ? (uint8_t) - (guard_bytes + room_at + SWITCH_BYTES)
+                              : XG_X86_ROOM_BYTES - SWITCH_BYTES;
   if (bytes[1] != distance)
     bytes[1] = distance;
   if (bytes[0] != opcode)
     bytes[0] = opcode;
+}
+
+void xg_x86_switch_return(uint8_t *first, bool on) {
+  enum { NOP = 0x90, RETURN = 0xC3 };
+  if (*first != (on ? NOP : RETURN))
+    *(volatile uint8_t *)first = on ? NOP : RETURN;
 }

@@ -24,17 +24,20 @@ xg_x86_shortcut xg_x86_add_counted_exit, xg_x86_add_counted_jump;
 /* A call of a stub costs as much as counting does. So an entry's trampoline has room to count in,
  * which is filled once the function is counted.
  *
- *   miss:  undo the count; restore registers
+ *   guard: for some functions, pass by the sled
  *   sled:  the site
  *          jmp on
- *   room:  jmp on, jmp sled, or nothing       <- the trampoline begins here
+ *   miss:  undo the count; restore registers; jmp guard
+ *   room:  jmp on, jmp guard, or nothing      <- the trampoline begins here
  *          save registers; count or jump to miss; restore them
  *   on:    the function goes on */
-enum { XG_X86_MISS_BYTES = 19, XG_X86_ROOM_BYTES = 66 };
+enum { XG_X86_MISS_BYTES = 16, XG_X86_ROOM_BYTES = 66 };
 
 /* `sled` lies at `address`, and `dead` is as xg_x86_dead_registers gives it. */
-bool xg_x86_fill_room(uint8_t *sled, uint64_t address, size_t room_at,
+bool xg_x86_fill_room(uint8_t *sled, uint64_t address, size_t room_at, size_t guard_bytes,
                       const xg_x86_counting *layout, unsigned dead);
-void xg_x86_switch_room(uint8_t *sled, size_t room_at, bool on, bool counts);
+void xg_x86_switch_room(uint8_t *sled, size_t room_at, size_t guard_bytes, bool on, bool counts);
+/* A return before an exit's guard, which is passed while the exit is on. */
+void xg_x86_switch_return(uint8_t *first, bool on);
 
 #endif

@@ -159,11 +159,11 @@ uint32_t xg_x86_put_sled(xg_x86_trampolines *out, bool returns) {
   return at;
 }
 
-uint32_t xg_x86_put_sled_before_room(xg_x86_trampolines *out) {
-  put_traps(out, XG_X86_MISS_BYTES);
-  const uint32_t at = xg_x86_put_sled(out, false);
+uint32_t xg_x86_put_miss(xg_x86_trampolines *out) {
   put(out, (uint8_t[]){SHORT_JUMP, 0}, SHORT_BYTES);
-  return at;
+  put_traps(out, XG_X86_MISS_BYTES);
+  put_traps(out, -out->code->len % WORD); /* more would put a guard out of a short jump's reach */
+  return out->code->len;
 }
 
 uint8_t xg_x86_put_room(xg_x86_trampolines *out, uint32_t sled) {

@@ -52,9 +52,9 @@ void xg_x86_put_call(xg_x86_trampolines *out, xg_x86_code code, const xg_x86_ins
 void xg_x86_put_landing(xg_x86_trampolines *out, uint64_t original, bool only_with_result);
 /* A sled as clang makes them, which is off. The one for an exit is also its return. */
 uint32_t xg_x86_put_sled(xg_x86_trampolines *out, bool returns);
-/* An entry that has room to count its calls, as x86/counting.h shows. The first returns the sled's
- * offset, and the second the room's distance from it. */
-uint32_t xg_x86_put_sled_before_room(xg_x86_trampolines *out);
+/* These follow an entry's sled, as x86/counting.h shows. The first returns the offset at which the
+ * trampoline begins, and the second the room's distance from the sled. */
+uint32_t xg_x86_put_miss(xg_x86_trampolines *out);
 uint8_t xg_x86_put_room(xg_x86_trampolines *out, uint32_t sled);
 void xg_x86_put_return(xg_x86_trampolines *out);
 

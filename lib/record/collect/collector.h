@@ -46,6 +46,8 @@ typedef struct {
   xg_arena_file *arena;       /* which has the counters; the drain sets it */
   uint64_t calls, kept_calls; /* timed ones */
   uint64_t counted_calls, counted_frames;
+  uint64_t counting_time,
+      sampled_calls;      /* the samples in counting code, and the calls of their threads */
   uint64_t signal_return; /* the last address that was found to be one */
   bool policy_is_due;
   uint64_t running;    /* the ticks that threads ran, hooks included */
@@ -67,6 +69,8 @@ typedef struct {
   xg_open_stack *stack; /* before `out` began */
 } xg_collector;
 
+/* In ticks. */
+double xg_counted_call_cost(const xg_collector *collector);
 void xg_collector_clear(xg_collector *collector);
 
 #endif

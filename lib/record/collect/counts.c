@@ -9,8 +9,7 @@
 
 enum {
   LARGEST_BATCH = 1 << 22,
-  LONGEST_PERIOD = 1024,    /* so that a thread without ticks is known to be in one long call */
-  BATCHES_A_SECOND = 40000, /* of all of a thread's counters */
+  BATCHES_A_SECOND = 40000,         /* of all of a thread's counters */
   COUNTER_BATCHES_A_SECOND = 20000, /* of one */
   RARE_ENOUGH = 16,                 /* a batch halves if it takes so many times as long as it may */
 };
@@ -117,7 +116,7 @@ static counter *find_counter(xg_thread_log *thread, uint32_t index) {
   if (own && !own->batch) {
     const xg_counter *shared = shared_counter(thread, index);
     *own = (counter){.index = index, .callee = xg_head_id(shared->callee_head), .batch = 1};
-    identify(thread, own, (xg_caller){shared->return_address, shared->jump_head});
+    identify(thread, own, (xg_caller){shared->return_address, shared->jump_head, false});
   }
   return own && own->site ? own : NULL;
 }
@@ -135,7 +134,7 @@ static void write_batch(xg_thread_log *thread, counter *own) {
     own->batch /= 2;
   own->written_at = now;
   write_pending(thread, own, true);
-  const uint32_t period = MIN(own->batch, LONGEST_PERIOD);
+  const uint32_t period = MIN(own->batch, XG_LONGEST_PERIOD);
   if (own->has_fixed_caller)
     shared_counter(thread, own->index)->period =
         period - period / 4 + (uint32_t)(xg_hash(now) % (period / 2 + 1));
@@ -150,6 +149,7 @@ void xg_handle_tick(xg_thread_log *thread, const xg_raw_event *tick, uint64_t ti
   if (!calls || !heeded)
     return;
   xg_note_if_unsampled(thread);
+  xg_count_in_gap(thread, MIN(calls, XG_MOST_UNTOLD_CALLS));
   thread->ticking_counters += !own->ticked;
   thread->has_unsettled_counts = own->ticked = true;
   add_calls(thread, own, calls - 1);

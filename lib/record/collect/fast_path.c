@@ -13,7 +13,7 @@ enum { EVENTS_AHEAD = 48 };
 typedef struct {
   const xg_thread_log *thread;
   const xg_functions *functions;
-  uint64_t cost;
+  uint64_t cost, longest_gap;
   int64_t slow; /* 0 unless calls are timed */
   xg_open_frame *root, *top, *last;
   uint8_t *out;
@@ -77,7 +77,8 @@ STEP void end_chain(cursor *at, uint32_t head, uint64_t delta) {
 STEP size_t handle_tail_exit(cursor *at, uint32_t head, uint64_t delta, xg_raw_event next) {
   const uint64_t next_delta = xg_stamp_ticks_since(next.stamp, at->time);
   const bool enters = xg_head_is(next.head, XG_RAW_ENTRY);
-  if ((!enters && !xg_head_is_exit(next.head)) || next_delta > UINT32_MAX || next_delta <= delta)
+  if ((!enters && !xg_head_is_exit(next.head)) || next_delta > at->longest_gap ||
+      next_delta <= delta)
     return 0;
   xg_traced *function = enters ? enterable(at, &next) : NULL;
   if (enters && !function)
@@ -108,7 +109,7 @@ STEP const xg_raw_event *run(cursor *at, const xg_raw_event *event, const xg_raw
       event++;
       continue;
     }
-    if (XG_UNLIKELY(delta > UINT32_MAX))
+    if (XG_UNLIKELY(delta > at->longest_gap))
       break;
     if (xg_head_is(raw.head, XG_RAW_ENTRY)) {
       xg_traced *function = enterable(at, &raw);
@@ -143,9 +144,9 @@ STEP const xg_raw_event *run(cursor *at, const xg_raw_event *event, const xg_raw
 
 static bool is_usual(const xg_thread_log *thread) {
   return !(thread->gaps.details && thread->gaps.details->len) && !thread->jumping &&
-         !thread->caller.return_address && !thread->needs_tick && !thread->slow_path_began &&
-         thread->slow_path_ended <= thread->time && !thread->collector->min_ticks &&
-         !thread->collector->max_depth &&
+         !thread->caller.return_address && !thread->counting_gap.running && !thread->needs_tick &&
+         !thread->slow_path_began && thread->slow_path_ended <= thread->time &&
+         !thread->collector->min_ticks && !thread->collector->max_depth &&
          !memcmp(&thread->waited, &thread->told, sizeof thread->told);
 }
 
@@ -159,6 +160,8 @@ const xg_raw_event *xg_fast_path(xg_thread_log *thread, const xg_raw_event *even
                .earlier_calls = thread->calls,
                .functions = collector->functions,
                .cost = collector->calibration.call_cost,
+               .longest_gap =
+                   thread->counters.count ? xg_shortest_counting_gap(collector) : UINT32_MAX,
                .slow = collector->times_calls ? xg_slow_ticks(collector) : 0,
                .root = thread->frames,
                .top = thread->frames + thread->depth,

@@ -120,8 +120,12 @@ static bool has_lost_exit(const xg_thread_log *thread, const xg_open_frame *fram
  * counted one. */
 void xg_end_calls_without_exits(xg_thread_log *thread, uint64_t time) {
   while (thread->depth && !thread->jumping &&
-         has_lost_exit(thread, &thread->frames[thread->depth], time))
+         has_lost_exit(thread, &thread->frames[thread->depth], time)) {
+    const xg_open_frame *top = &thread->frames[thread->depth];
+    for (const xg_open_frame *frame = top - top->chain; frame <= top; frame++)
+      xg_paths_site(&thread->collector->paths, frame->id, (xg_call_site){.caller = frame[-1].id});
     end_chain(thread, RETURNED, thread->time);
+  }
 }
 
 static void advance(xg_thread_log *thread, uint64_t time) {
@@ -129,8 +133,11 @@ static void advance(xg_thread_log *thread, uint64_t time) {
   const uint64_t span = time - thread->time, lost = gap->of[XG_PREEMPTED] + gap->of[XG_IN_TRACER];
   for (size_t i = 0; i < XG_WAIT_KINDS; i++)
     thread->waited.of[i] += gap->of[i];
-  thread->collector->running += span - MIN(span, lost + gap->of[XG_BLOCKED]);
-  thread->not_own += lost;
+  const uint64_t running = span - MIN(span, lost + gap->of[XG_BLOCKED]);
+  const uint64_t counting = xg_take_out_counting(thread, running);
+  thread->collector->running += running;
+  thread->waited.of[XG_IN_TRACER] += counting;
+  thread->not_own += lost + counting;
   thread->woke_at = gap->of[XG_BLOCKED] ? time - thread->not_own : thread->woke_at;
   thread->gap = (xg_waits){0};
   thread->time = time;
@@ -218,7 +225,7 @@ static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint6
   const bool hidden = collector->max_depth && thread->depth >= collector->max_depth;
   const uint16_t chain = target ? caller->chain + 1 : 0;
   const bool has_counted_caller = !target && push_counted_callers(thread, event, function);
-  const bool followed = target && function->mode == XG_FOLLOWED && time > function->counted_at;
+  const bool followed = thread->caller.followed;
   function->timed_jump_at = target ? time : function->timed_jump_at;
   function->calls++;
   function->entries++;
@@ -295,6 +302,7 @@ void xg_handle_function_event(xg_thread_log *thread, const xg_raw_event *event, 
     handle_exit(thread, event, time, function);
   else
     handle_entry(thread, event, time, function);
+  thread->counting_gap = (xg_counting_gap){0};
 }
 
 static uint32_t distance(uint32_t sp, uint32_t other) {

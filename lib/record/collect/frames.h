@@ -16,7 +16,18 @@ typedef struct {
 typedef struct {
   uint64_t return_address; /* 0 if there was none */
   uint32_t jump_head;
+  bool followed;
 } xg_caller;
+
+/* The time since a thread's last entry or exit. */
+typedef struct {
+  uint64_t running, calls, taken_out;
+  uint64_t known_running, known_calls; /* that the top frame's function has been told of */
+  uint32_t ticks;
+} xg_counting_gap;
+
+/* So that a thread without ticks is known to be in one long call. */
+enum { XG_LONGEST_PERIOD = 1024 };
 
 struct xg_thread_log {
   xg_collector *collector;
@@ -48,6 +59,7 @@ struct xg_thread_log {
   GArray *counter_chunks; /* of uint32_t, or NULL */
   uint64_t settled_time;  /* `time`, when the counts were last settled */
   uint64_t woke_at;       /* when it was last blocked until, by the clock of its frames */
+  xg_counting_gap counting_gap;
   uint32_t ticking_counters;
   uint32_t calls; /* timed and counted; they wrap around */
   bool has_unsettled_counts;
@@ -68,6 +80,11 @@ static inline bool xg_is_outer(uint32_t sp, uint32_t other) {
 /* 50 µs, which no interrupt takes. */
 static inline int64_t xg_slow_ticks(const xg_collector *collector) {
   return (int64_t)(collector->ticks_per_second / 20000);
+}
+
+/* From a shorter gap the time of counting is not taken out, since its mark would cost too much. */
+static inline uint64_t xg_shortest_counting_gap(const xg_collector *collector) {
+  return (uint64_t)(collector->ticks_per_second * 2e-6);
 }
 
 static inline void xg_time_call(xg_traced *function, int64_t duration) {
@@ -120,6 +137,12 @@ void xg_find_counted_callers(xg_thread_log *thread, uint32_t callee, xg_path *pa
  * thread's. */
 void xg_judge_long_call(const xg_thread_log *thread, xg_open_frame *frame, uint64_t duration,
                         uint32_t calls);
+
+/* gaps/counting_cost.c */
+
+void xg_count_in_gap(xg_thread_log *thread, uint32_t calls);
+/* Adds running time to the gap, and returns how much more of the gap is the tracer's. */
+uint64_t xg_take_out_counting(xg_thread_log *thread, uint64_t running);
 
 /* counts.c */
 

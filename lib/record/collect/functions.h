@@ -22,6 +22,7 @@ typedef enum {
 } xg_function_mode;
 
 enum { XG_RATE_LIMITS = 2 };
+#define XG_NOT_YET UINT64_MAX
 
 typedef struct {
   uint64_t calls, entries; /* all, and those that were timed */
@@ -45,6 +46,7 @@ typedef struct {
   uint64_t timed_jump_at;              /* the last tick at which a timed call jumped to it, or 0 */
   uint64_t counted_at, timed_again_at; /* the ticks at which its sites last changed so */
   uint64_t long_time, long_callees; /* of its long calls: their ticks, and the calls beneath them */
+  double gap_time, gap_calls;       /* of late: its longer gaps, and the calls counted in them */
   uint64_t counted_frames;          /* that its timed calls have needed */
   /* When the windows of the budget and of each limit began. */
   uint64_t calls_judged, frames_judged[XG_RATE_LIMITS];

@@ -156,7 +156,7 @@ static void free_route(void *route) {
     g_array_unref(route);
 }
 
-static void add_route(xg_paths *paths, const xg_functions *functions, uint32_t top, uint32_t callee,
+static bool add_route(xg_paths *paths, const xg_functions *functions, uint32_t top, uint32_t callee,
                       xg_path *path) {
   if (!paths->routes)
     paths->routes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, free_route);
@@ -168,6 +168,19 @@ static void add_route(xg_paths *paths, const xg_functions *functions, uint32_t t
   const GArray *route = found;
   for (guint i = 0; route && i < route->len; i++)
     add(path, g_array_index(route, uint32_t, i));
+  return route;
+}
+
+void xg_path_join(xg_paths *paths, const xg_functions *functions, uint32_t top, xg_path *path) {
+  if (!path->count || xg_traced_of(functions, *path->ids)->left_out)
+    return;
+  const uint32_t first = *path->ids;
+  for (const xg_call_site *site = sites_of(paths, first); site; site = site->next)
+    if (site->caller == top)
+      return;
+  reverse(path);
+  path->count = add_route(paths, functions, top, first, path) ? path->count : 0;
+  reverse(path);
 }
 
 void xg_path_to_call(xg_paths *paths, const xg_functions *functions, uint32_t top,

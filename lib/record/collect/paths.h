@@ -45,6 +45,10 @@ typedef struct {
 void xg_path_of_stack(const xg_paths *paths, const xg_functions *functions,
                       const xg_unwound_frame *frames, size_t count, xg_path *path);
 
+/* Adds the counted calls that lead from the timed function `top` to the path's first. If none do,
+ * it empties the path, which would show a call that was never made. */
+void xg_path_join(xg_paths *paths, const xg_functions *functions, uint32_t top, xg_path *path);
+
 /* For a timed call that `direct` has made or jumped to, beneath the timed function `top`. `direct`
  * is exact. Where counted calls lead to it in several ways, the most used one is taken. */
 void xg_path_to_call(xg_paths *paths, const xg_functions *functions, uint32_t top,

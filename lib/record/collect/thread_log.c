@@ -150,7 +150,8 @@ size_t xg_thread_log_add(xg_thread_log *thread, const xg_raw_event *events, size
     if (next.head == XG_MARK_PAYLOAD)
       event = add_payload(thread, next.value, event, end);
     else if (next.head == XG_MARK_CALLER)
-      thread->caller = (xg_caller){next.stamp, next.value};
+      thread->caller = (xg_caller){next.stamp, next.value & ~(uint32_t)XG_CALL_IS_FOLLOWED,
+                                   next.value & XG_CALL_IS_FOLLOWED};
     else
       handle_event(thread, &next);
   }

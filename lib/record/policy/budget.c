@@ -22,28 +22,27 @@ static int compare_means(const void *left, const void *right) {
   return XG_COMPARE(mean_of(*(xg_traced *const *)left), mean_of(*(xg_traced *const *)right));
 }
 
-static double cost_of_a_call(const xg_traced *function, const xg_calibration *calibration) {
+static double cost_of_a_call(const xg_traced *function, const xg_collector *collector) {
   return function->left_out           ? 0
-         : function->mode == XG_TIMED ? (double)calibration->call_cost
-                                      : xg_counted_call_cost(calibration);
+         : function->mode == XG_TIMED ? (double)collector->calibration.call_cost
+                                      : xg_counted_call_cost(collector);
 }
 
-static double recent_cost(const xg_traced *function, const xg_calibration *calibration) {
-  return (double)(function->calls - function->calls_judged) * cost_of_a_call(function, calibration);
+static double recent_cost(const xg_traced *function, const xg_collector *collector) {
+  return (double)(function->calls - function->calls_judged) * cost_of_a_call(function, collector);
 }
 
 /* Returns what is left of the excess. */
 static double cheapen(const GPtrArray *candidates, const xg_collector *collector, double excess,
                       bool by_counting) {
-  const xg_calibration *calibration = &collector->calibration;
   for (guint i = 0; i < candidates->len && excess > 0; i++) {
     xg_traced *function = candidates->pdata[i];
-    const double before = recent_cost(function, calibration);
+    const double before = recent_cost(function, collector);
     if (!by_counting)
       function->left_out = true;
     else if (xg_may_count(function))
       xg_count_function(function, collector);
-    excess -= before - recent_cost(function, calibration);
+    excess -= before - recent_cost(function, collector);
   }
   return excess;
 }
@@ -58,10 +57,9 @@ static void begin_window(xg_budget *budget, const xg_collector *collector) {
 
 bool xg_budget_enforce(xg_budget *budget, const xg_collector *collector, double overhead,
                        bool may_count) {
-  const xg_calibration *calibration = &collector->calibration;
   const double window = (double)(collector->running - budget->running_before);
   const double seconds = window / collector->ticks_per_second;
-  if (xg_ticks() < budget->next_look || !calibration->call_cost ||
+  if (xg_ticks() < budget->next_look || !collector->calibration.call_cost ||
       seconds < shortest_window_seconds)
     return false;
   double cost = 0;
@@ -70,11 +68,11 @@ bool xg_budget_enforce(xg_budget *budget, const xg_collector *collector, double 
   XG_EACH_TRACED(id, collector->functions) {
     xg_traced *function = xg_traced_of(collector->functions, id);
     looked_at++;
-    cost += recent_cost(function, calibration);
+    cost += recent_cost(function, collector);
     /* One that runs for long enough costs little, however often it is called. */
-    if (recent_cost(function, calibration) > 0 && function->calls >= CALLS_TO_SEE &&
+    if (recent_cost(function, collector) > 0 && function->calls >= CALLS_TO_SEE &&
         xg_is_always_short(function, collector) &&
-        mean_of(function) * overhead * hooks_part < 8 * cost_of_a_call(function, calibration))
+        mean_of(function) * overhead * hooks_part < 8 * cost_of_a_call(function, collector))
       g_ptr_array_add(candidates, function);
   }
   g_ptr_array_sort(candidates, compare_means);

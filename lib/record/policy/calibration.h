@@ -15,10 +15,4 @@ typedef struct {
 
 void xg_calibration_add(xg_calibration *calibration, uint32_t ticks);
 
-/* A counted call overlaps with the program's own work, so no trial can time it. This is the usual
- * ratio in bench/recording. */
-static inline double xg_counted_call_cost(const xg_calibration *calibration) {
-  return (double)calibration->call_cost / 12;
-}
-
 #endif

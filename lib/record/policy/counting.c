@@ -58,7 +58,7 @@ static xg_function_mode counting_mode(const xg_traced *function, const xg_collec
 void xg_count_function(xg_traced *function, const xg_collector *collector) {
   function->mode = counting_mode(function, collector);
   function->was_counted = true;
-  function->counted_at = UINT64_MAX;
+  function->counted_at = XG_NOT_YET;
   function->seen = (xg_evidence){0};
 }
 
@@ -178,7 +178,7 @@ static bool review(const xg_collector *collector) {
     else
       function->mode = counting_mode(function, collector);
     if (before == XG_FOLLOWED && function->mode == XG_COUNTED)
-      function->counted_at = UINT64_MAX;
+      function->counted_at = XG_NOT_YET;
     /* Old evidence would drown a change. */
     if ((double)(seen.time + seen.calls * collector->calibration.call_cost) >
         longest_memory_seconds * rate)

@@ -5,7 +5,7 @@ static const double surely_paid = 0.75;
 
 double xg_tracing_cost(const xg_collector *collector) {
   return (double)(collector->calls * collector->calibration.call_cost) +
-         (double)collector->counted_calls * xg_counted_call_cost(&collector->calibration);
+         (double)collector->counted_calls * xg_counted_call_cost(collector);
 }
 
 xg_slowdown xg_estimate_slowdown(const xg_collector *collector) {

@@ -59,9 +59,13 @@ void xg_add_planned_sites(GArray *sites, const xg_trampolines *trampolines) {
       own++;
     if (sled->source && own < first)
       g_array_index(sites, xg_site, own++).twin = start + sled->start;
-    const xg_site site = {start + sled->at,         sled->kind,
-                          .id = sled->id,           .body = sled->body,
-                          .room_at = sled->room_at, .provider = &xg_xray_sleds};
+    const xg_site site = {start + sled->at,
+                          sled->kind,
+                          .id = sled->id,
+                          .body = sled->body,
+                          .room_at = sled->room_at,
+                          .guard_bytes = sled->guard_bytes,
+                          .provider = &xg_xray_sleds};
     g_array_append_val(sites, site);
   }
   for (uint32_t i = 1; object->plan && i <= xg_plan_function_count(object->plan); i++) {

@@ -14,14 +14,16 @@ typedef struct xg_site_provider xg_site_provider;
 typedef struct {
   /* The provider sets these. Addresses are the object's own. */
   uint64_t address;
-  uint64_t operand; /* whatever else it needs to patch the site */
-  uint64_t flag;    /* of an int that is set to 1 once the site is patched, or 0 */
-  uint32_t id;      /* of the function, in the object's map; 0 if the site belongs to none */
-  uint64_t twin;    /* the address that a sled jumps to in place of calling a stub, or 0 */
-  uint64_t body;    /* where the function's code begins, if it has a room */
-  uint8_t room_at;  /* of an entry: how far on there is room to count its calls, or 0 */
+  uint64_t operand;    /* whatever else it needs to patch the site */
+  uint64_t flag;       /* of an int that is set to 1 once the site is patched, or 0 */
+  uint32_t id;         /* of the function, in the object's map; 0 if the site belongs to none */
+  uint64_t twin;       /* the address that a sled jumps to in place of calling a stub, or 0 */
+  uint64_t body;       /* where the function's code begins, if it has a room */
+  uint8_t room_at;     /* of an entry: how far on there is room to count its calls, or 0 */
+  uint8_t guard_bytes; /* before a sled: code that lets some calls pass by it */
 
   bool room_is_filled;
+  uint8_t mode; /* the xg_function_mode that it was last switched to */
   const xg_site_provider *provider;
   xg_site_state state;
   xg_refusal refusal;

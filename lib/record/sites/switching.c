@@ -1,6 +1,7 @@
 /* Makes an image's sites agree with what is to be traced, while threads run through them. */
 #include "record/sites/image.h"
 
+#include "record/clock.h"
 #include "x86/liveness.h"
 
 /* Until a function is first counted, no thread enters its room. */
@@ -8,10 +9,11 @@ static void fill_room(const xg_image *image, xg_site *site, uint8_t *sled,
                       xg_functions *functions) {
   const xg_x86_code function = xg_code_from(image->member.object->code, site->body);
   const uint64_t address = image->bias + site->address;
-  site->room_is_filled = xg_x86_fill_room(sled, address, site->room_at, &image->stubs.counting,
-                                          xg_x86_dead_registers(function));
+  site->room_is_filled = xg_x86_fill_room(sled, address, site->room_at, site->guard_bytes,
+                                          &image->stubs.counting, xg_x86_dead_registers(function));
   xg_functions_add_counting_code(
-      functions, (xg_address_range){address, address + site->room_at + XG_X86_ROOM_BYTES});
+      functions,
+      (xg_address_range){address - site->guard_bytes, address + site->room_at + XG_X86_ROOM_BYTES});
 }
 
 static void switch_site(const xg_image *image, xg_site *site, xg_functions *functions, bool on,
@@ -27,11 +29,14 @@ static void switch_site(const xg_image *image, xg_site *site, xg_functions *func
   if (on != (site->state == XG_SITE_ON))
     bytes[site->switch_at] = on ? site->on : site->off;
   site->state = on ? XG_SITE_ON : XG_SITE_OFF;
+  site->mode = mode;
+  if (site->guard_bytes && site->operand == XG_SLED_EXIT)
+    xg_x86_switch_return(first - site->guard_bytes, on);
   const bool counts = on && mode != XG_TIMED;
   if (site->room_at && counts && !site->room_is_filled)
     fill_room(image, site, first, functions);
   if (site->room_at)
-    xg_x86_switch_room(first, site->room_at, on, counts && site->room_is_filled);
+    xg_x86_switch_room(first, site->room_at, site->guard_bytes, on, counts && site->room_is_filled);
 }
 
 static bool is_entry(const xg_site *site) {
@@ -42,9 +47,12 @@ static bool is_entry(const xg_site *site) {
  * last on the way from it. */
 static void switch_function(const xg_image *image, xg_site *first, const xg_site *end,
                             xg_functions *functions, bool on) {
-  const xg_traced *function = xg_traced_of(functions, image->member.id_base + first->id);
+  xg_traced *function = xg_traced_of(functions, image->member.id_base + first->id);
+  if (function->counted_at == XG_NOT_YET)
+    function->counted_at = xg_ticks();
   on &= xg_is_traced(function);
-  const bool entry_first = !on || function->mode == XG_COUNTED;
+  const bool entry_first = !on || function->mode == XG_COUNTED ||
+                           (function->mode == XG_FOLLOWED && first->mode == XG_TIMED);
   for (int pass = 0; pass < 2; pass++)
     for (xg_site *site = first; site < end; site++)
       if ((is_entry(site) == entry_first) == (pass == 0))

@@ -34,20 +34,31 @@ static const xg_move *moves_of(const xg_plan *plan) {
 
 /* A call that a library makes itself, or a function of its own part, is none of the graph's. It has
  * the same return address at its entry and its exit, so both pass by their sleds. */
-static void put_sled(builder *job, const moving *each, xg_sled_kind kind) {
+static xg_trampoline_sled put_guarded_sled(builder *job, const moving *each, xg_sled_kind kind) {
   const uint32_t own_call = xg_plan_function(job->plan, each->move->function)->own_call;
-  const bool returns = kind == XG_SLED_EXIT;
-  const uint32_t skip = job->all->object->library_code
-                            ? xg_x86_skip_if_from_pages(job->out, &job->pages)
+  const bool returns = kind == XG_SLED_EXIT, in_library = job->all->object->library_code;
+  const uint32_t start = job->out->code->len;
+  /* So that the guard costs nothing while the sled is off. */
+  if (returns && (in_library || own_call))
+    xg_x86_put_return(job->out);
+  const uint32_t skip = in_library ? xg_x86_skip_if_from_pages(job->out, &job->pages)
                         : own_call ? xg_x86_skip_if_from(job->out, own_call)
                                    : 0;
-  const xg_trampoline_sled sled = {
-      .at = xg_x86_put_sled(job->out, returns), .id = each->id, .kind = kind};
-  g_array_append_val(job->all->sleds, sled);
+  const uint32_t at = xg_x86_put_sled(job->out, returns);
   if (skip)
     xg_x86_end_skip(job->out, skip);
   if (skip && returns)
     xg_x86_put_return(job->out);
+  return (xg_trampoline_sled){.at = at,
+                              .id = each->id,
+                              .kind = kind,
+                              .guard_bytes = (uint8_t)(at - start),
+                              .body = each->move->at};
+}
+
+static void put_sled(builder *job, const moving *each, xg_sled_kind kind) {
+  const xg_trampoline_sled sled = put_guarded_sled(job, each, kind);
+  g_array_append_val(job->all->sleds, sled);
 }
 
 /* A function and its parts are one call. */
@@ -129,14 +140,6 @@ static void put_way_on(builder *job, const moving *each, const xg_move *next) {
                     move->next);
 }
 
-/* The sled lies out of the way, before the trampoline's start. */
-static xg_trampoline_sled begin_entry_with_room(builder *job, uint32_t id, uint64_t original,
-                                                uint64_t body) {
-  xg_x86_begin_row(job->out, original, 0);
-  return (xg_trampoline_sled){
-      .at = xg_x86_put_sled_before_room(job->out), .id = id, .kind = XG_SLED_ENTRY, .body = body};
-}
-
 static void put_room(builder *job, xg_trampoline_sled sled) {
   sled.room_at = xg_x86_put_room(job->out, sled.at);
   g_array_append_val(job->all->sleds, sled);
@@ -146,20 +149,17 @@ static void put_room(builder *job, xg_trampoline_sled sled) {
 static void put_twin(builder *job, const xg_sled *own) {
   const uint64_t after = own->address + XG_SLED_BYTES;
   const bool has_room = job->has_rooms && own->kind == XG_SLED_ENTRY;
-  xg_trampoline_sled twin = {.id = own->id, .kind = own->kind};
-  if (has_room) {
-    xg_x86_align_entry(job->out);
-    twin = begin_entry_with_room(job, own->id, own->address, after);
-  }
-  twin.source = own->address;
-  twin.start = job->out->code->len;
   xg_x86_begin_row(job->out, own->address, 0);
-  if (has_room) {
+  xg_trampoline_sled twin = {.at = xg_x86_put_sled(job->out, own->kind == XG_SLED_EXIT),
+                             .id = own->id,
+                             .kind = own->kind,
+                             .body = after,
+                             .source = own->address};
+  twin.start = has_room ? xg_x86_put_miss(job->out) : twin.at;
+  if (has_room)
     put_room(job, twin);
-  } else {
-    twin.at = xg_x86_put_sled(job->out, own->kind == XG_SLED_EXIT);
+  else
     g_array_append_val(job->all->sleds, twin);
-  }
   if (own->kind != XG_SLED_EXIT)
     xg_x86_put_jump(job->out, XG_X86_TO_ADDRESS, after);
 }
@@ -169,13 +169,16 @@ static void put_move(builder *job, const xg_move *move, const xg_move *next, lab
   moving each = {
       .move = move, .code = xg_code_from(job->all->object->code, move->at), .id = role->id};
   each.decoded = xg_x86_decode(each.code);
-  if (move->actions & XG_MOVE_ENTRY)
-    xg_x86_align_entry(job->out);
   const bool has_sled = (move->actions & XG_MOVE_ENTRY) && each.id && !role->continues;
-  const bool has_room = has_sled && job->has_rooms && !job->all->object->library_code &&
-                        !xg_plan_function(job->plan, move->function)->own_call;
-  const xg_trampoline_sled sled =
-      has_room ? begin_entry_with_room(job, each.id, move->at, move->at) : (xg_trampoline_sled){0};
+  const bool has_room = has_sled && job->has_rooms;
+  xg_trampoline_sled sled = {0};
+  if (has_room) {
+    xg_x86_begin_row(job->out, move->at, 0);
+    sled = put_guarded_sled(job, &each, XG_SLED_ENTRY);
+    xg_x86_put_miss(job->out);
+  } else if (move->actions & XG_MOVE_ENTRY) {
+    xg_x86_align_entry(job->out);
+  }
   label->start = job->out->code->len;
   if (move->actions & XG_MOVE_CALLED)
     xg_x86_put_called(job->out, move->at);
@@ -235,9 +238,7 @@ void xg_trampolines_make(xg_trampolines *trampolines, const xg_object *object, u
                        .labels = g_new0(labels, count),
                        .changed = g_new0(bool, plan ? xg_plan_function_count(plan) + 1 : 0),
                        .stub_rows = g_array_new(FALSE, FALSE, sizeof(xg_x86_row))};
-  builder job = {
-      trampolines, &trampolines->out, plan, object->roles, use.may_count && use.changes_modes, {0},
-      NULL};
+  builder job = {trampolines, &trampolines->out, plan, object->roles, use.may_count, {0}, NULL};
   put_pages(&job);
   for (guint i = 0; i < count; i++) {
     const xg_move *move = &moves_of(plan)[i];

@@ -17,9 +17,9 @@ typedef struct {
   uint32_t at; /* in the trampolines */
   uint32_t id;
   xg_sled_kind kind;
-  uint8_t room_at; /* as in xg_site */
-  uint64_t body;   /* likewise */
-  uint64_t source; /* the object's own sled, which is to jump to `start`; or 0 */
+  uint8_t room_at, guard_bytes; /* as in xg_site */
+  uint64_t body;                /* likewise */
+  uint64_t source;              /* the object's own sled, which is to jump to `start`; or 0 */
   uint32_t start;
 } xg_trampoline_sled;
 

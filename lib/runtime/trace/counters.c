@@ -118,6 +118,8 @@ void xg_add_caller(xg_thread *thread, const xg_registers *entry) {
   xg_counting *counting = &thread->counting;
   const bool jumped = counting->jump_sp == (uint64_t)&entry->r10 &&
                       counting->jump_return_address == entry->return_address;
-  add_caller(thread, entry, jumped ? counting->jump_head : 0);
+  add_caller(thread, entry,
+             (jumped ? counting->jump_head : 0) |
+                 (counting->followed_sp == (uint64_t)&entry->r10 ? XG_CALL_IS_FOLLOWED : 0));
   counting->jump_sp = 0;
 }

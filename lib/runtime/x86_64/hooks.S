@@ -77,7 +77,10 @@
   mov xg_thread_offset(%rip), %rcx
   .if \caller
   find_jump %esi, %rcx
-  mov %rsi, %rax
+  cmp %rax, COUNTING(FOLLOWED_SP, %rcx)
+  sete %al /* XG_CALL_IS_FOLLOWED */
+  movzbl %al, %eax
+  or %esi, %eax
   .endif
   mov %fs:XG_THREAD_CHUNK_AT(%rcx), %rcx
   test %rcx, %rcx

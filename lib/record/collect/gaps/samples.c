@@ -18,7 +18,7 @@ typedef struct {
   bool wants_caller;  /* of a library function. The walk's caller sets it. */
   size_t count, seen; /* without the last of those frames, and with it */
   size_t above;       /* how many of them that call has made */
-  bool whole, is_cut;
+  bool whole;
 } walk;
 
 /* After a tail call, the time is that of the call beneath the jumper unless a timed target shows.
@@ -51,8 +51,7 @@ static void unwind(const xg_thread_log *thread, const xg_sampled_stack *stack, w
           : innermost;
   found->seen = found->count;
   found->above = found->whole ? 0 : found->count;
-  found->is_cut = !found->whole && top && !xg_is_past(found->frames[found->count - 1].sp, top->sp);
-  if (found->count < 2 || !top || found->is_cut)
+  if (found->count < 2 || !top || !xg_is_past(found->frames[found->count - 1].sp, top->sp))
     return;
   found->whole = (uint32_t)found->frames[found->count - 1].sp == top->sp + (uint32_t)sizeof address;
   /* In its place there may be a counted function that it has jumped to. */
@@ -64,30 +63,16 @@ static uint64_t return_address_of(const walk *found, size_t index) {
   return index + 1 < found->count || found->whole ? found->frames[index + 1].address : 0;
 }
 
-/* Where the copy of the stack ends too soon, the calls that have been counted tell the rest. */
 static void find_path(const xg_thread_log *thread, const walk *found, xg_path *path) {
   xg_collector *collector = thread->collector;
-  const xg_open_frame *top = top_timed(thread);
-  size_t count = found->above;
-  xg_path outer;
-  outer.count = 0;
-  if (top && found->is_cut) {
-    while (count > 1 && !found->ids[count - 1])
-      count--;
-    const xg_walked_frame *last = &found->frames[count - 1];
-    if (xg_has_untimed_calls(xg_traced_of(collector->functions, found->ids[count - 1])))
-      xg_path_to_call(&collector->paths, collector->functions, top->id,
-                      &(xg_call_site){.return_address = last->address + last->exact}, &outer);
-    count -= outer.count > 0;
-  }
   xg_unwound_frame frames[MOST_FRAMES];
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < found->above; i++)
     frames[i] = (xg_unwound_frame){found->ids[i], return_address_of(found, i)};
-  xg_path_of_stack(&collector->paths, collector->functions, frames, count, path);
-  const size_t added = MIN(outer.count, XG_LONGEST_PATH - path->count);
-  memmove(path->ids + added, path->ids, path->count * sizeof *path->ids);
-  memcpy(path->ids, outer.ids + outer.count - added, added * sizeof *path->ids);
-  path->count += added;
+  xg_path_of_stack(&collector->paths, collector->functions, frames, found->above, path);
+  /* The copy of the stack may be too short, or the top frame may have lost its exit. */
+  const xg_open_frame *top = top_timed(thread);
+  if (top && (!found->whole || xg_traced_of(collector->functions, top->id)->mode != XG_TIMED))
+    xg_path_join(&collector->paths, collector->functions, top->id, path);
 }
 
 static xg_place *make_place(const xg_collector *collector, const walk *found, const xg_path *path) {
@@ -145,6 +130,7 @@ void xg_handle_sample(xg_thread_log *thread, const xg_sampled_stack *stack, uint
                       .in_recorder = xg_is_counting_code(collector->functions, address),
                       .start = time,
                       .length = (uint64_t)(seconds * collector->ticks_per_second)};
+  collector->counting_time += sample.in_recorder ? sample.length : 0;
   if (!sample.in_recorder) {
     /* The cost of timing is taken out by its calibration. */
     if (xg_in_ranges(collector->recorder_code, address) &&
