@@ -83,7 +83,8 @@ void xg_program_start_sampling(xg_program *program) {
 void xg_program_stop_sampling(xg_program *program) {
   xg_sampling *sampling = &program->sampling;
   if (program->drain.arena.controls) {
-    program->drain.arena.controls->wants_timers = program->drain.arena.controls->sees_calls = false;
+    program->drain.arena.controls->wants_timers = false;
+    program->drain.arena.controls->sees_calls = false;
     xg_drain_set_sampler(&program->drain, NULL, XG_SAMPLED);
   }
   sampling->loss = sampling->watch ? xg_perf_watch_loss(sampling->watch) : sampling->loss;

@@ -153,7 +153,8 @@ static void release(xg_drain *drain, uint32_t index) {
     g_ptr_array_remove_fast(drain->processes, thread->process);
   *thread = (xg_drained){0};
   xg_slot *slot = xg_arena_slot(&drain->arena, index);
-  slot->exit_time = slot->unmarked_since = 0;
+  slot->exit_time = 0;
+  slot->unmarked_since = 0;
   slot->has_switches = false;
   slot->first = XG_NO_LINK;
   slot->process = 0;

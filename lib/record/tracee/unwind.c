@@ -253,7 +253,7 @@ GArray *xg_unwind(xg_unwinder *unwinder, const GByteArray *copy) {
     return calls;
   memcpy(&top, copy->data, sizeof top);
   xg_sampled_stack *stack = read_copy(&top, copy);
-  xg_walked_frame *frames = g_new(xg_walked_frame, DEEPEST);
+  xg_walked_frame *frames = g_new0(xg_walked_frame, DEEPEST);
   const size_t count = xg_walk_stack(unwinder, stack, NULL, frames, DEEPEST);
   for (size_t i = count; i-- > 0;) {
     /* A call's `sp` is known only if its caller's stack pointer is. */

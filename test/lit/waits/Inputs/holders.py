@@ -20,7 +20,7 @@ if sys.argv[1] == "kinds":
         assert not holder or holder.function == ("" if name == "helper" else f"release_{name}")
 else:
     with open("truth") as truth:
-        holds = [(*map(int, line.split()[:4]), line.split()[4]) for line in truth]
+        holds = [(int(row[0]), int(row[1]), int(row[2]), int(row[3]), row[4]) for row in map(str.split, truth)]
     verdicts: Counter[str] = Counter()
     for wait in log.blocked:
         if wait.length < log.rate / 10000 or not wait.function.startswith("hold_") or wait.call != "futex":
