@@ -9,9 +9,11 @@
  * the lower limit. The other keeps the trace under 25 MB a second. */
 static const struct {
   double longest_mean_seconds;
-  double calls_a_second, burst;
+  double calls_a_second, least_calls_a_second, burst;
+  double aim;             /* a part of the rate, so that it need not act again at once */
   bool spares_long_calls; /* even those whose time a timed callee would show */
-} limits[XG_RATE_LIMITS] = {{300e-9, 300e3, 200e3, true}, {5e-6, 900e3, 300e3, false}};
+} limits[XG_RATE_LIMITS] = {{300e-9, 300e3, 300e3, 200e3, 0.5, true},
+                            {5e-6, 900e3, 450e3, 300e3, 0.9, false}};
 
 enum {
   CALLS_TO_SEE = 500,
@@ -30,10 +32,17 @@ static const double least_blocked_seconds = 200e-6, least_slow_seconds = 1e-3,
 static const double longest_memory_seconds = 0.2, following_seconds = 0.2;
 static const double counted_call_seconds = 10e-9; /* at most */
 
+/* A wait in a library is charged to the caller anyway. And a function deep among counted ones puts
+ * them all in the log with each of its calls. */
 static bool is_worth_timing(const xg_traced *function, xg_evidence evidence,
                             const xg_collector *collector) {
-  return (evidence.slow_time * WORTH_OF_SLOW_TIME << function->times_hidden) >
-         evidence.time + evidence.calls * collector->calibration.call_cost;
+  const double frames = 1 + (double)function->counted_frames / (double)MAX(function->entries, 1);
+  const double worth = function->library ? 1
+                       : frames > 2      ? WORTH_OF_SLOW_TIME / frames
+                                         : WORTH_OF_SLOW_TIME << function->times_hidden;
+  return (double)evidence.slow_time * worth >
+         (double)evidence.time +
+             (double)(evidence.calls * collector->calibration.call_cost) * frames;
 }
 
 bool xg_is_always_short(const xg_traced *function, const xg_collector *collector) {
@@ -101,7 +110,8 @@ static double allowed_since(xg_work before, const xg_collector *collector, size_
       (double)(collector->running - before.running) / collector->ticks_per_second;
   const double taken =
       (double)(collector->counted_calls - before.counted_calls) / COUNTED_CALLS_FOR_A_TIMED;
-  return MAX(seconds * limits[limit].calls_a_second - taken, seconds * limits->calls_a_second);
+  return MAX(seconds * limits[limit].calls_a_second - taken,
+             seconds * limits[limit].least_calls_a_second);
 }
 
 void xg_begin_counting(xg_counting_policy *policy, const xg_collector *collector) {
@@ -118,7 +128,6 @@ static void begin_window(xg_counting_policy *policy, const xg_collector *collect
   }
 }
 
-/* It aims at half of the rate, so that it need not come back at once. */
 static bool enforce(const xg_counting_policy *policy, const xg_collector *collector, size_t limit) {
   const double rate = collector->ticks_per_second;
   const double longest = limits[limit].longest_mean_seconds * rate;
@@ -140,7 +149,7 @@ static bool enforce(const xg_counting_policy *policy, const xg_collector *collec
   }
   g_array_sort(candidates, compare_merits);
   const bool over = calls > allowed;
-  for (guint i = 0; over && i < candidates->len && calls > allowed / 2; i++) {
+  for (guint i = 0; over && i < candidates->len && calls > allowed * limits[limit].aim; i++) {
     xg_count_function(g_array_index(candidates, candidate, i).function, collector);
     calls -= g_array_index(candidates, candidate, i).calls;
   }
@@ -168,10 +177,11 @@ static bool review(const xg_collector *collector) {
     if (before == XG_TIMED || !xg_is_traced(function))
       continue;
     const xg_evidence seen = function->seen;
-    const bool blocked = (double)seen.blocked_time >= least_blocked_seconds * rate;
+    const bool blocked = (double)seen.blocked_time >= least_blocked_seconds * rate &&
+                         !function->library && function->times_hidden < MOST_DOUBLINGS;
     const bool slow = (double)seen.slow_time >= least_slow_seconds * rate &&
                       is_worth_timing(function, seen, collector);
-    function->times_hidden += blocked && function->times_hidden < MOST_DOUBLINGS;
+    function->times_hidden += blocked;
     if (blocked || slow || function->watched || function->calls_back ||
         has_unexplained_time(function, rate))
       time_again(function);
