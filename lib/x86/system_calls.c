@@ -100,10 +100,11 @@ static classes changed_by(const step *each, const ZydisDecodedInstruction *decod
       each->plain.kind == XG_X86_SYSTEM_CALL ? in_register(RAX, XG_X86_ANY_NUMBER) : 0;
   for (size_t i = 0; each->plain.kind == XG_X86_CALL && i < G_N_ELEMENTS(of_callee); i++)
     changed |= in_register(of_callee[i], XG_X86_ANY_NUMBER);
-  for (int i = 0; i < decoded->operand_count; i++)
-    if (index_of(&operands[i]) != NO_REGISTER &&
-        (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-      changed |= in_register(index_of(&operands[i]), XG_X86_ANY_NUMBER);
+  for (int i = 0; i < decoded->operand_count; i++) {
+    const int index = index_of(&operands[i]);
+    if (index >= 0 && (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+      changed |= in_register(index, XG_X86_ANY_NUMBER);
+  }
   return changed;
 }
 
