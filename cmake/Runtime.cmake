@@ -35,7 +35,7 @@ endfunction()
 add_runtime(xgraph_runtime ${runtime_sources})
 set_target_properties(xgraph_runtime PROPERTIES OUTPUT_NAME xgraph-record)
 
-# The same again for ptrace, with one segment of code, one of data, and no relocations.
+# The same again for ptrace, with one segment of code and one of data.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   file(GLOB injected_sources CONFIGURE_DEPENDS lib/runtime/injected/*.[cS])
   list(FILTER runtime_sources EXCLUDE REGEX "/preload/[^/]*$|/interpose\\.S$")

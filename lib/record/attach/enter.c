@@ -122,8 +122,9 @@ static xg_error *put_runtime_in(xg_attachment *attachment) {
 static xg_error *try_to_enter(xg_attachment *attachment, bool *is_used) {
   bool has_arena;
   xg_error *error = look_for_arena(attachment->pid, &has_arena);
-  if (!error)
-    error = xg_begin_pause(attachment, attachment->pid);
+  if (error)
+    return error;
+  error = xg_begin_pause(attachment, attachment->pid);
   const xg_injection *injection = &attachment->target.injection;
   *is_used = !error && injection->in_use;
   if (!error && !*is_used)

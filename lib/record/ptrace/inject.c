@@ -25,10 +25,20 @@ typedef struct {
   char name[NAME_BYTES]; /* of its mapping, which tells one build from another */
   uint64_t entry, code_end, injection, end;
   GElf_Phdr data;
+  Elf_Data *relocations; /* of pointers in the data; may be NULL */
 } runtime_file;
 
 static uint64_t whole_pages(uint64_t size) {
   return (size + XG_PAGE_BYTES - 1) / XG_PAGE_BYTES * XG_PAGE_BYTES;
+}
+
+static bool has_plain_relocations(const runtime_file *file) {
+  GElf_Rela each;
+  for (int i = 0; gelf_getrela(file->relocations, i, &each); i++)
+    if (GELF_R_TYPE(each.r_info) != R_X86_64_RELATIVE ||
+        each.r_offset - file->data.p_vaddr > file->data.p_filesz - sizeof(uint64_t))
+      return false;
+  return true;
 }
 
 static bool read_layout(Elf *elf, runtime_file *file) {
@@ -36,8 +46,7 @@ static bool read_layout(Elf *elf, runtime_file *file) {
   GElf_Shdr injection, other;
   GElf_Phdr part;
   if (!gelf_getehdr(elf, &head) || !xg_elf_section_named(elf, XG_INJECTION_SECTION, &injection) ||
-      injection.sh_size != sizeof(xg_injection) ||
-      (xg_elf_next_section(elf, NULL, SHT_RELA, &other) && other.sh_size))
+      injection.sh_size != sizeof(xg_injection))
     return false;
   for (int i = 0; gelf_getphdr(elf, i, &part); i++) {
     if (part.p_type == PT_LOAD && (part.p_flags & PF_W))
@@ -48,7 +57,8 @@ static bool read_layout(Elf *elf, runtime_file *file) {
   file->entry = head.e_entry;
   file->injection = injection.sh_addr;
   file->end = whole_pages(file->data.p_vaddr + file->data.p_memsz);
-  return file->code_end && file->code_end <= file->data.p_vaddr;
+  file->relocations = elf_getdata(xg_elf_next_section(elf, NULL, SHT_RELA, &other), NULL);
+  return file->code_end && file->code_end <= file->data.p_vaddr && has_plain_relocations(file);
 }
 
 static const runtime_file *runtime(void) {
@@ -172,6 +182,19 @@ static bool map_runtime(xg_injected *target) {
   return mapped;
 }
 
+static bool write_data(const xg_injected *target) {
+  const runtime_file *file = runtime();
+  uint8_t *bytes = g_memdup2(file->bytes + file->data.p_offset, file->data.p_filesz);
+  GElf_Rela each;
+  for (int i = 0; gelf_getrela(file->relocations, i, &each); i++)
+    memcpy(bytes + (each.r_offset - file->data.p_vaddr),
+           &(uint64_t){target->base + (uint64_t)each.r_addend}, sizeof(uint64_t));
+  const bool written = xg_write_memory(target->process.pid, target->base + file->data.p_vaddr,
+                                       bytes, file->data.p_filesz);
+  g_free(bytes);
+  return written;
+}
+
 xg_error *xg_inject_runtime(xg_injected *target) {
   const runtime_file *file = runtime();
   const bool fresh = target->base
@@ -179,10 +202,7 @@ xg_error *xg_inject_runtime(xg_injected *target) {
                          : map_runtime(target);
   target->injection.first_thread_block[0] =
       xg_injection_address(target, offsetof(xg_injection, first_thread_block));
-  if (!fresh ||
-      !xg_write_memory(target->process.pid, target->base + file->data.p_vaddr,
-                       file->bytes + file->data.p_offset, file->data.p_filesz) ||
-      !xg_save_injection(target))
+  if (!fresh || !write_data(target) || !xg_save_injection(target))
     return xg_fail_errno("process %d cannot map the recorder", target->process.pid);
   return NULL;
 }

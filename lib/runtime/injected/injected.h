@@ -1,5 +1,5 @@
 /* The part of the runtime that belongs to being put in by ptrace. With it, the runtime is a file
- * without relocations, which `record` maps itself. It borrows preload/'s notices and orders. */
+ * that imports nothing, which `record` maps itself. It borrows preload/'s notices and orders. */
 #ifndef XG_RUNTIME_INJECTED_INJECTED_H
 #define XG_RUNTIME_INJECTED_INJECTED_H
 
