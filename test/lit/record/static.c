@@ -16,8 +16,8 @@
 // Its seccomp filter is seen, though no call of the C library is.
 // RUN: xgraph record ./prog confines && %counts | grep -x 'work>leaf: 1003000'
 //
-// Where ptrace is forbidden, it runs untraced.
-// RUN: cc %S/Inputs/refuses.c -o refuses && %exits 7 ./refuses trace xgraph record ./prog fails 2>&1 \
+// Where ptrace is forbidden, it runs untraced. LeakSanitizer needs ptrace too.
+// RUN: cc %S/Inputs/refuses.c -o refuses && %exits 7 env ASAN_OPTIONS=detect_leaks=0 ./refuses trace xgraph record ./prog fails 2>&1 \
 // RUN:   | grep 'not traced: ./prog is linked statically, and cannot be entered by ptrace'
 // clang-format on
 #include <pthread.h>

@@ -74,7 +74,8 @@ def refusals() -> None:
     with running("./server") as server:
         assert "give --for or --when" in server.ask(status=1)
         assert "did you mean 'handle'" in server.ask("--when", "handel>1ms", status=1)
-        assert "--cap-add SYS_PTRACE" in server.ask(*SLOW_CALL, tool=("./refuses", "trace", "xgraph"), status=1)
+        forbidden = ("env", "ASAN_OPTIONS=detect_leaks=0", "./refuses", "trace", "xgraph")  # that check needs ptrace
+        assert "--cap-add SYS_PTRACE" in server.ask(*SLOW_CALL, tool=forbidden, status=1)
         assert not server.is_patched() and not Path("snapshot.xray").exists()
         waiting = server.start("--when", "handle>100s")
         until(server.is_patched)
