@@ -95,15 +95,15 @@ def in_two_threads(work: Workloads, name: str, compiler: str) -> Command:
     return [make(folder / "twice", [COMPILERS[compiler][1], *parts, *link], quiet=True), *arguments]
 
 
-def redis(work: Workloads) -> Path:
+def redis(work: Workloads, compiler: str = "clang") -> Path:
     """The folder of a whole build, as its own Makefile makes it."""
-    folder = work.folder / "redis"
+    folder = work.folder / ("redis" if compiler == "clang" else f"redis-{compiler}")
     if not folder.exists():
         shutil.copytree(source_package(work.folder, "redis"), folder, symlinks=True)
     settings = [
-        f"CC={COMPILERS['clang'][0]}",
-        f"REDIS_CFLAGS={' '.join(flags_of(work, 'clang'))}",
-        f"REDIS_LDFLAGS={' '.join(flags_of(work, 'clang', '--link'))}",
+        f"CC={COMPILERS[compiler][0]}",
+        f"REDIS_CFLAGS={' '.join(flags_of(work, compiler))}",
+        f"REDIS_LDFLAGS={' '.join(flags_of(work, compiler, '--link'))}",
     ]
     make(folder / "src/redis-benchmark", ["make", "-C", folder, f"-j{CORES}", "MALLOC=libc", *settings])
     return folder

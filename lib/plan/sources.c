@@ -142,11 +142,13 @@ static xg_error *find_names(xg_source *source, const char *const *maps, xg_symbo
   if (error)
     return error;
   const bool has_program = xg_symbols_has_program(*given);
-  xg_symbols *libraries = path && has_program ? xg_symbols_of_libraries(path) : NULL;
-  source->symbols = has_program && !libraries ? xg_symbols_ref(*given) : g_steal_pointer(given);
+  xg_symbols *saved = NULL;
+  if (has_program && (error = xg_symbols_find_needed(*given, path, &saved)))
+    return error;
+  source->symbols = has_program && !saved ? xg_symbols_ref(*given) : g_steal_pointer(given);
   error = path ? xg_symbols_complete(source->symbols, path, notes) : NULL;
-  if (libraries)
-    xg_symbols_add_saved(source->symbols, libraries);
+  if (saved)
+    xg_symbols_add_needed(source->symbols, saved, notes);
   return error;
 }
 

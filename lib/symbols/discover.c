@@ -1,6 +1,7 @@
 /* Finding the names of a trace when the user gave none. */
 #include "symbols/discover.h"
 
+#include "symbols/binary/binary.h"
 #include "symbols/saved_names.h"
 
 #include <string.h>
@@ -150,26 +151,59 @@ static void compare_with_saved_names(xg_map *given, const char *trace_path, xg_n
   g_ptr_array_unref(ignored);
 }
 
-xg_symbols *xg_symbols_of_libraries(const char *trace_path) {
+static bool is_plain(const xg_map *map) {
+  return map->module && !map->function_count;
+}
+
+xg_error *xg_symbols_find_needed(const xg_symbols *symbols, const char *trace_path,
+                                 xg_symbols **saved) {
   xg_notes *ignored = xg_notes_create();
-  xg_symbols *saved = find_saved_names(trace_path, ignored);
+  *saved = trace_path ? find_saved_names(trace_path, ignored) : NULL;
   g_ptr_array_unref(ignored);
-  for (size_t i = 1; saved && i < XG_OBJECTS; i++) {
-    const xg_map *map = saved->objects[i];
-    if (map && map->function_count && map->functions[map->function_count - 1].library)
-      return saved;
+  const xg_map *program = symbols->objects[0];
+  if (is_plain(program))
+    return *saved ? NULL
+                  : xg_fail("%s: " XG_NO_SLEDS ", or else keep the trace's .names file beside it",
+                            program->path);
+  bool needed = false;
+  for (size_t i = 1; *saved && i < XG_OBJECTS; i++) {
+    const xg_map *map = (*saved)->objects[i];
+    needed |= map && map->function_count && map->functions[map->function_count - 1].library;
   }
-  xg_symbols_unref(saved);
+  if (!needed)
+    g_clear_pointer(saved, xg_symbols_unref);
   return NULL;
 }
 
-void xg_symbols_add_saved(xg_symbols *symbols, xg_symbols *saved) {
+/* In another build, few functions begin where those of this one did. */
+static void name_by_address(xg_map *saved, xg_map *given, xg_notes *notes) {
+  size_t nameless = 0, found = 0;
+  for (xg_map_function *each = saved->functions; each < saved->functions + saved->function_count;
+       each++) {
+    nameless += !each->symbol;
+    found += !each->symbol && given->binary && xg_binary_symbol(given->binary, each->address);
+    each->located = each->scanned = each->symbol;
+  }
+  if (found && 10 * found >= 9 * nameless)
+    saved->binary = g_steal_pointer(&given->binary);
+  else if (nameless)
+    xg_note(notes,
+            "%s does not name the trace's functions; give -m the very build that was traced, "
+            "unstripped",
+            given->path);
+}
+
+void xg_symbols_add_needed(xg_symbols *symbols, xg_symbols *saved, xg_notes *notes) {
+  if (is_plain(symbols->objects[0])) {
+    name_by_address(saved->objects[0], symbols->objects[0], notes);
+    g_clear_pointer(&symbols->objects[0], xg_map_free);
+  }
   xg_symbols_take_missing(symbols, saved);
   xg_symbols_unref(saved);
 }
 
 xg_error *xg_symbols_complete(xg_symbols *symbols, const char *trace_path, xg_notes *notes) {
-  if (symbols->objects[0])
+  if (symbols->objects[0] && !is_plain(symbols->objects[0]))
     compare_with_saved_names(symbols->objects[0], trace_path, notes);
   xg_symbols *found = NULL;
   xg_error *error = symbols->objects[0] ? NULL : xg_symbols_discover(trace_path, notes, &found);

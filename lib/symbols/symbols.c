@@ -60,7 +60,7 @@ static xg_error *read_map(xg_symbols *symbols, xg_symbols *saved, unsigned objec
                          "-m PROGRAM -m 1=libfoo.so",
                          rival->path, object);
   if (!xg_is_saved_names(input))
-    return xg_map_read(input, &symbols->objects[object]);
+    return (object ? xg_map_read : xg_map_read_program)(input, &symbols->objects[object]);
   if (object)
     return xg_fail_usage("saved names number their objects themselves; leave out %u=", object);
   return xg_read_saved_names(input, saved, &(xg_saved_trace){0});

@@ -17,11 +17,12 @@ xg_error *xg_symbols_discover(const char *trace_path, xg_notes *notes, xg_symbol
 /* If the maps that were loaded are only of shared objects, adds what discovery finds. Notes a
  * program that was rebuilt since the trace's names were saved. */
 xg_error *xg_symbols_complete(xg_symbols *symbols, const char *trace_path, xg_notes *notes);
-/* The names that were saved with a trace, if some are of system libraries, whose ids no map can
- * tell. Else NULL. */
-xg_symbols *xg_symbols_of_libraries(const char *trace_path);
-/* Takes over `saved`, and keeps the objects that `symbols` lacks. */
-void xg_symbols_add_saved(xg_symbols *symbols, xg_symbols *saved);
+/* No map tells the ids of system libraries, or of a program without sleds. For a program's map,
+ * this finds the saved names that have those, or else leaves NULL. `trace_path` may be NULL. */
+xg_error *xg_symbols_find_needed(const xg_symbols *symbols, const char *trace_path,
+                                 xg_symbols **saved);
+/* Takes those over. A program without sleds names the functions that had no name. */
+void xg_symbols_add_needed(xg_symbols *symbols, xg_symbols *saved, xg_notes *notes);
 bool xg_symbols_has_program(const xg_symbols *symbols);
 xg_symbols *xg_symbols_ref(xg_symbols *symbols);
 void xg_symbols_unref(xg_symbols *symbols); /* accepts NULL */

@@ -214,6 +214,31 @@ uint32_t xg_x86_skip_if_from_pages(xg_x86_trampolines *out, const xg_x86_pages *
   return skip_if(out, EQUAL);
 }
 
+uint32_t xg_x86_put_table_finder(xg_x86_trampolines *out) {
+  put(out, (uint8_t[]){SHORT_JUMP, 3 * WORD}, SHORT_BYTES);
+  const uint32_t words = out->code->len;
+  put(out, (uint64_t[3]){0}, 3 * WORD);
+  PUT(out, "\x48\x3B\x3D"); /* cmp DISTANCE(%rip), %rdi */
+  put_distance_to(out, words);
+  const uint32_t before = skip_if(out, BELOW);
+  PUT(out, "\x48\x3B\x3D");
+  put_distance_to(out, words + WORD);
+  const uint32_t after = skip_if(out, NOT_BELOW);
+  PUT(out, "\x48\x8B\x05"); /* mov DISTANCE(%rip), %rax */
+  put_distance_to(out, words + 2 * WORD);
+  PUT(out, "\x48\x89\x46\x20" /* mov %rax, 32(%rsi) */
+           "\x31\xC0"         /* xor %eax, %eax */
+           "\x48\x89\x06"     /* mov %rax, (%rsi) */
+           "\x48\x89\x7E\x08" /* mov %rdi, 8(%rsi) */
+           "\x48\xFF\xC7"     /* inc %rdi */
+           "\x48\x89\x7E\x10" /* mov %rdi, 16(%rsi) */
+           "\x48\x89\x46\x18" /* mov %rax, 24(%rsi) */
+           "\xC3");
+  xg_x86_end_skip(out, before);
+  xg_x86_end_skip(out, after);
+  return words;
+}
+
 static void compare_target(xg_x86_trampolines *out, uint64_t address) {
   PUT(out, "\x48\x8D\x05"); /* lea DISTANCE(%rip), %rax */
   put_link(out, XG_X86_TO_ADDRESS, address);

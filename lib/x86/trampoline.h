@@ -56,6 +56,9 @@ uint32_t xg_x86_put_sled(xg_x86_trampolines *out, bool returns);
  * trampoline begins, and the second the room's distance from the sled. */
 uint32_t xg_x86_put_miss(xg_x86_trampolines *out);
 uint8_t xg_x86_put_room(xg_x86_trampolines *out, uint32_t sled);
+/* For the entry of _dl_find_object. It answers for the addresses from one word to the next, with
+ * the table at a third. Returns where those words lie. */
+uint32_t xg_x86_put_table_finder(xg_x86_trampolines *out);
 void xg_x86_put_return(xg_x86_trampolines *out);
 
 /* Each of these begins code that is skipped, up to xg_x86_end_skip with its result. */

@@ -19,7 +19,7 @@ xg_call_site xg_find_direct_caller(const xg_collector *collector, uint32_t calle
   site.caller = site.jumps ? xg_head_id(caller.jump_head)
                            : xg_caller_at(collector->functions, caller.return_address);
   const xg_traced *function = xg_traced_of(collector->functions, site.caller);
-  if (!function || function->unchosen || function->refused)
+  if (!function || function->unchosen)
     site.caller = 0;
   return site;
 }

@@ -80,6 +80,18 @@ uint32_t xg_function_at(const xg_functions *functions, uint64_t address) {
   return origin.id;
 }
 
+bool xg_is_call_between_libraries(const xg_functions *functions, uint64_t address,
+                                  uint64_t return_address) {
+  const xg_load *load = find_load(functions, address, &(xg_origin){0}, &(bool){false});
+  const GArray *ranges = load ? load->member.object->library_code : NULL;
+  for (guint i = 0; ranges && i < ranges->len; i++) {
+    const xg_library_code *code = &g_array_index(ranges, xg_library_code, i);
+    if (return_address >= code->start && return_address < code->end)
+      return true;
+  }
+  return false;
+}
+
 bool xg_offset_in_function(const xg_functions *functions, uint32_t id, uint64_t address,
                            int32_t *offset) {
   xg_origin origin;

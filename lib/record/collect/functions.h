@@ -105,7 +105,8 @@ static inline bool xg_has_busy_calls(const xg_traced *function, double ticks_per
 
 /* Whether a call of it may be going on without an event to show for it. */
 static inline bool xg_has_untimed_calls(const xg_traced *function) {
-  return function && (function->was_counted || function->left_out);
+  return function && (function->was_counted || function->left_out ||
+                      (function->refused && !function->unchosen));
 }
 
 #define XG_EACH_TRACED(id, functions)                                                              \
@@ -127,6 +128,10 @@ void xg_functions_add_load(xg_functions *functions, xg_load load);
 bool xg_locate(const xg_functions *functions, uint64_t address, xg_origin *origin);
 /* The id of the function that has the code at an address, be it in a trampoline; or 0. */
 uint32_t xg_function_at(const xg_functions *functions, uint64_t address);
+/* Whether the code at an address is a library's, and was called by one, so that it is no traced
+ * call. */
+bool xg_is_call_between_libraries(const xg_functions *functions, uint64_t address,
+                                  uint64_t return_address);
 /* The function that a call with that return address came from, or 0. */
 static inline uint32_t xg_caller_at(const xg_functions *functions, uint64_t return_address) {
   if (!functions->callers)

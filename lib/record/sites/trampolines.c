@@ -169,6 +169,8 @@ static void put_move(builder *job, const xg_move *move, const xg_move *next, lab
   moving each = {
       .move = move, .code = xg_code_from(job->all->object->code, move->at), .id = role->id};
   each.decoded = xg_x86_decode(each.code);
+  const bool finds_tables = move->function == job->all->table_finder;
+  each.id = finds_tables ? 0 : each.id;
   const bool has_sled = (move->actions & XG_MOVE_ENTRY) && each.id && !role->continues;
   const bool has_room = has_sled && job->has_rooms;
   xg_trampoline_sled sled = {0};
@@ -187,6 +189,8 @@ static void put_move(builder *job, const xg_move *move, const xg_move *next, lab
     put_room(job, sled);
   else if (has_sled)
     put_sled(job, &each, XG_SLED_ENTRY);
+  if (finds_tables && (move->actions & XG_MOVE_ENTRY))
+    job->all->table_words = xg_x86_put_table_finder(job->out);
   label->body = job->out->code->len;
   if ((move->actions & (XG_MOVE_LANDING | XG_MOVE_SECOND_RETURN)) &&
       !job->all->object->library_code)
@@ -239,6 +243,10 @@ void xg_trampolines_make(xg_trampolines *trampolines, const xg_object *object, u
                        .changed = g_new0(bool, plan ? xg_plan_function_count(plan) + 1 : 0),
                        .stub_rows = g_array_new(FALSE, FALSE, sizeof(xg_x86_row))};
   builder job = {trampolines, &trampolines->out, plan, object->roles, use.may_count, {0}, NULL};
+  if (plan && !object->library_code && xg_object_is_static(object) &&
+      !xg_object_has_dynamic_symbol(object, "_dl_find_object"))
+    trampolines->table_finder =
+        xg_plan_function_at(plan, xg_code_symbol(object->code, "_dl_find_object"));
   put_pages(&job);
   for (guint i = 0; i < count; i++) {
     const xg_move *move = &moves_of(plan)[i];

@@ -30,6 +30,9 @@ typedef struct xg_trampolines {
   GArray *sleds;                 /* of xg_trampoline_sled */
   struct xg_move_labels *labels; /* for each of the plan's moves */
   bool *changed;                 /* for each of its functions: something else has patched it */
+  /* No runtime can stand in for a static program's _dl_find_object, so its trampoline answers.
+   * These are that function, and the offset of the words that it reads; or 0. */
+  uint32_t table_finder, table_words;
   uint64_t address;
   size_t size;
   /* The stubs, which lie before the trampolines. */

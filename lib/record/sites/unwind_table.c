@@ -7,9 +7,9 @@
 #include <string.h>
 
 enum { RSP = 7, RIP = 16, WORD = 8, ROWS_IN_AN_ENTRY = 32 };
-enum { ROW_BYTES = 21, ENTRY_BYTES = 32, FIXED_BYTES = 256, MOST_STUB_ROWS = 512 };
-/* libgcc tells frames apart by their addresses, so a trampoline's must not be that of the signal
- * which interrupted it. */
+enum { ROW_BYTES = 26, ENTRY_BYTES = 32, FIXED_BYTES = 256, MOST_STUB_ROWS = 512 };
+/* libgcc tells the frame that catches an exception by its address, which therefore must not be a
+ * trampoline's too. Other unwinders take that address for rsp, so it differs only where it must. */
 enum { OWN_FRAME_BYTES = 4 };
 
 typedef struct {
@@ -18,6 +18,7 @@ typedef struct {
   uint64_t address;
   GArray *index;                   /* of xg_unwind_index_row */
   size_t of_stubs, of_trampolines; /* the offsets of their common entries */
+  xg_index in_try;                 /* original addresses */
 } writer;
 
 static void put(writer *out, const void *bytes, size_t size) {
@@ -42,14 +43,7 @@ static void end_entry(writer *out, size_t start) {
 
 static size_t put_common_entry(writer *out, bool is_signal_frame) {
   static const uint8_t of_stub[] = {DW_CFA_def_cfa, RSP, WORD, DW_CFA_offset | RIP, 1};
-  static const uint8_t of_trampoline[] = {DW_CFA_def_cfa,
-                                          RSP,
-                                          OWN_FRAME_BYTES,
-                                          DW_CFA_val_expression,
-                                          RSP,
-                                          2,
-                                          DW_OP_lit0 + OWN_FRAME_BYTES,
-                                          DW_OP_minus};
+  static const uint8_t of_trampoline[] = {DW_CFA_def_cfa, RSP, 0};
   enum { VERSION = 1, MINUS_A_WORD = 0x78 };
   const size_t start = out->size;
   put_number(out, 0);
@@ -72,10 +66,17 @@ static void put_row(writer *out, const xg_x86_row *row, const xg_x86_row *before
   } else if (distance) {
     put_byte(out, DW_CFA_advance_loc | distance);
   }
-  const uint32_t offset = row->depth + (row->original ? OWN_FRAME_BYTES : WORD);
-  if (row->depth != (before ? before->depth : 0))
+  const bool in_try = xg_index_find(&out->in_try, row->original);
+  const bool changes = in_try != (before && xg_index_find(&out->in_try, before->original));
+  const uint32_t offset = row->depth + (!row->original ? WORD : in_try ? OWN_FRAME_BYTES : 0);
+  if (changes || row->depth != (before ? before->depth : 0))
     put(out, (uint8_t[]){DW_CFA_def_cfa_offset, (uint8_t)(offset | 0x80), (uint8_t)(offset >> 7)},
         3);
+  if (changes)
+    put(out,
+        (uint8_t[]){DW_CFA_val_expression, RSP, 2, DW_OP_lit0 + (in_try ? OWN_FRAME_BYTES : 0),
+                    DW_OP_minus},
+        5);
   if (!row->original || (before && before->original == row->original))
     return;
   put(out, (uint8_t[]){DW_CFA_val_expression, RIP, 1 + WORD, DW_OP_const8u}, 4);
@@ -150,8 +151,16 @@ static void put_index(writer *out, size_t entries) {
 void xg_write_unwind_table(const xg_trampolines *trampolines, uint8_t *bytes, uint64_t address) {
   xg_unwind_table table = {.start = trampolines->stubs_address,
                            .end = trampolines->address + trampolines->size};
-  writer out = {
-      bytes, sizeof table, address, g_array_new(FALSE, FALSE, sizeof(xg_unwind_index_row)), 0, 0};
+  writer out = {.bytes = bytes,
+                .size = sizeof table,
+                .address = address,
+                .index = g_array_new(FALSE, FALSE, sizeof(xg_unwind_index_row))};
+  if (trampolines->object->plan) {
+    XG_EACH_PLANNED(xg_move, move, trampolines->object->plan, XG_PLAN_MOVES) {
+      if (move->actions & XG_MOVE_IN_TRY)
+        xg_index_add(&out.in_try, move->at, true);
+    }
+  }
   out.of_stubs = put_common_entry(&out, false);
   out.of_trampolines = put_common_entry(&out, true);
   const GArray *stubs = trampolines->stub_rows, *rows = trampolines->out.rows;
@@ -165,5 +174,9 @@ void xg_write_unwind_table(const xg_trampolines *trampolines, uint8_t *bytes, ui
   put_index(&out, out.of_stubs);
   table.index_bytes = address + out.size - table.index;
   memcpy(bytes, &table, sizeof table);
+  if (trampolines->table_words)
+    memcpy(bytes - (address - trampolines->address) + trampolines->table_words,
+           (uint64_t[]){table.start, table.end, table.index}, 3 * WORD);
+  xg_index_clear(&out.in_try);
   g_array_unref(out.index);
 }

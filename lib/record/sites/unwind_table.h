@@ -10,7 +10,7 @@
 
 /* At most, with the stubs' part, which need not be known yet. */
 size_t xg_unwind_table_size(const xg_trampolines *trampolines);
-/* For trampolines that have been placed. It begins with an xg_unwind_table. */
+/* For trampolines that have been placed before `bytes`. It begins with an xg_unwind_table. */
 void xg_write_unwind_table(const xg_trampolines *trampolines, uint8_t *bytes, uint64_t address);
 
 #endif

@@ -159,7 +159,7 @@ xg_error *xg_map_read(xg_input *input, xg_map **out) {
   if (error || !(*out)->module || (*out)->function_count)
     return error;
   g_clear_pointer(out, xg_map_free);
-  return xg_fail(XG_NO_SLEDS "; a trace by `xgraph record` has its names in TRACE.names");
+  return xg_fail(XG_NO_SLEDS);
 }
 
 xg_error *xg_map_open(const char *path, xg_map **out) {

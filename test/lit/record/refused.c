@@ -1,9 +1,9 @@
 // clang-format off
-// A function is traced whole or not at all, and the reason is told.
+// A function is traced whole or not at all, and the reason is told. It is left to the samples.
 // RUN: %fresh && %xray_cc %s -o prog && python3 %S/Inputs/spoil_exit.py prog spoiled
 // RUN: xgraph record ./prog 2>&1 | FileCheck %s
 // RUN: xgraph trace.xray --strict -f json 2> said | %show count > counts && FileCheck %s < said
-// RUN: grep -x 'main>leaf: 1' counts && not grep spoiled counts
+// RUN: grep -x 'spoiled>leaf: 1' counts && grep -x 'spoiled: -' counts
 // CHECK-DAG: 1 function of prog not traced (spoiled): the compiler's hook is not of a form
 // CHECK-DAG: 2 typed events were left out, since the types 0x7801 to 0x7803 are xgraph's own
 // REQUIRES: llvm-22

@@ -49,6 +49,12 @@ static void unwind(const xg_thread_log *thread, const xg_sampled_stack *stack, w
     found->ids[i] =
         i ? xg_caller_at(collector->functions, found->frames[i].address + found->frames[i].exact)
           : innermost;
+  for (size_t i = 0; i + 1 < found->count; i++)
+    if (found->ids[i] && found->ids[i] != (top ? top->id : 0) &&
+        xg_traced_of(collector->functions, found->ids[i])->library &&
+        xg_is_call_between_libraries(collector->functions, found->frames[i].address,
+                                     found->frames[i + 1].address))
+      found->ids[i] = 0;
   found->seen = found->count;
   found->above = found->whole ? 0 : found->count;
   if (found->count < 2 || !top || !xg_is_past(found->frames[found->count - 1].sp, top->sp))
@@ -82,7 +88,7 @@ static xg_place *make_place(const xg_collector *collector, const walk *found, co
   for (size_t i = 0; i < (found->wants_caller ? found->seen : found->count); i++) {
     const xg_walked_frame *frame = &found->frames[i];
     const xg_traced *function = xg_traced_of(collector->functions, found->ids[i]);
-    if (!found->ids[i] || function->unchosen || function->refused ||
+    if (!found->ids[i] || function->unchosen ||
         (found->wants_caller && function->library))
       continue;
     if (xg_offset_in_function(collector->functions, found->ids[i], frame->address - !frame->exact,

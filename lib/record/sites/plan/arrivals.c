@@ -103,6 +103,14 @@ static void follow_end(xg_survey *survey, xg_region *region) {
     add_edge(survey, (xg_start_edge){last, XG_BY_FALLING, region, target});
 }
 
+/* If the frame is gone at the next instruction, the call never returns. */
+static void follow_return(xg_instruction *call) {
+  if ((call[1].marks & XG_IS_BARE) && !(call->marks & XG_IS_BARE) && call[1].kind == XG_X86_RETURN)
+    call->traits |= XG_X86_STOPS;
+  else
+    call[1].marks |= XG_IS_PINNED;
+}
+
 void xg_follow_branches(xg_survey *survey) {
   for (uint32_t i = 1; i < survey->count; i++)
     if ((survey->instructions[i].marks & XG_IS_OUTSIDE) && survey->instructions[i].target)
@@ -115,7 +123,7 @@ void xg_follow_branches(xg_survey *survey) {
       else if (each->kind == XG_X86_JUMP)
         region->flags |= XG_FRAGMENT_JUMPS_INDIRECTLY;
       if (each->kind == XG_X86_CALL && i + 1 < region->end)
-        each[1].marks |= XG_IS_PINNED;
+        follow_return(each);
       if (each->kind == XG_X86_INVALID)
         xg_refuse_region(region, XG_REFUSED_UNDECODABLE);
     }
@@ -128,9 +136,11 @@ typedef struct {
   xg_region *region;
 } thrower;
 
-static void add_landing_pad(void *context, uint64_t pad) {
+static void add_landing_pad(void *context, uint64_t start, uint64_t end, uint64_t pad) {
   const thrower *from = context;
   xg_survey *survey = from->survey;
+  for (uint32_t i = xg_instruction_over(survey, start); i && survey->instructions[i].at < end; i++)
+    survey->instructions[i].marks |= XG_IS_IN_TRY;
   const uint32_t index = xg_instruction_at(survey, pad);
   xg_region *target = index ? xg_region_at(survey, pad) : NULL;
   if (!target) {

@@ -80,6 +80,7 @@ static void add_move(const xg_survey *survey, const xg_region *region, const xg_
   const xg_region *target = (each->actions & XG_MOVE_EXIT) || each->kind == XG_X86_CALL
                                 ? xg_region_at(survey, each->target)
                                 : NULL;
+  move.actions |= each->marks & XG_IS_IN_TRY && each->kind == XG_X86_OTHER ? XG_MOVE_IN_TRY : 0;
   if (target && target->entry.start == each->target)
     move.target = first_address(survey, target);
   if (each->actions & (XG_MOVE_FALLS_IN | XG_MOVE_FALLS_OUT))

@@ -36,6 +36,7 @@ enum {
   XG_MOVE_LANDING = 1 << 5,    /* an exception lands here */
   XG_MOVE_SECOND_RETURN = 1 << 6, /* setjmp and vfork return here, at last with a result */
   XG_MOVE_CALLED = 1 << 7,        /* its window is a call of the trampoline */
+  XG_MOVE_IN_TRY = 1 << 8,        /* an exception that it raises lands in its function */
 };
 
 /* An instruction that runs in a trampoline. */

@@ -19,6 +19,7 @@ enum {
   XG_HAS_INLET = 1 << 8,     /* its address leads to its trampoline */
   XG_IS_REDIRECTED = 1 << 9, /* a short branch that leads to an island */
   XG_IS_SWITCH = 1 << 10,    /* it reads a jump table */
+  XG_IS_IN_TRY = 1 << 11,
 };
 
 /* Instructions are known by their indexes, of which 0 is none. */

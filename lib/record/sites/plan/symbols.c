@@ -9,8 +9,8 @@
 
 enum { LARGEST_FORWARDER = 32 };
 
-/* Start-up code, the hooks of other profilers, the unwinder's ways out, and sanitizers, whose
- * threads have no thread-local storage. A name that ends in a star is a prefix. */
+/* Start-up code, the hooks of other profilers, and the unwinder's ways in and out. A name that ends
+ * in a star is a prefix. */
 static const char *const undrawn[] = {"_start",
                                       "_init",
                                       "_fini",
@@ -27,19 +27,6 @@ static const char *const undrawn[] = {"_start",
                                       "__gxx_personality*",
                                       "__gcc_personality*",
                                       "rust_eh_personality",
-                                      "__asan*",
-                                      "__lsan*",
-                                      "__msan*",
-                                      "__tsan*",
-                                      "__ubsan*",
-                                      "__sanitizer*",
-                                      "_ZN6__asan*",
-                                      "_ZN6__lsan*",
-                                      "_ZN6__msan*",
-                                      "_ZN6__tsan*",
-                                      "_ZN7__ubsan*",
-                                      "_ZN11__sanitizer*",
-                                      "_ZNK11__sanitizer*",
                                       NULL};
 /* Those of the C library that start threads or switch stacks. */
 static const char *const undrawn_in_libc[] = {
@@ -56,6 +43,18 @@ static bool is_listed(const char *const *list, const char *name) {
     if ((*list)[same] == '*' || (*list)[same] == name[same])
       return true;
   }
+  return false;
+}
+
+/* A sanitizer's runtime has a thread without thread-local storage. */
+static bool is_of_sanitizer(const char *name) {
+  static const char *const marks[] = {"__sanitizer", "__interceptor_", "__interception",
+                                      "__asan",      "__lsan",         "__msan",
+                                      "__tsan",      "__ubsan",        NULL};
+  for (const char *at = name; (at = strstr(at, "__")); at++)
+    for (const char *const *mark = marks; *mark; mark++)
+      if (at[2] == (*mark)[2] && g_str_has_prefix(at, *mark))
+        return true;
   return false;
 }
 
@@ -78,7 +77,7 @@ static xg_region *heed_symbol(xg_survey *survey, uint64_t address, const char *n
   if (is_listed(returning_twice, name))
     region->flags |= XG_FRAGMENT_RETURNS_TWICE | XG_FRAGMENT_UNDRAWN;
   if (is_listed(undrawn, name) || (survey->is_libc && is_listed(undrawn_in_libc, name)) ||
-      starts_rust(name, region))
+      is_of_sanitizer(name) || starts_rust(name, region))
     region->flags |= XG_FRAGMENT_UNDRAWN;
   return region;
 }

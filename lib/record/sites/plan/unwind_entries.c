@@ -204,8 +204,8 @@ bool xg_frame_is_bare(xg_frame_walk *walk, uint64_t address) {
 }
 
 /* The table of a function with several sections runs on into that of the next. */
-void xg_visit_landing_pads(const xg_unwind_entry *entry, xg_x86_code data,
-                           void (*visit)(void *context, uint64_t pad), void *context) {
+void xg_visit_landing_pads(const xg_unwind_entry *entry, xg_x86_code data, xg_pad_visitor *visit,
+                           void *context) {
   const uint8_t base_encoding = (uint8_t)read_fixed(&data, 1);
   const uint64_t base =
       base_encoding == DW_EH_PE_omit ? entry->start : read_pointer(&data, base_encoding);
@@ -222,6 +222,6 @@ void xg_visit_landing_pads(const xg_unwind_entry *entry, xg_x86_code data,
       return;
     covered = start;
     if (pad)
-      visit(context, base + pad);
+      visit(context, entry->start + start, entry->start + start + length, base + pad);
   }
 }

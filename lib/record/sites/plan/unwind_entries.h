@@ -42,8 +42,10 @@ xg_frame_walk xg_frame_walk_begin(const xg_unwind_entry *entry);
 /* Whether rsp points at the return address there. The addresses must not fall. */
 bool xg_frame_is_bare(xg_frame_walk *walk, uint64_t address);
 
-/* `data` begins at entry->call_sites. */
-void xg_visit_landing_pads(const xg_unwind_entry *entry, xg_x86_code data,
-                           void (*visit)(void *context, uint64_t pad), void *context);
+typedef void xg_pad_visitor(void *context, uint64_t start, uint64_t end, uint64_t pad);
+/* Shows each range of code whose exceptions land in the function. `data` begins at
+ * entry->call_sites. */
+void xg_visit_landing_pads(const xg_unwind_entry *entry, xg_x86_code data, xg_pad_visitor *visit,
+                           void *context);
 
 #endif
