@@ -1,5 +1,8 @@
 #include "x86/decode.h"
 
+#include "support/bytes.h"
+#include "support/containers/index.h"
+
 #include <Zydis/Zydis.h>
 #include <string.h>
 
@@ -166,15 +169,62 @@ static bool decode(xg_x86_code code, bool minimal, ZydisDecodedInstruction *deco
                                                                  code.size, decoded));
 }
 
-xg_x86_instruction xg_x86_decode(xg_x86_code code) {
+static void decode_into(xg_x86_code code, xg_x86_instruction *found) {
   ZydisDecodedInstruction decoded;
-  if (!decode(code, true, &decoded))
-    return (xg_x86_instruction){.kind = XG_X86_INVALID, .traits = XG_X86_IMMOVABLE, .size = 1};
-  xg_x86_instruction found = {
-      .kind = XG_X86_OTHER, .size = decoded.length, .reg = XG_X86_NO_REGISTER};
-  describe(&decoded, &found);
-  read_operands(&decoded, code.address + decoded.length, &found);
+  if (!decode(code, true, &decoded)) {
+    *found = (xg_x86_instruction){.kind = XG_X86_INVALID, .traits = XG_X86_IMMOVABLE, .size = 1};
+    return;
+  }
+  *found = (xg_x86_instruction){.kind = XG_X86_OTHER, .size = decoded.length, .reg = XG_X86_NO_REGISTER};
+  describe(&decoded, found);
+  read_operands(&decoded, code.address + decoded.length, found);
+}
+
+xg_x86_instruction xg_x86_decode(xg_x86_code code) {
+  xg_x86_instruction found;
+  decode_into(code, &found);
   return found;
+}
+
+/* An instruction's first bytes suggest its size, and all of its bytes then find it. One that has a distance
+ * is not kept, since its address matters. */
+enum { RECENT_BITS = 11, SIZE_GUESS_BITS = 14 };
+
+struct xg_x86_decoder {
+  uint8_t sizes[1 << SIZE_GUESS_BITS];
+  struct {
+    uint64_t bytes;
+    xg_x86_instruction found;
+  } recent[1 << RECENT_BITS];
+};
+
+xg_x86_decoder *xg_x86_decoder_create(void) {
+  return g_new0(xg_x86_decoder, 1);
+}
+
+static uint64_t first_bytes(uint64_t word, unsigned size) {
+  return size < sizeof word ? word & ((UINT64_C(1) << 8 * size) - 1) : word;
+}
+
+const xg_x86_instruction *xg_x86_decode_again(xg_x86_decoder *decoder, xg_x86_code code, xg_x86_instruction *room) {
+  if (code.size < sizeof(uint64_t)) {
+    decode_into(code, room);
+    return room;
+  }
+  const uint64_t word = xg_load64(code.bytes, false);
+  uint8_t *size = &decoder->sizes[xg_hash_to_bits(first_bytes(word, 3), SIZE_GUESS_BITS)];
+  uint64_t bytes = first_bytes(word, *size);
+  size_t at = xg_hash_to_bits(bytes, RECENT_BITS);
+  if (*size && decoder->recent[at].bytes == bytes && decoder->recent[at].found.size == *size)
+    return &decoder->recent[at].found;
+  decode_into(code, room);
+  if (room->kind != XG_X86_INVALID && room->size <= sizeof word && !room->field_size) {
+    bytes = first_bytes(word, *size = room->size);
+    at = xg_hash_to_bits(bytes, RECENT_BITS);
+    decoder->recent[at].bytes = bytes;
+    decoder->recent[at].found = *room;
+  }
+  return room;
 }
 
 bool xg_x86_reads_flags(xg_x86_code code) {

@@ -88,8 +88,7 @@ static xg_place *make_place(const xg_collector *collector, const walk *found, co
   for (size_t i = 0; i < (found->wants_caller ? found->seen : found->count); i++) {
     const xg_walked_frame *frame = &found->frames[i];
     const xg_traced *function = xg_traced_of(collector->functions, found->ids[i]);
-    if (!found->ids[i] || function->unchosen ||
-        (found->wants_caller && function->library))
+    if (!found->ids[i] || function->unchosen || (found->wants_caller && function->library))
       continue;
     if (xg_offset_in_function(collector->functions, found->ids[i], frame->address - !frame->exact,
                               &place->offset))

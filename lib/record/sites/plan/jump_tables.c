@@ -9,7 +9,8 @@ enum { MOST_BASES = 8 };
 
 typedef struct {
   xg_survey *survey;
-  xg_index mentioned;
+  uint8_t *mentioned; /* a bit for each word of four bytes, up to `highest` */
+  uint64_t highest;
   xg_region *region;
 } search;
 
@@ -22,6 +23,10 @@ static uint64_t entry_of(xg_x86_code table, layout form) {
   return form.base + (form.width == sizeof(uint64_t)
                           ? xg_load64(table.bytes, false)
                           : (uint64_t)(int32_t)xg_load32(table.bytes, false));
+}
+
+static bool is_mentioned(const search *job, uint64_t address) {
+  return address <= job->highest && job->mentioned[address / 32] & 1 << address / 4 % 8;
 }
 
 static bool may_be_cold_part(const search *job, xg_region *other) {
@@ -41,7 +46,7 @@ static bool read_table(search *job, xg_x86_code table, layout form) {
     const uint32_t index = xg_instruction_at(survey, address);
     if (!index && !xg_is_nowhere(region, address))
       break;
-    beyond |= table.address != start && xg_index_find(&job->mentioned, table.address);
+    beyond |= table.address != start && is_mentioned(job, table.address);
     xg_region *target = xg_region_at(survey, address);
     if (xg_is_nowhere(region, address) || address == region->entry.start) {
       leads_to_start |= !beyond && address == region->entry.start;
@@ -97,7 +102,10 @@ void xg_follow_jump_tables(xg_survey *survey) {
     return;
   const xg_mention *const end = next + survey->mentions->len;
   for (const xg_mention *each = next; each < end; each++)
-    xg_index_find_or_add(&job.mentioned, each->address, true);
+    job.highest = MAX(job.highest, each->address);
+  job.mentioned = g_malloc0(job.highest / 32 + 1);
+  for (const xg_mention *each = next; each < end; each++)
+    job.mentioned[each->address / 32] |= 1 << each->address / 4 % 8;
   XG_EACH_REGION(region, survey) {
     while (next < end && next->from < region->first)
       next++;
@@ -107,5 +115,5 @@ void xg_follow_jump_tables(xg_survey *survey) {
     job.region = region;
     search_region(&job, first, next);
   }
-  xg_index_clear(&job.mentioned);
+  g_free(job.mentioned);
 }

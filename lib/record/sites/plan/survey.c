@@ -4,9 +4,11 @@
 #include "symbols/binary/binary.h"
 #include "symbols/binary/elf_file.h"
 
+enum { REGION_BLOCK_BYTES = 128 };
+
 typedef struct {
   xg_survey *survey;
-  GArray *instructions;
+  xg_x86_decoder *decoder;
   uint64_t lowest, highest; /* of all that is loaded */
 } reading;
 
@@ -56,32 +58,32 @@ static GArray *list_sections(const xg_survey *survey) {
 static void mention(reading *job, uint64_t address, bool is_read) {
   if (address >= job->lowest && address < job->highest && address < UINT32_MAX)
     g_array_append_vals(job->survey->mentions,
-                        &(xg_mention){job->instructions->len, (uint32_t)address, is_read}, 1);
+                        &(xg_mention){job->survey->count, (uint32_t)address, is_read}, 1);
 }
 
 /* `walk` is NULL outside the regions. */
 static void decode_run(reading *job, xg_x86_code code, xg_frame_walk *walk) {
   while (code.size) {
-    const xg_x86_instruction found = xg_x86_decode(code);
-    if (found.slot)
-      mention(job, found.slot, !(found.traits & XG_X86_LOADS_ADDRESS));
+    xg_x86_instruction room;
+    const xg_x86_instruction *found = xg_x86_decode_again(job->decoder, code, &room);
+    if (found->slot)
+      mention(job, found->slot, !(found->traits & XG_X86_LOADS_ADDRESS));
     if (job->survey->is_absolute) {
-      mention(job, found.immediate, false);
-      mention(job, found.displacement, false);
+      mention(job, found->immediate, false);
+      mention(job, found->displacement, false);
     }
     const uint16_t marks = !walk                                  ? XG_IS_OUTSIDE | XG_IS_FIXED
                            : xg_frame_is_bare(walk, code.address) ? XG_IS_BARE
                                                                   : 0;
-    const xg_instruction kept = {.at = (uint32_t)code.address,
-                                 .target = (uint32_t)found.target,
-                                 .traits = found.traits,
+    job->survey->instructions[job->survey->count++] = (xg_instruction){.at = (uint32_t)code.address,
+                                 .target = (uint32_t)found->target,
+                                 .traits = found->traits,
                                  .marks =
-                                     marks | (found.traits & XG_X86_IMMOVABLE ? XG_IS_FIXED : 0),
-                                 .size = found.size,
-                                 .kind = found.kind,
-                                 .field_size = found.field_size};
-    g_array_append_val(job->instructions, kept);
-    code = xg_x86_skip(code, found.size);
+                                     marks | (found->traits & XG_X86_IMMOVABLE ? XG_IS_FIXED : 0),
+                                 .size = found->size,
+                                 .kind = found->kind,
+                                 .field_size = found->field_size};
+    code = (xg_x86_code){code.bytes + found->size, code.size - found->size, code.address + found->size};
   }
 }
 
@@ -91,14 +93,14 @@ static xg_x86_code up_to(xg_x86_code code, uint64_t end) {
 }
 
 static void add_region(reading *job, const xg_unwind_entry *entry, xg_x86_code code) {
-  xg_region region = {.entry = *entry, .first = job->instructions->len};
+  xg_region region = {.entry = *entry, .first = job->survey->count};
   xg_frame_walk walk = xg_frame_walk_begin(entry);
   xg_frame_is_bare(&walk, entry->start);
   region.flags = walk.is_outermost        ? XG_FRAGMENT_OUTERMOST | XG_FRAGMENT_UNDRAWN
                  : entry->is_signal_frame ? XG_FRAGMENT_UNDRAWN
                                           : 0;
   decode_run(job, up_to(code, entry->end), &walk);
-  region.end = job->instructions->len;
+  region.end = job->survey->count;
   g_array_append_val(job->survey->regions, region);
 }
 
@@ -146,6 +148,13 @@ static void index_blocks(xg_survey *survey) {
       i++;
     survey->blocks[block] = i;
   }
+  const uint32_t count = (survey->high - survey->low) / REGION_BLOCK_BYTES + 1;
+  survey->region_blocks = g_new(uint32_t, count);
+  for (uint32_t i = 0, block = 0; block < count; block++) {
+    while (i < survey->regions->len && g_array_index(survey->regions, xg_region, i).entry.end <= survey->low + block * REGION_BLOCK_BYTES)
+      i++;
+    survey->region_blocks[block] = i;
+  }
 }
 
 /* An event's sled is a jump over the code that logs it. */
@@ -157,6 +166,19 @@ static void fix_sleds(xg_survey *survey) {
     for (; index && survey->instructions[index].at < end; index++)
       survey->instructions[index].marks |= XG_IS_FIXED | XG_IS_REACHED;
   }
+}
+
+/* There is room for one in each byte, of which only what is used takes memory. */
+static void make_room(xg_survey *survey, GArray *sections) {
+  size_t most = 2;
+  for (guint i = 0; i < sections->len; i++)
+    most += g_array_index(sections, xg_x86_code, i).size;
+  if (!(survey->instructions = g_try_new(xg_instruction, most))) {
+    g_array_set_size(sections, 0);
+    survey->instructions = g_new(xg_instruction, most = 2);
+  }
+  xg_use_huge_pages(survey->instructions, most * sizeof *survey->instructions);
+  survey->instructions[survey->count++] = (xg_instruction){.marks = XG_IS_FIXED};
 }
 
 bool xg_survey_begin(xg_survey *survey, const xg_map *map) {
@@ -171,10 +193,10 @@ bool xg_survey_begin(xg_survey *survey, const xg_map *map) {
                         .mentions = g_array_new(FALSE, FALSE, sizeof(xg_mention)),
                         .edges = g_array_new(FALSE, FALSE, sizeof(xg_start_edge)),
                         .plan = xg_plan_create()};
-  reading job = {survey, g_array_new(FALSE, FALSE, sizeof(xg_instruction)), UINT64_MAX, 0};
+  reading job = {survey, xg_x86_decoder_create(), UINT64_MAX, 0};
   list_segments(&job);
   GArray *sections = list_sections(survey), *entries = xg_read_unwind_entries(elf);
-  g_array_append_vals(job.instructions, &(xg_instruction){.marks = XG_IS_FIXED}, 1);
+  make_room(survey, sections);
   for (guint i = 0, next = 0; i < sections->len; i++) {
     const xg_x86_code section = g_array_index(sections, xg_x86_code, i);
     if (section.address < survey->high)
@@ -183,10 +205,8 @@ bool xg_survey_begin(xg_survey *survey, const xg_map *map) {
     survey->high = (uint32_t)(section.address + section.size);
     read_section(&job, section, entries, &next);
   }
-  survey->count = job.instructions->len;
-  g_array_append_vals(job.instructions,
-                      &(xg_instruction){.at = UINT32_MAX, .marks = XG_IS_FIXED | XG_IS_OUTSIDE}, 1);
-  survey->instructions = (xg_instruction *)(void *)g_array_free(job.instructions, FALSE);
+  survey->instructions[survey->count] = (xg_instruction){.at = UINT32_MAX, .marks = XG_IS_FIXED | XG_IS_OUTSIDE};
+  g_free(job.decoder);
   find_empty_parts(survey, entries);
   index_blocks(survey);
   fix_sleds(survey);
@@ -204,6 +224,7 @@ void xg_survey_clear(xg_survey *survey) {
   xg_plan_unref(survey->plan);
   g_free(survey->instructions);
   g_free(survey->blocks);
+  g_free(survey->region_blocks);
 }
 
 uint32_t xg_instruction_over(const xg_survey *survey, uint64_t address) {
@@ -222,9 +243,13 @@ uint32_t xg_instruction_at(const xg_survey *survey, uint64_t address) {
 }
 
 xg_region *xg_region_at(const xg_survey *survey, uint64_t address) {
-  const guint count = xg_rows_up_to(survey->regions, address);
-  xg_region *region = count ? &g_array_index(survey->regions, xg_region, count - 1) : NULL;
-  return region && address < region->entry.end ? region : NULL;
+  if (address < survey->low || address >= survey->high || !survey->regions->len)
+    return NULL;
+  xg_region *const all = &g_array_index(survey->regions, xg_region, 0);
+  uint32_t i = survey->region_blocks[(address - survey->low) / REGION_BLOCK_BYTES];
+  while (i < survey->regions->len && all[i].entry.end <= address)
+    i++;
+  return i < survey->regions->len && all[i].entry.start <= address ? &all[i] : NULL;
 }
 
 uint32_t xg_past_end_branch(const xg_survey *survey, const xg_region *region, uint32_t index) {

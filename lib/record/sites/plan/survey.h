@@ -55,6 +55,7 @@ typedef struct xg_region {
   uint32_t function, unplaced;
   struct xg_region *leader, *jumper;
   uint16_t flags, gathered;
+  bool has_hard_sites; /* that a plain jump does not serve */
   xg_refusal refusal;
 } xg_region;
 
@@ -87,6 +88,7 @@ typedef struct {
   uint32_t count;
   uint32_t
       *blocks; /* for each XG_BLOCK_BYTES from `low`, the first instruction that begins there */
+  uint32_t *region_blocks; /* likewise for larger blocks, the first region that ends after their start */
   GArray *regions, *mentions, *edges;
   xg_index table_slots;
   xg_plan *plan;

@@ -316,11 +316,13 @@ static void place_all(solver *job, uint8_t actions, means most) {
     job->region = region;
     if (!region->function || leader->refusal || (job->borrows && !leader->unplaced))
       continue;
+    if (actions != OPTIONAL_ACTIONS && most != BY_JUMP && !region->has_hard_sites)
+      continue;
     if (job->borrows)
       xg_plan_function(job->survey->plan, region->function)->flags |= XG_PLANNED_LEANS;
     for (uint32_t i = region->first; i < region->end; i++)
       if ((job->all[i].actions & actions) && !is_moved(job, i))
-        place_site(job, i, most);
+        region->has_hard_sites |= !place_site(job, i, most);
   }
 }
 
@@ -329,7 +331,7 @@ static void count_unplaced(const solver *job) {
     region->unplaced = 0;
   }
   XG_EACH_REGION(region, job->survey) {
-    for (uint32_t i = region->first; i < region->end; i++)
+    for (uint32_t i = region->first; region->has_hard_sites && i < region->end; i++)
       xg_leader_of(region)->unplaced +=
           (job->all[i].actions & ~OPTIONAL_ACTIONS) && !is_moved(job, i);
   }
