@@ -175,7 +175,8 @@ static void decode_into(xg_x86_code code, xg_x86_instruction *found) {
     *found = (xg_x86_instruction){.kind = XG_X86_INVALID, .traits = XG_X86_IMMOVABLE, .size = 1};
     return;
   }
-  *found = (xg_x86_instruction){.kind = XG_X86_OTHER, .size = decoded.length, .reg = XG_X86_NO_REGISTER};
+  *found =
+      (xg_x86_instruction){.kind = XG_X86_OTHER, .size = decoded.length, .reg = XG_X86_NO_REGISTER};
   describe(&decoded, found);
   read_operands(&decoded, code.address + decoded.length, found);
 }
@@ -186,8 +187,8 @@ xg_x86_instruction xg_x86_decode(xg_x86_code code) {
   return found;
 }
 
-/* An instruction's first bytes suggest its size, and all of its bytes then find it. One that has a distance
- * is not kept, since its address matters. */
+/* An instruction's first bytes suggest its size, and all of its bytes then find it. One that has a
+ * distance is not kept, since its address matters. */
 enum { RECENT_BITS = 11, SIZE_GUESS_BITS = 14 };
 
 struct xg_x86_decoder {
@@ -206,7 +207,8 @@ static uint64_t first_bytes(uint64_t word, unsigned size) {
   return size < sizeof word ? word & ((UINT64_C(1) << 8 * size) - 1) : word;
 }
 
-const xg_x86_instruction *xg_x86_decode_again(xg_x86_decoder *decoder, xg_x86_code code, xg_x86_instruction *room) {
+const xg_x86_instruction *xg_x86_decode_again(xg_x86_decoder *decoder, xg_x86_code code,
+                                              xg_x86_instruction *room) {
   if (code.size < sizeof(uint64_t)) {
     decode_into(code, room);
     return room;

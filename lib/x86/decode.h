@@ -62,7 +62,8 @@ xg_x86_instruction xg_x86_decode(xg_x86_code code);
 typedef struct xg_x86_decoder xg_x86_decoder;
 xg_x86_decoder *xg_x86_decoder_create(void);
 /* As xg_x86_decode. The result is `room`, or else lasts until the next call. */
-const xg_x86_instruction *xg_x86_decode_again(xg_x86_decoder *decoder, xg_x86_code code, xg_x86_instruction *room);
+const xg_x86_instruction *xg_x86_decode_again(xg_x86_decoder *decoder, xg_x86_code code,
+                                              xg_x86_instruction *room);
 /* What follows the first `size` bytes, which may be nothing. */
 xg_x86_code xg_x86_skip(xg_x86_code code, size_t size);
 

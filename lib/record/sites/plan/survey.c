@@ -75,15 +75,16 @@ static void decode_run(reading *job, xg_x86_code code, xg_frame_walk *walk) {
     const uint16_t marks = !walk                                  ? XG_IS_OUTSIDE | XG_IS_FIXED
                            : xg_frame_is_bare(walk, code.address) ? XG_IS_BARE
                                                                   : 0;
-    job->survey->instructions[job->survey->count++] = (xg_instruction){.at = (uint32_t)code.address,
-                                 .target = (uint32_t)found->target,
-                                 .traits = found->traits,
-                                 .marks =
-                                     marks | (found->traits & XG_X86_IMMOVABLE ? XG_IS_FIXED : 0),
-                                 .size = found->size,
-                                 .kind = found->kind,
-                                 .field_size = found->field_size};
-    code = (xg_x86_code){code.bytes + found->size, code.size - found->size, code.address + found->size};
+    job->survey->instructions[job->survey->count++] =
+        (xg_instruction){.at = (uint32_t)code.address,
+                         .target = (uint32_t)found->target,
+                         .traits = found->traits,
+                         .marks = marks | (found->traits & XG_X86_IMMOVABLE ? XG_IS_FIXED : 0),
+                         .size = found->size,
+                         .kind = found->kind,
+                         .field_size = found->field_size};
+    code = (xg_x86_code){code.bytes + found->size, code.size - found->size,
+                         code.address + found->size};
   }
 }
 
@@ -151,7 +152,8 @@ static void index_blocks(xg_survey *survey) {
   const uint32_t count = (survey->high - survey->low) / REGION_BLOCK_BYTES + 1;
   survey->region_blocks = g_new(uint32_t, count);
   for (uint32_t i = 0, block = 0; block < count; block++) {
-    while (i < survey->regions->len && g_array_index(survey->regions, xg_region, i).entry.end <= survey->low + block * REGION_BLOCK_BYTES)
+    while (i < survey->regions->len && g_array_index(survey->regions, xg_region, i).entry.end <=
+                                           survey->low + block * REGION_BLOCK_BYTES)
       i++;
     survey->region_blocks[block] = i;
   }
@@ -205,7 +207,8 @@ bool xg_survey_begin(xg_survey *survey, const xg_map *map) {
     survey->high = (uint32_t)(section.address + section.size);
     read_section(&job, section, entries, &next);
   }
-  survey->instructions[survey->count] = (xg_instruction){.at = UINT32_MAX, .marks = XG_IS_FIXED | XG_IS_OUTSIDE};
+  survey->instructions[survey->count] =
+      (xg_instruction){.at = UINT32_MAX, .marks = XG_IS_FIXED | XG_IS_OUTSIDE};
   g_free(job.decoder);
   find_empty_parts(survey, entries);
   index_blocks(survey);

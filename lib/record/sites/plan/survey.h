@@ -88,7 +88,8 @@ typedef struct {
   uint32_t count;
   uint32_t
       *blocks; /* for each XG_BLOCK_BYTES from `low`, the first instruction that begins there */
-  uint32_t *region_blocks; /* likewise for larger blocks, the first region that ends after their start */
+  uint32_t
+      *region_blocks; /* likewise for larger blocks, the first region that ends after their start */
   GArray *regions, *mentions, *edges;
   xg_index table_slots;
   xg_plan *plan;
