@@ -218,6 +218,17 @@ static bool wake(const selection *job, const char *name) {
   return true;
 }
 
+/* Code that several functions end in has no name without the library's debug file. */
+static void name_after_jumper(xg_map *map, uint32_t id, uint32_t jumper) {
+  xg_map_function *function = xg_map_find(map, id);
+  if (function->symbol)
+    return;
+  const char *known = xg_map_find(map, jumper)->symbol;
+  char *name = g_strconcat(known, g_str_has_suffix(known, ".shared") ? NULL : ".shared", NULL);
+  function->symbol = g_string_chunk_insert(map->strings, name);
+  g_free(name);
+}
+
 /* What a function jumps to in another library counts as imported. */
 static void wake_view(void *identity, void *view, void *libraries) {
   (void)identity;
@@ -238,7 +249,10 @@ static void wake_view(void *identity, void *view, void *libraries) {
       const char *name = follow_tail_call(&job, call);
       if (name && !job.bodies->len)
         add_import(job.libraries->imports, name, NULL);
-      woken |= wake(&job, NULL);
+      if (!wake(&job, NULL))
+        continue;
+      name_after_jumper(job.view->map, id_among(job.view, job.bodies), from);
+      woken = true;
     }
   }
   g_array_unref(exports);

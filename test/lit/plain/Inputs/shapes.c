@@ -15,8 +15,8 @@
   EACH(returns_in_one_byte)                                                                        \
   EACH(jumps_if_odd)                                                                               \
   EACH(falls_into_next)                                                                            \
-  EACH(has_cold_part) EACH(has_table) EACH(jumps_either_way) EACH(has_no_room) EACH(passes_flags)  \
-      EACH(holds_data)
+  EACH(has_cold_part)                                                                              \
+  EACH(has_table) EACH(jumps_either_way) EACH(has_no_room) EACH(passes_flags) EACH(holds_data)
 #define OTHERS(EACH) EACH(is_called_midway) EACH(returns_by_pushing) EACH(has_no_table)
 #define DECLARE(name) unsigned name(unsigned number);
 #define ADD(name) sum = 31 * sum + name(number);
