@@ -26,6 +26,12 @@ static inline xg_call_subject xg_subject_of_call(int64_t call) {
   return (uint64_t)call < sizeof subjects ? subjects[call] : XG_UNSEEN_CALL;
 }
 
+/* A server does so for nearly every request, and from one place. So that comes with a stack only
+ * when its stack pointer has changed. */
+static inline bool xg_awaits_events(int64_t call) {
+  return call == XG_CALL_epoll_wait || call == XG_CALL_epoll_pwait || call == XG_CALL_epoll_pwait2;
+}
+
 /* The other operations wake. */
 static inline bool xg_futex_waits(uint64_t operation) {
   enum { LOCK_PI2 = 13 };

@@ -115,8 +115,10 @@ static bool add_call(xg_thread *thread, const xg_seen_call *call, const xg_regis
   head.registers[XG_RBP] = registers->rbp;
   head.registers[RBX] = registers->rbx;
   head.registers[R12] = registers->r12;
+  const bool is_known = xg_awaits_events(call->number) && thread->loop_sp == next;
+  thread->loop_sp = xg_awaits_events(call->number) ? next : thread->loop_sp;
   return xg_add_payload(thread, call, sizeof *call) && xg_add_payload(thread, &head, sizeof head) &&
-         add_stack(thread, next + 1, stack_bytes);
+         (is_known || add_stack(thread, next + 1, stack_bytes));
 }
 
 /* A reader that has waited long has had no write in that time. Until one has been seen to, only a
@@ -194,10 +196,11 @@ static void end_call(xg_thread *thread, const xg_registers *registers, int64_t n
   const uint64_t time = xg_now(), blockings = thread->readings.blockings;
   const bool took_long = time - began >= LEAST_WAIT * xg_shared->long_gap;
   if ((took_long || xg_stamp(time - began, 0) >= thread->long_gap) && enter(thread)) {
-    thread->readings.ends_call = true;
+    const bool surely_blocked = xg_awaits_events(number) && thread->slot->has_switches;
+    thread->readings.ends_call = !surely_blocked;
     if (xg_mark_slow_path(thread, time)) {
-      const bool blocked =
-          thread->readings.blockings != blockings || !xg_can(thread, XG_CALLS_WAITS);
+      const bool blocked = surely_blocked || thread->readings.blockings != blockings ||
+                           !xg_can(thread, XG_CALLS_WAITS);
       const bool told =
           took_long && blocked && tell_of_wait(thread, registers, number, began, next);
       xg_add_mark(thread, told ? XG_MARK_WAITED : XG_MARK_RESUMED, 0, xg_now());

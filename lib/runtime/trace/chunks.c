@@ -264,6 +264,7 @@ bool xg_begin_thread(xg_thread *thread) {
   thread->long_gap = xg_stamp(xg_shared->long_gap, 0);
   thread->readings.short_limit = thread->timer.next_check = 0;
   thread->timer.runs = false;
+  thread->loop_sp = NULL;
   thread->naming = (xg_naming){0};
   thread->untraced = !claim_room(thread);
   if (thread->untraced && !xg_shared->closed)

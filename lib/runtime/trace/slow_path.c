@@ -43,6 +43,7 @@ static bool add_stack(xg_thread *thread, const xg_registers *registers) {
                           : to_top > COPIED_STACK_BYTES ? COPIED_STACK_BYTES
                                                         : to_top;
   thread->generation = xg_shared->generation;
+  thread->loop_sp = NULL;
   return xg_add_payload(thread, &copy, sizeof copy) &&
          (xg_can(thread, XG_CALLS_STACKS) ? xg_add_memory(thread, rest, COPIED_STACK_BYTES)
                                           : xg_add_payload(thread, registers + 1, readable)) &&

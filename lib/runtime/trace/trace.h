@@ -42,6 +42,7 @@ typedef struct {
   xg_slot *slot;
   xg_readings readings;
   xg_timer timer;
+  const void *loop_sp; /* where it last waited for events, or NULL */
   xg_naming naming;
   uint64_t signal_mask; /* the program's, while `may_call` */
   uint32_t process, slot_index, generation, chunks_taken;

@@ -106,19 +106,25 @@ static xg_detail *earlier_wait(const xg_gaps *gaps, uint64_t time, guint *index)
 }
 
 void xg_handle_waiting_call(xg_thread_log *thread, const xg_sampled_stack *stack) {
-  const xg_gaps *gaps = &thread->gaps;
+  xg_gaps *gaps = &thread->gaps;
+  const bool in_loop = xg_awaits_events(stack->call.number);
+  if (in_loop && (stack->size || !gaps->loop_place)) {
+    g_free(gaps->loop_place);
+    gaps->loop_place = xg_place_of_call(thread, stack);
+  }
   guint index = gaps->details ? gaps->details->len : 0;
   xg_detail *wait = earlier_wait(gaps, stack->call.began, &index);
   if (!wait)
     return;
-  xg_place *place = xg_place_of_call(thread, stack);
+  xg_place *place = in_loop ? gaps->loop_place : xg_place_of_call(thread, stack);
   const xg_cause cause = xg_find_cause(thread, &stack->call);
   for (; wait; wait = earlier_wait(gaps, stack->call.began, &index)) {
     if (!wait->place)
       xg_tell_policy_of_wait(thread->collector, place, wait->length);
     xg_explain_wait(wait, &cause, place);
   }
-  g_free(place);
+  if (!in_loop)
+    g_free(place);
   g_free(cause.on);
 }
 

@@ -19,6 +19,7 @@ void xg_gaps_clear(xg_gaps *gaps) {
   g_clear_pointer(&gaps->observations, g_array_unref);
   xg_drop_details(gaps);
   g_clear_pointer(&gaps->details, g_array_unref);
+  g_free(gaps->loop_place);
   g_free(gaps->delays);
   g_free(gaps->calls);
 }
