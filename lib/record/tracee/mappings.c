@@ -12,7 +12,7 @@
 
 #define DELETED " (deleted)"
 
-enum { LOWEST_ADDRESS = 1 << 16, PAGE_BYTES = 4096 };
+enum { LOWEST_ADDRESS = 1 << 16, PAGE_BYTES = 4096, STACK_ROOM = 64 << 20 };
 static const uint64_t reach = INT32_MAX - (1 << 24);
 
 static void clear_mapping(void *mapping) {
@@ -131,13 +131,25 @@ static uint64_t find_gap_beneath(const GArray *mappings, const xg_mapping *near,
   return 0;
 }
 
+/* The stacks of many threads may fill all that a library can reach beneath it. */
+static uint64_t find_gap_under_stack(const GArray *mappings, const xg_mapping *near, uint64_t limit,
+                                     uint64_t size) {
+  const xg_mapping *const end = (const xg_mapping *)mappings->data + mappings->len;
+  for (const xg_mapping *above = near + 1; above < end; above++) {
+    const uint64_t top = above[-1].end + size;
+    if (strcmp(above->path, "[stack]") == 0 && top + STACK_ROOM < above->start)
+      return top <= limit && top - near->start < reach ? top - size : 0;
+  }
+  return 0;
+}
+
 /* A heap or a stack may want to grow above. But a program that is not position-independent has only
  * 4 MiB beneath it, and then the place is as far above it as can be. */
 uint64_t xg_mappings_find_gap(const GArray *mappings, const xg_mapping *near, uint64_t limit,
                               uint64_t size) {
   const uint64_t beneath = find_gap_beneath(mappings, near, limit, size);
   if (beneath || near->start > reach)
-    return beneath;
+    return beneath ? beneath : find_gap_under_stack(mappings, near, limit, size);
   uint64_t top = MIN(reach, limit) / PAGE_BYTES * PAGE_BYTES;
   for (guint i = mappings->len; i-- > 0 && top > near->end + size;) {
     const xg_mapping *each = &g_array_index(mappings, xg_mapping, i);

@@ -86,6 +86,8 @@ def refusals() -> None:
 
 
 def survives() -> None:
+    with running("./server", "crowded") as server:
+        assert "not traced" not in server.check_snapshot() + server.check_snapshot()
     with running("./server") as server:
         server.ask(*SLOW_CALL, "--count", "3", "--library", "libc")
         assert "usleep;" in subprocess.check_output(["xgraph", "-q", "snapshot.xray", "-f", "folded"], text=True)

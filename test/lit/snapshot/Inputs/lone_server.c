@@ -2,6 +2,7 @@
 #include "../../record/Inputs/confine.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static volatile unsigned sink;
@@ -23,7 +24,18 @@ __attribute__((noinline)) void serve(void) {
   sink++;
 }
 
-int main(void) {
+/* As the stacks of hundreds of threads do, it takes all the space beneath the libraries. */
+static void crowd_libraries(void) {
+  for (size_t size = 1 << 22; size >= 4096; size /= 32)
+    for (int i = 0; i < 1000; i++)
+      if (mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+        _exit(9);
+}
+
+int main(int argc, char **argv) {
+  (void)argv;
+  if (argc > 1)
+    crowd_libraries();
   printf("%d\n", getpid());
   fflush(stdout);
 #ifdef CONFINED
