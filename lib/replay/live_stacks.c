@@ -22,9 +22,9 @@ xg_error *xg_follow_stacks(xg_carry *stacks, const xg_batch *batch, xg_live_visi
     xg_strand whole = *strand;
     whole.earlier = strand->levels;
     xg_live_frame *frames = xg_carry_of(stacks, &whole, sizeof *frames);
-    xg_error *error = !frames ? xg_fail_memory()
-                      : visit ? walk(batch, strand, frames, visit, context)
-                              : NULL;
+    if (!frames)
+      return xg_fail_memory();
+    xg_error *error = visit ? walk(batch, strand, frames, visit, context) : NULL;
     if (error)
       return error;
     for (uint32_t i = 0; !visit && i < strand->going_on_count; i++) {

@@ -15,7 +15,7 @@ void xg_placement_free(xg_placement *placement);
 
 /* `place` is whatever number the user has for the stack that the count belongs to. The results
  * depend on the order of adding, so that must be the trace's. Other details are passed over. */
-xg_error *xg_placement_add(xg_placement *placement, uint32_t place, const xg_batch *batch,
+xg_error *xg_placement_add(xg_placement *self, uint32_t place, const xg_batch *batch,
                            const xg_log_detail *count);
 
 typedef struct {
@@ -26,6 +26,6 @@ typedef struct {
 } xg_placer;
 
 /* Reports the calls that the batches' filter keeps. */
-xg_error *xg_placement_finish(xg_placement *placement, const xg_placer *placer);
+xg_error *xg_placement_finish(xg_placement *self, const xg_placer *placer);
 
 #endif

@@ -24,7 +24,7 @@ uint32_t xg_payer_of(const xg_tallier *tallier, uint32_t callers_payer, uint32_t
   const xg_profile *profile = tallier->profile;
   if (!profile->functions[function].library)
     return function;
-  if (xg_paying_edge(profile, callers_payer))
+  if (callers_payer >= profile->function_count) /* an edge into a library */
     return callers_payer;
   const uint32_t number = xg_index_find(&tallier->edge_numbers, xg_pair(callers_payer, function));
   return number ? xg_payer_along(profile, number - 1) : function;

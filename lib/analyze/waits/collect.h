@@ -18,11 +18,11 @@ xg_reducer xg_wait_collector_reducer(xg_wait_collector *collector);
 
 /* After the pass: gives the log its functions, still unnamed, and the profile its threads' names.
  */
-xg_error *xg_wait_collector_end(xg_wait_collector *collector, xg_registry *registry,
+xg_error *xg_wait_collector_end(xg_wait_collector *self, xg_registry *registry,
                                 xg_trace *const *traces, xg_profile *profile);
 /* Once those have names and the idle time is settled: finishes the log, and tells the profile which
  * functions waited for which. */
-xg_error *xg_wait_collector_finish(xg_wait_collector *collector, xg_line_finder lines,
+xg_error *xg_wait_collector_finish(xg_wait_collector *self, xg_line_finder lines,
                                    const xg_idling *idling, xg_profile *profile);
 
 #endif

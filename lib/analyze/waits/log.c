@@ -136,10 +136,12 @@ xg_meanwhile xg_holder_meanwhile(const xg_wait_log *log, const xg_wait *wait) {
     waited += overlap(each, from, to);
     longest = !longest || overlap(each, from, to) > overlap(longest, from, to) ? each : longest;
   }
+  if (!longest || 2 * waited <= to - from)
+    return (xg_meanwhile){0};
   for (const xg_wait *each = first; each != end; each++)
     if (each->preempted == longest->preempted && (each->preempted || each->site == longest->site))
       alike += overlap(each, from, to);
-  return 2 * waited > to - from ? (xg_meanwhile){longest, alike} : (xg_meanwhile){0};
+  return (xg_meanwhile){longest, alike};
 }
 
 const char *xg_wait_in(const xg_wait_log *log, const xg_wait *wait) {

@@ -1,5 +1,6 @@
 #include "symbols/names/demangle.h"
 
+#include "profile/profile.h"
 #include "support/limits.h"
 #include "llvm/demangle.h"
 
@@ -89,7 +90,8 @@ const char *xg_part_suffix(const char *name) {
   for (size_t i = 0; suffix && i < G_N_ELEMENTS(parts); i++)
     if (g_str_has_prefix(suffix, parts[i]))
       return suffix;
-  return strchr(name, '\0');
+  return strchr(name, '\0') -
+         (g_str_has_suffix(name, XG_INLINED_SUFFIX) ? strlen(XG_INLINED_SUFFIX) : 0);
 }
 
 char *xg_demangle(const char *symbol) {

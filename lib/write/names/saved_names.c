@@ -86,7 +86,7 @@ static void write_places(xg_json *json, const xg_places *places) {
     for (size_t i = 0; i < line->count; i++) {
       const uint32_t id = line->frames[i].id;
       xg_json_unsigned(json, NULL,
-                       i ? (size_t)(xg_map_find(inlined, id) - inlined->functions) : id);
+                       i && inlined ? (size_t)(xg_map_find(inlined, id) - inlined->functions) : id);
       xg_json_unsigned(json, NULL, line->frames[i].line);
     }
     xg_json_close_array(json);

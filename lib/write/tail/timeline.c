@@ -131,7 +131,7 @@ xg_error *xg_write_timeline(const xg_document *document, FILE *out) {
           "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
           WIDTH, TOP + height_of(slow) + height_of(typical) + HEADING);
   write_heading(&page, explanation, call);
-  long *bottoms = g_new(long, slow->lanes->len);
+  long *bottoms = g_new0(long, slow->lanes->len + 1);
   for (guint i = 0; i < slow->lanes->len; i++) {
     const xg_lane *lane = &g_array_index(slow->lanes, xg_lane, i);
     write_lane(&page,
