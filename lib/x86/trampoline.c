@@ -308,7 +308,7 @@ bool xg_x86_link_to(uint8_t *bytes, const xg_x86_link *link, uint64_t address, u
 
 /* A stub's branches lead forwards to all of its code, and it moves rsp only by push and pop. */
 void xg_x86_describe_stub(xg_x86_code code, GArray *rows) {
-  int8_t at_target[LONGEST_STUB];
+  int16_t at_target[LONGEST_STUB];
   memset(at_target, -1, sizeof at_target);
   code.size = MIN(code.size, LONGEST_STUB);
   uint32_t at = 0;
@@ -318,7 +318,7 @@ void xg_x86_describe_stub(xg_x86_code code, GArray *rows) {
       g_array_append_vals(rows, &(xg_x86_row){at, 0, (uint32_t)(described = words) * WORD}, 1);
     const xg_x86_instruction next = xg_x86_decode(xg_x86_skip(code, at));
     if (next.target - code.address < code.size)
-      at_target[next.target - code.address] = (int8_t)words;
+      at_target[next.target - code.address] = (int16_t)words;
     words = next.traits & XG_X86_STOPS ? -1 : words + next.pushes;
     at += next.size;
   }

@@ -118,7 +118,7 @@ GArray *xg_read_unwind_entries(Elf *elf) {
     }
     const uint32_t number = xg_index_find(&commons.numbers, found.fde.CIE_pointer);
     const uint64_t offset = (uint64_t)(found.fde.start - (const uint8_t *)data->d_buf);
-    if (number)
+    if (number && commons.rows)
       add_entry(entries, (const common_entry *)commons.rows + number - 1,
                 (xg_x86_code){found.fde.start, (size_t)(found.fde.end - found.fde.start),
                               header.sh_addr + offset});

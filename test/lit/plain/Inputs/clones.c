@@ -31,9 +31,13 @@ void has_part(int number) {
 void (*volatile pointer)(int) = has_part;
 
 int main(void) {
+#ifdef __clang__
+  void (*nested)(int) = rare; /* it has no nested functions */
+#else
   __attribute__((noinline)) int nested(int number) {
     return sink += number;
   }
+#endif
   for (int i = 0; i < 20; i++) {
     has_cold(i);
     has_copy(i, 3);

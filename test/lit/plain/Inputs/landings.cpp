@@ -50,13 +50,13 @@ APART void lands() {
   sink = usleep(1);
 }
 APART void vforks() {
-  if (!vfork())   // NOLINT(*-vfork)
+  if (!vfork())   // NOLINT(*vfork)
     passes_on(4); // NOLINT(*-unix.Vfork)
   sink = usleep(1);
   wait(nullptr);
 }
 
-int main() {
+int main() { // NOLINT(*-exception-escape)
   for (int i = 0; i < 3; i++) {
     catches();
     lands();

@@ -37,7 +37,7 @@ static void on_signal(int number) {
   int found = 0;
   if (number == SIGALRM && !is_inside)
     return;
-  _Unwind_Backtrace(look_for_main, &found);
+  _Unwind_Backtrace(look_for_main, &found); /* NOLINT(*-signal-handler) */
   interruptions++;
   cut_short += !found;
 }
