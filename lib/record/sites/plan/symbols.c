@@ -4,6 +4,7 @@
 
 #include "symbols/binary/elf_file.h"
 #include "symbols/map/clones.h"
+#include "x86/wrapping.h"
 
 #include <string.h>
 
@@ -93,8 +94,20 @@ static void find_setjmp(xg_survey *survey) {
   }
 }
 
+/* glibc cancels a thread only if it finds it at these very addresses. */
+static void fix_cancellable(xg_survey *survey) {
+  xg_region *region = xg_region_at(survey, xg_x86_find_cancellable(xg_code_from(survey->code, survey->low)));
+  if (!region)
+    return;
+  region->flags |= XG_FRAGMENT_UNDRAWN;
+  for (uint32_t i = region->first; i < region->end; i++)
+    survey->instructions[i].marks |= XG_IS_FIXED;
+}
+
 void xg_heed_symbols(xg_survey *survey) {
   find_setjmp(survey);
+  if (survey->is_libc)
+    fix_cancellable(survey);
   size_t count;
   const xg_function_symbol *symbols = xg_code_functions(survey->code, &count);
   for (size_t i = 0; i < count; i++) {
