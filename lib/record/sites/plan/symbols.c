@@ -96,7 +96,8 @@ static void find_setjmp(xg_survey *survey) {
 
 /* glibc cancels a thread only if it finds it at these very addresses. */
 static void fix_cancellable(xg_survey *survey) {
-  xg_region *region = xg_region_at(survey, xg_x86_find_cancellable(xg_code_from(survey->code, survey->low)));
+  xg_region *region =
+      xg_region_at(survey, xg_x86_find_cancellable(xg_code_from(survey->code, survey->low)));
   if (!region)
     return;
   region->flags |= XG_FRAGMENT_UNDRAWN;
