@@ -253,6 +253,13 @@ bool xg_x86_saves_context(xg_x86_code code) {
   return code.size >= sizeof store_rbx && memcmp(code.bytes, store_rbx, sizeof store_rbx) == 0;
 }
 
+xg_x86_code xg_x86_code_at(const xg_x86_code *segments, size_t count, uint64_t address) {
+  for (size_t i = 0; i < count; i++)
+    if (address - segments[i].address < segments[i].size)
+      return xg_x86_skip(segments[i], address - segments[i].address);
+  return (xg_x86_code){NULL, 0, address};
+}
+
 xg_x86_code xg_x86_skip(xg_x86_code code, size_t size) {
   if (size >= code.size)
     return (xg_x86_code){NULL, 0, code.address + size};

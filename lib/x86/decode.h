@@ -64,6 +64,8 @@ xg_x86_decoder *xg_x86_decoder_create(void);
 /* As xg_x86_decode. The result is `room`, or else lasts until the next call. */
 const xg_x86_instruction *xg_x86_decode_again(xg_x86_decoder *decoder, xg_x86_code code,
                                               xg_x86_instruction *room);
+/* From an address to the end of the segment that holds it. Empty if none does. */
+xg_x86_code xg_x86_code_at(const xg_x86_code *segments, size_t count, uint64_t address);
 /* What follows the first `size` bytes, which may be nothing. */
 xg_x86_code xg_x86_skip(xg_x86_code code, size_t size);
 

@@ -61,12 +61,8 @@ const xg_x86_code *xg_code_segments(const xg_code *code, size_t *count) {
 }
 
 xg_x86_code xg_code_from(const xg_code *code, uint64_t address) {
-  for (guint i = 0; i < code->segments->len; i++) {
-    const xg_x86_code each = g_array_index(code->segments, xg_x86_code, i);
-    if (address - each.address < each.size)
-      return xg_x86_skip(each, address - each.address);
-  }
-  return (xg_x86_code){NULL, 0, address};
+  return xg_x86_code_at((const xg_x86_code *)(void *)code->segments->data, code->segments->len,
+                        address);
 }
 
 static Elf_Data *symbol_table(const xg_code *code, GElf_Shdr *header) {

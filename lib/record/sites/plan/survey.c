@@ -13,12 +13,8 @@ typedef struct {
 } reading;
 
 xg_x86_code xg_survey_bytes(const xg_survey *survey, uint64_t address) {
-  for (guint i = 0; i < survey->segments->len; i++) {
-    const xg_x86_code each = g_array_index(survey->segments, xg_x86_code, i);
-    if (address - each.address < each.size)
-      return xg_x86_skip(each, address - each.address);
-  }
-  return (xg_x86_code){NULL, 0, address};
+  return xg_x86_code_at((const xg_x86_code *)(void *)survey->segments->data, survey->segments->len,
+                        address);
 }
 
 static void list_segments(reading *job) {
