@@ -113,7 +113,7 @@ xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
 }
 
 xg_error *xg_settle_waits(xg_passes *passes, xg_profile *profile) {
-  xg_error *error = xg_idling_settle(&passes->idling, passes->edges, profile);
+  xg_error *error = xg_idling_settle(&passes->idling, passes->edges, &passes->waits, profile);
   if (!error && profile->stacks)
     xg_idling_apply_to_stacks(&passes->idling, profile->stacks, profile->stack_count);
   if (!error && passes->collector)

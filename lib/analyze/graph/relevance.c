@@ -211,6 +211,9 @@ static void rank_by_interest(const xg_profile *profile, xg_stat stat, double tur
     values[arcs[i].callee] = greater(values[arcs[i].callee], edge_values[i]);
   bool inclusive = stat.kind != XG_STAT_COUNT && stat.kind != XG_STAT_SELF;
   rank_by(profile, arcs, values, inclusive ? edge_values : NULL, turns, scores);
+  /* A counted function belongs where its time was spent, and not at its few timed calls. */
+  for (size_t i = 0; i < profile->edge_count; i++)
+    edge_values[i] = profile->functions[arcs[i].callee].calls.untimed ? 0 : edge_values[i];
   if (reweigh)
     weigh_arcs(profile, edge_values, arcs);
   if (reweigh && stat.kind == XG_STAT_MAX)

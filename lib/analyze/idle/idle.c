@@ -66,7 +66,8 @@ typedef struct {
 typedef struct {
   xg_profile *profile;
   function_facts *facts;
-  uint32_t path[DEEPEST + 1]; /* the functions of one stack, from the root */
+  xg_wait_purpose *of_system_calls; /* by stack */
+  uint32_t path[DEEPEST + 1];       /* the functions of one stack, from the root */
   uint32_t depth;
 } judge;
 
@@ -153,11 +154,10 @@ static bool sleeps_idly(const judge *job, uint64_t sleeps) {
           sleeps >= PACING_SLEEPS * calls_at(job, own));
 }
 
-static bool is_idle(const judge *job, uint64_t waits) {
+static bool is_idle(const judge *job, uint64_t waits, xg_wait_purpose purpose) {
   uint32_t entered = job->depth; /* where the program called into the library */
   while (entered > 1 && function_at(job, entered - 1)->library)
     entered--;
-  xg_wait_purpose purpose = XG_WAITS_FOR_SERVICE;
   for (uint32_t depth = entered; depth <= job->depth; depth++) {
     function_facts *facts = &job->facts[job->path[depth]];
     if (!facts->has_purpose)
@@ -198,7 +198,8 @@ static void judge_stacks(judge *job, xg_stack *stacks, uint32_t count) {
   }
   for (uint32_t i = 1; i < count; i++) {
     trace_path(job, stacks, i);
-    const bool idle = stacks[i].self && stacks[i].function && is_idle(job, stacks[i].count);
+    const bool idle = stacks[i].self && stacks[i].function &&
+                      is_idle(job, stacks[i].count, job->of_system_calls[i]);
     stacks[i].sum = idle ? stacks[i].self : 0;
   }
   for (uint32_t i = 1; in_times && i < count; i++) {
@@ -208,15 +209,38 @@ static void judge_stacks(judge *job, xg_stack *stacks, uint32_t count) {
   }
 }
 
-xg_error *xg_idling_settle(xg_idling *idling, const xg_edges *edges, xg_profile *profile) {
+/* Only its system calls tell what a function such as libevent's loop waits for. Each stack gets the
+ * purpose of those that took most of its time. */
+static xg_wait_purpose *find_purposes(const xg_idling *idling, const xg_wait_log *log) {
+  xg_wait_purpose *found = g_new0(xg_wait_purpose, idling->tree.count);
+  uint64_t(*ticks)[XG_WAITS_FOR_EVENTS + 1] = g_malloc0_n(idling->tree.count, sizeof *ticks);
+  const char *call = NULL;
+  xg_wait_purpose purpose = XG_WAITS_FOR_SERVICE;
+  for (size_t i = 0; i < idling->logged.count; i++) {
+    const xg_wait *wait = &log->waits.items[idling->logged.items[i].number - 1];
+    const uint32_t stack = idling->logged.items[i].stack;
+    purpose = wait->call == call ? purpose : xg_purpose_named(wait->call);
+    call = wait->call;
+    if ((ticks[stack][purpose] += wait->end - wait->start) > idling->tree.stacks[stack].self / 2)
+      found[stack] = purpose;
+  }
+  g_free(ticks);
+  return found;
+}
+
+xg_error *xg_idling_settle(xg_idling *idling, const xg_edges *edges, const xg_wait_log *log,
+                           xg_profile *profile) {
   xg_stack *stacks = idling->tree.stacks;
   const uint32_t count = (uint32_t)idling->tree.count;
   if (!count)
     return NULL;
   for (uint32_t i = 1; i < count; i++)
     stacks[i].function = xg_edges_function_index(edges, stacks[i].function);
-  judge job = {.profile = profile, .facts = g_new0(function_facts, profile->function_count)};
+  judge job = {.profile = profile,
+               .facts = g_new0(function_facts, profile->function_count),
+               .of_system_calls = find_purposes(idling, log)};
   judge_stacks(&job, stacks, count);
+  g_free(job.of_system_calls);
   g_free(job.facts);
   for (uint32_t i = 1; xg_clock_counts_wait(profile->recording.clock, XG_BLOCKED) && i < count; i++)
     for (uint32_t at = stacks[i].sum ? i : XG_ROOT; at; at = stacks[at].parent)

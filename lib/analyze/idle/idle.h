@@ -4,6 +4,7 @@
 #define XG_ANALYZE_IDLE_IDLE_H
 
 #include "analyze/graph/edges.h"
+#include "analyze/waits/log.h"
 #include "profile/stacks.h"
 #include "support/containers/array.h"
 
@@ -25,7 +26,8 @@ typedef struct {
 
 xg_reducer xg_idling_reducer(xg_idling *idling);
 /* For the profile of the same pass, once its functions have names. */
-xg_error *xg_idling_settle(xg_idling *idling, const xg_edges *edges, xg_profile *profile);
+xg_error *xg_idling_settle(xg_idling *idling, const xg_edges *edges, const xg_wait_log *log,
+                           xg_profile *profile);
 /* Then takes the idle time out of that profile's stacks. */
 void xg_idling_apply_to_stacks(const xg_idling *idling, xg_stack *stacks, size_t count);
 void xg_idling_clear(xg_idling *idling);

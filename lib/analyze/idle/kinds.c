@@ -7,12 +7,12 @@ static const struct {
   const char *names;
 } purposes[] = {
     {XG_WAITS_FOR_EVENTS, " epoll_wait epoll_pwait epoll_pwait2 accept accept4 pause sigsuspend "
-                          "sigwait sigwaitinfo sigtimedwait "},
+                          "sigwait sigwaitinfo sigtimedwait rt_sigsuspend rt_sigtimedwait "},
     {XG_WAITS_FOR_SOMEONE,
      " pthread_join pthread_timedjoin_np pthread_clockjoin_np thrd_join pthread_cond_wait "
      "pthread_cond_timedwait pthread_cond_clockwait cnd_wait cnd_timedwait pthread_barrier_wait "
      "sem_wait sem_timedwait sem_clockwait syscall poll ppoll __poll_chk __ppoll_chk select "
-     "pselect "
+     "pselect pselect6 "
      "wait wait3 wait4 waitpid waitid GOMP_parallel GOMP_barrier "},
     {XG_SLEEPS, " sleep usleep nanosleep clock_nanosleep thrd_sleep "},
 };
@@ -25,7 +25,7 @@ static const char *const waiting_members[] = {"thread::join(",
                                               "_M_futex_wait_until",
                                               "__do_timed_wait"};
 
-static xg_wait_purpose purpose_named(const char *name) {
+xg_wait_purpose xg_purpose_named(const char *name) {
   for (size_t i = 0; i < G_N_ELEMENTS(waiting_members); i++)
     if (strstr(name, waiting_members[i]))
       return XG_WAITS_FOR_SOMEONE;
@@ -39,7 +39,7 @@ static xg_wait_purpose purpose_named(const char *name) {
 
 xg_wait_purpose xg_purpose_of(const xg_profile *profile, const xg_function *function) {
   if (function->library)
-    return purpose_named(function->name);
+    return xg_purpose_named(function->name);
   xg_wait_purpose purpose = XG_WAITS_FOR_SERVICE;
   /* Where calls into libraries are traced, a function that blocks itself has a page fault. */
   if (!profile->locator.imports || (!profile->filtered && xg_has_library_functions(profile)))
@@ -47,7 +47,7 @@ xg_wait_purpose xg_purpose_of(const xg_profile *profile, const xg_function *func
   GPtrArray *symbols = g_ptr_array_new();
   profile->locator.imports(profile->locator.context, function->id, symbols);
   for (guint i = 0; i < symbols->len; i++)
-    purpose = MAX(purpose, purpose_named(symbols->pdata[i]));
+    purpose = MAX(purpose, xg_purpose_named(symbols->pdata[i]));
   g_ptr_array_unref(symbols);
   return purpose;
 }

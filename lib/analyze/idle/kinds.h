@@ -12,6 +12,8 @@ typedef enum {
   XG_WAITS_FOR_EVENTS,
 } xg_wait_purpose;
 
+/* Of a library function or a system call. */
+xg_wait_purpose xg_purpose_named(const char *name);
 /* Goes by a library function's name. Of the program's own, by the library functions that it calls.
  */
 xg_wait_purpose xg_purpose_of(const xg_profile *profile, const xg_function *function);
