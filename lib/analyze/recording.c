@@ -61,8 +61,9 @@ static void remark_on_samples(const xg_profile *profile, GPtrArray *remarks) {
   }
   GString *text = g_string_new(NULL);
   if (counted)
-    g_string_printf(text, "%s counted, not timed; ",
-                    xg_human_counted(counted, "short function").text);
+    g_string_printf(text, "%s counted, not timed%s; ",
+                    xg_human_counted(counted, "short function").text,
+                    profile->filtered ? ", whose filtered counts are estimates" : "");
   if (sampled && profile->recording.samples)
     remark(remarks, "%s~ marks times from %s", text->str,
            xg_human_counted(profile->recording.samples, "sample").text);
@@ -88,6 +89,8 @@ static void remark_on_clock(const xg_profile *profile, double blocked, double pr
            xg_profile_human(profile, blocked).text, preemption.text);
   else if (preempted && profile->recording.clock == XG_CLOCK_WALL)
     remark(remarks, "by the wall clock, with %s of preemption", preemption.text);
+  else if (preempted && profile->filtered)
+    remark(remarks, "%s of preemption taken out; --clock wall keeps it", preemption.text);
   else if (preempted)
     remark(remarks, "%s of preemption taken out (%s of the wall time); --clock wall keeps it",
            preemption.text, xg_human_share(preempted / (preempted + (double)profile->whole)).text);

@@ -1,3 +1,4 @@
+#include "x86/liveness.h"
 #include "x86/system_calls.h"
 
 #include <setjmp.h>
@@ -89,9 +90,35 @@ static void bytes_inside_an_instruction_are_no_system_call(void **state) {
   }
 }
 
+static void a_register_is_dead_only_if_every_path_replaces_it(void **state) {
+  (void)state;
+  enum { RAX = 1 << 0, RCX = 1 << 1, RDX = 1 << 2 };
+  const struct {
+    xg_x86_code code;
+    unsigned dead;
+  } cases[] = {
+      {CODE("\x48\x8B\x07\x31\xC9\xC3"), RAX | RCX},       /* mov (%rdi), %rax; xor %ecx, %ecx */
+      {CODE("\x48\x8B\x00\xC3"), 0},                       /* mov (%rax), %rax */
+      {CODE("\xB0\x01\xC3"), 0},                           /* mov $1, %al */
+      {CODE("\x0F\x44\xC7\xC3"), 0},                       /* cmove %edi, %eax */
+      {CODE("\x0F\xBC\xC7\xC3"), 0},                       /* bsf %edi, %eax */
+      {CODE("\x99\xC3"), RDX},                             /* cltd, which reads eax */
+      {CODE("\x74\x02\x31\xC0\x31\xD2\xC3"), RDX},         /* a branch passes by the first xor */
+      {CODE("\x74\x03\x31\xC0\xC3\x89\xF8\xC3"), RAX},     /* each side replaces it */
+      {CODE("\xE8\0\0\0\0\x31\xC0\xC3"), 0},               /* a callee may read anything */
+      {CODE("\x0F\x05\x31\xC0\xC3"), 0},                   /* and so may the kernel */
+      {CODE("\xEB\xFE"), 0},                               /* a loop without an end */
+      {CODE("\x0F\x1F\x04\x00\x48\x89\xFC\x31\xC0"), RAX}, /* a nop's operand; never rsp */
+  };
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    assert_int_equal(xg_x86_dead_registers(cases[i].code), cases[i].dead);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(branches_are_decoded), cmocka_unit_test(a_sled_that_is_off_does_what_it_did),
+      cmocka_unit_test(branches_are_decoded),
+      cmocka_unit_test(a_sled_that_is_off_does_what_it_did),
+      cmocka_unit_test(a_register_is_dead_only_if_every_path_replaces_it),
       cmocka_unit_test(other_code_and_far_stubs_are_refused),
       cmocka_unit_test(numbers_of_system_calls_are_followed),
       cmocka_unit_test(bytes_inside_an_instruction_are_no_system_call)};

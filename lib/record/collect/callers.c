@@ -46,7 +46,7 @@ void xg_find_counted_callers(xg_thread_log *thread, uint32_t callee, xg_path *pa
   const xg_call_site direct = xg_find_direct_caller(collector, callee, thread->caller);
   if (direct.caller)
     xg_path_to_call(&collector->paths, collector->functions, thread->frames[thread->depth].id,
-                    &direct, path);
+                    callee, &direct, path);
   else
     keep_top_timed(thread, direct.return_address);
 }

@@ -69,6 +69,10 @@ typedef struct {
   xg_open_stack *stack; /* before `out` began */
 } xg_collector;
 
+static inline uint64_t xg_first_slow_ticks(const xg_collector *collector) {
+  return (uint64_t)(collector->ticks_per_second * 1e-3);
+}
+
 /* In ticks. */
 double xg_counted_call_cost(const xg_collector *collector);
 void xg_collector_clear(xg_collector *collector);

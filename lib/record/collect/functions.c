@@ -125,11 +125,19 @@ GArray *xg_functions_left_out(const xg_functions *functions) {
   return ids;
 }
 
+/* Those of its timed calls are worth showing if they have its waits, and misleading if they lack
+ * them. */
+static bool has_no_percentiles(const xg_traced *function) {
+  if (function->shows_slow_call)
+    return false;
+  return function->mode != XG_TIMED || (function->times_hidden && !function->timed.blocked_time);
+}
+
 GArray *xg_functions_counted(const xg_functions *functions) {
   GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   XG_EACH_TRACED(id, functions) {
     const xg_traced *function = xg_traced_of(functions, id);
-    g_array_append_vals(ids, &id, function->mode != XG_TIMED && !function->left_out);
+    g_array_append_vals(ids, &id, has_no_percentiles(function) && !function->left_out);
   }
   return ids;
 }

@@ -36,6 +36,8 @@ typedef struct {
   bool watched;  /* a snapshot waits for a slow call of it */
   bool library;
   bool was_counted;
+  bool has_been_slow;   /* a call of it has waited or spun for long */
+  bool shows_slow_call; /* and such a call was timed */
   bool must_be_timed;   /* its sites cannot count */
   bool calls_back;      /* through untraced code, so that only its frame shows it as the caller */
   bool holds_unsampled; /* it has the time of counted calls, for want of samples */
@@ -103,6 +105,14 @@ static inline bool xg_has_busy_calls(const xg_traced *function, double ticks_per
          (double)function->long_time * busy_calls_a_second;
 }
 
+/* One slow call may be the only one, so it weighs little until there is another. */
+static inline uint64_t xg_weigh_slow_call(xg_traced *function, uint64_t ticks,
+                                          uint64_t most_for_first) {
+  const bool is_first = !function->has_been_slow && ticks > most_for_first;
+  function->has_been_slow |= is_first;
+  return is_first ? most_for_first : ticks;
+}
+
 /* Whether a call of it may be going on without an event to show for it. */
 static inline bool xg_has_untimed_calls(const xg_traced *function) {
   return function && (function->was_counted || function->left_out ||
@@ -151,7 +161,7 @@ bool xg_offset_in_function(const xg_functions *functions, uint32_t id, uint64_t 
 bool xg_is_counting_code(const xg_functions *functions, uint64_t address);
 /* An array of the ids that are left out. */
 GArray *xg_functions_left_out(const xg_functions *functions);
-/* And of those that are counted now. */
+/* And of those that are to be shown as counted. */
 GArray *xg_functions_counted(const xg_functions *functions);
 
 typedef enum { XG_NO_JUMP, XG_POSSIBLE_JUMP, XG_DIRECT_JUMP } xg_jump_kind;

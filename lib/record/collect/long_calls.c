@@ -31,6 +31,9 @@ void xg_judge_long_call(const xg_thread_log *thread, xg_open_frame *frame, uint6
     hidden = MIN(hidden, longest_busy_seconds * rate);
   if (!blocked && (busy || hidden < surely_slow_seconds * rate))
     hidden *= weight_of_slightly_long;
-  evidence->slow_time += (uint64_t)hidden;
+  function->shows_slow_call |=
+      evidence == &function->timed && blocked && hidden > (double)xg_first_slow_ticks(collector);
+  evidence->slow_time +=
+      xg_weigh_slow_call(function, (uint64_t)hidden, xg_first_slow_ticks(collector));
   evidence->blocked_time += blocked ? (uint64_t)hidden : 0;
 }

@@ -12,6 +12,7 @@ static void free_sites(void *first) {
 
 void xg_paths_clear(xg_paths *paths) {
   g_clear_pointer(&paths->sites, g_hash_table_unref);
+  g_clear_pointer(&paths->seen_routes, g_hash_table_unref);
   xg_paths_refresh(paths);
 }
 
@@ -183,15 +184,34 @@ void xg_path_join(xg_paths *paths, const xg_functions *functions, uint32_t top, 
   reverse(path);
 }
 
-void xg_path_to_call(xg_paths *paths, const xg_functions *functions, uint32_t top,
+static uint64_t key_of_seen(uint32_t top, uint32_t caller, uint32_t callee) {
+  return xg_pair((uint32_t)xg_hash(xg_pair(top, caller)), callee);
+}
+
+void xg_paths_saw(xg_paths *paths, uint32_t top, uint32_t callee, const xg_path *path) {
+  if (!path->count)
+    return;
+  if (!paths->seen_routes)
+    paths->seen_routes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+  const uint64_t key = key_of_seen(top, path->ids[path->count - 1], callee);
+  g_hash_table_insert(paths->seen_routes, g_memdup2(&key, sizeof key),
+                      g_memdup2(path, sizeof *path));
+}
+
+void xg_path_to_call(xg_paths *paths, const xg_functions *functions, uint32_t top, uint32_t callee,
                      const xg_call_site *direct, xg_path *path) {
   path->count = 0;
   if (direct->jumps)
     add_chain(paths, direct->return_address, direct->caller, path);
   const uint32_t caller = xg_caller_at(functions, direct->return_address);
   if (caller && caller != top && xg_has_untimed_calls(xg_traced_of(functions, caller))) {
+    const uint64_t key = key_of_seen(top, caller, callee);
+    const xg_path *seen = paths->seen_routes ? g_hash_table_lookup(paths->seen_routes, &key) : NULL;
     add(path, caller);
-    add_route(paths, functions, top, caller, path);
+    for (size_t i = seen ? seen->count - 1 : 0; i-- > 0;)
+      add(path, seen->ids[i]);
+    if (!seen)
+      add_route(paths, functions, top, caller, path);
   }
   reverse(path);
 }

@@ -23,8 +23,9 @@ typedef struct xg_call_site {
 
 /* Zeroed is empty. */
 typedef struct {
-  GHashTable *sites;  /* the first xg_call_site of each callee */
-  GHashTable *routes; /* what xg_path_to_call has found, by the two ends */
+  GHashTable *sites;       /* the first xg_call_site of each callee */
+  GHashTable *routes;      /* what xg_path_to_call has found, by the two ends */
+  GHashTable *seen_routes; /* those that stacks have shown, by the two ends and the timed callee */
 } xg_paths;
 
 void xg_paths_clear(xg_paths *paths);
@@ -49,10 +50,13 @@ void xg_path_of_stack(const xg_paths *paths, const xg_functions *functions,
  * it empties the path, which would show a call that was never made. */
 void xg_path_join(xg_paths *paths, const xg_functions *functions, uint32_t top, xg_path *path);
 
-/* For a timed call that `direct` has made or jumped to, beneath the timed function `top`. `direct`
- * is exact. Where counted calls lead to it in several ways, the most used one is taken. */
-void xg_path_to_call(xg_paths *paths, const xg_functions *functions, uint32_t top,
+/* For a timed call of `callee` that `direct` has made or jumped to, beneath the timed function
+ * `top`. `direct` is exact. Where counted calls lead to it in several ways, the one that was last
+ * seen is taken, or else the most used. */
+void xg_path_to_call(xg_paths *paths, const xg_functions *functions, uint32_t top, uint32_t callee,
                      const xg_call_site *direct, xg_path *path);
+/* Tells that a stack has shown this path from `top` to a timed call of `callee`. */
+void xg_paths_saw(xg_paths *paths, uint32_t top, uint32_t callee, const xg_path *path);
 
 typedef enum { XG_RAN, XG_SLEPT, XG_RAN_IN_ONE_CALL } xg_spent;
 

@@ -72,8 +72,9 @@ void xg_count_function(xg_traced *function, const xg_collector *collector) {
 }
 
 /* It is judged afresh, but for the slow calls that were seen. */
-static void time_again(xg_traced *function) {
-  const xg_evidence seen = function->seen;
+static void time_again(xg_traced *function, const xg_collector *collector) {
+  xg_evidence seen = function->seen;
+  seen.slow_time = xg_weigh_slow_call(function, seen.slow_time, xg_first_slow_ticks(collector));
   function->mode = XG_TIMED;
   function->timed_again_at = xg_ticks();
   function->timed = (xg_evidence){
@@ -184,7 +185,7 @@ static bool review(const xg_collector *collector) {
     function->times_hidden += blocked;
     if (blocked || slow || function->watched || function->calls_back ||
         has_unexplained_time(function, rate))
-      time_again(function);
+      time_again(function, collector);
     else
       function->mode = counting_mode(function, collector);
     if (before == XG_FOLLOWED && function->mode == XG_COUNTED)

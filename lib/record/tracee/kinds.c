@@ -72,8 +72,8 @@ static bool is_named_after(const char *part, const char *program, bool is_file) 
   if (is_file && g_str_has_prefix(part, "lib"))
     part += strlen("lib");
   const size_t size = strlen(program);
-  return size >= SHORTEST_NAME && strncmp(part, program, size) == 0 &&
-         !(is_file && g_ascii_isalpha(part[size]));
+  return (size >= SHORTEST_NAME || (is_file && size > 1 && part[strnlen(part, size)] == '.')) &&
+         strncmp(part, program, size) == 0 && !(is_file && g_ascii_isalpha(part[size]));
 }
 
 bool xg_is_system_library(const char *path, const char *program) {

@@ -5,7 +5,9 @@
 #include <sys/mman.h>
 
 enum {
-  OUR_STACK_BYTES = 256 << 10, /* the program's handlers run on it too, if they ask for one */
+  OUR_STACK_BYTES = 256 << 10,
+  /* The program's handlers run on ours too if they ask for one, and then need what a thread has. */
+  SHARED_STACK_BYTES = 8 << 20,
   ROOMY_STACK_BYTES = 32 << 10,
   SMALLEST_STACK_BYTES = 8 << 10,
   NEARBY_BYTES = 1 << 20,
@@ -15,28 +17,38 @@ enum {
 /* By slot. After a fork, its thread may still have the stack of its parent's slot. */
 static struct {
   char *start;
-  uint32_t process;
+  uint32_t process, size;
 } stacks[XG_MOST_SAMPLED_THREADS];
 
-static _Atomic bool has_usual_handlers; /* that ask for an alternate stack */
+/* That ask for an alternate stack. */
+static _Atomic bool has_handlers, has_usual_handlers;
+
+static uint32_t size_of_ours(void) {
+  return has_handlers ? SHARED_STACK_BYTES : OUR_STACK_BYTES;
+}
 
 void xg_before_new_handler(int number, int flags) {
-  if ((flags & SA_ONSTACK) && (number < 0 || number > SIGSEGV || !(FAULT_SIGNALS >> number & 1)))
+  if (!(flags & SA_ONSTACK))
+    return;
+  if (number < 0 || number > SIGSEGV || !(FAULT_SIGNALS >> number & 1))
     has_usual_handlers = true;
+  if (!atomic_exchange(&has_handlers, true) && xg_shared && xg_may_call(XG_CALLS_TIMER))
+    xg_before_signal_stack(NULL);
 }
 
 /* A small stack serves if nothing else runs on it but a report of a crash, as in Rust. */
 bool xg_is_safe_signal_stack(const xg_thread *thread, const stack_t *stack) {
   if (stack->ss_flags & SS_DISABLE)
     return false;
-  return stack->ss_sp == thread->timer.stack ||
-         (!thread->timer.has_local_stack &&
-          stack->ss_size >= (has_usual_handlers ? ROOMY_STACK_BYTES : SMALLEST_STACK_BYTES));
+  if (stack->ss_sp == thread->timer.stack)
+    return stack->ss_size >= size_of_ours();
+  return !thread->timer.has_local_stack &&
+         stack->ss_size >= (has_usual_handlers ? ROOMY_STACK_BYTES : SMALLEST_STACK_BYTES);
 }
 
-static char *map_stack(void) {
-  const long start = XG_SYSTEM_CALL(SYS_mmap, NULL, XG_PAGE_BYTES + OUR_STACK_BYTES,
-                                    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+static char *map_stack(uint32_t size) {
+  const long start = XG_SYSTEM_CALL(SYS_mmap, NULL, XG_PAGE_BYTES + size, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (start < 0)
     return NULL;
   XG_SYSTEM_CALL(SYS_mprotect, start, XG_PAGE_BYTES, PROT_NONE);
@@ -46,14 +58,19 @@ static char *map_stack(void) {
 xg_unsampled xg_provide_signal_stack(xg_thread *thread) {
   stack_t present = {.ss_flags = SS_DISABLE};
   XG_SYSTEM_CALL(SYS_sigaltstack, NULL, &present);
-  if (!(present.ss_flags & SS_DISABLE))
+  if (!(present.ss_flags & SS_DISABLE) && present.ss_sp != thread->timer.stack)
     return xg_is_safe_signal_stack(thread, &present) ? XG_SAMPLED : XG_UNSAMPLED_STACK;
   const uint32_t slot = thread->slot_index;
-  if (!stacks[slot].start || stacks[slot].process != xg_process.number)
-    stacks[slot].start = map_stack();
+  present.ss_sp = present.ss_flags & SS_DISABLE ? NULL : present.ss_sp;
+  if (!stacks[slot].start || stacks[slot].process != xg_process.number ||
+      stacks[slot].size < size_of_ours()) {
+    stacks[slot].size = size_of_ours();
+    stacks[slot].start = map_stack(stacks[slot].size);
+  }
   stacks[slot].process = xg_process.number;
-  const stack_t ours = {.ss_sp = stacks[slot].start, .ss_size = OUR_STACK_BYTES};
-  if (!ours.ss_sp || XG_SYSTEM_CALL(SYS_sigaltstack, &ours, NULL) != 0)
+  const stack_t ours = {.ss_sp = stacks[slot].start, .ss_size = stacks[slot].size};
+  if (!ours.ss_sp ||
+      (ours.ss_sp != present.ss_sp && XG_SYSTEM_CALL(SYS_sigaltstack, &ours, NULL) != 0))
     return XG_UNSAMPLED_ROOM;
   thread->timer.stack = ours.ss_sp;
   return XG_SAMPLED;

@@ -28,7 +28,7 @@ static void add_frame(const xg_profile *profile, const xg_stack_step *step, xg_g
   else if (has_counts(profile) && ended && !stack->count)
     xg_grid_cell(grid, "-");
   else if (has_counts(profile))
-    xg_grid_cellf(grid, "%" PRIu64, stack->count);
+    xg_grid_cellf(grid, "%s%" PRIu64, stack->sampled ? "~" : "", stack->count);
   xg_grid_cell(grid,
                ended ? xg_stack_time_human(profile, stack->sampled, (double)stack->sum).text : "-");
   xg_grid_cell(grid,

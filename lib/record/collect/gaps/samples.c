@@ -6,6 +6,7 @@
 enum {
   MOST_FRAMES = 2 * XG_LONGEST_PATH,
   MOST_GUESSED_FRAME_POINTERS = 8,
+  MOST_SEARCHED_FRAMES = 16,
 };
 
 /* From the first sample of a call to the last. A thread that goes on making calls ticks sooner. */
@@ -32,9 +33,8 @@ static const xg_open_frame *top_timed(const xg_thread_log *thread) {
   return depth ? &thread->frames[depth] : NULL;
 }
 
-static void unwind(const xg_thread_log *thread, const xg_sampled_stack *stack, walk *found) {
-  const xg_collector *collector = thread->collector;
-  const xg_open_frame *top = top_timed(thread);
+static void unwind_to(const xg_collector *collector, const xg_open_frame *top,
+                      const xg_sampled_stack *stack, walk *found) {
   const uint64_t address = stack->head.registers[XG_RIP];
   const uint32_t innermost = xg_function_at(collector->functions, address);
   found->frames[0] = (xg_walked_frame){.address = address, .exact = true};
@@ -67,6 +67,38 @@ static void unwind(const xg_thread_log *thread, const xg_sampled_stack *stack, w
 
 static uint64_t return_address_of(const walk *found, size_t index) {
   return index + 1 < found->count || found->whole ? found->frames[index + 1].address : 0;
+}
+
+/* A timed call's entry tells only its direct caller. A stack from inside it shows all the counted
+ * calls that led there, which its next calls will most likely come by too. */
+static void learn_route(const xg_thread_log *thread, const xg_sampled_stack *stack) {
+  xg_collector *collector = thread->collector;
+  const xg_open_frame *call = &thread->frames[thread->depth];
+  for (int i = 0; i < MOST_SEARCHED_FRAMES && call > thread->frames &&
+                  !(call->flags & XG_FRAME_CALLED_BY_COUNTED);
+       i++)
+    call--;
+  if (!(call->flags & XG_FRAME_CALLED_BY_COUNTED) || call == thread->frames)
+    return;
+  const xg_open_frame *top = call - 1;
+  while (top->flags & XG_FRAME_COUNTED)
+    top--;
+  walk found;
+  found.wants_caller = true;
+  unwind_to(collector, top == thread->frames ? NULL : top, stack, &found);
+  xg_unwound_frame frames[MOST_FRAMES];
+  size_t count = 0;
+  for (size_t i = 0; found.whole && i < found.above; i++)
+    if (xg_is_past(found.frames[i].sp, call->sp))
+      frames[count++] = (xg_unwound_frame){found.ids[i], return_address_of(&found, i)};
+  xg_path path;
+  xg_path_of_stack(&collector->paths, collector->functions, frames, count, &path);
+  xg_paths_saw(&collector->paths, top->id, call->id, &path);
+}
+
+static void unwind(const xg_thread_log *thread, const xg_sampled_stack *stack, walk *found) {
+  unwind_to(thread->collector, top_timed(thread), stack, found);
+  learn_route(thread, stack);
 }
 
 static void find_path(const xg_thread_log *thread, const walk *found, xg_path *path) {
