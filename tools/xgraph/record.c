@@ -77,9 +77,13 @@ static void describe_cost(GString *line, const xg_finished_trace *trace,
     g_string_append_printf(line, "added about %.0f ms", ceil(1e3 * slowdown.added_seconds));
     return;
   }
-  if (slowdown.at_least || slowdown.share >= 1)
-    g_string_append_printf(line, "made it run %s %.1f times as long",
-                           slowdown.at_least ? "at least" : "about", 1 + slowdown.share);
+  /* A program that mostly waits is slowed far less than a ratio suggests. */
+  if (slowdown.at_least)
+    g_string_append_printf(line, "made its running time at least %.1f times as long",
+                           1 + slowdown.share);
+  else if (slowdown.share >= 1)
+    g_string_append_printf(line, "added about %.2f s to its %.2f s of running time",
+                           slowdown.added_seconds, slowdown.added_seconds / slowdown.share);
   else if (slowdown.share >= 0.01)
     g_string_append_printf(line, "added about %.0f%% to its running time", 100 * slowdown.share);
   else
