@@ -139,8 +139,11 @@ static Agedge_t *add_edge(Agraph_t *graph, Agnode_t **nodes, const xg_picture_ed
 static void add_wait(Agraph_t *graph, Agnode_t **nodes, const xg_picture_edge *edge) {
   xg_picture_edge unlabelled = *edge;
   unlabelled.label = NULL;
-  Agedge_t *added = add_edge(graph, nodes, &unlabelled);
-  set_lines(added, "xlabel", edge->label, XG_DOT_LABEL);
+  /* A loop is safe, and only an ordinary label gets room beside it. */
+  const bool is_loop = edge->from == edge->to;
+  Agedge_t *added = add_edge(graph, nodes, is_loop ? edge : &unlabelled);
+  if (!is_loop)
+    set_lines(added, "xlabel", edge->label, XG_DOT_LABEL);
   char *id = g_strconcat(agget(added, "id"), "-waits", NULL);
   set(added, "id", id);
   g_free(id);
