@@ -1,9 +1,10 @@
 /* A toy document server with a latency tail, to try xgraph on.
  *
  * Two workers answer reads and writes. Most requests take microseconds. A few miss the cache and
- * wait for the disk, and now and then a write has to compact the log first.
+ * wait for the disk, and now and then a write has to compact the log first. The workers share the
+ * disk, so one's write can hold up the other's read.
  *
- *   clang -O1 -g -pthread -fxray-instrument -fxray-instruction-threshold=1 server.c -o server
+ *   cc -O2 -g -pthread server.c -o server
  */
 #include <pthread.h>
 #include <stdbool.h>
@@ -45,6 +46,8 @@ typedef struct {
   size_t log_size;
 } shard;
 
+static pthread_rwlock_t disk_lock = PTHREAD_RWLOCK_INITIALIZER;
+
 UNTRACED uint32_t next_random(shard *self) {
   self->random = self->random * 1664525 + 1013904223;
   return self->random >> 16;
@@ -79,7 +82,9 @@ TRACED document *cache_lookup(shard *self, unsigned key) {
 }
 
 TRACED void disk_read(document *out, unsigned key) {
+  pthread_rwlock_rdlock(&disk_lock);
   wait_for_device(400);
+  pthread_rwlock_unlock(&disk_lock);
   make_up_text(out, key);
 }
 
@@ -93,7 +98,9 @@ TRACED document *get_document(shard *self, unsigned key) {
 }
 
 TRACED void disk_sync(shard *self) {
+  pthread_rwlock_wrlock(&disk_lock);
   wait_for_device(12000);
+  pthread_rwlock_unlock(&disk_lock);
   self->log_size = 0;
 }
 
@@ -112,12 +119,20 @@ TRACED document *put_document(shard *self, unsigned key) {
   return slot;
 }
 
+TRACED size_t escape_char(char special, char *out) {
+  out[0] = '\\';
+  out[1] = special == '\n' ? (char)'n' : special;
+  return 2;
+}
+
 TRACED size_t escape_json(const document *found, char *out) {
   size_t size = 0;
   for (size_t i = 0; i < DOCUMENT_BYTES; i++) {
-    if (found->text[i] == '"')
-      out[size++] = '\\';
-    out[size++] = found->text[i];
+    const char next = found->text[i];
+    if (next == '"' || next == '\n')
+      size += escape_char(next, out + size);
+    else
+      out[size++] = next;
   }
   return size;
 }
