@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(xgraph VERSION 1.0.0 LANGUAGES C CXX
-        DESCRIPTION "Call-graph latency analyzer for LLVM XRay traces")
+project(xgraph VERSION 2.0.0 LANGUAGES C CXX
+        DESCRIPTION "Call-graph latency analyzer for compiled programs")
 
 option(XGRAPH_WERROR "Treat warnings as errors" OFF)
 option(XGRAPH_TESTS "Build the unit tests" OFF)
@@ -73,8 +73,9 @@ set_source_files_properties(lib/replay/match/fast_path.c lib/record/collect/fast
 add_library(libxgraph SHARED lib/api/api.c)
 target_link_libraries(libxgraph PRIVATE xgraph_core)
 target_link_options(libxgraph PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/lib/api/xgraph.map")
+# The library only grows, so its soname stays when the release's number changes.
 set_target_properties(libxgraph PROPERTIES OUTPUT_NAME xgraph EXPORT_NAME xgraph
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  VERSION 1.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} SOVERSION 1)
 
 file(GLOB tool_sources CONFIGURE_DEPENDS tools/xgraph/*.c)
 list(FILTER tool_sources EXCLUDE REGEX "/main\\.c$")

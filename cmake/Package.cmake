@@ -9,7 +9,7 @@ file(RELATIVE_PATH tool_from_package "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/xgraph"
      "${CMAKE_INSTALL_FULL_BINDIR}/xgraph")
 configure_file(cmake/xgraphConfig.cmake.in "${generated}/xgraphConfig.cmake" @ONLY)
 write_basic_package_version_file("${generated}/xgraphConfigVersion.cmake"
-                                 COMPATIBILITY SameMajorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 install(FILES "${generated}/xgraphConfig.cmake" "${generated}/xgraphConfigVersion.cmake"
         DESTINATION "${package_folder}")
 install(DIRECTORY include/ TYPE INCLUDE)
@@ -24,7 +24,7 @@ install(FILES "${generated}/xgraph.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgc
 # The tool has these compiled in. The copies are for users to start their own from.
 install(DIRECTORY data/ DESTINATION "${CMAKE_INSTALL_DATADIR}/xgraph")
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 set(CPACK_GENERATOR DEB)
@@ -33,12 +33,12 @@ set(CPACK_PACKAGE_CONTACT "xgraph maintainers")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-  "Replays traces, computes exact latency statistics for each edge and function,\n\
-and draws them with Graphviz. Includes libxgraph and its headers.")
+  "Records a program's calls with no rebuild, explains its slowest ones, and tells\n\
+a regression from noise. Includes libxgraph and its headers.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS graphviz)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS fonts-liberation)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, libclang-rt-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libdebuginfod1")
 include(CPack)

@@ -28,7 +28,7 @@ typedef struct xgraph_error xgraph_error;
 typedef struct xgraph_profile xgraph_profile;
 typedef struct xgraph_diff xgraph_diff;
 
-/* Of the library that is running, such as "1.0.0". */
+/* Of the library that is running, such as "2.0.0". */
 const char *xgraph_version(void);
 
 const char *xgraph_error_message(const xgraph_error *error);
