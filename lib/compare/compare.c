@@ -1,5 +1,10 @@
 /* First it finds out what kind of benchmark it has. Turns that are timed in the way that suits it
- * then say whether the program changed, and traced ones say where. */
+ * then say whether the program changed, and traced ones say where.
+ *
+ * The warm-up is the first traced turn, and further ones get the time that is left. A turn of
+ * Google Benchmark takes its wall time, or its processor time if the machine is busy and the
+ * benchmark is seen not to wait. Only the benchmarks that changed most are traced. A program
+ * with threads is judged by its wall time for the same work, so that lost parallelism shows. */
 #include "compare/loop_turns.h"
 
 #include "analyze/diff/normalise/harness.h"

@@ -1,4 +1,9 @@
-/* Merging profiles by function name. */
+/* Merging profiles by function name.
+ *
+ * Functions of one name stay apart if their source files differ. Those that files and symbols
+ * cannot tell apart are paired in order of id. One without a name matches the one with the same
+ * id, which is right only within one build. Ids are kept if all inputs agree on them, and else
+ * follow the names. Different tick rates are converted to nanoseconds. */
 #ifndef XG_PROFILE_MERGE_H
 #define XG_PROFILE_MERGE_H
 

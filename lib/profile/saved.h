@@ -1,4 +1,4 @@
-/* What the writer and the reader of saved profiles agree on. See docs/profile-format.md. */
+/* What the writer and the reader of saved profiles agree on. See docs/json.md. */
 #ifndef XG_PROFILE_SAVED_H
 #define XG_PROFILE_SAVED_H
 

@@ -1,4 +1,7 @@
-/* Folded stacks, as flame graph tools write them: "main;parse;read 12" on each line. */
+/* Folded stacks, as flame graph tools write them: "main;parse;read 12" on each line.
+ *
+ * A line that starts with "# " is a comment. Fractional weights are rounded, and are refused if
+ * that would change them by more than 1% in all. */
 #include "profile/stacks.h"
 #include "read/reader.h"
 #include "support/text/units.h"

@@ -1,5 +1,5 @@
 /* The file of names that `record` keeps beside a trace. write/names/saved_names.h writes it, and
- * docs/recording.md gives its format. */
+ * docs/formats.md gives its format. */
 #ifndef XG_SYMBOLS_SAVED_NAMES_H
 #define XG_SYMBOLS_SAVED_NAMES_H
 

@@ -1,7 +1,10 @@
 /* Streams JSON through yajl. `key` is NULL for the items of an array and for the outermost value.
  *
  * The text is valid UTF-8 without a literal '<', so it is also safe inside an HTML script element.
- */
+ *
+ * We use yajl, though it has had no release since 2014, because it is Debian 12's only C library
+ * that streams tokens. json-c and Jansson build a tree of each value, and parse a Chrome trace
+ * at about a sixth of its speed. Only json.c and json_tokens.c know of it. */
 #ifndef XG_SYNTAX_JSON_H
 #define XG_SYNTAX_JSON_H
 

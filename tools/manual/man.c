@@ -4,14 +4,14 @@ static const char opening[] = ".TH XGRAPH 1 \"\" \"xgraph " XG_VERSION "\" \"Use
                               ".nh\n"
                               ".ad l\n"
                               ".SH NAME\n"
-                              "xgraph \\- call-graph latency analyzer for LLVM XRay traces\n"
+                              "xgraph \\- call-graph latency analyzer\n"
                               ".SH SYNOPSIS\n";
 
 static const char description[] =
     ".SH DESCRIPTION\n"
-    "xgraph replays XRay traces, computes exact latency statistics for each function and each\n"
-    "pair of caller and callee, and draws the call graph.\n"
-    "It also reads other profilers' files, which it recognises by their content.\n"
+    "xgraph records the calls of a compiled program, with no rebuild, and shows where its time\n"
+    "goes, why its slowest calls are slow, and what changed between two builds.\n"
+    "It also reads LLVM XRay's traces and other profilers' files.\n"
     ".PP\n"
     "Without a command, it runs\n"
     ".BR graph .\n"
@@ -20,20 +20,26 @@ static const char description[] =
 
 static const char closing[] =
     ".SH ENVIRONMENT\n"
+    ".TP\n.B DEBUGINFOD_URLS\n"
+    "Servers to ask for the debug information of a stripped binary; by default none.\n"
     ".TP\n.B NO_COLOR\n"
     "If not empty, output to a terminal has no colour.\n"
     ".TP\n.B TMPDIR\n"
-    "Where temporary files go.\n"
+    "Where temporary files go; by default /var/tmp.\n"
+    ".TP\n.B XDG_CACHE_HOME\n"
+    "Holds xgraph/plans, the cache of how to patch each binary; by default \\(ti/.cache.\n"
     ".TP\n.B XGRAPH_DEBUG_PATH\n"
     "Folders with separate debug information, separated by colons; by default /usr/lib/debug.\n"
     ".SH EXIT STATUS\n"
     ".TP\n.B 0\nDone.\n"
     ".TP\n.B 1\nBad input, or a failure to read or write.\n"
     ".TP\n.B 2\nBad usage.\n"
-    ".TP\n.B 3\n.B diff \\-\\-check\nfound a regression.\n"
+    ".TP\n.B 3\n.B \\-\\-check\nfound a regression.\n"
+    ".PP\n.B record\nexits as its program did.\n"
     ".SH SEE ALSO\n"
     ".BR dot (1),\n"
-    ".BR llvm\\-xray (1)\n";
+    ".BR llvm\\-xray (1),\n"
+    "and the manual, which is installed in share/doc/xgraph.\n";
 
 /* Text that comes out as typed, so that it can be pasted into a shell. */
 static void put(const char *text, FILE *out) {
@@ -100,6 +106,8 @@ static void write_command(const cli_command_row *row, FILE *out) {
   if (command->has_writers)
     put_between(".PP\nFormats: ", formats, ".\n", out);
   write_shared_names(row, out);
+  if (command->details)
+    put_between(".PP\n.nf\n", command->details, ".fi\n", out);
   g_free(formats);
   g_free(pattern);
 }

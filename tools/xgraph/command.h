@@ -14,6 +14,7 @@ typedef struct {
   const char *usage; /* what follows the name: "[OPTIONS] INPUT..." */
   const char *summary;
   const char *examples; /* lines, each with its newline */
+  const char *details;  /* likewise, or NULL: what the options' own lines have no room for */
   bool has_writers;     /* for --help to list the formats of `subject` */
   xg_subject subject;
   /* There is at least one input. *status is the exit status if no error is returned. */

@@ -76,6 +76,8 @@ void cli_print_help(const cli_command_row *row, bool overview, FILE *out) {
     fprintf(out, "\nFORMAT is one of %s.\n", formats);
   if (takes_stat)
     fprintf(out, "STAT is one of none, %s, or any pNN.N.\n", stats);
+  if (command->details)
+    fprintf(out, "\n%s", command->details);
   g_free(stats);
   g_free(formats);
 }

@@ -83,6 +83,8 @@ const cli_command cli_convert = {
     .summary = "Rewrite a trace as a basic-mode log, YAML or Chrome trace events",
     .examples = "xgraph convert trace.xray -o timeline.json\n"
                 "xgraph convert trace.xray -f yaml --symbolize | less\n",
+    .details = "Sorting uses a temporary file of 40 bytes for each record, and keeps each thread's "
+               "own order.\n",
     .has_writers = true,
     .subject = XG_WRITES_TRACE,
     .run = run,

@@ -30,6 +30,10 @@ const cli_command cli_graph = {
                 "xgraph trace.xray -o graph.svg\n"
                 "xgraph trace.xray -m ./server -e p99 -c max | dot -Tsvg > graph.svg\n"
                 "xgraph trace.xray --focus handle_request --nodes 15 -f md\n",
+    .details = "By default an edge is labelled with its calls and their mean, a function with its "
+               "total and\n"
+               "self time, and both are coloured by total. -b follows -c. With --style=llvm all "
+               "four are none.\n",
     .has_writers = true,
     .subject = XG_WRITES_GRAPH,
     .run = run_graph,

@@ -166,6 +166,18 @@ const cli_command cli_table = {
     .examples = "xgraph table v1.xray v2.xray v3.xray --stat p99\n"
                 "xgraph table summary_q*.xlsx -o analysis.xlsx\n"
                 "xgraph table */__edp_system_view_summary.csv --groups mine.groups -f md\n",
+    .details =
+        "Runs are labelled by their files' names. One -m serves all inputs, or give one for each.\n"
+        "Text and Markdown show the first 30 functions. For EMON, --all adds a group of every "
+        "metric,\n"
+        "and --stat mean, min, p95 or max takes that column.\n"
+        "\n"
+        "A groups file has these lines, and comments that start with #:\n"
+        "  [TITLE]           starts a group\n"
+        "  [TITLE] by-run    in a workbook, the group has a row for each run\n"
+        "  [TITLE] chart     in a workbook, the group gets a chart of stacked bars\n"
+        "  NAME              a function, or a metric in any letter case and punctuation\n"
+        "  /REGEX/           every function or metric whose full name matches\n",
     .has_writers = true,
     .subject = XG_WRITES_TABLE,
     .run = run_table,

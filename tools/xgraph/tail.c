@@ -46,6 +46,8 @@ const cli_command cli_tail = {
                 "xgraph tail trace.xray --function serve --above 5ms\n"
                 "xgraph tail trace.xray --function serve --above p99.9 -o tail.svg\n"
                 "xgraph tail trace.xray --function serve -f timeline -o slowest.svg\n",
+    .details = "NAME is a full, mangled or short name, the end of one (Get for db::Table::Get), or "
+               "'#ID'.\n",
     .has_writers = true,
     .subject = XG_WRITES_TAIL,
     .run = run,

@@ -85,6 +85,18 @@ const cli_command cli_top = {
                 "xgraph top trace.xray --group-by namespace\n"
                 "xgraph top vtune_hotspots.csv --no-omp-waits --min 1%\n"
                 "xgraph top llvm_timings.yaml --names func_names.csv -f csv\n",
+    .details =
+        "Text, SVG and Markdown show 20 rows, and 5 members of each category; CSV and JSON show "
+        "all.\n"
+        "--exclude only takes rows off the list. To give their time to the caller, use --hide.\n"
+        "\n"
+        "Each line of a rules file is CATEGORY: TEST, and the first test that a function passes "
+        "gives\n"
+        "its category. Lines that start with # are comments. A TEST is one of:\n"
+        "  REGEX, name REGEX     the full name matches\n"
+        "  namespace REGEX       the outermost scope matches; likewise file and module\n"
+        "  id 7, 10-19, 7000-    the function's id is one of these\n"
+        "  *                     no other test passes\n",
     .has_writers = true,
     .subject = XG_WRITES_TOP,
     .run = run,

@@ -1,4 +1,8 @@
-/* Joins what counts and samples tell to the profile of the timed calls. */
+/* Joins what counts and samples tell to the profile of the timed calls.
+ *
+ * Counts and samples travel in the batch as empty waits, so they have a stack and pass the
+ * filter. A timed call's self time holds its counted callees' throughout. Only sums are
+ * corrected, here at the end, since one sample can outweigh the call that it fell in. */
 #ifndef XG_ANALYZE_COUNTED_APPLY_H
 #define XG_ANALYZE_COUNTED_APPLY_H
 

@@ -1,4 +1,9 @@
-/* The first step: finds the same function in every run. */
+/* The first step: finds the same function in every run.
+ *
+ * Functions are matched by name, and static ones of one name by their source file. Suffixes such
+ * as .llvm.123 and .isra.0 are ignored. Lambdas, closures, anonymous types and OpenMP regions
+ * are matched without their numbers: by their order in the source, their callers and callees,
+ * and how often and how long they run. */
 #ifndef XG_ANALYZE_DIFF_MATCH_H
 #define XG_ANALYZE_DIFF_MATCH_H
 

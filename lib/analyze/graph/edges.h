@@ -1,4 +1,7 @@
-/* The reducer that keeps every call's duration under its edge, and makes a profile of them. */
+/* The reducer that keeps every call's duration under its edge, and makes a profile of them.
+ *
+ * Each worker keeps the first edges that it meets in a table of its own. Further edges go to
+ * tables that all workers share, so that more workers do not mean more copies. */
 #ifndef XG_ANALYZE_GRAPH_EDGES_H
 #define XG_ANALYZE_GRAPH_EDGES_H
 

@@ -1,5 +1,5 @@
 /* Finds the time in which threads only waited for work or for other threads, and takes it out of
- * the self times and totals. docs/reading-the-graph.md has the rule. */
+ * the self times and totals. docs/why-slow.md has the rule. */
 #ifndef XG_ANALYZE_IDLE_IDLE_H
 #define XG_ANALYZE_IDLE_IDLE_H
 

@@ -1,4 +1,10 @@
-/* Which calls of a function are slow, and which are typical. docs/tail-latency.md has the rules. */
+/* Which calls of a function are slow, and which are typical.
+ *
+ * A slow call takes at least as long as the cut, and longer than the median. So equal calls are
+ * never split, and a p99 that ties with the median does not make every call slow. A typical call
+ * takes from p25 to p75 and is not slow. An outlier takes at least twice p75, and at least p75
+ * plus three times the range from p25 to p75. Nested calls of a recursion count too, so the
+ * percentiles are the graph's. */
 #ifndef XG_ANALYZE_TAIL_BOUNDS_H
 #define XG_ANALYZE_TAIL_BOUNDS_H
 

@@ -1,4 +1,13 @@
-/* From what the workers gathered about a function's calls to the causes of its tail. */
+/* From what the workers gathered about a function's calls to the causes of its tail.
+ *
+ * Each moment of a call is the self time of exactly one function, so the excesses add up to the
+ * gap. A cause's kind compares its affected calls with typical ones: it is "more calls" if their
+ * number grew by at least the square of the factor by which each call's self time grew, and
+ * "slower calls" the other way round. It is a spike if one call has over two thirds of its
+ * excess.
+ *
+ * Of the outliers that are not slow, the largest cause is named if it has at least a third of
+ * their excess, and at least twice the share that it has of the gap. */
 #include "analyze/tail/sums.h"
 
 #include <math.h>

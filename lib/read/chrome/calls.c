@@ -1,6 +1,11 @@
 /* B and E events that nest as they stand are entries and exits already. With X events about, or
  * ties in time that do not nest, each B and its E become a span, because only lengths tell which of
- * two calls that start together is the caller. */
+ * two calls that start together is the caller.
+ *
+ * An X is a callee of the call in which it starts, if at least half of it lies there, and it
+ * keeps its whole duration. Of two with the same start and end, the later in the file is the
+ * caller if the file mostly has callees first, as clang's do. Over 4,096 tied calls out of order
+ * are refused. */
 #include "read/chrome/calls.h"
 
 #include "support/containers/array.h"

@@ -1,5 +1,14 @@
 /* Chrome's trace-event JSON. Its events may come in any order, so opening it parses and nests them
- * all, and each pass reads the result. */
+ * all, and each pass reads the result.
+ *
+ * The file is an object with `traceEvents`, or a bare array that may lack its `]`. Events are
+ * sorted in temporary files, and times are read exactly and rounded to nanoseconds.
+ *
+ * - An E ends the nearest call of its name, or the last call if it has no name.
+ * - An X without `dur`, or with a negative one, is open.
+ * - clang's "Total ..." events are sums of the others, and are left out.
+ * - `pid` and `tid` may be numbers or strings, and `tid` defaults to `pid`. One that is no
+ *   32-bit number gets an id that counts down from 4294967295. */
 #include "read/chrome/calls.h"
 #include "read/reader.h"
 

@@ -1,4 +1,10 @@
-/* Intel EMON summaries, as delimited text or as the system view of a workbook. */
+/* Intel EMON summaries, as delimited text or as the system view of a workbook.
+ *
+ * A summary's run is its column `aggregated`, or PerfSpect's `avg`. There is a run for each
+ * titled column where runs were pasted side by side, for each socket of a socket view, and for
+ * each of the p-core and e-core sheets. Text may have commas, semicolons, tabs or bars between
+ * its cells. Decimal commas are read, but "1,234" is refused unless another number shows what
+ * the comma means. */
 #include "read/emon/summary.h"
 #include "read/reader.h"
 #include "syntax/workbook.h"

@@ -1,4 +1,4 @@
-/* Saved profiles, as `-f json` writes them. See docs/profile-format.md. */
+/* Saved profiles, as `-f json` writes them. See docs/json.md. */
 #include "profile/saved.h"
 #include "profile/threads.h"
 #include "read/reader.h"

@@ -1,5 +1,8 @@
 /* VTune's gprof-cc report. Each function has a block: its callers, its own row, which starts with
- * its number, and its callees. So every edge is there twice, unless the report was cut. */
+ * its number, and its callees. So every edge is there twice, unless the report was cut.
+ *
+ * As in gprof, calls within a cycle have no time, and a member's total leaves out the rest of
+ * its cycle. Negative time in children counts as 0. */
 #include "read/vtune/report.h"
 #include "support/containers/index.h"
 

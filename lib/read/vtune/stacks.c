@@ -1,4 +1,8 @@
-/* VTune's two reports of whole call stacks: top-down and callstacks. */
+/* VTune's two reports of whole call stacks: top-down and callstacks.
+ *
+ * Totals are worked out from self times. Time that no listed stack accounts for, as after
+ * -limit, goes to the function with no caller. A row that an option drops loses its self time,
+ * and hands its callees to its caller. */
 #include "profile/stacks.h"
 #include "read/vtune/report.h"
 

@@ -1,5 +1,9 @@
 /* Intel VTune's reports. Tells their kinds apart by the header, and reads the flat one, hotspots.
- */
+ *
+ * Columns are found by name, and the separator may be a tab, a comma or a semicolon. VTune's own
+ * "war:" and "vtune:" lines are skipped, and so is a Total row that a spreadsheet has added.
+ * Rows of one name are added up. Under `-group-by source-line`, each line is a row called
+ * FILE_L<line>. */
 #include "read/vtune/report.h"
 
 typedef struct {

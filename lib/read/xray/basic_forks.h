@@ -1,7 +1,11 @@
 /* Drops the records that a fork wrote twice.
  *
  * A child inherits the records that its parent had not yet written, and both append them to the
- * same log, under the parent's ids. Either may write first, and a child may do so much later. */
+ * same log, under the parent's ids. Either may write first, and a child may do so much later.
+ *
+ * A stretch that repeats its thread's own records is dropped if another process's records stand
+ * next to either copy, or if it is less than a buffer and stops inside a call. That misses the
+ * repeat of a single record by a child that made no calls. */
 #ifndef XG_READ_XRAY_BASIC_FORKS_H
 #define XG_READ_XRAY_BASIC_FORKS_H
 

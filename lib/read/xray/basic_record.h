@@ -1,4 +1,15 @@
-/* The 32-byte records of XRay's basic mode. */
+/* The 32-byte records of XRay's basic mode.
+ *
+ *   offset  function record                        argument record
+ *   0       u16 0                                  u16 1
+ *   2       u8 CPU, u8 kind
+ *   4       u32 function                           u32 function
+ *   8       u64 time                               u32 thread, u32 process
+ *   16      u32 thread, u32 process (version 3)    u64 value
+ *
+ * The kinds are 0 for an entry, 1 for an exit, 2 for a tail exit and 3 for an entry with an
+ * argument. Each thread appends 1,024 records at a time, so the file is in order only within a
+ * thread. An argument whose entry the runtime dropped is skipped. */
 #ifndef XG_READ_XRAY_BASIC_RECORD_H
 #define XG_READ_XRAY_BASIC_RECORD_H
 

@@ -1,4 +1,9 @@
-/* Finds the buffers of an FDR log and puts them in order, without reading their records. */
+/* Finds the buffers of an FDR log and puts them in order, without reading their records.
+ *
+ * Once XRay's ring has wrapped, buffers are out of order, so they are sorted by their clock and
+ * then by their first time. The runtime can also write one buffer twice. After a fork each
+ * process writes a log with the calls from before it; those count once, but a call that was
+ * running at the fork ends in each process and counts in each. */
 #ifndef XG_READ_XRAY_FDR_INDEX_H
 #define XG_READ_XRAY_FDR_INDEX_H
 

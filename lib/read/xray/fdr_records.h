@@ -1,4 +1,22 @@
-/* The records inside one buffer of an FDR log. */
+/* The records inside one buffer of an FDR log.
+ *
+ * A function record has 8 bytes: a u32 with 0 in bit 0, the kind in bits 1 to 3 and the function
+ * in the rest, and then a u32 to add to the running time. Other records have 16 bytes, and these
+ * fields after their first:
+ *
+ *   extents        u64 bytes that follow. It begins a buffer, from version 2
+ *   new buffer     u32 thread
+ *   clock          u64 seconds, u32 microseconds. In our logs it is a counter
+ *   process        u32 process, from version 3
+ *   CPU            u16 CPU, u64 running time
+ *   time reset     u64 running time
+ *   argument       u64 value, for the entry before
+ *   custom event   u32 size of the payload that follows, u32 time to add (before version 5, u64)
+ *   typed event    u32 size of the payload that follows, u32 time to add, u16 type
+ *   end of buffer  in version 1, where filler follows up to the capacity
+ *
+ * XRay's runtime states 16 bytes too few for each typed event, so a buffer can end inside a
+ * record. */
 #ifndef XG_READ_XRAY_FDR_RECORDS_H
 #define XG_READ_XRAY_FDR_RECORDS_H
 

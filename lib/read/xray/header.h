@@ -1,4 +1,14 @@
-/* The 32 bytes that begin basic and FDR logs. */
+/* The 32 bytes that begin basic and FDR logs.
+ *
+ *   0   u16  version, from which the byte order follows
+ *   2   u16  0 for basic, 1 for FDR
+ *   4   u32  bit 0: constant TSC; bit 1: nonstop TSC
+ *   8   u64  ticks per second, or 0 if unknown
+ *   16  u64  FDR: the capacity of one buffer
+ *
+ * Unused bytes are not zero, here or in any record. Where the runtime finds no CPU frequency, as
+ * in most virtual machines, ticks are nanoseconds since 1970. Those do not fit a double, and can
+ * step backwards. */
 #ifndef XG_READ_XRAY_HEADER_H
 #define XG_READ_XRAY_HEADER_H
 

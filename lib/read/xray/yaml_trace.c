@@ -1,4 +1,8 @@
-/* What `convert -f yaml` writes: a header, then a list of records. Every version reads alike. */
+/* What `convert -f yaml` writes: a header, then a list of records. Every version reads alike.
+ *
+ * A record needs `kind`, `tsc`, and for a call `func-id`. Names in `function` are used unless
+ * there is a map. An unknown key is an error, so that a mistyped one cannot become a wrong
+ * number. A last line that was cut short is dropped, with a warning. */
 #include "read/reader.h"
 #include "read/xray/yaml_record.h"
 

@@ -1,5 +1,15 @@
 /* Changes a running process, in three short pauses: to put the runtime in, to give it the code that
- * has been planned meanwhile, and to put everything back. */
+ * has been planned meanwhile, and to put everything back.
+ *
+ * - A thread that is inside a window, now or when a signal's handler returns, is moved to the
+ *   trampoline.
+ * - The old code is moved aside by mremap and moved back, so that no write has to be forced.
+ * - An attachment takes the place of earlier ones with the same digest, so that stubs do not
+ *   pile up.
+ * - Root reads the process's seccomp filter for the runtime's verdict, and suspends it for the
+ *   borrowed thread while that runs only our code.
+ * - If the keeper is killed between pauses, tracing stops, and the next snapshot puts the code
+ *   back. */
 #ifndef XG_RECORD_ATTACH_ATTACHMENT_H
 #define XG_RECORD_ATTACH_ATTACHMENT_H
 

@@ -1,4 +1,8 @@
-/* Finds who made a call, from its return address and the jump that may have led to it. */
+/* Finds who made a call, from its return address and the jump that may have led to it.
+ *
+ * If the return address lies in untraced code, as for qsort's comparison, the caller is the top
+ * timed frame. Such a counter ticks whenever that frame may have changed, and a function that
+ * has called back in this way stays timed. */
 #include "record/collect/frames.h"
 
 /* The same rule as xg_chain_next's. */

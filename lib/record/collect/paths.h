@@ -1,5 +1,9 @@
 /* Which counted calls lie between a timed call and the code that runs beneath it. A counted call
- * stores no event, so that is found from the stack, and from the calls that have been counted. */
+ * stores no event, so that is found from the stack, and from the calls that have been counted.
+ *
+ * A timed call's entry comes with its whole return address, so its direct caller is exact. If
+ * several counted paths lead to that caller, we take the one that a sample inside such a call
+ * last showed, or else the most used. */
 #ifndef XG_RECORD_COLLECT_PATHS_H
 #define XG_RECORD_COLLECT_PATHS_H
 

@@ -1,4 +1,9 @@
-/* Finds when a thread ended, and how it spent the time since its last event. */
+/* Finds when a thread ended, and how it spent the time since its last event.
+ *
+ * The end is exact after pthread_exit or exit. After _exit, exec or a fatal signal it lies
+ * between two of our looks at the process, and is never put more than 5 ms late. We ask the
+ * kernel about threads that have fallen silent, so the waits before such an end are known too.
+ * Since the last such question, a thread counts as it was last seen. */
 #include "record/collect/frames.h"
 
 enum { SHORT_SILENCES_A_SECOND = 500, SAMPLES_IN_A_SILENCE = 8, LATEST_GUESSES_A_SECOND = 200 };

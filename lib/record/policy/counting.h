@@ -1,4 +1,14 @@
-/* Which functions are timed, and which are only counted. */
+/* Which functions are timed, and which are only counted.
+ *
+ * A function stays timed if timing it costs little beside what its slow calls take. A wait in a
+ * counted function, or three samples in one call of it, makes it timed again.
+ *
+ * When a timed call jumps to a counted function, that call is followed: it is timed, so that the
+ * jumper's call lasts until it returns. A function's exits look for this only for a while after
+ * the last such jump, so a later one ends the jumper early by one short call.
+ *
+ * A function can change its mode during a call. Its exits change last on the way to counting,
+ * and first on the way back. A call that has lost its exit ends at the last event beneath it. */
 #ifndef XG_RECORD_POLICY_COUNTING_H
 #define XG_RECORD_POLICY_COUNTING_H
 

@@ -1,6 +1,10 @@
 /* A guard shows the runtime a system call that is made by an instruction of the program's own, just
  * before it is made. That is how the runtime learns of a seccomp filter that does not come through
- * the C library, and of everything where it has been injected. */
+ * the C library, and of everything where it has been injected.
+ *
+ * Every `syscall` instruction whose number may be that of seccomp or prctl gets one. Outside the
+ * functions of the unwind table, only a constant number is seen. If such an instruction has no
+ * room for a guard, the process counts as confined from the moment that its code is loaded. */
 #ifndef XG_RECORD_SITES_GUARDS_H
 #define XG_RECORD_SITES_GUARDS_H
 

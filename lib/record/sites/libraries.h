@@ -1,6 +1,10 @@
 /* The calls that a program makes into system libraries. Only the functions that its own objects
  * import are patched, with those that they jump to, in the library itself. So each program has a
- * view of each library: an object whose map has just those functions. */
+ * view of each library: an object whose map has just those functions.
+ *
+ * Their trampolines pass by the sleds if the return address follows a direct call in a system
+ * library, so a library's own calls are not traced. Of a library that was loaded before the
+ * object that imports from it, this finds the functions of libc, libm and libstdc++ alone. */
 #ifndef XG_RECORD_SITES_LIBRARIES_H
 #define XG_RECORD_SITES_LIBRARIES_H
 

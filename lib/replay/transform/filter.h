@@ -1,4 +1,4 @@
-/* The transform that chooses which calls count. docs/reading-the-graph.md gives the meanings. */
+/* The transform that chooses which calls count. docs/why-slow.md gives the meanings. */
 #ifndef XG_REPLAY_TRANSFORM_FILTER_H
 #define XG_REPLAY_TRANSFORM_FILTER_H
 

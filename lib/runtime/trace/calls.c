@@ -1,5 +1,9 @@
 /* Sees the C library's system calls. It tells of each one that took long, and of each one that may
- * end another thread's wait. A lock that is not contended makes none, and so costs nothing. */
+ * end another thread's wait. A lock that is not contended makes none, and so costs nothing.
+ *
+ * After a call that blocked, the thread stores its arguments, its file and its stack. It stores
+ * the same before a futex wake for which a thread waits, and before a write to a pipe that has
+ * been quiet. */
 #include "runtime/trace/thread.h"
 
 #include "runtime/bytes.h"

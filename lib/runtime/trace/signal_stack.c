@@ -1,4 +1,7 @@
-/* Gives the timer's signal a stack to run on, since a thread's own may have no room for it. */
+/* Gives the timer's signal a stack to run on, since a thread's own may have no room for it.
+ *
+ * Ours is taken away before the program calls sigaltstack. The program's own serves if it has 32
+ * KiB, or 8 KiB where it has only handlers for crashes. */
 #include "runtime/trace/thread.h"
 
 #include <signal.h>

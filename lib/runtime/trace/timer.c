@@ -2,7 +2,10 @@
  *
  * The timer counts user time, so it expires only at a tick that interrupts the program's own code,
  * and never in a system call. Its signal is one that glibc keeps for itself: a program cannot block
- * it, handle it or wait for it, and glibc's handler ignores what glibc has not sent. */
+ * it, handle it or wait for it, and glibc's handler ignores what glibc has not sent.
+ *
+ * Our handler passes glibc's own signals on, and takes the handler back after the first
+ * pthread_create. All timers are deleted before a seccomp filter that forbids rt_sigreturn. */
 #include "runtime/trace/thread.h"
 
 #include <signal.h>

@@ -1,4 +1,9 @@
-/* Reads a thread's usage after each gap that is long enough to hold a wait. */
+/* Reads a thread's usage after each gap that is long enough to hold a wait.
+ *
+ * With the kernel's switch records, only long gaps are read, for the time that a virtual machine
+ * loses. Without them, a thread that switches in shorter gaps lowers its limit, and keeps it low
+ * while enough readings find a switch. A reading makes preemption in the slow path likely, so a
+ * second one tells that from the recorder's own work. */
 #include "runtime/trace/thread.h"
 
 #include <sys/resource.h>

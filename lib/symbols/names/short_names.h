@@ -1,4 +1,10 @@
-/* Names short enough for a picture. */
+/* Names short enough for a picture.
+ *
+ * They have no return type, parameters, template arguments, or anonymous and inline namespaces.
+ * One over 40 bytes also loses its outer scopes, down to Class::method. Where two would look the
+ * same, what differs comes back, as in `put(…, long)`, `<app::Id as Debug>::fmt`, `helper
+ * (parse.c)` or at last `helper #12`. The mark of an OpenMP region or of a coroutine's part
+ * always stays. */
 #ifndef XG_SYMBOLS_NAMES_SHORT_NAMES_H
 #define XG_SYMBOLS_NAMES_SHORT_NAMES_H
 

@@ -1,4 +1,12 @@
-/* What is shown of one profile's call graph, shared by its picture, legend and table. */
+/* What is shown of one profile's call graph, shared by its picture, legend and table.
+ *
+ * Functions are picked in turn from rankings by total time, by self time and by each statistic
+ * that the user chose, so one rare slow call stays in view under `-c max`. A recursive edge adds
+ * nothing to a total, so its width comes from its sum, capped at the totals of its two ends.
+ *
+ * The colour scale is fitted to the values in the picture, over at most four orders of
+ * magnitude. Calls that merely span a thread take no part in the fit, and its top stops short of
+ * the few largest values, so that neither can make everything else pale. */
 #ifndef XG_VIEW_GRAPH_VIEW_H
 #define XG_VIEW_GRAPH_VIEW_H
 

@@ -1,4 +1,4 @@
-/* A comparison as JSON. docs/comparing-builds.md lists the fields. */
+/* A comparison as JSON. docs/json.md lists the fields. */
 #include "view/diff/places.h"
 #include "view/look.h"
 #include "write/place.h"

@@ -1,4 +1,7 @@
-/* Callgrind's profile format, for KCachegrind and callgrind_annotate. */
+/* Callgrind's profile format, for KCachegrind and callgrind_annotate.
+ *
+ * A function's cost is its self time, all on its first line. A call's cost counts recursion
+ * once, so inclusive costs equal our totals. */
 #include "support/text/text.h"
 #include "write/export.h"
 #include "write/writer.h"

@@ -1,4 +1,4 @@
-/* The whole profile as JSON, which is also the saved profile. See docs/profile-format.md. */
+/* The whole profile as JSON, which is also the saved profile. See docs/json.md. */
 #include "profile/saved.h"
 #include "profile/threads.h"
 #include "syntax/json.h"

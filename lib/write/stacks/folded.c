@@ -1,4 +1,6 @@
-/* Folded stacks: a line for each stack, with its frames between semicolons and then its weight. */
+/* Folded stacks: a line for each stack, with its frames between semicolons and then its weight.
+ *
+ * The format has no escapes, so a semicolon in a name becomes a colon. */
 #include "support/text/text.h"
 #include "write/export.h"
 #include "write/stacks/listing.h"

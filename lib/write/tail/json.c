@@ -1,4 +1,4 @@
-/* The explanation of a tail, for programs. docs/tail-latency.md lists the fields. */
+/* The explanation of a tail, for programs. docs/json.md lists the fields. */
 #include "profile/threads.h"
 #include "view/look.h"
 #include "view/tail/words.h"

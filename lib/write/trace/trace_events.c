@@ -1,4 +1,12 @@
-/* Chrome's trace-event JSON. It is made from the replay's calls, so that events always nest. */
+/* Chrome's trace-event JSON. It is made from the replay's calls, so that events always nest.
+ *
+ * Frames that an exception left end with the catcher, and an exit without an entry is left out.
+ * An open call has an E only if its time is known, and that E has "open": true. Where a thread's
+ * clock stepped back, its later events are moved forward by the step.
+ *
+ * Waits are X events of the category xgraph.wait, which our reader passes over. A counted
+ * function has events only around timed calls, with "timed": false. `args.func-id` and
+ * `otherData.ticks-per-second` let us read the file back with the same ids and ticks. */
 #include "profile/threads.h"
 #include "support/containers/append.h"
 #include "support/text/microseconds.h"

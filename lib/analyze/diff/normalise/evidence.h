@@ -1,4 +1,15 @@
-/* Tells a number of calls that the clock chose from one that the work needs. */
+/* Tells a number of calls that the clock chose from one that the work needs.
+ *
+ * Any of these is a sign of the clock:
+ *
+ * - A run that `compare` throttles makes far fewer calls.
+ * - The number of calls varies from run to run, and their time does not.
+ * - One side makes fewer calls, and they take as long in all.
+ * - The numbers of calls are those of rounds that double.
+ *
+ * Calls are no loop if those beneath them stay the same, as with batches, or if they are a round
+ * number that is the same in every run. A loop that lasts much longer on one side, or that runs
+ * beside another thread's fixed work, is taken for a wait. */
 #ifndef XG_ANALYZE_DIFF_NORMALISE_EVIDENCE_H
 #define XG_ANALYZE_DIFF_NORMALISE_EVIDENCE_H
 

@@ -1,6 +1,9 @@
 /* Loops whose number of repetitions is not part of the work: they run to a deadline, calibrate
  * themselves, or were named by --per. They go by symbols, so they apply to any run of the builds.
- */
+ *
+ * Of the calls that a loop makes in a fixed proportion, the rarest is the unit of work, so more
+ * of the others are a regression. What several loops call is scaled by an estimate, so it is
+ * compared by its mean, and is blamed only if a loop changed too. */
 #ifndef XG_ANALYZE_DIFF_NORMALISE_LOOPS_H
 #define XG_ANALYZE_DIFF_NORMALISE_LOOPS_H
 

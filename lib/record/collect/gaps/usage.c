@@ -1,7 +1,10 @@
 /* Finds waits from a thread's own readings of its usage, which come after each long gap.
  *
  * Wall time less processor time was spent waiting. Beside the kernel's switch records, that is only
- * what they miss, such as the time for which a virtual machine was not run. */
+ * what they miss, such as the time for which a virtual machine was not run.
+ *
+ * If a thread has both slept and been preempted in one gap, its run-queue delay in /proc tells
+ * the two apart. */
 #include "record/collect/frames.h"
 
 #include "record/clock.h"

@@ -1,8 +1,22 @@
 /* How to patch an object that has no sleds: its functions, the instructions that move to
- * trampolines, and the edits that lead there. docs/recorder.md shows the techniques.
+ * trampolines, and the edits that lead there.
  *
  * A plan follows from the file's bytes and symbols alone, and holds no pointers, so it can be kept.
- * Addresses are the object's own. Functions count from 1. */
+ * Addresses are the object's own. Functions count from 1.
+ *
+ * What makes it hard, and what is done about each:
+ *
+ * - Under five bytes are free. The window takes in padding or more instructions, or a two-byte
+ *   hop leads to a jump on an island of free bytes. Other code may be moved to make an island.
+ * - A branch leads into a window. It is redirected to the trampoline or an island, or it moves
+ *   too.
+ * - A call comes within five bytes. The window becomes one call of the trampoline, padded with
+ *   prefixes, so that the return address stays.
+ * - A leaf has no room at all. If every call of it is in sight, those calls lead to a copy.
+ * - An indirect jump may be a switch or a tail call. Its target is tested when it runs, with the
+ *   flags and the red zone kept.
+ * - A frameless cold part looks like a function. What only one function jumps to is its part,
+ *   unless a symbol or its alignment speaks against that. */
 #ifndef XG_RECORD_SITES_PLAN_PLAN_H
 #define XG_RECORD_SITES_PLAN_PLAN_H
 

@@ -11,13 +11,29 @@ import subprocess
 import sys
 from pathlib import Path
 
+
+def prose_of(page: Path) -> str:
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors_of(page: Path) -> set[str]:
+    titles = re.findall(r"^#+ (.*)", prose_of(page), flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+def check_links(page: Path) -> None:
+    prose = re.sub(r"`[^`\n]*`", "", prose_of(page))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), f"{page.name} links to {path}"
+        assert not anchor or anchor in anchors_of(target), f"{page.name} links to {path}#{anchor}"
+
+
 project = Path(sys.argv[1])
 files = list(Path().iterdir())
-for page in [project / "README.md", *sorted(project.glob("docs/*.md"))]:
+for page in [*sorted(project.glob("*.md")), *sorted(project.glob("docs/*.md"))]:
+    check_links(page)
     text = page.read_text("utf-8")
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", text, flags=re.DOTALL)
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
-        assert (page.parent / target).exists(), f"{page.name} links to {target}"
     blocks = re.findall(r"^```sh\n(.*?)^```", text, flags=re.DOTALL | re.MULTILINE)
     if not blocks:
         continue
