@@ -106,8 +106,12 @@ static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_m
   return NULL;
 }
 
+/* Cancelling a thread that waits in the hook unwinds through it, and no unwinder knows of an
+ * injected runtime. */
 static void hook_system_calls(xg_program *program, xg_tracee *tracee, const xg_image *image,
                               xg_call_sites *call_sites) {
+  if (program->may_cancel)
+    return;
   const xg_address_range stubs = xg_hook_system_calls(call_sites, tracee, image);
   if (stubs.end == stubs.start)
     return;
@@ -151,6 +155,8 @@ xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival,
     return NULL;
   for (guint i = 0; i < arrival->importers->len; i++)
     add_imports(program, arrival->importers->pdata[i]);
+  program->may_cancel |=
+      xg_tracee_is_injected(arrival->tracee) && xg_object_may_cancel(arrival->object);
   xg_arrival chosen = *arrival;
   xg_error *error = arrival->library_code ? xg_libraries_view(&program->libraries, arrival->object,
                                                               arrival->library_code, &chosen.object)

@@ -42,6 +42,7 @@ typedef struct {
   gint64 unsettled_at; /* when it began, or a function last changed its mode */
   gint64 next_look_for_code, began;
   bool makes_code; /* it has some that comes from no file */
+  bool may_cancel; /* it was entered by ptrace, and may call pthread_cancel */
   bool switched_on;
   const char *cut;     /* why tracing has stopped for good, or NULL */
   GPtrArray *refusals; /* texts: the code that could not be patched */

@@ -109,6 +109,8 @@ typedef struct {
   _Atomic uint32_t missed[XG_MISSED_KINDS];
   _Atomic uint32_t awaits_pipes; /* a thread has waited long for a pipe or an eventfd */
   _Alignas(64) _Atomic uint32_t next_to_try;
+  _Alignas(64) _Atomic uint32_t pipe_writers; /* the threads that are writing to one */
+  _Atomic uint64_t pipe_writers_since;
   _Alignas(64) _Atomic uint32_t futex_waiters[XG_FUTEX_BUCKETS]; /* by a hash of the address */
 } xg_arena;
 

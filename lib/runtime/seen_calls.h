@@ -45,10 +45,12 @@ enum { XG_PEER_BYTES = 32, XG_LINK_BYTES = 248 };
 
 typedef struct {
   int64_t number, result;
-  uint64_t began; /* in ticks */
-  uint64_t arguments[2];
+  uint64_t began;        /* in ticks */
+  uint64_t arguments[2]; /* after a wait for several descriptors, the first is the ready one */
   /* Of a descriptor. Each is 0 or empty if it is not known. */
-  uint64_t device, inode, mode;
+  uint64_t device, inode;
+  uint32_t mode;
+  uint32_t for_room; /* it waits for room in a pipe, or makes some; or else it is for data */
   uint16_t peer[XG_PEER_BYTES / 2]; /* a sockaddr */
   char link[XG_LINK_BYTES];         /* as /proc has it */
 } xg_seen_call;

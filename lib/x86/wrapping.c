@@ -132,12 +132,30 @@ static bool go_to_hook(xg_x86_output *stubs, ZydisRegister spare, uint64_t next,
 }
 
 /* A system call overwrites rcx anyway. */
+static bool repeat_for_hook(xg_x86_output *stubs, xg_x86_code code, uint64_t hook) {
+  copy(stubs, code);
+  return go_to_hook(stubs, ZYDIS_REGISTER_RCX, code.address + code.size + XG_X86_SYSTEM_CALL_BYTES,
+                    hook);
+}
+
 bool xg_x86_wrap_system_call(xg_x86_code code, uint64_t place, xg_x86_output *stubs, uint64_t hook,
                              xg_x86_patch *patch) {
-  const uint64_t stub = xg_x86_here(stubs),
-                 next = code.address + code.size + XG_X86_SYSTEM_CALL_BYTES;
-  copy(stubs, code);
-  return go_to_hook(stubs, ZYDIS_REGISTER_RCX, next, hook) &&
+  const uint64_t stub = xg_x86_here(stubs);
+  return repeat_for_hook(stubs, code, hook) &&
+         replace_first(code, place, ZYDIS_MNEMONIC_JMP, stub, patch);
+}
+
+bool xg_x86_wrap_one_call(xg_x86_code code, uint64_t place, xg_x86_output *stubs, uint32_t number,
+                          uint64_t otherwise, uint64_t hook, xg_x86_patch *patch) {
+  instruction only;
+  if (!decode(code, &only) || only.is.length != code.size ||
+      only.is.mnemonic != ZYDIS_MNEMONIC_MOV || writes(&only, ZYDIS_REGISTER_RAX))
+    return false;
+  const uint64_t stub = xg_x86_here(stubs);
+  xg_x86_emit(stubs, ZYDIS_MNEMONIC_CMP, xg_x86_register(ZYDIS_REGISTER_RAX),
+              xg_x86_number(number));
+  xg_x86_emit_branch(stubs, ZYDIS_MNEMONIC_JNZ, otherwise, ZYDIS_BRANCH_WIDTH_32);
+  return repeat_for_hook(stubs, code, hook) &&
          replace_first(code, place, ZYDIS_MNEMONIC_JMP, stub, patch);
 }
 

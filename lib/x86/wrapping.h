@@ -41,6 +41,9 @@ bool xg_x86_wrap_cancellable(xg_x86_code code, uint64_t place, xg_x86_output *st
  * for its first instruction, which lies at `place`. `hook` is where the hook's address lies. */
 bool xg_x86_wrap_system_call(xg_x86_code code, uint64_t place, xg_x86_output *stubs, uint64_t hook,
                              xg_x86_patch *patch);
+/* For the call with that number alone. The others go to `otherwise`. It changes the flags. */
+bool xg_x86_wrap_one_call(xg_x86_code code, uint64_t place, xg_x86_output *stubs, uint32_t number,
+                          uint64_t otherwise, uint64_t hook, xg_x86_patch *patch);
 bool xg_x86_follow_system_call(xg_x86_code code, uint64_t place, xg_x86_output *stubs,
                                uint32_t head, uint64_t hook, xg_x86_patch *patch);
 

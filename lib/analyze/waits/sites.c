@@ -28,12 +28,22 @@ static uint32_t only_call_line(const xg_profile *profile, const xg_function *cal
   return line;
 }
 
+/* A static program holds its libraries, which then show by their lack of source. */
+static size_t count_library_frames(const xg_profile *profile, const xg_function *const *frames,
+                                   size_t count) {
+  size_t inner = 0;
+  while (inner < count && frames[inner]->library)
+    inner++;
+  size_t bare = 0;
+  while (!inner && bare < count && !xg_function_location(profile, frames[bare]).file)
+    bare++;
+  return inner || bare == count ? inner : bare;
+}
+
 xg_wait_site xg_wait_site_of(const xg_profile *profile, const xg_function *const *frames,
                              size_t count, bool of_release, xg_code_place place,
                              xg_line_finder lines) {
-  size_t innermost = 0;
-  while (innermost < count && frames[innermost]->library)
-    innermost++;
+  const size_t innermost = count_library_frames(profile, frames, count);
   size_t own = innermost;
   while (own < count && only_wraps(profile, frames[own], of_release))
     own++;

@@ -5,6 +5,7 @@
 #include "record/ptrace/places.h"
 #include "record/tracee/process.h"
 #include "support/scratch.h"
+#include "x86/system_calls.h"
 
 #include <linux/kcmp.h>
 #include <string.h>
@@ -18,6 +19,7 @@ enum { MOST_HOPS = 4, MOST_GENERATIONS = 16, INSTRUCTION_BYTES = 15 };
 typedef struct {
   xg_injected *target;
   GArray *mappings;
+  uint64_t after_call; /* where a thread is while it waits in the runtime's hook */
   bool is_wary;
   bool is_busy; /* a thread is in code of ours */
 } inspection;
@@ -53,16 +55,20 @@ static uint64_t leave_patch(void *context, uint64_t address, bool doubtful) {
     address = first.target;
   }
   const xg_mapping *mapping = xg_mapping_at(job->mappings, address);
-  const bool in_ours = mapping && xg_mapping_is_named(mapping, XG_FILE_PREFIX) &&
+  /* Such a wait may never end, and the hook can do without the runtime's memory. */
+  const bool waits = job->after_call - address <= XG_X86_SYSTEM_CALL_BYTES;
+  const bool in_ours = !waits && mapping && xg_mapping_is_named(mapping, XG_FILE_PREFIX) &&
                        !parked_at(&job->target->injection, address);
   job->is_busy |= (in_sled || in_ours) && (job->is_wary || !doubtful);
   return address;
 }
 
 /* *is_done stays false if a thread was in the way. */
-static xg_error *restore_stopped(xg_injected *target, bool is_wary, bool *is_done) {
+static xg_error *restore_stopped(xg_attachment *attachment, bool is_wary, bool *is_done) {
+  xg_injected *target = &attachment->target;
   xg_injection *injection = &target->injection;
-  inspection job = {target, xg_mappings_of(target->process.pid), is_wary, false};
+  inspection job = {target, xg_mappings_of(target->process.pid),
+                    attachment->notice.hooks[XG_HOOKS_AFTER_SYSTEM_CALL], is_wary, false};
   for (xg_parked_code *each = injection->parked; each < injection->parked + injection->parked_count;
        each++) {
     const xg_mapping *now = xg_mapping_at(job.mappings, each->address);
@@ -94,7 +100,7 @@ xg_error *xg_restore_process(xg_attachment *attachment, pid_t pid) {
     error = xg_begin_pause(attachment, pid);
     is_done = !target->injection.in_use;
     if (!error && !is_done)
-      error = restore_stopped(target, i < WARY_TRIES, &is_done);
+      error = restore_stopped(attachment, i < WARY_TRIES, &is_done);
     xg_end_pause(attachment);
   }
   return error || is_done

@@ -24,20 +24,30 @@ void xg_visit_trace(FILE *trace, xg_error *(*visit)(void *context, const xg_piec
   xg_error_free(error);
 }
 
-static xg_error *add_called(void *context, const xg_piece *piece) {
+typedef struct {
+  xg_index *called, *sampled;
+} mentions;
+
+static xg_error *add_mentioned(void *context, const xg_piece *piece) {
+  const mentions *found = context;
+  bool roomy = true;
   for (const xg_event *event = piece->events; event < piece->events + piece->event_count; event++)
-    if ((xg_is_timed(event) || event->kind == XG_STACK_FRAME) &&
-        !xg_index_find_or_add(context, event->id & ~(uint32_t)XG_COUNTED_FRAME, true))
-      return xg_fail_memory();
+    if (xg_is_timed(event) || event->kind == XG_STACK_FRAME)
+      roomy &= !!xg_index_find_or_add(found->called, event->id & ~(uint32_t)XG_COUNTED_FRAME, true);
   for (size_t i = 0; i < piece->frames.count; i++)
-    if (!xg_index_find_or_add(context, piece->frames.items[i], true))
-      return xg_fail_memory();
-  return NULL;
+    roomy &= !!xg_index_find_or_add(found->called, piece->frames.items[i], true);
+  for (size_t i = 0; i < piece->details.count; i++) {
+    const xg_log_detail *detail = &piece->details.items[i];
+    if (detail->place_id)
+      roomy &= !!xg_index_find_or_add(found->sampled,
+                                      xg_pair(detail->place_id, (uint32_t)detail->offset), true);
+  }
+  return roomy ? NULL : xg_fail_memory();
 }
 
 /* Reading the trace will report any damage, which here only costs source lines. */
-void xg_list_called(FILE *trace, xg_index *called) {
-  xg_visit_trace(trace, add_called, called);
+void xg_list_mentioned(FILE *trace, xg_index *called, xg_index *sampled) {
+  xg_visit_trace(trace, add_mentioned, &(mentions){called, sampled});
 }
 
 static void copy_functions(xg_map *to, const xg_member *from, const xg_index *called) {

@@ -21,8 +21,8 @@ char *xg_names_path(const char *trace);
 /* Shows the events of a flushed trace, until `visit` returns an error or the trace is damaged. */
 void xg_visit_trace(FILE *trace, xg_error *(*visit)(void *context, const xg_piece *piece),
                     void *context);
-/* Adds the ids that a flushed trace mentions. */
-void xg_list_called(FILE *trace, xg_index *called);
+/* Adds the ids and the places that a flushed trace mentions, as xg_names_source has them. */
+void xg_list_mentioned(FILE *trace, xg_index *called, xg_index *sampled);
 /* Finds the source lines that the names will need. False if it stopped at the time `until`. */
 bool xg_look_up_lines(const GArray *members, bool (*was_called)(const void *context, uint32_t id),
                       const void *context, gint64 until);

@@ -244,7 +244,7 @@ static xg_error *prepare(xg_finished_trace *trace, const char *path) {
   if (error || !trace->members)
     return error;
   if (!trace->called.count)
-    xg_list_called(trace->file.file, &trace->called);
+    xg_list_mentioned(trace->file.file, &trace->called, &trace->sampled);
   xg_look_up_lines(trace->members, is_listed, &trace->called, G_MAXINT64);
   return NULL;
 }

@@ -18,6 +18,7 @@ enum { LONGEST_SITE = 64, JOINED_PAGES = 4 };
 typedef struct {
   uint64_t address; /* the object's own */
   xg_hook hook;     /* the slow one follows the call */
+  bool is_general;  /* it is in `syscall`, by which Rust's and C++'s locks wait */
   uint8_t size, bytes[LONGEST_SITE];
 } site;
 
@@ -26,13 +27,13 @@ typedef struct {
   xg_x86_code function;
   xg_binary *binary;
   uint64_t cancellable; /* of the function that xg_x86_find_cancellable tells of, or 0 */
-  bool calls_cancellable;
+  bool calls_cancellable, is_general;
 } search;
 
 static void keep(const search *job, xg_x86_code code, xg_hook hook) {
   if (!code.size || code.size > LONGEST_SITE)
     return;
-  site found = {code.address, hook, (uint8_t)code.size, {0}};
+  site found = {code.address, hook, job->is_general, (uint8_t)code.size, {0}};
   memcpy(found.bytes, code.bytes, code.size);
   g_array_append_val(job->sites, found);
 }
@@ -50,11 +51,10 @@ static void add_cancellable(void *context, uint64_t address, uint64_t target, bo
 /* An unknown number is taken only where it is known what the function is for. */
 static void add_site(void *context, const xg_x86_call_site *call) {
   const search *job = context;
-  const bool wanted =
-      call->number == XG_X86_UNKNOWN_CALL
-          ? !g_strcmp0(xg_binary_symbol(job->binary, job->function.address), "syscall") ||
-                job->calls_cancellable || xg_x86_mentions(job->function, XG_CALL_futex)
-          : xg_subject_of_call(call->number) != XG_UNSEEN_CALL;
+  const bool wanted = call->number == XG_X86_UNKNOWN_CALL
+                          ? job->is_general || job->calls_cancellable ||
+                                xg_x86_mentions(job->function, XG_CALL_futex)
+                          : xg_subject_of_call(call->number) != XG_UNSEEN_CALL;
   const bool follows = !call->before.size && call->number == XG_CALL_read;
   if (wanted)
     keep(job, follows ? call->after : call->before, follows ? XG_HOOK_SLOW : XG_HOOK_SYSTEM_CALL);
@@ -86,6 +86,7 @@ static GArray *find_sites(const xg_object *object) {
         !xg_x86_find_system_call(job.function).size)
       continue;
     job.calls_cancellable = false;
+    job.is_general = !g_strcmp0(xg_binary_symbol(job.binary, entry->start), "syscall");
     if (job.cancellable)
       xg_x86_walk_branches(job.function, add_cancellable, &job);
     xg_x86_find_call_sites(job.function, add_site, &job);
@@ -152,16 +153,36 @@ static uint8_t *find_instruction(patching *job, uint64_t address, size_t size) {
   return fetch(job, at, size) ? job->code + at : NULL;
 }
 
+/* A guard or a debugger may have changed the code. */
+static bool is_unchanged(patching *job, xg_x86_code code) {
+  for (size_t size; code.size; code = xg_x86_skip(code, size)) {
+    size = xg_x86_decode(code).size;
+    const uint8_t *bytes =
+        find_instruction(job, xg_trampolines_copy_of(&job->image->trampolines, code.address), size);
+    if (!bytes || memcmp(bytes, code.bytes, size) != 0)
+      return false;
+  }
+  return true;
+}
+
 static void patch_site(patching *job, const site *each) {
   const xg_x86_code code = {each->bytes, each->size, job->image->bias + each->address};
   const uint64_t place = xg_trampolines_copy_of(&job->image->trampolines, code.address);
   const size_t size = xg_x86_decode(code).size;
   uint8_t *bytes = find_instruction(job, place, size);
-  if (!bytes || memcmp(bytes, each->bytes, size) != 0) /* a debugger may have changed them */
+  if (!bytes)
+    return;
+  const xg_x86_instruction now = xg_x86_decode((xg_x86_code){bytes, size, place});
+  const bool is_guarded = each->is_general && each->hook == XG_HOOK_SYSTEM_CALL &&
+                          now.kind == XG_X86_JUMP && now.target &&
+                          xg_tracee_is_injected(job->tracee);
+  if (!is_guarded && !is_unchanged(job, code))
     return;
   const uint64_t hook = job->stubs.address + each->hook * sizeof(uint64_t);
   xg_x86_patch patch;
-  if (each->hook == XG_HOOK_SLOW
+  if (is_guarded
+          ? xg_x86_wrap_one_call(code, place, &job->stubs, XG_CALL_futex, now.target, hook, &patch)
+      : each->hook == XG_HOOK_SLOW
           ? xg_x86_follow_system_call(code, place, &job->stubs, XG_MARK_AFTER_READ, hook, &patch)
       : each->hook == XG_HOOK_CANCELLABLE
           ? xg_x86_wrap_cancellable(code, place, &job->stubs, hook, &patch)
@@ -187,8 +208,9 @@ static bool patch_all(patching *job, const GArray *sites) {
 xg_address_range xg_hook_system_calls(xg_call_sites *known, xg_tracee *tracee,
                                       const xg_image *image) {
   const xg_object *object = image->member.object;
-  if (!g_str_has_suffix(object->path, "/libc.so.6") || !image->at_start || !image->copied ||
-      xg_tracee_is_injected(tracee))
+  /* Our pages would hide sleds that are switched in the image. */
+  const bool may_cover = image->copied || (tracee->plan && !object->map->sled_count);
+  if (!xg_object_holds_glibc(object) || !image->at_start || !may_cover)
     return (xg_address_range){0, 0};
   learn(known, object);
   const xg_x86_code *text = xg_code_segments(object->code, &(size_t){0});
@@ -211,7 +233,8 @@ xg_address_range xg_hook_system_calls(xg_call_sites *known, xg_tracee *tracee,
     job.runs = g_array_new(FALSE, FALSE, sizeof(xg_code_source));
     done = patch_all(&job, known->sites);
     g_array_unref(job.runs);
-    madvise(job.code, code_bytes, MADV_REMOVE); /* the process has its own copy */
+    if (!tracee->plan) /* the process has its own copy */
+      madvise(job.code, code_bytes, MADV_REMOVE);
     munmap(bytes, size);
     xg_tracee_refresh(tracee);
   }

@@ -173,12 +173,40 @@ bool xg_object_is_static(const xg_object *object) {
   return !find_segment(xg_binary_elf(object->map->binary), PT_INTERP, &(GElf_Phdr){0});
 }
 
+/* The loader has no interpreter either, and preloads as usual when it is run by its own name. */
+static bool is_static_program(Elf *elf) {
+  return elf && !find_segment(elf, PT_INTERP, &(GElf_Phdr){0}) &&
+         !xg_elf_next_section(elf, NULL, SHT_GNU_verdef, &(GElf_Shdr){0});
+}
+
+/* Only glibc's start-up code adds that note to a program. */
+bool xg_object_holds_glibc(const xg_object *object) {
+  Elf *elf = xg_binary_elf(object->map->binary);
+  return g_str_has_suffix(object->path, "/libc.so.6") ||
+         (is_static_program(elf) && xg_elf_section_named(elf, ".note.ABI-tag", &(GElf_Shdr){0}));
+}
+
+static void forget_if_called(void *address, uint64_t site, uint64_t target, bool is_call) {
+  (void)site, (void)is_call;
+  if (target == *(uint64_t *)address)
+    *(uint64_t *)address = 0;
+}
+
+/* A static program that starts threads has that function, whether it calls it or not. */
+bool xg_object_may_cancel(xg_object *object) {
+  if (!xg_object_holds_glibc(object))
+    return xg_object_has_dynamic_symbol(object, "pthread_cancel");
+  if (!is_static_program(xg_binary_elf(object->map->binary)))
+    return false;
+  xg_object_open_code(object);
+  uint64_t uncalled = xg_code_symbol(object->code, "pthread_cancel");
+  xg_code_search_branches(object->code, forget_if_called, &uncalled);
+  return !uncalled;
+}
+
 bool xg_file_is_static(int fd) {
   Elf *elf = xg_elf_from_fd(fd);
-  GElf_Shdr header;
-  /* The loader has no interpreter either, and preloads as usual when it is run by its own name. */
-  const bool is_static = elf && !find_segment(elf, PT_INTERP, &(GElf_Phdr){0}) &&
-                         !xg_elf_next_section(elf, NULL, SHT_GNU_verdef, &header);
+  const bool is_static = is_static_program(elf);
   elf_end(elf);
   return is_static;
 }

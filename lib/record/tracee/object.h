@@ -66,6 +66,10 @@ bool xg_file_is_static(int fd);
 /* Its file from `offset` on, or NULL. Lowers *size to what is there. */
 const uint8_t *xg_object_bytes(const xg_object *object, uint64_t offset, size_t *size);
 bool xg_object_is_static(const xg_object *object);
+/* Whether it is that library, or a static program that was linked with it. */
+bool xg_object_holds_glibc(const xg_object *object);
+/* Whether it may call pthread_cancel. */
+bool xg_object_may_cancel(xg_object *object);
 bool xg_object_relocates_code(const xg_object *object);
 /* Whether its own code patches sleds or sets XRay's handlers. */
 bool xg_object_drives_xray(xg_object *object);

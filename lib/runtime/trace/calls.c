@@ -2,9 +2,9 @@
  * end another thread's wait. A lock that is not contended makes none, and so costs nothing.
  *
  * After a call that blocked, the thread stores its arguments, its file and its stack. It stores
- * the same before a futex wake for which a thread waits, and before a write to a pipe that has
- * been quiet. */
-#include "runtime/trace/thread.h"
+ * the same before a futex wake for which a thread waits, and before a call on a pipe that may end a
+ * wait. */
+#include "runtime/trace/pipes.h"
 
 #include "runtime/bytes.h"
 #include "runtime/seen_calls.h"
@@ -12,20 +12,16 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-/* In usual long gaps. */
-enum { LEAST_WAIT = 2, LONG_WAIT = 50, QUIET_PIPE = 250 };
-enum { SHORT_STACK_BYTES = 2048, KNOWN_DESCRIPTORS = 4096, SYSTEM_CALL_BYTES = 2 };
+enum { LONG_WAIT = 50 }; /* in usual long gaps */
+enum { SHORT_STACK_BYTES = 2048, SYSTEM_CALL_BYTES = 2 };
 
 /* What xg_system_call_hook keeps on the stack. */
 typedef struct {
-  uint64_t began; /* 0 if the call is of no interest */
+  uint64_t began : 63; /* 0 if the call is of no interest */
+  uint64_t writes_to_pipe : 1;
   int64_t number;
   uint64_t next; /* the address after the library's instruction */
 } hook_frame;
-
-static const uint64_t no_pipe = UINT64_MAX;
-/* By descriptor: when it was last written to, or `no_pipe`, or 0 if it is not known. */
-static _Atomic uint64_t written_at[KNOWN_DESCRIPTORS];
 
 /* NULL unless its calls count. A fork that it has announced must be its next event. */
 static xg_thread *seeing_thread(void) {
@@ -74,20 +70,31 @@ static void name_file(xg_seen_call *call, bool is_long) {
     read_link((uint32_t)call->arguments[0], call);
 }
 
+static bool is_write(int64_t number) {
+  return number == XG_CALL_write || number == XG_CALL_writev;
+}
+
+static bool is_read(int64_t number) {
+  return number == XG_CALL_read || number == XG_CALL_readv;
+}
+
+/* `began` is 0 before the call. */
 static void describe(const xg_registers *registers, int64_t number, uint64_t began,
                      xg_seen_call *call) {
+  const xg_ready ready = began ? xg_find_ready(number, registers) : (xg_ready){-1, false};
   call->number = number;
   call->result = (int64_t)registers->rax;
   call->began = began;
-  call->arguments[0] = registers->rdi;
+  call->arguments[0] = ready.number < 0 ? registers->rdi : (uint64_t)ready.number;
   call->arguments[1] = registers->rsi;
   call->link[0] = '\0';
   call->peer[0] = AF_UNSPEC;
   call->mode = 0;
+  call->for_room = ready.for_room || (began ? is_write(number) : is_read(number));
   struct stat file;
   file.st_dev = file.st_ino = file.st_mode = 0;
-  if (xg_subject_of_call(number) == XG_ON_FILE &&
-      XG_SYSTEM_CALL(SYS_fstat, registers->rdi, &file) == 0)
+  if ((ready.number >= 0 || xg_subject_of_call(number) == XG_ON_FILE) &&
+      XG_SYSTEM_CALL(SYS_fstat, call->arguments[0], &file) == 0)
     xg_note_file(call, &file);
 }
 
@@ -125,62 +132,55 @@ static bool add_call(xg_thread *thread, const xg_seen_call *call, const xg_regis
          (is_known || add_stack(thread, next + 1, stack_bytes));
 }
 
-/* A reader that has waited long has had no write in that time. Until one has been seen to, only a
- * very long quiet is worth telling of. */
-static bool may_wake_reader(uint32_t descriptor, uint64_t time) {
-  const uint64_t last = descriptor < KNOWN_DESCRIPTORS ? written_at[descriptor] : no_pipe;
-  if (last == no_pipe)
-    return false;
-  atomic_store_explicit(&written_at[descriptor], time, memory_order_relaxed);
-  return time - last > (xg_shared->awaits_pipes ? LEAST_WAIT : QUIET_PIPE) * xg_shared->long_gap;
-}
-
 static bool may_wake(int64_t number, const xg_registers *registers, uint64_t time) {
   if (number == XG_CALL_futex)
     return !xg_futex_waits(registers->rsi) && *waiters_at(registers->rdi);
-  return (number == XG_CALL_write || number == XG_CALL_writev) &&
-         may_wake_reader((uint32_t)registers->rdi, time);
+  return is_write(number) ? xg_may_wake_reader((uint32_t)registers->rdi, time)
+                          : is_read(number) && xg_may_wake_writer((uint32_t)registers->rdi, time);
 }
 
-static bool tell_of_waking(xg_thread *thread, const xg_registers *registers,
-                           const hook_frame *frame) {
+static bool tell_of_waking(xg_thread *thread, const xg_registers *registers, int64_t number,
+                           const uint64_t *next) {
   xg_seen_call call;
-  describe(registers, frame->number, 0, &call);
-  if (frame->number != XG_CALL_futex && !xg_is_on_pipe(&call)) {
-    written_at[(uint32_t)registers->rdi] = no_pipe;
-    return false;
-  }
-  return add_call(thread, &call, registers, &frame->next, SHORT_STACK_BYTES);
+  describe(registers, number, 0, &call);
+  if (number != XG_CALL_futex)
+    xg_learn_descriptor((uint32_t)registers->rdi, xg_is_on_pipe(&call));
+  return (number == XG_CALL_futex || xg_is_on_pipe(&call)) &&
+         add_call(thread, &call, registers, next, SHORT_STACK_BYTES);
 }
 
-static void forget_descriptor(int64_t number, const xg_registers *registers) {
-  const uint32_t descriptor = (uint32_t)(number == XG_CALL_close ? registers->rdi : registers->rsi);
-  if ((number == XG_CALL_close || number == XG_CALL_dup2 || number == XG_CALL_dup3) &&
-      descriptor < KNOWN_DESCRIPTORS && written_at[descriptor])
-    written_at[descriptor] = 0;
-}
-
-/* After a long gap it reads the thread's usage, so that earlier waits are not taken for its own. */
-static void before_call(const xg_registers *registers, hook_frame *frame) {
-  forget_descriptor(frame->number, registers);
-  xg_thread *thread = xg_subject_of_call(frame->number) ? seeing_thread() : NULL;
-  const uint64_t time = frame->began = thread ? xg_now() : 0;
-  if (!thread)
-    return;
-  note_entry(thread);
-  if (frame->number == XG_CALL_futex && xg_futex_waits(registers->rsi))
-    ++*waiters_at(registers->rdi);
-  const bool wakes = may_wake(frame->number, registers, time);
+/* After a long gap it reads the thread's usage, so that earlier waits are not taken for its own.
+ * Returns the time at which it is done. */
+static uint64_t begin_call(xg_thread *thread, const xg_registers *registers, int64_t number,
+                           const uint64_t *next) {
+  uint64_t time = xg_now();
+  const bool wakes = may_wake(number, registers, time);
   const bool may_have_waited = !thread->slot->has_switches && xg_may_call(XG_CALLS_WAITS) &&
                                xg_is_reading_due(thread, xg_last_heard(thread, time), time);
   if ((wakes || may_have_waited) && enter(thread)) {
     if (xg_mark_slow_path(thread, time)) {
-      const bool told = wakes && tell_of_waking(thread, registers, frame);
-      xg_add_mark(thread, told ? XG_MARK_WAKING : XG_MARK_RESUMED, 0, frame->began = xg_now());
+      const bool told = wakes && tell_of_waking(thread, registers, number, next);
+      xg_add_mark(thread, told ? XG_MARK_WAKING : XG_MARK_RESUMED, 0, time = xg_now());
     }
     xg_leave(thread);
   }
-  thread->readings.called_at = frame->began;
+  return thread->readings.called_at = time;
+}
+
+static void before_call(const xg_registers *registers, hook_frame *frame) {
+  const int64_t number = frame->number;
+  if (number == XG_CALL_close || number == XG_CALL_dup2 || number == XG_CALL_dup3)
+    xg_forget_descriptor((uint32_t)(number == XG_CALL_close ? registers->rdi : registers->rsi));
+  xg_thread *thread = xg_subject_of_call(number) ? seeing_thread() : NULL;
+  frame->began = 0;
+  if (!thread)
+    return;
+  note_entry(thread);
+  if (number == XG_CALL_futex && xg_futex_waits(registers->rsi))
+    ++*waiters_at(registers->rdi);
+  frame->began = begin_call(thread, registers, number, &frame->next);
+  frame->writes_to_pipe =
+      is_write(number) && xg_begin_write((uint32_t)registers->rdi, frame->began);
 }
 
 static bool tell_of_wait(xg_thread *thread, const xg_registers *registers, int64_t number,
@@ -189,7 +189,8 @@ static bool tell_of_wait(xg_thread *thread, const xg_registers *registers, int64
   xg_seen_call call;
   describe(registers, number, began, &call);
   name_file(&call, is_long);
-  if (xg_is_on_pipe(&call) && !xg_shared->awaits_pipes)
+  /* An event loop may be woken for each request, and is idle until then. */
+  if (xg_is_on_pipe(&call) && !xg_shared->awaits_pipes && !xg_awaits_events(number))
     xg_shared->awaits_pipes = true;
   return add_call(thread, &call, registers, next,
                   is_long ? XG_SAMPLED_STACK_BYTES : SHORT_STACK_BYTES);
@@ -198,7 +199,7 @@ static bool tell_of_wait(xg_thread *thread, const xg_registers *registers, int64
 static void end_call(xg_thread *thread, const xg_registers *registers, int64_t number,
                      uint64_t began, const uint64_t *next) {
   const uint64_t time = xg_now(), blockings = thread->readings.blockings;
-  const bool took_long = time - began >= LEAST_WAIT * xg_shared->long_gap;
+  const bool took_long = time - began >= XG_LEAST_WAIT * xg_shared->long_gap;
   if ((took_long || xg_stamp(time - began, 0) >= thread->long_gap) && enter(thread)) {
     const bool surely_blocked = xg_awaits_events(number) && thread->slot->has_switches;
     thread->readings.ends_call = !surely_blocked;
@@ -214,11 +215,21 @@ static void end_call(xg_thread *thread, const xg_registers *registers, int64_t n
   thread->readings.called_at = time;
 }
 
+/* The call may have begun in an earlier attachment, which counted it elsewhere. */
+static void count_down(_Atomic uint32_t *count) {
+  if (*count)
+    --*count;
+}
+
 static void after_call(const xg_registers *registers, const hook_frame *frame) {
+  if (frame->number == XG_CALL_epoll_ctl)
+    xg_note_watch(registers);
   if (!frame->began)
     return;
+  if (frame->writes_to_pipe)
+    count_down(&xg_shared->pipe_writers);
   if (frame->number == XG_CALL_futex && xg_futex_waits(registers->rsi))
-    --*waiters_at(registers->rdi);
+    count_down(waiters_at(registers->rdi));
   xg_thread *thread = seeing_thread();
   if (thread)
     end_call(thread, registers, frame->number, frame->began, &frame->next);
@@ -232,10 +243,14 @@ static void after_read(const xg_registers *registers) {
   note_entry(thread);
   end_call(thread, registers, XG_CALL_read, xg_last_heard(thread, xg_now()),
            &registers->site_address);
+  if (xg_shared->pipe_writers)
+    begin_call(thread, registers, XG_CALL_read, &registers->site_address);
 }
 
 bool xg_see_call(const xg_registers *registers) {
   hook_frame *frame = (hook_frame *)((char *)registers + offsetof(xg_registers, return_address));
+  if (!xg_shared && registers->head == XG_MARK_AFTER_CALL) /* it has outlasted an attachment */
+    return true;
   if (registers->head == XG_MARK_BEFORE_CALL)
     before_call(registers, frame);
   else if (registers->head == XG_MARK_AFTER_CALL)

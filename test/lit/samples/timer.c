@@ -2,7 +2,7 @@
 // Where perf events are refused, a timer samples each thread, and the program cannot tell.
 // DEFINE: %{samples} = python3 %S/Inputs/samples.py
 // RUN: %fresh && %xray_cc %s -o prog && cc %S/../record/Inputs/refuses.c -o refuses
-// RUN: for case in waits all-signals fiber set-id cancel own-stack threads; do \
+// RUN: for case in waits all-signals fiber set-id cancel own-stack deep-handler threads; do \
 // RUN:   ./refuses perf xgraph record ./prog $case 2> said && not grep 'no samples' said && \
 // RUN:   %{samples} timer leaf || exit 1; done
 //
@@ -142,6 +142,21 @@ static void use_own_stack(size_t size) {
   assert(sigaltstack(NULL, &found) == 0 && found.ss_sp == own_stack && found.ss_size == size);
 }
 
+static void use_much_stack(int number) {
+  volatile char room[2 << 20];
+  for (size_t left = sizeof room; left; left -= 512)
+    room[left - 1] = (char)number;
+  handled = room[511];
+}
+
+/* It has no alternate stack, so it expects to run on the usual one. */
+static void deep_handler(void) {
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = use_much_stack, .sa_flags = SA_ONSTACK},
+            NULL);
+  work(0.1);
+  assert(raise(SIGUSR1) == 0 && handled);
+}
+
 static void *work_briefly(void *unused) {
   work(3e-4);
   return unused;
@@ -212,6 +227,7 @@ int main(int argc, char **argv) {
                {"set-id", set_id},
                {"cancel", cancel},
                {"own-stack", roomy_stack},
+               {"deep-handler", deep_handler},
                {"small-stack", small_stack},
                {"threads", threads},
                {"fork", fork_and_exec},

@@ -5,16 +5,23 @@
 // RUN: %fresh && %xray_cc %s -o prog && cc %S/../record/Inputs/refuses.c -o refuses
 // RUN: for system in '' './refuses perf'; do for case in locks kinds; do \
 // RUN:   $system xgraph record ./prog $case > truth && python3 %S/Inputs/holders.py $case || exit 1; done; done
+// RUN: %gcc_cc -O1 -w -static %s -o static && xgraph record ./static kinds
+// RUN: xgraph waits trace.xray --idle --all | FileCheck %s
+// CHECK-DAG: await_table {{.*}}pthread_rwlock_rdlock table release_table
+// CHECK-DAG: await_word futex {{.*}}word release_word
+// CHECK-DAG: await_pipe read {{.*}} release_pipe
 // clang-format on
 #define _GNU_SOURCE
 #include <assert.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/syscall.h>
@@ -30,7 +37,7 @@ static pthread_mutex_t locks[LOCKS], mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t table = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static sem_t tokens;
-static int word, ends[2], counter, is_changed;
+static int word, ends[2], full[2], counter, is_changed;
 
 static struct {
   const char *function;
@@ -94,6 +101,7 @@ static void log_holders(void) {
 
 static _Atomic int step, released, is_ready;
 static int held_file;
+static char block[100000]; /* more than a pipe holds */
 
 STEP(table, pthread_rwlock_rdlock(&table), pthread_rwlock_unlock(&table))
 STEP(changed, pthread_mutex_lock(&mutex);
@@ -104,6 +112,13 @@ STEP(word, syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, NULL), word = 1;
      syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1))
 STEP(pipe, assert(read(ends[0], &(char){0}, 1) == 1), assert(write(ends[1], "", 1) == 1))
 STEP(eventfd, eventfd_read(counter, &(eventfd_t){0}), eventfd_write(counter, 1))
+STEP(room, assert(write(full[1], block, sizeof block) == sizeof block),
+     for (size_t got = 0; got < sizeof block;) got += read(full[0], block, sizeof block))
+STEP(poll, assert(poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, -1) == 1),
+     assert(write(ends[1], "", 1) == 1))
+STEP(epoll, struct epoll_event event = {.events = EPOLLIN}; const int events = epoll_create(1);
+     epoll_ctl(events, EPOLL_CTL_ADD, counter, &event);
+     assert(epoll_wait(events, &event, 1, -1) == 1), eventfd_write(counter, 1))
 STEP(file, flock(open("locked", O_RDONLY), LOCK_EX), close(held_file))
 
 TRACED void *help(void *unused) {
@@ -112,7 +127,8 @@ TRACED void *help(void *unused) {
   flock(held_file = open("locked", O_RDONLY | O_CREAT, 0600), LOCK_EX);
   is_ready = 1;
   release_table(), release_changed(), release_tokens(), release_word();
-  release_pipe(), release_eventfd(), release_file();
+  release_pipe(), release_eventfd(), release_room(), release_poll(), release_epoll(),
+      release_file();
   usleep(30000);
   return unused;
 }
@@ -134,11 +150,13 @@ int main(int argc, char **argv) {
     log_holders();
     return 0;
   }
-  assert(pipe(ends) == 0 && sem_init(&tokens, 0, 0) == 0 && (counter = eventfd(0, 0)) >= 0);
+  assert(pipe(ends) == 0 && pipe(full) == 0 && sem_init(&tokens, 0, 0) == 0 &&
+         (counter = eventfd(0, 0)) >= 0);
   await_child();
   pthread_create(&helper, NULL, help, NULL);
   while (!is_ready)
     usleep(100);
   await_table(), await_changed(), await_tokens(), await_word();
-  await_pipe(), await_eventfd(), await_file(), await_helper(helper);
+  await_pipe(), await_eventfd(), await_room(), await_poll(), await_epoll(), await_file(),
+      await_helper(helper);
 }

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_NAMED_ADDRESSES = 1 << 16, ADDRESS_BITS = 47 };
+enum { MOST_NAMED_ADDRESSES = 1 << 16, ADDRESS_BITS = 47, ROOM_BIT = 46 };
 
 static const char *name_of_call(int64_t call) {
   static const char *const names[] = {
@@ -30,8 +30,8 @@ static uint64_t key_of(const xg_thread_log *thread, const xg_seen_call *call) {
   if (call->number == XG_CALL_futex)
     return call->arguments[1] & FUTEX_PRIVATE_FLAG ? key_in_process(thread, first) : first;
   if (S_ISFIFO(call->mode))
-    return ~(call->inode ^ call->device << ADDRESS_BITS);
-  return xg_is_on_pipe(call) ? key_in_process(thread, (uint32_t)first + 1) : 0;
+    return ~(call->inode ^ call->device << ADDRESS_BITS ^ (uint64_t) !!call->for_room << ROOM_BIT);
+  return xg_is_on_pipe(call) && !call->for_room ? key_in_process(thread, (uint32_t)first + 1) : 0;
 }
 
 static const char *name_address(xg_collector *collector, uint64_t address) {
@@ -75,13 +75,10 @@ static char *name_subject(xg_collector *collector, const xg_seen_call *call) {
   return kind ? g_strndup(kind, strcspn(kind, "]")) : g_strdup(call->link);
 }
 
-/* A wait that timed out or was interrupted has not been ended by another thread. Nor has one for
- * room in a pipe by the other writers. */
+/* A wait that timed out or was interrupted has not been ended by another thread. */
 xg_cause xg_find_cause(const xg_thread_log *thread, const xg_seen_call *call) {
   const bool woken =
-      call->result >= 0 && (call->number == XG_CALL_futex
-                                ? xg_futex_waits(call->arguments[1])
-                                : call->number == XG_CALL_read || call->number == XG_CALL_readv);
+      call->result >= 0 && (call->number != XG_CALL_futex || xg_futex_waits(call->arguments[1]));
   return (xg_cause){woken ? key_of(thread, call) : 0, name_of_call(call->number),
                     name_subject(thread->collector, call)};
 }

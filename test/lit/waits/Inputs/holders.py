@@ -10,8 +10,9 @@ log = details.read()
 if sys.argv[1] == "kinds":
     longest = {wait.function: wait for wait in sorted(log.blocked, key=lambda wait: wait.length)}
     subjects = {"pipe": "pipe:[", "file": os.path.realpath("locked"), "child": "pipe:[", "helper": "0x"}
-    calls = {"pipe": "read", "eventfd": "read", "child": "read", "file": "flock"}
-    for name in ("table", "changed", "tokens", "word", "pipe", "eventfd", "file", "child", "helper"):
+    subjects |= {"room": "pipe:[", "poll": "pipe:[", "epoll": "eventfd"}
+    calls = {"pipe": "read", "eventfd": "read", "child": "read", "file": "flock", "room": "write", "poll": "poll", "epoll": "epoll_wait"}
+    for name in ("table", "changed", "tokens", "word", "pipe", "eventfd", "room", "poll", "epoll", "file", "child", "helper"):
         wait = longest[f"await_{name}"]
         holder = log.holder(wait)
         print(wait, holder)
