@@ -121,7 +121,7 @@ TRACED document *put_document(shard *self, unsigned key) {
 
 TRACED size_t escape_char(char special, char *out) {
   out[0] = '\\';
-  out[1] = special == '\n' ? (char)'n' : special;
+  out[1] = (char)(special == '\n' ? 'n' : special);
   return 2;
 }
 
