@@ -158,6 +158,10 @@ typedef struct {
   uint64_t registers[XG_REGISTERS];
 } xg_sample_head;
 
+enum {
+  XG_LONG_GAPS_A_SECOND = 50000
+}; /* of the usual ones, after which a thread may have waited */
+
 /* Why a thread has no samples. */
 typedef enum {
   XG_SAMPLED,

@@ -31,7 +31,7 @@ bool xg_thread_log_wants_sample(const xg_thread_log *thread, uint64_t now);
 void xg_thread_log_sample(xg_thread_log *thread, const xg_process *process);
 
 /* Reading a thread's usage takes about a microsecond, so shorter gaps would cost too much. */
-enum { XG_LONG_GAPS_A_SECOND = 50000, XG_PROBES_A_SECOND = 250 };
+enum { XG_PROBES_A_SECOND = 250 };
 
 /* Takes over their stacks. Those from before an event must come before that event does. */
 void xg_thread_log_observe(xg_thread_log *thread, const xg_observation *seen, size_t count);

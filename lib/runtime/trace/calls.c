@@ -12,7 +12,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-enum { LONG_WAIT = 50 }; /* in usual long gaps */
+enum { LONG_WAIT = 50, BETWEEN_SAMPLES = 100 }; /* in usual long gaps */
 enum { SHORT_STACK_BYTES = 2048, SYSTEM_CALL_BYTES = 2 };
 
 /* What xg_system_call_hook keeps on the stack. */
@@ -117,18 +117,24 @@ static void note_entry(xg_thread *thread) {
 }
 
 /* `next` points at the address that the library goes on at, and its stack follows that. */
-static bool add_call(xg_thread *thread, const xg_seen_call *call, const xg_registers *registers,
-                     const uint64_t *next, size_t stack_bytes) {
+static bool add_registers(xg_thread *thread, const xg_registers *registers, const uint64_t *next,
+                          uint64_t nanoseconds) {
   enum { RBX = 3, R12 = 12 };
   xg_sample_head head;
+  head.nanoseconds = nanoseconds;
   head.registers[XG_RIP] = *next - SYSTEM_CALL_BYTES;
   head.registers[XG_RSP] = (uint64_t)(next + 1);
   head.registers[XG_RBP] = registers->rbp;
   head.registers[RBX] = registers->rbx;
   head.registers[R12] = registers->r12;
+  return xg_add_payload(thread, &head, sizeof head);
+}
+
+static bool add_call(xg_thread *thread, const xg_seen_call *call, const xg_registers *registers,
+                     const uint64_t *next, size_t stack_bytes) {
   const bool is_known = xg_awaits_events(call->number) && thread->loop_sp == next;
   thread->loop_sp = xg_awaits_events(call->number) ? next : thread->loop_sp;
-  return xg_add_payload(thread, call, sizeof *call) && xg_add_payload(thread, &head, sizeof head) &&
+  return xg_add_payload(thread, call, sizeof *call) && add_registers(thread, registers, next, 0) &&
          (is_known || add_stack(thread, next + 1, stack_bytes));
 }
 
@@ -215,6 +221,21 @@ static void end_call(xg_thread *thread, const xg_registers *registers, int64_t n
   thread->readings.called_at = time;
 }
 
+/* The timer never expires in the kernel, so the time there gets samples of its own. */
+static void sample_call(xg_thread *thread, const xg_registers *registers, const hook_frame *frame) {
+  const uint64_t ticks = thread->timer.in_kernel += thread->readings.called_at - frame->began;
+  if (ticks < BETWEEN_SAMPLES * xg_shared->long_gap || !enter(thread))
+    return;
+  thread->timer.in_kernel = 0;
+  const uint64_t nanoseconds = ticks * (1000000000 / XG_LONG_GAPS_A_SECOND) / xg_shared->long_gap;
+  if (xg_mark_slow_path(thread, xg_now())) {
+    const bool told = add_registers(thread, registers, &frame->next, nanoseconds) &&
+                      add_stack(thread, &frame->next + 1, XG_SAMPLED_STACK_BYTES);
+    xg_add_mark(thread, told ? XG_MARK_SAMPLE : XG_MARK_RESUMED, 0, xg_now());
+  }
+  xg_leave(thread);
+}
+
 /* The call may have begun in an earlier attachment, which counted it elsewhere. */
 static void count_down(_Atomic uint32_t *count) {
   if (*count)
@@ -231,8 +252,12 @@ static void after_call(const xg_registers *registers, const hook_frame *frame) {
   if (frame->number == XG_CALL_futex && xg_futex_waits(registers->rsi))
     count_down(waiters_at(registers->rdi));
   xg_thread *thread = seeing_thread();
-  if (thread)
-    end_call(thread, registers, frame->number, frame->began, &frame->next);
+  if (!thread)
+    return;
+  const uint64_t switches = thread->readings.switches;
+  end_call(thread, registers, frame->number, frame->began, &frame->next);
+  if (thread->timer.runs && thread->readings.switches == switches)
+    sample_call(thread, registers, frame);
 }
 
 /* It may have begun at any time since the last event. */

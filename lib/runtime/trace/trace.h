@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
   uint64_t next_check;
-  void *stack; /* the signal stack that the thread last had from us, or NULL */
+  void *stack;        /* the signal stack that the thread last had from us, or NULL */
+  uint64_t in_kernel; /* the ticks in system calls that no sample stands for yet */
   bool runs, has_local_stack;
 } xg_timer;
 

@@ -6,6 +6,10 @@
 // RUN:   ./refuses perf xgraph record ./prog $case 2> said && not grep 'no samples' said && \
 // RUN:   %{samples} timer leaf || exit 1; done
 //
+// The timer misses the time in the kernel, which still goes to the counted function that spent it.
+// RUN: ./refuses perf xgraph record ./prog kernel && xgraph trace.xray -f json | %show counted self | \
+// RUN:   awk '/^pread:/ { counted = $2; own = $3 } /^read_zeros:/ { rest = $3 } END { print own, rest; exit !(counted > 0 && own > rest) }'
+//
 // The child of a fork has its own timer, and none outlives exec.
 // RUN: ./refuses perf xgraph record ./prog fork && %{samples} timer leaf in_child
 //
@@ -23,6 +27,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -157,6 +162,12 @@ static void deep_handler(void) {
   assert(raise(SIGUSR1) == 0 && handled);
 }
 
+TRACED void read_zeros(void) {
+  const int zeros = open("/dev/zero", O_RDONLY);
+  for (int i = 0; i < 600000; i++)
+    assert(pread(zeros, own_stack, 8192, 0) == 8192);
+}
+
 static void *work_briefly(void *unused) {
   work(3e-4);
   return unused;
@@ -228,6 +239,7 @@ int main(int argc, char **argv) {
                {"cancel", cancel},
                {"own-stack", roomy_stack},
                {"deep-handler", deep_handler},
+               {"kernel", read_zeros},
                {"small-stack", small_stack},
                {"threads", threads},
                {"fork", fork_and_exec},
