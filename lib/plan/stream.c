@@ -10,11 +10,34 @@ static const char *name_function(const xg_stream *stream, uint32_t id, bool mang
   return symbol ? symbol : xg_group_function_name(group, id);
 }
 
+static bool is_whole(const xg_window *window) {
+  return !window->threads && !window->from && window->to == UINT64_MAX;
+}
+
+typedef struct {
+  xg_window *window;
+  uint64_t origin;
+  xg_record_visitor *visit;
+  void *context;
+} record_visit;
+
+static xg_error *visit_if_inside(void *context, const xg_record *record) {
+  const record_visit *job = context;
+  const uint64_t time = record->time - MIN(record->time, job->origin);
+  if (!xg_window_meets(job->window, record->thread, time, time))
+    return NULL;
+  job->window->passed = true;
+  return job->visit(job->context, record);
+}
+
 static xg_error *visit_records(xg_stream *stream, bool by_time, xg_record_visitor *visit,
                                void *context) {
   xg_replay replay = xg_group_replay(stream->source, xg_group_at(stream->source, 0));
   stream->has_own_names = false;
-  xg_error *error = xg_list_records(&replay, by_time, visit, context);
+  record_visit part = {&stream->window, replay.traces[0]->span.first, visit, context};
+  xg_error *error = is_whole(&stream->window)
+                        ? xg_list_records(&replay, by_time, visit, context)
+                        : xg_list_records(&replay, by_time, visit_if_inside, &part);
   stream->dropped = replay.traces[0]->dropped;
   GHashTable *names = replay.traces[0]->names;
   stream->has_own_names = names && g_hash_table_size(names);
@@ -69,27 +92,40 @@ static xg_error *visit_calls(xg_stream *stream, const xg_profile *profile,
                              xg_boundary_visitor *visit, void *context) {
   xg_replay replay = xg_group_replay(stream->source, xg_group_at(stream->source, 0));
   replay.in_file_order = true;
-  call_visit job = {.visit = visit, .context = context};
+  xg_call_cutter cutter = {&stream->window, visit, context, NULL};
+  call_visit job = is_whole(&stream->window)
+                       ? (call_visit){.visit = visit, .context = context}
+                       : (call_visit){.visit = xg_cut_call, .context = &cutter};
   xg_reducer reducer = {
       .ordered_after = walk_batch, .begin_input = begin_input, .state = &job, .timed = true};
   xg_error *error = xg_replay_again(&replay, profile, &reducer, 1);
   g_free(job.path);
+  xg_call_cutter_clear(&cutter);
   return error;
 }
 
-xg_stream xg_dataset_stream(xg_dataset *dataset) {
+xg_error *xg_dataset_stream(xg_dataset *dataset, const xg_filter *wanted, xg_stream *stream) {
   const xg_source *source = xg_group_at(dataset, 0)->first;
   const xg_trace *trace = source->trace;
-  return (xg_stream){.title = trace->name,
-                     .lost = trace->recording.lost,
-                     .fdr = trace->mode == XG_FDR_MODE,
-                     .constant_tsc = trace->constant_tsc,
-                     .nonstop_tsc = trace->nonstop_tsc,
-                     .has_own_names = trace->names && !source->symbols,
-                     .has_counts = trace->recording.counted_ids != NULL,
-                     .ticks_per_second = trace->ticks_per_second,
-                     .name = name_function,
-                     .records = visit_records,
-                     .calls = visit_calls,
-                     .source = dataset};
+  xg_window window = {.threads = wanted->threads, .to = UINT64_MAX};
+  if (wanted->timed && !trace->ticks_per_second)
+    return xg_fail("%s states no tick rate, which --time needs", trace->name);
+  if (wanted->timed) {
+    window.from = xg_time_after(0, wanted->from, trace->ticks_per_second);
+    window.to = xg_time_after(0, wanted->to, trace->ticks_per_second);
+  }
+  *stream = (xg_stream){.window = window,
+                        .title = trace->name,
+                        .lost = trace->recording.lost,
+                        .fdr = trace->mode == XG_FDR_MODE,
+                        .constant_tsc = trace->constant_tsc,
+                        .nonstop_tsc = trace->nonstop_tsc,
+                        .has_own_names = trace->names && !source->symbols,
+                        .has_counts = trace->recording.counted_ids != NULL,
+                        .ticks_per_second = trace->ticks_per_second,
+                        .name = name_function,
+                        .records = visit_records,
+                        .calls = visit_calls,
+                        .source = dataset};
+  return NULL;
 }

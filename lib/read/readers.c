@@ -20,8 +20,8 @@ static const struct {
   const char *advice;
 } strangers[] = {
     {"\177ELF", "this is a program, not a trace; give it with -m, or run it with xgraph record"},
-    {"PERFILE2", "this is perf's data; fold its stacks first, as with perf script | "
-                 "stackcollapse-perf.pl"},
+    {"PERFILE2", "this is perf's data; fold its stacks first, as with perf script report "
+                 "stackcollapse | xgraph -"},
     {"Ftrace!", "this is uftrace's own data; convert it with uftrace dump --chrome"},
     {"julia_", "this is Julia's list of names; give it with --names, beside llvm_timings.yaml"},
     {"japi", "this is Julia's list of names; give it with --names, beside llvm_timings.yaml"},

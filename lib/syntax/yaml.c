@@ -110,3 +110,10 @@ void xg_append_yaml_text(GString *out, const char *text, size_t size) {
     break;
   }
 }
+
+bool xg_stands_for_no_name(const char *text) {
+  if (g_str_has_prefix(text, "@("))
+    return g_str_equal(text + 2 + strspn(text + 2, "0123456789abcdefABCDEFx"), ")");
+  return *text == '#' &&
+         g_ascii_string_to_signed(text + 1, 10, G_MININT32, G_MAXUINT32, NULL, NULL);
+}

@@ -26,6 +26,9 @@ typedef struct {
 /* Reads the options that all loading commands share. Clear the result even after an error. */
 xg_error *cli_load_options(const cli_args *args, xg_load_options *options);
 void cli_load_options_clear(xg_load_options *options);
+/* Reads a --thread and a --time. Release the filter's threads even after an error. */
+xg_error *cli_threads_and_span(const cli_args *args, cli_option_id threads, cli_option_id span,
+                               xg_filter *filter);
 
 typedef struct {
   xg_load_options options;

@@ -4,8 +4,8 @@
 #include "plan/stream.h"
 #include "write/trace/conversion.h"
 
-/* Only trace events and --strict need a replay; without one, memory does not grow with the trace.
- */
+/* Only trace events, --time and --strict need a replay; without one, memory does not grow with the
+ * trace. */
 static xg_error *load(const cli_args *args, bool replay, cli_loaded *loaded) {
   if (replay)
     return cli_load(args, &(xg_request){.needs = XG_NEEDS_WAITS}, loaded);
@@ -39,10 +39,9 @@ static void report_dropped(const xg_stream *stream) {
   xg_profile_free(empty);
 }
 
-static void report_counted(const xg_stream *stream) {
+static void report(const xg_stream *stream, const char *text) {
   xg_notes *notes = xg_notes_create();
-  xg_note(notes, "%s: only its timed calls are converted; to have all, record with --every-call",
-          stream->title);
+  xg_note(notes, "%s: %s", stream->title, text);
   cli_print_notes(notes);
   g_ptr_array_unref(notes);
 }
@@ -57,11 +56,16 @@ static xg_error *run(const cli_args *args, int *status) {
     return error;
   bool events = writer->write == xg_write_trace_events;
   cli_loaded loaded = {0};
-  error = load(args, events || cli_switch(args, OPT_STRICT), &loaded);
+  xg_filter wanted = {0};
+  error = cli_threads_and_span(args, OPT_CONVERT_THREAD, OPT_CONVERT_TIME, &wanted);
+  if (!error)
+    error = load(args, events || wanted.timed || cli_switch(args, OPT_STRICT), &loaded);
   if (!error)
     error = xg_dataset_require_calls(loaded.dataset, "convert");
+  xg_stream stream = {0};
+  if (!error)
+    error = xg_dataset_stream(loaded.dataset, &wanted, &stream);
   if (!error) {
-    xg_stream stream = xg_dataset_stream(loaded.dataset);
     xg_conversion conversion = choose_conversion(args, events || stream.has_own_names);
     xg_document document = {.profile = loaded.profile,
                             .findings = &loaded.findings,
@@ -71,8 +75,11 @@ static xg_error *run(const cli_args *args, int *status) {
     if (!error && !loaded.profile)
       report_dropped(&stream);
     if (!error && stream.has_counts)
-      report_counted(&stream);
+      report(&stream, "only its timed calls are converted; to have all, record with --every-call");
+    if (!error && (wanted.timed || wanted.threads) && !stream.window.passed)
+      report(&stream, "no call of it lies within --time and --thread");
   }
+  g_clear_pointer(&wanted.threads, g_array_unref);
   cli_unload(&loaded);
   return error;
 }

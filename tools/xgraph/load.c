@@ -7,10 +7,10 @@
 #include <math.h>
 #include <string.h>
 
-static xg_error *parse_threads(const cli_args *args, xg_filter *filter) {
-  if (!cli_given(args, OPT_THREAD))
+static xg_error *parse_threads(const cli_args *args, cli_option_id option, xg_filter *filter) {
+  if (!cli_given(args, option))
     return NULL;
-  char *joined = g_strjoinv(",", (char **)cli_list(args, OPT_THREAD));
+  char *joined = g_strjoinv(",", (char **)cli_list(args, option));
   char **ids = g_strsplit(joined, ",", -1);
   filter->threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   xg_error *error = NULL;
@@ -22,7 +22,7 @@ static xg_error *parse_threads(const cli_args *args, xg_filter *filter) {
   }
   g_strfreev(ids);
   g_free(joined);
-  return cli_blame(OPT_THREAD, error);
+  return cli_blame(option, error);
 }
 
 static xg_error *parse_span(const char *text, xg_filter *filter) {
@@ -41,6 +41,14 @@ static xg_error *parse_span(const char *text, xg_filter *filter) {
   return error;
 }
 
+xg_error *cli_threads_and_span(const cli_args *args, cli_option_id threads, cli_option_id span,
+                               xg_filter *filter) {
+  xg_error *error = parse_threads(args, threads, filter);
+  return error || !cli_given(args, span)
+             ? error
+             : cli_blame(span, parse_span(cli_text(args, span), filter));
+}
+
 static xg_error *parse_filter(const cli_args *args, xg_filter *filter) {
   uint64_t depth = 0;
   xg_error *error = cli_regex(args, OPT_FOCUS, &filter->focus);
@@ -49,11 +57,9 @@ static xg_error *parse_filter(const cli_args *args, xg_filter *filter) {
   if (!error)
     error = cli_regex(args, OPT_HIDE, &filter->hide);
   if (!error)
-    error = parse_threads(args, filter);
+    error = cli_threads_and_span(args, OPT_THREAD, OPT_TIME, filter);
   if (!error)
     error = cli_integer(args, OPT_DEPTH, 1, XG_MAX_DEPTH, &depth);
-  if (!error && cli_given(args, OPT_TIME))
-    error = cli_blame(OPT_TIME, parse_span(cli_text(args, OPT_TIME), filter));
   filter->depth = (uint32_t)depth;
   return error;
 }

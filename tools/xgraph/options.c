@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include "commands.h"
+
 #include "support/text/text.h"
 #include "symbols/saved_names.h"
 
@@ -63,9 +65,27 @@ xg_error *cli_blame(cli_option_id option, xg_error *error) {
   return error;
 }
 
+static xg_error *fail_misplaced(cli_command_bit command, const char *word, const char *name) {
+  GString *owners = g_string_new(NULL);
+  char *given = NULL;
+  for (const cli_command_row *row = cli_commands; row->command; row++) {
+    char *owner = cli_command_name(row->command);
+    if (find_option(row->bit, name))
+      g_string_append_printf(owners, "%s%s", owners->len ? ", " : "", owner);
+    if (row->bit == command && !given)
+      given = g_steal_pointer(&owner);
+    g_free(owner);
+  }
+  xg_error *error =
+      xg_fail_usage("%s has no option '%s'; it belongs to %s", given, word, owners->str);
+  g_string_free(owners, TRUE);
+  g_free(given);
+  return error;
+}
+
 static xg_error *fail_unknown(cli_command_bit command, const char *word, const char *name) {
   if (find_option(CLI_ANY, name))
-    return xg_fail_usage("the option '%s' belongs to another command", word);
+    return fail_misplaced(command, word, name);
   GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
   for (cli_option_id option = 0; option < OPT_COUNT_; option++)
     if (cli_options[option].commands & command)

@@ -2,21 +2,7 @@
 #ifndef XG_ANALYZE_CONVERT_STREAM_H
 #define XG_ANALYZE_CONVERT_STREAM_H
 
-#include "analyze/convert/records.h"
-
-/* One entry or exit of a call. The calls of each thread nest, and an open one has an exit only
- * if it is known how long it lasted. */
-typedef struct {
-  bool is_exit;
-  bool open;         /* known at the exit */
-  bool counted;      /* likewise: it is the frame of a counted function, and no call */
-  uint32_t function; /* an index into the profile's */
-  uint32_t thread_index, process, thread;
-  uint64_t time;            /* since the trace's first record */
-  const uint64_t *argument; /* at the exit, or NULL */
-} xg_boundary;
-
-typedef xg_error *xg_boundary_visitor(void *context, const xg_boundary *boundary);
+#include "analyze/convert/window.h"
 
 typedef struct xg_stream xg_stream;
 
@@ -28,6 +14,7 @@ struct xg_stream {
   xg_anomalies dropped; /* by the reader, in the last pass over the records */
   const char *lost;     /* as in xg_recording */
   uint64_t ticks_per_second;
+  xg_window window; /* `records` and `calls` keep to it */
   /* NULL if the id has none. */
   const char *(*name)(const xg_stream *stream, uint32_t id, bool mangled);
   /* Each may be called once. `by_time` is as for xg_list_records. */

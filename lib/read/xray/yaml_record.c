@@ -1,6 +1,7 @@
 #include "read/xray/yaml_record.h"
 
 #include "support/limits.h"
+#include "syntax/yaml.h"
 
 #include <string.h>
 
@@ -74,10 +75,10 @@ static xg_error *store_scalar(const xg_yaml *yaml, record_key key, yaml_record *
   case FUNCTION:
     if (size > XG_MAX_NAME_BYTES)
       return xg_fail("a name is longer than %d bytes, which is the limit", XG_MAX_NAME_BYTES);
-    /* Without names it is the id again; "#7" and "@(24620)" stand for a name that was not found. */
+    /* Without names it is the id again. */
     if (read_id(yaml, &id))
       record->numbers[ID] = record->seen & 1u << ID ? record->numbers[ID] : id;
-    else if (*text && *text != '#' && !g_str_has_prefix(text, "@("))
+    else if (*text && !xg_stands_for_no_name(text))
       record->name = g_strdup(text);
     return NULL;
   case KIND:

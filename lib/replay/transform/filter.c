@@ -80,7 +80,7 @@ void xg_filtering_free(xg_filtering *filtering) {
   g_free(filtering);
 }
 
-static uint64_t time_at(uint64_t origin, double seconds, uint64_t ticks_per_second) {
+uint64_t xg_time_after(uint64_t origin, double seconds, uint64_t ticks_per_second) {
   double ticks = round(seconds * (double)ticks_per_second);
   return ticks < (double)(UINT64_MAX - origin) ? origin + (uint64_t)ticks : UINT64_MAX;
 }
@@ -88,8 +88,8 @@ static uint64_t time_at(uint64_t origin, double seconds, uint64_t ticks_per_seco
 void xg_filtering_set_clock(xg_filtering *filtering, uint64_t origin, uint64_t ticks_per_second) {
   const xg_filter *filter = filtering->matches.filter;
   if (filter->timed)
-    filtering->span = (window){time_at(origin, filter->from, ticks_per_second),
-                               time_at(origin, filter->to, ticks_per_second)};
+    filtering->span = (window){xg_time_after(origin, filter->from, ticks_per_second),
+                               xg_time_after(origin, filter->to, ticks_per_second)};
 }
 
 static uint32_t depth_limit_of(const xg_filtering *filtering) {

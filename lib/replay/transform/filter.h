@@ -18,6 +18,8 @@ typedef struct {
 } xg_filter;
 
 bool xg_filter_is_active(const xg_filter *filter);
+/* The tick that lies so many seconds after another, or else the last there is. */
+uint64_t xg_time_after(uint64_t origin, double seconds, uint64_t ticks_per_second);
 
 /* Gives the name of a function of the batches, which the caller frees; `*made_up` tells that it is
  * only an id. Called by one thread at a time. */

@@ -1,6 +1,7 @@
 /* What `extract` writes: a list with one mapping for each sled. */
 #include "symbols/map/map.h"
 
+#include "syntax/yaml.h"
 #include "syntax/yaml_events.h"
 
 typedef struct {
@@ -34,8 +35,7 @@ static bool store_value(yaml_reading *reading, sled_key key, xg_sled *sled) {
     sled->always_instrument = g_ascii_strcasecmp(text, "true") == 0;
     break;
   case NAME:
-    /* "@(24620)" stands for a name that the extraction did not find. */
-    g_string_assign(reading->name, g_str_has_prefix(text, "@(") ? "" : text);
+    g_string_assign(reading->name, xg_stands_for_no_name(text) ? "" : text);
     break;
   case VERSION:
     valid = xg_yaml_number(&reading->yaml, UINT8_MAX, &number);

@@ -104,6 +104,10 @@ static xg_error *write_event(void *context, const xg_boundary *event) {
   return NULL;
 }
 
+static uint64_t since_origin(const xg_waiting_thread *thread, uint64_t time) {
+  return time - MIN(time, thread->origin);
+}
+
 /* Leaves the event's object open. Its category tells our reader that it is no call. */
 static void begin_wait_event(encoder *to, const char *name, char phase,
                              const xg_waiting_thread *thread, uint64_t time) {
@@ -113,7 +117,7 @@ static void begin_wait_event(encoder *to, const char *name, char phase,
       "%s\n{\"name\":\"%s\",\"cat\":\"xgraph.wait\",\"ph\":\"%c\",\"pid\":%" PRIu32
       ",\"tid\":%" PRIu32 ",\"ts\":",
       to->has_events ? "," : "", name, phase, thread->process, thread->id);
-  xg_append_microseconds(to->text, time - MIN(time, thread->origin), to->ticks_per_second);
+  xg_append_microseconds(to->text, since_origin(thread, time), to->ticks_per_second);
   to->has_events = true;
 }
 
@@ -125,19 +129,25 @@ static void append_argument(GString *text, const char *lead, const char *value) 
 
 static void write_wait(encoder *to, const xg_wait_log *log, const xg_wait *wait) {
   const xg_waiting_thread *thread = &log->threads.items[wait->thread];
-  begin_wait_event(to, wait->idle ? "(idle)" : "(blocked)", 'X', thread, wait->start);
+  const xg_window *window = &to->document->stream->window;
+  const uint64_t start = since_origin(thread, wait->start), end = since_origin(thread, wait->end);
+  if (!xg_window_meets(window, thread->id, start, end))
+    return;
+  const uint64_t from = MAX(start, window->from);
+  begin_wait_event(to, wait->idle ? "(idle)" : "(blocked)", 'X', thread, thread->origin + from);
   xg_append(to->text, ",\"dur\":");
-  xg_append_microseconds(to->text, wait->end - wait->start, to->ticks_per_second);
+  xg_append_microseconds(to->text, MIN(end, window->to) - from, to->ticks_per_second);
   char *on = xg_wait_on(wait);
   append_argument(to->text, ",\"args\":{\"in\":", xg_wait_in(log, wait));
   append_argument(to->text, ",\"on\":", on);
   xg_append(to->text, "}}");
   g_free(on);
-  if (!wait->holder)
+  const xg_waiting_thread *holder = wait->holder ? &log->threads.items[wait->holder->thread] : NULL;
+  const uint64_t released = holder ? since_origin(holder, wait->holder->time) : 0;
+  if (!holder || end > window->to || !xg_window_meets(window, holder->id, released, released))
     return;
   const size_t id = (size_t)(wait - log->waits.items) + 1;
-  begin_wait_event(to, "release", 's', &log->threads.items[wait->holder->thread],
-                   wait->holder->time);
+  begin_wait_event(to, "release", 's', holder, wait->holder->time);
   g_string_append_printf(to->text, ",\"id\":%zu}", id);
   /* An arrow ends in the span that holds its time, so that lies just inside the wait. */
   begin_wait_event(to, "release", 'f', thread, MAX(wait->end - 1, wait->holder->time));
@@ -148,7 +158,7 @@ static void write_waits(encoder *to, const xg_wait_log *log) {
   for (size_t i = 0; i < log->threads.count; i++) {
     const xg_waiting_thread *thread = &log->threads.items[i];
     const char *name = xg_thread_name(to->document->profile, thread->process, thread->id);
-    if (!name)
+    if (!name || !xg_window_meets(&to->document->stream->window, thread->id, 0, UINT64_MAX))
       continue;
     begin_wait_event(to, "thread_name", 'M', thread, 0);
     append_argument(to->text, ",\"args\":{\"name\":", name);
