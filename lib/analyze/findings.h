@@ -6,7 +6,7 @@
 
 /* Beyond counts, sums, extremes and the usual percentiles. */
 typedef enum {
-  XG_NEEDS_HISTOGRAMS = 1 << 0, /* with self_med and self_histogram */
+  XG_NEEDS_HISTOGRAMS = 1 << 0, /* with self_med, self_histogram and the edges' lines */
   XG_NEEDS_STACKS = 1 << 1,     /* an input without any leaves profile->stacks NULL */
   XG_NEEDS_THREAD_STACKS = 1 << 2,
   XG_NEEDS_RECURSIVE_ONLY = 1 << 3, /* sample only the calls that are part of a recursion */

@@ -169,7 +169,7 @@ xg_error *xg_dataset_answer(xg_dataset *dataset, const xg_question *question,
       error = xg_second_pass(&passes, findings);
     if (!error && findings->tail.explanation_count &&
         (request->needs & (XG_NEEDS_OVERVIEW | XG_NEEDS_TIMELINES)))
-      error = xg_third_pass(&passes, &findings->tail);
+      error = xg_third_pass(&passes, &findings->tail, request->needs & XG_NEEDS_OVERVIEW);
   }
   if (!error && (request->needs & XG_NEEDS_OVERVIEW) && profile->stacks) {
     findings->flame =

@@ -43,8 +43,8 @@ static size_t list_recorded(xg_passes *passes, const xg_recording *recording, un
   return count;
 }
 
-static xg_error *make_profile(xg_passes *passes, xg_pass *pass, recorded_reducers *recorded,
-                              xg_profile *profile) {
+static xg_error *make_profile(xg_passes *passes, xg_pass *pass, unsigned needs,
+                              recorded_reducers *recorded, xg_profile *profile) {
   profile->ticks_per_second = passes->replay.traces[0]->ticks_per_second;
   xg_error *error =
       recorded->counted.placement ? xg_counted_announce(&recorded->counted, passes->edges) : NULL;
@@ -58,6 +58,8 @@ static xg_error *make_profile(xg_passes *passes, xg_pass *pass, recorded_reducer
     xg_counted_find_lines(&recorded->counted, recorded->scales, passes->lines, profile);
   if ((error = xg_profile_finish(profile)))
     return error;
+  if (passes->lines.find && (needs & XG_NEEDS_HISTOGRAMS))
+    xg_find_call_lines(xg_pass_recording(pass), passes->lines, profile);
   xg_pass_describe(pass, profile);
   profile->recording.sample_scale = 1;
   if (recorded->scales)
@@ -95,7 +97,7 @@ xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
   if (!error)
     error = xg_pass_run(pass, reducers, count);
   if (!error) {
-    error = make_profile(passes, pass, &recorded, profile);
+    error = make_profile(passes, pass, needs, &recorded, profile);
     if (!error && all_stacks)
       error = xg_stacks_finish(passes->stacks, passes->edges, profile->recording.sample_scale,
                                &profile->stacks, &profile->stack_count);
@@ -140,26 +142,24 @@ static xg_error *explain(xg_passes *passes, xg_tail *tail, GArray *reducers) {
   xg_error *error = xg_explainer_create(tail, passes->replay.jobs, &explainer);
   xg_reducer reducer = xg_explainer_reducer(explainer);
   g_array_append_val(reducers, reducer);
-  xg_tree_builder **tree_builders = g_new(xg_tree_builder *, tail->explanation_count);
+  GPtrArray *trees = xg_tree_builders_create();
   for (size_t i = 0; i < tail->explanation_count; i++) {
     uint32_t function = tail->explanations[i].function;
-    tree_builders[i] = xg_tree_builder_create(passes->longest[function], function, tail->profile,
-                                              passes->replay.jobs);
-    reducer = xg_tree_builder_reducer(tree_builders[i]);
-    g_array_append_val(reducers, reducer);
+    g_ptr_array_add(trees, xg_tree_builder_create(passes->longest[function], function,
+                                                  tail->profile, passes->replay.jobs));
   }
+  reducer = xg_tree_builders_reducer(trees);
+  g_array_append_val(reducers, reducer);
   if (!error)
     error = xg_replay_again(&passes->replay, tail->profile, (const void *)reducers->data,
                             reducers->len);
   if (!error)
     error = xg_explainer_finish(explainer);
-  for (size_t i = 0; i < tail->explanation_count; i++) {
-    if (tail->explanations[i].slow.count && !error)
-      error = xg_tree_builder_result(tree_builders[i], tail->all ? whole_tree : usual_tree,
+  for (size_t i = 0; i < tail->explanation_count && !error; i++)
+    if (tail->explanations[i].slow.count)
+      error = xg_tree_builder_result(trees->pdata[i], tail->all ? whole_tree : usual_tree,
                                      &tail->explanations[i].worst);
-    xg_tree_builder_free(tree_builders[i]);
-  }
-  g_free(tree_builders);
+  g_ptr_array_unref(trees);
   xg_explainer_free(explainer);
   return error;
 }
@@ -187,11 +187,26 @@ xg_error *xg_second_pass(xg_passes *passes, xg_findings *findings) {
   return error;
 }
 
-xg_error *xg_third_pass(xg_passes *passes, xg_tail *tail) {
+xg_error *xg_third_pass(xg_passes *passes, xg_tail *tail, bool with_trees) {
   xg_timelines *timelines = xg_timelines_create(tail, passes->replay.jobs);
-  xg_reducer reducer = xg_timelines_reducer(timelines);
-  xg_error *error = xg_replay_again(&passes->replay, tail->profile, &reducer, 1);
+  GPtrArray *trees = xg_tree_builders_create(), *calls = g_ptr_array_new();
+  for (size_t i = 0; with_trees && i < tail->explanation_count; i++) {
+    xg_explanation *explanation = &tail->explanations[i];
+    for (size_t j = 1; j < explanation->slowest_count; j++) {
+      g_ptr_array_add(calls, &explanation->slowest[j]);
+      g_ptr_array_add(trees,
+                      xg_tree_builder_create(explanation->slowest[j].ref, explanation->function,
+                                             tail->profile, passes->replay.jobs));
+    }
+  }
+  const xg_reducer reducers[] = {xg_timelines_reducer(timelines), xg_tree_builders_reducer(trees)};
+  xg_error *error = xg_replay_again(&passes->replay, tail->profile, reducers, trees->len ? 2 : 1);
   xg_timelines_finish(timelines);
+  for (guint i = 0; i < trees->len && !error; i++)
+    error = xg_tree_builder_result(trees->pdata[i], usual_tree,
+                                   &((xg_slow_call *)calls->pdata[i])->timeline->tree);
+  g_ptr_array_unref(calls);
+  g_ptr_array_unref(trees);
   return error;
 }
 

@@ -162,6 +162,11 @@ static void join_calls(xg_profile *profile, xg_calls *sum, const xg_calls *more)
                    XG_PERCENTILE(profile->percentiles[i]), &sum->percentiles[i]);
 }
 
+static void forget_lines(xg_edge *edge) {
+  g_clear_pointer(&edge->sites, g_array_unref);
+  g_clear_pointer(&edge->lines, g_array_unref);
+}
+
 /* A hidden function's callees all move to its largest shown caller, which is a guess if it has
  * others. */
 static bool bridge_edges(folding *job, const uint32_t *moved) {
@@ -174,7 +179,7 @@ static bool bridge_edges(folding *job, const uint32_t *moved) {
     if (job->hidden[edge.caller]) {
       edge.guessed |= job->owners[edge.caller]->len > 1;
       edge.caller = g_array_index(job->owners[edge.caller], owner, 0).function;
-      g_clear_pointer(&edge.sites, g_array_unref);
+      forget_lines(&edge);
     }
     const bool shown = !job->hidden[edge.callee];
     edge.caller = moved[edge.caller];
@@ -192,7 +197,7 @@ static bool bridge_edges(folding *job, const uint32_t *moved) {
       profile->edges[place - 1].guessed |= edge.guessed;
     }
     g_free(edge.calls.histogram);
-    g_clear_pointer(&edge.sites, g_array_unref);
+    forget_lines(&edge);
   }
   profile->edge_count = kept;
   xg_index_clear(&places);

@@ -114,7 +114,15 @@ static void describe(merger *state, xg_function *sum, const xg_function *functio
   xg_location location = xg_function_location(state->part, function);
   if (comes_first(location.file, sum->location.file) ||
       (g_strcmp0(location.file, sum->location.file) == 0 && location.line > sum->location.line))
-    sum->location = (xg_location){xg_profile_text(state->merged, location.file), location.line};
+    sum->location = xg_keep_location(state->merged->strings, location);
+}
+
+static void add_lines(merger *state, GArray **sum, const GArray *lines) {
+  for (guint i = 0; lines && i < lines->len; i++) {
+    xg_line line = g_array_index(lines, xg_line, i);
+    line.time = convert(state, line.time);
+    xg_add_line(sum, line);
+  }
 }
 
 static xg_error *add_function(merger *state, size_t at) {
@@ -138,11 +146,7 @@ static xg_error *add_function(merger *state, size_t at) {
   if (sum->calls.untimed)
     g_clear_pointer(&sum->self_histogram, g_free);
   sum->holds_counted |= function->holds_counted;
-  for (guint i = 0; function->lines && i < function->lines->len; i++) {
-    xg_line line = g_array_index(function->lines, xg_line, i);
-    line.self = convert(state, line.self);
-    xg_add_line(&sum->lines, line);
-  }
+  add_lines(state, &sum->lines, function->lines);
   if (!sum->extras)
     sum->extras = g_new0(uint64_t, merged->extra_columns->len);
   for (guint i = 0; function->extras && i < merged->extra_columns->len; i++)
@@ -162,6 +166,7 @@ static xg_error *add_edge(merger *state, const xg_edge *edge) {
     return error;
   add_calls(state, &sum->calls, &edge->calls);
   sum->guessed |= edge->guessed;
+  add_lines(state, &sum->lines, edge->lines);
   GArray *sites = xg_edge_sites(state->part, edge);
   if (sites) {
     xg_add_sites(&sum->sites, (const uint32_t *)sites->data, sites->len);

@@ -39,6 +39,7 @@ void xg_profile_free(xg_profile *profile) {
   for (size_t i = 0; i < profile->edge_count; i++) {
     g_free(profile->edges[i].calls.histogram);
     g_clear_pointer(&profile->edges[i].sites, g_array_unref);
+    g_clear_pointer(&profile->edges[i].lines, g_array_unref);
   }
   if (profile->locator.release)
     profile->locator.release(profile->locator.context);
@@ -214,8 +215,24 @@ void xg_add_line(GArray **lines, xg_line line) {
   }
   if (low == (*lines)->len || g_array_index(*lines, xg_line, low).line != line.line)
     g_array_insert_vals(*lines, low, &(xg_line){.line = line.line}, 1);
-  g_array_index(*lines, xg_line, low).samples += line.samples;
-  g_array_index(*lines, xg_line, low).self += line.self;
+  g_array_index(*lines, xg_line, low).count += line.count;
+  g_array_index(*lines, xg_line, low).time += line.time;
+}
+
+bool xg_lines_add_up(const xg_edge *edge) {
+  uint64_t count = 0;
+  for (guint i = 0; edge->lines && i < edge->lines->len; i++) {
+    if (!g_array_index(edge->lines, xg_line, i).count)
+      return false;
+    count += g_array_index(edge->lines, xg_line, i).count;
+  }
+  return count && count == edge->calls.count;
+}
+
+xg_location xg_keep_location(GStringChunk *strings, xg_location location) {
+  location.file = location.file ? g_string_chunk_insert_const(strings, location.file) : NULL;
+  location.md5 = location.md5 ? g_string_chunk_insert_const(strings, location.md5) : NULL;
+  return location;
 }
 
 void xg_calls_forget_durations(xg_calls *calls) {

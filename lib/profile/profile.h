@@ -68,10 +68,11 @@ void xg_calls_forget_durations(xg_calls *calls);
 /* Adds the numbers of counted calls and of samples, and the marks. */
 void xg_calls_join_sampling(xg_calls *sum, const xg_calls *more);
 
-/* The samples that fell on one line of a function, and the part of its self time that they give. */
+/* Of a function: the samples that fell on one of its lines, and the self time that they give. Of an
+ * edge: the calls that one line made, and the time of those that were timed. */
 typedef struct {
   uint32_t line;
-  uint64_t samples, self;
+  uint64_t count, time;
 } xg_line;
 
 /* Makes the array if need be, and keeps it in order, with one item for each line. */
@@ -87,9 +88,17 @@ enum { XG_INLINED_ID = 1 << 23, XG_MOST_INLINED = 32 };
 #define XG_INLINED_SUFFIX " (inlined)"
 
 typedef struct {
-  const char *file; /* NULL if unknown */
-  uint32_t line;    /* 0 if unknown */
+  const char *file;   /* NULL if unknown */
+  uint32_t line;      /* 0 if unknown */
+  uint32_t last_line; /* of a function; likewise */
+  const char *md5;    /* of the file as it was built, in hex; XG_CHANGED_SOURCE; or NULL */
 } xg_location;
+
+/* The file was newer than its binary, and nothing told what it had held. */
+#define XG_CHANGED_SOURCE "changed"
+
+/* A copy whose texts live in `strings`. */
+xg_location xg_keep_location(GStringChunk *strings, xg_location location);
 
 /* Strings belong to the profile (see xg_profile_text) and need not be valid UTF-8. */
 typedef struct {
@@ -117,6 +126,9 @@ typedef struct {
   xg_calls calls;
   bool guessed;  /* some of its calls rest on a guess, or on frames that could not be placed */
   GArray *sites; /* owned, or NULL; read them through xg_edge_sites */
+  /* Of xg_line, owned, or NULL: the caller's lines that were seen to make these calls, by whatever
+   * means. Line 0 has those whose line is unknown. Counts are 0 if they cannot be told apart. */
+  GArray *lines;
 } xg_edge;
 
 /* One distinct call stack. A parent comes before its children. */
@@ -235,6 +247,9 @@ GArray *xg_edge_sites(const xg_profile *profile, const xg_edge *edge);
 /* Makes the array if need be, and keeps it in order and without repeats. */
 void xg_add_sites(GArray **sites, const uint32_t *lines, guint count);
 
+/* Whether the counts of an edge's lines add up to its own. */
+bool xg_lines_add_up(const xg_edge *edge);
+
 /* The time of all these calls, with that of the open ones if it is known. */
 static inline uint64_t xg_calls_time(const xg_profile *profile, const xg_calls *calls) {
   return calls->open && profile->recording.times_open_calls ? MAX(calls->sum, calls->total)
@@ -249,6 +264,11 @@ static inline uint64_t xg_blocked_self(const xg_profile *profile, const xg_funct
 
 uint64_t xg_idle_time(const xg_profile *profile);
 bool xg_has_library_functions(const xg_profile *profile);
+
+/* Follows the name of a function whose time rests on a guess. */
+static inline const char *xg_guess_mark(const xg_function *function) {
+  return function && function->guessed ? " ?" : "";
+}
 
 /* After the self time of a function that has `holds_counted`. */
 #define XG_HOLDING_MARK "*"

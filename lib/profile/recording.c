@@ -30,6 +30,17 @@ static void merge_ids(GArray **list, const GArray *other) {
     add_ids(list, (const void *)other->data, other->len);
 }
 
+static void add_numbers(GArray **list, const void *numbers, size_t count) {
+  if (!*list)
+    *list = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+  g_array_append_vals(*list, numbers, (guint)count);
+}
+
+void xg_add_site_totals(xg_recording *recording, const xg_site_total *totals, size_t count) {
+  if (count)
+    add_numbers(&recording->site_totals, totals, count * sizeof *totals / sizeof(uint64_t));
+}
+
 void xg_recording_leave_out_name(xg_recording *recording, const char *name) {
   if (!recording->left_out)
     recording->left_out = g_ptr_array_new_with_free_func(g_free);
@@ -90,6 +101,7 @@ static GArray **list_named(xg_recording *recording, const char *key) {
   return strcmp(key, "left_out") == 0    ? &recording->left_out_ids
          : strcmp(key, "counted") == 0   ? &recording->counted_ids
          : strcmp(key, "unsampled") == 0 ? &recording->unsampled_ids
+         : strcmp(key, "sites") == 0     ? &recording->site_totals
                                          : NULL;
 }
 
@@ -104,9 +116,13 @@ xg_error *xg_recording_take(xg_recording_parser *parser, const xg_json_token *to
     xg_recording_leave_out_name(parser->recording, token->text);
     return NULL;
   }
-  uint64_t id = 0;
-  xg_error *error = read_number(token, UINT32_MAX, &id);
-  add_ids(parser->list, &(uint32_t){(uint32_t)id}, !error);
+  const bool wide = parser->list == &parser->recording->site_totals;
+  uint64_t number = 0;
+  xg_error *error = read_number(token, wide ? UINT64_MAX : UINT32_MAX, &number);
+  if (wide)
+    add_numbers(parser->list, &number, !error);
+  else
+    add_ids(parser->list, &(uint32_t){(uint32_t)number}, !error);
   return error;
 }
 
@@ -150,6 +166,9 @@ void xg_recording_merge(xg_recording *recording, const xg_recording *other) {
   merge_ids(&recording->left_out_ids, other->left_out_ids);
   merge_ids(&recording->counted_ids, other->counted_ids);
   merge_ids(&recording->unsampled_ids, other->unsampled_ids);
+  size_t site_count;
+  const xg_site_total *sites = xg_site_totals(other, &site_count);
+  xg_add_site_totals(recording, sites, site_count);
   for (guint i = 0; other->left_out && i < other->left_out->len; i++)
     xg_recording_leave_out_name(recording, other->left_out->pdata[i]);
 }
@@ -158,6 +177,7 @@ void xg_recording_clear(xg_recording *recording) {
   g_clear_pointer(&recording->left_out_ids, g_array_unref);
   g_clear_pointer(&recording->counted_ids, g_array_unref);
   g_clear_pointer(&recording->unsampled_ids, g_array_unref);
+  g_clear_pointer(&recording->site_totals, g_array_unref);
   g_clear_pointer(&recording->left_out, g_ptr_array_unref);
   g_free(recording->only);
   g_free(recording->skip);
@@ -203,6 +223,12 @@ void xg_recording_write(const xg_recording *recording, const char *key, xg_json 
   }
   write_list(json, "counted", recording->counted_ids);
   write_list(json, "unsampled", recording->unsampled_ids);
+  if (recording->site_totals) {
+    xg_json_open_array(json, "sites");
+    for (guint i = 0; i < recording->site_totals->len; i++)
+      xg_json_unsigned(json, NULL, g_array_index(recording->site_totals, uint64_t, i));
+    xg_json_close_array(json);
+  }
   write_number(json, "samples", recording->samples);
   write_number(json, "sample_period", recording->sample_period);
   write_number(json, "clock_step", recording->clock_step);

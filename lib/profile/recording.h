@@ -15,6 +15,17 @@ extern const char *const xg_clock_names[];
 /* Where samples came from. */
 typedef enum { XG_NO_SAMPLER, XG_PERF_SAMPLER, XG_TIMER_SAMPLER } xg_sampler_kind;
 
+/* The calls that one instruction made to one function, in all of a recording. Where several jumps
+ * lead to one function, nothing tells them apart, so all but the first have no calls. */
+typedef struct {
+  uint64_t caller, callee;
+  uint64_t offset; /* from the caller's start, as uint32_t; or XG_UNKNOWN_SITE */
+  uint64_t calls;
+  uint64_t ticks; /* of those that were timed */
+} xg_site_total;
+
+#define XG_UNKNOWN_SITE (UINT64_C(1) << 32)
+
 /* Zeroed knows nothing. It owns what it points to. */
 typedef struct {
   bool ours;        /* our recorder made it */
@@ -27,6 +38,7 @@ typedef struct {
   GArray *left_out_ids;  /* --overhead stopped counting them */
   GArray *counted_ids;   /* they were counted and not timed when the trace ended */
   GArray *unsampled_ids; /* timed, and holding counted functions' time for want of samples */
+  GArray *site_totals;   /* of uint64_t, five for each xg_site_total; or NULL */
   uint64_t min_duration_ns, max_depth;
   char *only, *skip;
   char *lost;            /* why calls are missing */
@@ -44,6 +56,14 @@ typedef struct {
   double sample_scale;             /* what their weights were multiplied by, on average */
   double estimated_overhead; /* of XRay's own runtime: ticks a call that are still in the numbers */
 } xg_recording;
+
+static inline const xg_site_total *xg_site_totals(const xg_recording *recording, size_t *count) {
+  const GArray *numbers = recording->site_totals;
+  *count = numbers ? numbers->len * sizeof(uint64_t) / sizeof(xg_site_total) : 0;
+  return numbers ? (const void *)numbers->data : NULL;
+}
+
+void xg_add_site_totals(xg_recording *recording, const xg_site_total *totals, size_t count);
 
 /* Adds what a recorder's JSON object says. docs/formats.md lists its members. */
 xg_error *xg_recording_parse(const char *json, size_t size, xg_recording *recording);

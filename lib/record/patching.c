@@ -215,6 +215,7 @@ void xg_program_switch_on(xg_program *program, xg_choice choice) {
   xg_program_start_sampling(program);
   program->budget = (xg_budget){collector->running, xg_tracing_cost(collector), 0};
   xg_begin_counting(&program->counting, collector);
+  xg_keyed_clear(&collector->site_tallies);
   program->drain.arena.controls->generation = ++collector->generation;
 }
 

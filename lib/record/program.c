@@ -269,6 +269,8 @@ xg_error *xg_program_finish(xg_program *program, const xg_run *run, xg_allowance
   program->cut = program->trace.failed ? program->trace.cause : program->cut;
   const bool wrapped = program->settings->ring_bytes && program->ring.dropped;
   xg_recording account = xg_program_account(program, wrapped ? &excerpt : NULL, program->cut);
+  xg_locate_sites(&program->collector.site_tallies, &program->functions, &account);
+  xg_list_site_places(&account, &program->collector.sampled);
   xg_trace_file_describe(&program->trace, &account);
   xg_note_omissions(&account, program->name, program->notes);
   xg_recording_clear(&account);

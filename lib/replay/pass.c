@@ -295,6 +295,7 @@ void xg_pass_describe(xg_pass *pass, xg_profile *profile) {
   pass->recording = (xg_recording){0};
   g_clear_pointer(&profile->recording.counted_ids, g_array_unref); /* the functions tell now */
   g_clear_pointer(&profile->recording.unsampled_ids, g_array_unref);
+  g_clear_pointer(&profile->recording.site_totals, g_array_unref);
   if (pass->filtering)
     xg_filtering_report(pass->filtering, profile->call_count || profile->whole, profile);
 }

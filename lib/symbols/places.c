@@ -21,11 +21,7 @@ uint32_t xg_places_add_inlined(xg_places *places, const char *symbol, xg_locatio
   if (!function)
     return 0;
   function->symbol = g_string_chunk_insert(map->strings, symbol);
-  if (location.file)
-    function->location =
-        (xg_location){g_string_chunk_insert_const(map->strings, location.file), location.line};
-  else
-    function->location.line = location.line;
+  function->location = xg_keep_location(map->strings, location);
   char *name = g_strconcat(xg_map_name(map, function), XG_INLINED_SUFFIX, NULL);
   function->name = g_string_chunk_insert(map->strings, name);
   g_free(name);
@@ -66,10 +62,10 @@ static void take_frame(void *context, const char *symbol, const char *file, uint
     job->frames->line = line;
     return;
   }
-  const uint32_t id =
-      job->count < G_N_ELEMENTS(job->frames)
-          ? xg_places_add_inlined(job->places, symbol, (xg_location){file, first_line})
-          : 0;
+  const uint32_t id = job->count < G_N_ELEMENTS(job->frames)
+                          ? xg_places_add_inlined(job->places, symbol,
+                                                  (xg_location){.file = file, .line = first_line})
+                          : 0;
   if (id)
     job->frames[job->count++] = (xg_source_frame){id, line};
 }

@@ -148,6 +148,10 @@ static xg_error *visit_function_member(names_reading *reading, const xg_json_tok
     return read_text(reading->map, token, &function->location.file);
   if (is(token, "line"))
     return read_small_number(token, UINT32_MAX, &function->location.line);
+  if (is(token, "last_line"))
+    return read_small_number(token, UINT32_MAX, &function->location.last_line);
+  if (is(token, "md5"))
+    return read_text(reading->map, token, &function->location.md5);
   if (is(token, "module"))
     return read_text(reading->map, token, &function->module);
   if (is(token, "library"))

@@ -88,10 +88,10 @@ static xg_error *add_place(const xg_places_reader *reader, const uint32_t *numbe
                                      : NULL;
     if (!function || !function->symbol)
       return fail_damaged();
-    frames[i] =
-        (xg_source_frame){xg_places_add_inlined(places, function->symbol,
-                                                (xg_location){function->file, function->line}),
-                          numbers[2 * i + 2]};
+    frames[i] = (xg_source_frame){
+        xg_places_add_inlined(places, function->symbol,
+                              (xg_location){.file = function->file, .line = function->line}),
+        numbers[2 * i + 2]};
     if (!frames[i].id)
       return xg_fail_memory();
   }

@@ -182,8 +182,7 @@ bool xg_symbols_equal(const xg_symbols *a, const xg_symbols *b) {
 
 static void adopt_lines(xg_map *map, xg_map_function *ours, const xg_map_function *theirs) {
   if (theirs->location.file && !ours->location.file)
-    ours->location = (xg_location){g_string_chunk_insert_const(map->strings, theirs->location.file),
-                                   theirs->location.line};
+    ours->location = xg_keep_location(map->strings, theirs->location);
   const GArray *calls = ours->calls ? NULL : theirs->calls;
   for (guint i = 0; calls && i < calls->len; i++) {
     xg_reference call = g_array_index(calls, xg_reference, i);

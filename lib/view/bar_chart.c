@@ -112,8 +112,7 @@ static void label_functions(xg_bar_chart *chart, const xg_profile *profile) {
       continue;
     const char *name = bar->row->name, *short_name = *next++;
     bool full = strlen(name) <= LONGEST_FULL_NAME && !g_hash_table_contains(repeated, name);
-    char *label =
-        g_strconcat(full ? name : short_name, function_of(bar)->guessed ? " ?" : "", NULL);
+    char *label = g_strconcat(full ? name : short_name, xg_guess_mark(function_of(bar)), NULL);
     bar->label = xg_printable(label);
     g_free(label);
   }

@@ -92,6 +92,30 @@ xg_place xg_place_of(const xg_source_options *options, const xg_profile *profile
   return xg_place_at(options, profile, xg_function_location(profile, function));
 }
 
+char *xg_line_url(const xg_source_options *options, const xg_profile *profile, const char *file) {
+  xg_place place = xg_place_at(options, profile, (xg_location){.file = file, .line = UINT32_MAX});
+  GString *url = place.url ? g_string_new(place.url) : NULL;
+  xg_place_clear(&place);
+  if (url)
+    g_string_replace(url, "4294967295", "{line}", 0);
+  return url ? g_string_free(url, FALSE) : NULL;
+}
+
+void xg_note_unlinked(const xg_source_options *options, const xg_profile *profile,
+                      xg_notes *notes) {
+  bool has_files = false, linked = !options->url;
+  for (size_t i = 1; i < profile->function_count && !linked; i++) {
+    xg_place place = xg_place_of(options, profile, &profile->functions[i]);
+    has_files |= place.file != NULL;
+    linked = place.url;
+    xg_place_clear(&place);
+  }
+  if (!linked)
+    xg_note(notes, "--source-url links nothing, since %s",
+            has_files ? "no source file lies in the project's folder; name that with --source-root"
+                      : XG_NO_LINES);
+}
+
 void xg_place_clear(xg_place *place) {
   g_free(place->file);
   g_free(place->text);

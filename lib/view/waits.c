@@ -38,7 +38,14 @@ xg_place xg_wait_place(const xg_source_options *source, const xg_profile *profil
   const xg_wait_site *site = &log->sites[wait->site];
   const char *file =
       site->function ? xg_function_location(log->functions, site->function).file : NULL;
-  return file ? xg_place_at(source, profile, (xg_location){file, site->line}) : (xg_place){0};
+  return file ? xg_place_at(source, profile, (xg_location){.file = file, .line = site->line})
+              : (xg_place){0};
+}
+
+const char *xg_holder_relation(const xg_wait_log *log, const xg_wait *wait) {
+  const char *in = xg_wait_in(log, wait);
+  return strstr(in, "_lock") || strstr(in, "rwlock") || strstr(in, "mutex") ? "held by"
+                                                                            : "ended by";
 }
 
 typedef struct {
@@ -71,9 +78,7 @@ static void tell_place(const story *job, const xg_wait *wait) {
 /* Returns the holder's own wait, if the story goes on with that. */
 static const xg_wait *tell_holder(const story *job, const xg_wait *wait) {
   const xg_waiting_thread *thread = &job->log->threads.items[wait->holder->thread];
-  const char *in = xg_wait_in(job->log, wait);
-  const bool held = strstr(in, "_lock") || strstr(in, "rwlock") || strstr(in, "mutex");
-  g_string_append_printf(job->text, ", %s thread %s", held ? "held by" : "ended by",
+  g_string_append_printf(job->text, ", %s thread %s", xg_holder_relation(job->log, wait),
                          xg_thread_human(job->profile, thread->process, thread->id).text);
   append_name(job->text, " in ", xg_holder_of(job->log, wait));
   const xg_meanwhile meanwhile = xg_holder_meanwhile(job->log, wait);

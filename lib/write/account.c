@@ -88,7 +88,7 @@ static void add_row(const xg_profile *profile, const xg_function *function, cons
     xg_grid_cell(grid, place ? place : "");
     g_free(place);
   }
-  xg_grid_cell(grid, function->name);
+  xg_grid_cellf(grid, "%s%s", function->name, xg_guess_mark(function));
 }
 
 static xg_grid *tabulate(const xg_profile *profile, const xg_account *account) {

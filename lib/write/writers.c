@@ -1,5 +1,6 @@
 #include "write/writer.h"
 
+#include "analyze/diff/model.h"
 #include "support/text/text.h"
 #include "view/look.h"
 
@@ -104,6 +105,9 @@ xg_error *xg_writer_run(const xg_writer *writer, xg_document *document, FILE *ou
     look.limits.links = MOST_ARROWS_LAID_OUT;
     bounded.look = &look;
   }
+  const xg_profile *profile = document->diff ? document->diff->sides[XG_HEAD] : document->profile;
+  if (document->look && profile && document->notes)
+    xg_note_unlinked(&document->look->source, profile, document->notes);
   return writer->write(&bounded, out);
 }
 

@@ -55,43 +55,13 @@ void cli_print_error(const xg_error *error) {
 
 static xg_notes *held;
 
-/* What a note says after its input's name, but for counts and plurals. */
-static char *gist_of(const char *note) {
-  const char *text = strstr(note, ": ");
-  if (!text)
-    return g_strdup(note);
-  GString *gist = g_string_new(NULL);
-  for (; *text; text++)
-    if (g_ascii_isalpha(*text) && *text != 's')
-      g_string_append_c(gist, *text);
-  return g_string_free(gist, FALSE);
-}
-
 void cli_hold_notes(void) {
   held = xg_notes_create();
 }
 
 void cli_release_notes(void) {
-  xg_notes *notes = g_steal_pointer(&held), *joined = xg_notes_create();
-  GHashTable *counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  for (guint i = 0; i < notes->len; i++) {
-    char *gist = gist_of(notes->pdata[i]);
-    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, gist));
-    g_hash_table_insert(counts, gist, GUINT_TO_POINTER(count + 1));
-  }
-  for (guint i = 0; i < notes->len; i++) {
-    const char *note = notes->pdata[i];
-    char *gist = gist_of(note);
-    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, gist));
-    if (count > 1)
-      xg_note(joined, "%s; likewise in %u more", note, count - 1);
-    else if (count)
-      xg_note(joined, "%s", note);
-    g_hash_table_remove(counts, gist);
-    g_free(gist);
-  }
+  xg_notes *notes = g_steal_pointer(&held), *joined = xg_notes_joined(notes);
   cli_print_notes(joined);
-  g_hash_table_unref(counts);
   g_ptr_array_unref(joined);
   g_ptr_array_unref(notes);
 }

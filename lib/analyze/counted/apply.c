@@ -138,3 +138,39 @@ void xg_counted_find_lines(const xg_counted_sums *sums, const xg_scales *scales,
                     xg_add_ticks(0, scale_of(scales, rows[i].owner) * (double)rows[i].weight)});
   }
 }
+
+static xg_edge *edge_of_site(xg_profile *profile, const xg_site_total *site) {
+  const xg_function *caller = xg_profile_find_id(profile, (uint32_t)site->caller),
+                    *callee = xg_profile_find_id(profile, (uint32_t)site->callee);
+  const xg_edge *edge = caller && callee
+                            ? xg_profile_find_edge(profile, (uint32_t)(caller - profile->functions),
+                                                   (uint32_t)(callee - profile->functions))
+                            : NULL;
+  return edge ? &profile->edges[edge - profile->edges] : NULL;
+}
+
+/* The totals are of the whole recording, so they do not fit an edge that a filter or a ring has
+ * taken calls from. */
+void xg_find_call_lines(const xg_recording *recording, xg_line_finder finder, xg_profile *profile) {
+  size_t count;
+  const xg_site_total *sites = xg_site_totals(recording, &count);
+  for (size_t i = 0; i < count; i++) {
+    xg_edge *edge = edge_of_site(profile, &sites[i]);
+    size_t depth = 0;
+    const xg_source_frame *frames = edge && sites[i].offset != XG_UNKNOWN_SITE
+                                        ? finder.find(finder.context, (uint32_t)sites[i].caller,
+                                                      (int32_t)sites[i].offset, &depth)
+                                        : NULL;
+    if (edge)
+      xg_add_line(&edge->lines,
+                  (xg_line){depth ? frames->line : 0, sites[i].calls, sites[i].ticks});
+  }
+  for (size_t i = 0; count && i < profile->edge_count; i++) {
+    GArray **own = &profile->edges[i].lines;
+    if (*own && !g_array_index(*own, xg_line, (*own)->len - 1).line)
+      g_clear_pointer(own, g_array_unref);
+    GArray *lines = xg_lines_add_up(&profile->edges[i]) ? NULL : profile->edges[i].lines;
+    for (guint j = 0; lines && j < lines->len; j++)
+      g_array_index(lines, xg_line, j) = (xg_line){.line = g_array_index(lines, xg_line, j).line};
+  }
+}

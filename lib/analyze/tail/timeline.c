@@ -56,6 +56,7 @@ static bool extend_run(xg_interval *run, const xg_interval *next, uint64_t least
     return false;
   run->to = MAX(run->to, next->to);
   run->calls += next->calls;
+  run->goes_on |= next->goes_on;
   if (run->function != next->function)
     run->function = XG_ROOT;
   return true;
@@ -80,7 +81,8 @@ static void take_strand(const window *view, const xg_strand *strand, GArray *fou
                         strand->thread,
                         call->depth,
                         call->function,
-                        !(call->flags & XG_WAIT)};
+                        !(call->flags & XG_WAIT),
+                        times.start<ref->start, times.end> ref->end};
     const bool brief = times.end - times.start < least;
     deepest = brief ? call->depth : top + DEEPEST;
     xg_interval *run = in_run ? &g_array_index(found, xg_interval, found->len - 1) : NULL;
@@ -119,10 +121,15 @@ xg_reducer xg_timelines_reducer(xg_timelines *timelines) {
 
 static int compare_intervals(const void *left, const void *right) {
   const xg_interval *a = left, *b = right;
-  const uint64_t keys[][2] = {
-      {a->process, b->process}, {a->thread, b->thread}, {b->to - b->from, a->to - a->from},
-      {a->row, b->row},         {a->from, b->from},     {a->function, b->function},
-      {a->calls, b->calls}};
+  const uint64_t keys[][2] = {{a->process, b->process},
+                              {a->thread, b->thread},
+                              {b->to - b->from, a->to - a->from},
+                              {a->row, b->row},
+                              {a->from, b->from},
+                              {a->function, b->function},
+                              {a->calls, b->calls},
+                              {a->began_earlier, b->began_earlier},
+                              {a->goes_on, b->goes_on}};
   for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
     if (keys[i][0] != keys[i][1])
       return XG_COMPARE(keys[i][0], keys[i][1]);
@@ -295,5 +302,6 @@ void xg_timeline_free(xg_timeline *timeline) {
     g_array_unref(g_array_index(timeline->lanes, xg_lane, i).intervals);
   g_array_unref(timeline->lanes);
   g_array_unref(timeline->wakes);
+  g_free(timeline->tree.branches);
   g_free(timeline);
 }

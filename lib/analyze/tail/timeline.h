@@ -11,6 +11,7 @@ typedef struct {
   uint32_t row;      /* its depth, from the top of its lane */
   uint32_t function; /* XG_ROOT for a run of several functions; of a wait, its xg_wait_kind */
   uint32_t calls;    /* 0 for a wait */
+  bool began_earlier, goes_on; /* than the timeline */
 } xg_interval;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct xg_timeline {
       *lanes; /* of xg_lane: the call's own thread, those that held it up, and those most active */
   GArray *wakes; /* of xg_wake */
   size_t threads_left_out;
+  xg_call_tree tree; /* of the call, for a report; the slowest's is its explanation's `worst` */
 } xg_timeline;
 
 void xg_timeline_free(xg_timeline *timeline); /* accepts NULL */

@@ -2,6 +2,7 @@
 #include "analyze/tail/tree_builder.h"
 
 #include "analyze/counted/stacks.h"
+#include "replay/events.h"
 #include "support/containers/array.h"
 
 #include <stdatomic.h>
@@ -34,15 +35,18 @@ xg_tree_builder *xg_tree_builder_create(xg_call_ref call, uint32_t function,
   return builder;
 }
 
-void xg_tree_builder_free(xg_tree_builder *builder) {
-  if (!builder)
-    return;
+static void free_builder(void *each) {
+  xg_tree_builder *builder = each;
   xg_stack_tree_clear(&builder->tree);
   xg_counted_stacks_clear(&builder->counted);
   g_free(builder->stacks.items);
   g_free(builder->path);
   g_free(builder->may_start);
   g_free(builder);
+}
+
+GPtrArray *xg_tree_builders_create(void) {
+  return g_ptr_array_new_with_free_func(free_builder);
 }
 
 static bool is_on_thread(const xg_tree_builder *builder, const xg_strand *strand) {
@@ -65,14 +69,28 @@ static bool may_begin_in(const xg_tree_builder *builder, const xg_strand *strand
   return each < end;
 }
 
-static xg_error *look_for_start(void *state, unsigned worker, xg_batch *batch) {
-  xg_tree_builder *builder = state;
-  bool may_start = false;
+static xg_span starts_in(const xg_strand *strand) {
+  xg_span starts = {UINT64_MAX, 0};
+  for (uint32_t i = strand->earlier; i < strand->count; i++)
+    starts = (xg_span){MIN(starts.first, strand->times[i].start),
+                       MAX(starts.last, strand->times[i].start)};
+  return starts;
+}
+
+static xg_error *look_for_starts(void *state, unsigned worker, xg_batch *batch) {
+  const GPtrArray *builders = state;
+  for (guint i = 0; i < builders->len; i++)
+    ((xg_tree_builder *)builders->pdata[i])->may_start[worker] = false;
   XG_EACH_STRAND(strand, batch) {
-    may_start |=
-        !builder->finished && is_on_thread(builder, strand) && may_begin_in(builder, strand);
+    const xg_span starts = starts_in(strand);
+    for (guint i = 0; i < builders->len; i++) {
+      xg_tree_builder *builder = builders->pdata[i];
+      builder->may_start[worker] |= !builder->finished && is_on_thread(builder, strand) &&
+                                    builder->call.start >= starts.first &&
+                                    builder->call.start <= starts.last &&
+                                    may_begin_in(builder, strand);
+    }
   }
-  builder->may_start[worker] = may_start;
   return NULL;
 }
 
@@ -119,8 +137,7 @@ static xg_error *leave(void *context, const xg_strand *strand, const xg_call *ca
   return NULL;
 }
 
-static xg_error *follow(void *state, unsigned worker, xg_batch *batch) {
-  xg_tree_builder *builder = state;
+static xg_error *follow(xg_tree_builder *builder, unsigned worker, xg_batch *batch) {
   if (!builder->may_start[worker] && !builder->stacks.count)
     return NULL;
   if (!XG_RESERVE(builder->path, builder->path_capacity, batch->levels))
@@ -133,17 +150,28 @@ static xg_error *follow(void *state, unsigned worker, xg_batch *batch) {
   return error;
 }
 
-static void begin_input(void *state, size_t input, uint64_t origin) {
-  (void)origin;
-  xg_tree_builder *builder = state;
-  builder->in_input = input == builder->call.input;
+static xg_error *follow_all(void *state, unsigned worker, xg_batch *batch) {
+  const GPtrArray *builders = state;
+  xg_error *error = NULL;
+  for (guint i = 0; i < builders->len && !error; i++)
+    error = follow(builders->pdata[i], worker, batch);
+  return error;
 }
 
-xg_reducer xg_tree_builder_reducer(xg_tree_builder *builder) {
-  return (xg_reducer){.take = look_for_start,
-                      .ordered_after = follow,
+static void begin_input(void *state, size_t input, uint64_t origin) {
+  (void)origin;
+  const GPtrArray *builders = state;
+  for (guint i = 0; i < builders->len; i++) {
+    xg_tree_builder *builder = builders->pdata[i];
+    builder->in_input = input == builder->call.input;
+  }
+}
+
+xg_reducer xg_tree_builders_reducer(GPtrArray *builders) {
+  return (xg_reducer){.take = look_for_starts,
+                      .ordered_after = follow_all,
                       .begin_input = begin_input,
-                      .state = builder,
+                      .state = builders,
                       .timed = true};
 }
 

@@ -16,10 +16,10 @@ static xg_error *add_lines(const xg_profile *profile, const xg_function *functio
     if (error)
       break;
     xg_function *row = &lines->functions[index];
-    row->location = (xg_location){file, line->line};
+    row->location = (xg_location){.file = file, .line = line->line};
     row->module = xg_profile_text(lines, function->module);
     row->calls = (xg_calls){
-        .self = line->self, .self_samples = line->samples, .sampled = true, .self_sampled = true};
+        .self = line->time, .self_samples = line->count, .sampled = true, .self_sampled = true};
   }
   g_free(name);
   g_free(base);

@@ -142,9 +142,12 @@ static xg_error *take_member(xg_saved_row *row, const xg_json_token *token, xg_p
                       : strcmp(key, "symbol") == 0 ? &row->symbol
                       : strcmp(key, "module") == 0 ? &row->module
                       : strcmp(key, "file") == 0   ? &row->file
+                      : strcmp(key, "md5") == 0    ? &row->md5
                                                    : NULL;
   if (text)
     return xg_saved_text(token, profile, text);
+  if (strcmp(key, "last_line") == 0)
+    return xg_saved_number(token, UINT32_MAX, &row->last_line);
   if (strcmp(key, "unnamed") == 0)
     return xg_saved_flag(token, &row->unnamed);
   if (strcmp(key, "library") == 0)
@@ -170,8 +173,10 @@ static xg_error *take_line_token(GArray *lines, const xg_json_token *token) {
     return xg_saved_expect(token, XG_JSON_OBJECT);
   }
   xg_line *line = &g_array_index(lines, xg_line, lines->len - 1);
-  if (strcmp(token->key, "samples") == 0 || strcmp(token->key, "self") == 0)
-    return xg_saved_number(token, UINT64_MAX, token->key[1] == 'a' ? &line->samples : &line->self);
+  if (strcmp(token->key, "samples") == 0 || strcmp(token->key, "count") == 0)
+    return xg_saved_number(token, UINT64_MAX, &line->count);
+  if (strcmp(token->key, "self") == 0 || strcmp(token->key, "sum") == 0)
+    return xg_saved_number(token, UINT64_MAX, &line->time);
   uint64_t number = line->line;
   xg_error *error =
       strcmp(token->key, "line") == 0 ? xg_saved_number(token, UINT32_MAX, &number) : NULL;
@@ -260,6 +265,11 @@ static xg_error *read_calls(const xg_saved_row *row, xg_calls *calls) {
   return read_histogram(row->histogram, "histogram", xg_timed_count(calls), &calls->histogram);
 }
 
+static void copy_lines(const xg_saved_row *row, GArray **lines) {
+  for (guint i = 0; i < row->lines->len; i++)
+    xg_add_line(lines, g_array_index(row->lines, xg_line, i));
+}
+
 xg_error *xg_saved_row_add_function(const xg_saved_row *row, xg_profile *profile) {
   uint32_t id = (uint32_t)row->numbers[XG_FIELD_ID], index;
   if (id == XG_ROOT)
@@ -271,15 +281,15 @@ xg_error *xg_saved_row_add_function(const xg_saved_row *row, xg_profile *profile
   function->unnamed |= row->unnamed;
   function->symbol = row->symbol;
   function->module = row->module;
-  function->location = (xg_location){row->file, (uint32_t)row->numbers[XG_FIELD_LINE]};
+  function->location = (xg_location){row->file, (uint32_t)row->numbers[XG_FIELD_LINE],
+                                     (uint32_t)row->last_line, row->md5};
   function->self_med = row->numbers[XG_FIELD_SELF_MED];
   function->blocked = row->numbers[XG_FIELD_BLOCKED];
   function->preempted = row->numbers[XG_FIELD_PREEMPTED];
   function->guessed = row->guessed;
   function->lumped = row->lumped;
   function->holds_counted = row->holds_counted;
-  for (guint i = 0; i < row->lines->len; i++)
-    xg_add_line(&function->lines, g_array_index(row->lines, xg_line, i));
+  copy_lines(row, &function->lines);
   function->library = row->library;
   function->extras = g_memdup2(row->extras->data, row->extras->len * sizeof(uint64_t));
   error = read_calls(row, &function->calls);
@@ -298,6 +308,7 @@ xg_error *xg_saved_row_add_edge(const xg_saved_row *row, xg_profile *profile) {
   xg_error *error = xg_profile_add_edge(profile, caller, callee, &edge);
   if (!error) {
     edge->guessed = row->guessed;
+    copy_lines(row, &edge->lines);
     uint32_t *lines = g_new(uint32_t, row->sites->len);
     for (guint i = 0; i < row->sites->len; i++)
       lines[i] = (uint32_t)MIN(g_array_index(row->sites, uint64_t, i), UINT32_MAX);

@@ -65,6 +65,10 @@ static void write_pending(xg_thread_log *thread, counter *own, bool placed) {
     return;
   xg_begin_buffer(thread);
   xg_fdr_count(&thread->collector->out, own->site->caller, own->callee, own->pending, placed);
+  xg_tally_site(&thread->collector->site_tallies,
+                (xg_site_tally){own->site->caller, own->callee,
+                                own->site->jumps ? XG_BY_JUMP : (uint16_t)own->site->return_address,
+                                own->pending, 0});
   own->pending = 0;
 }
 

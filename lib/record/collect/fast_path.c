@@ -13,6 +13,7 @@ enum { EVENTS_AHEAD = 48 };
 typedef struct {
   const xg_thread_log *thread;
   const xg_functions *functions;
+  xg_keyed *site_tallies;
   uint64_t cost, longest_gap;
   int64_t slow; /* 0 unless calls are timed */
   xg_open_frame *root, *top, *last;
@@ -50,8 +51,9 @@ STEP void push(cursor *at, const xg_raw_event *entry, xg_traced *function, uint1
 }
 
 STEP void pop(cursor *at) {
+  const int64_t duration = (int64_t)(at->time - at->not_own - at->top->own_start);
+  xg_tally_frame(at->site_tallies, at->top, 1, duration);
   if (at->slow) {
-    const int64_t duration = (int64_t)(at->time - at->not_own - at->top->own_start);
     xg_time_call(xg_traced_of(at->functions, at->top->id), duration);
     if (XG_UNLIKELY(duration > at->slow))
       xg_judge_long_call(at->thread, at->top, (uint64_t)duration,
@@ -159,6 +161,7 @@ const xg_raw_event *xg_fast_path(xg_thread_log *thread, const xg_raw_event *even
   cursor at = {.thread = thread,
                .earlier_calls = thread->calls,
                .functions = collector->functions,
+               .site_tallies = &collector->site_tallies,
                .cost = collector->calibration.call_cost,
                .longest_gap =
                    thread->counters.count ? xg_shortest_counting_gap(collector) : UINT32_MAX,

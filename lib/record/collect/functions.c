@@ -150,7 +150,7 @@ static const xg_member *member_of(const xg_functions *functions, uint32_t id) {
   return NULL;
 }
 
-static bool has_symbol(const xg_functions *functions, uint32_t id, const char *symbol) {
+bool xg_has_symbol(const xg_functions *functions, uint32_t id, const char *symbol) {
   const xg_member *member = member_of(functions, id);
   xg_map *map = member ? member->object->map : NULL;
   return map && !g_strcmp0(xg_map_symbol(map, &map->functions[id - member->id_base - 1]), symbol);
@@ -170,7 +170,7 @@ static xg_jump_kind find_jump(const xg_functions *functions, uint32_t from, uint
   for (guint i = 0; jumps && i < jumps->len && best != XG_DIRECT_JUMP; i++) {
     const xg_reference *jump = &g_array_index(jumps, xg_reference, i);
     const uint32_t next = member->id_base + jump->id;
-    if (jump->symbol ? functions->members->len > 1 && has_symbol(functions, to, jump->symbol)
+    if (jump->symbol ? functions->members->len > 1 && xg_has_symbol(functions, to, jump->symbol)
                      : jump->id && next == to)
       best = XG_DIRECT_JUMP;
     else if (jump->symbol && is_library(functions, to)) /* it may go by another name */

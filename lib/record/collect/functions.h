@@ -164,6 +164,8 @@ GArray *xg_functions_left_out(const xg_functions *functions);
 /* And of those that are to be shown as counted. */
 GArray *xg_functions_counted(const xg_functions *functions);
 
+bool xg_has_symbol(const xg_functions *functions, uint32_t id, const char *symbol);
+
 typedef enum { XG_NO_JUMP, XG_POSSIBLE_JUMP, XG_DIRECT_JUMP } xg_jump_kind;
 /* Whether a tail call of one function can lead to another's entry with no event in between. */
 xg_jump_kind xg_functions_find_jump(const xg_functions *functions, uint32_t from, uint32_t to);

@@ -103,6 +103,9 @@ static last_gap find_last_gap(const xg_thread_log *thread, xg_known_end known) {
 /* An excerpt may lack the buffer that told the thread's name. Those that join the thread wait for
  * it up to its last event. */
 static void write_last_words(xg_thread_log *thread, xg_known_end end) {
+  for (size_t depth = 1; depth <= thread->written && xg_has_known_stack(thread); depth++)
+    if (!(thread->frames[depth].flags & (XG_FRAME_INHERITED | XG_FRAME_COUNTED))) /* for its line */
+      xg_tally_frame(&thread->collector->site_tallies, &thread->frames[depth], 0, 0);
   if (!xg_is_heeded(thread) || !thread->sequence)
     return;
   if (thread->collector->keeps_stacks)

@@ -37,6 +37,7 @@ void xg_collector_clear(xg_collector *collector) {
   g_clear_pointer(&collector->stack, xg_open_stack_unref);
   g_clear_pointer(&collector->forks, g_hash_table_unref);
   xg_paths_clear(&collector->paths);
+  xg_keyed_clear(&collector->site_tallies);
   g_clear_pointer(&collector->recorder_code, g_array_unref);
   g_clear_pointer(&collector->addresses, g_hash_table_unref);
   xg_index_clear(&collector->sampled);

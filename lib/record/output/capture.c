@@ -123,6 +123,8 @@ static void send_mapped_files(const xg_capture *capture) {
 static xg_recording describe(xg_capture *capture) {
   xg_recording account = xg_program_account(capture->program, &capture->excerpt,
                                             capture->excerpt.cut ? capture->cut_cause : NULL);
+  xg_locate_sites(&capture->program->collector.site_tallies, &capture->program->functions,
+                  &account);
   xg_fdr_write_recording(capture->excerpt.log, &account);
   return account;
 }

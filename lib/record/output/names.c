@@ -1,6 +1,6 @@
 #include "record/output/names.h"
 
-#include "plan/dataset.h"
+#include "plan/groups.h"
 #include "support/containers/radix.h"
 #include "symbols/binary/debug_files.h"
 #include "write/names/saved_names.h"
@@ -11,17 +11,33 @@ char *xg_names_path(const char *trace) {
   return g_strconcat(trace, XG_NAMES_SUFFIX, NULL);
 }
 
-void xg_visit_trace(FILE *trace, xg_error *(*visit)(void *context, const xg_piece *piece),
-                    void *context) {
+/* Adds the places of its call sites to `places`, unless that is NULL. */
+static void visit_trace(FILE *trace, xg_piece_visitor *visit, void *context, xg_index *places) {
   xg_input *input = NULL;
   xg_dataset *dataset = NULL;
   xg_error *error = xg_input_open_fd(fileno(trace), "", &input);
   if (!error)
     error = xg_dataset_open_input(input, &(xg_load_options){.jobs = 1, .raw = true}, &dataset);
-  if (!error && xg_dataset_has_calls(dataset))
+  if (!error && xg_dataset_has_calls(dataset)) {
     error = xg_dataset_visit_events(dataset, visit, context);
+    if (places)
+      xg_list_site_places(&xg_group_at(dataset, 0)->first->trace->recording, places);
+  }
   xg_dataset_close(dataset);
   xg_error_free(error);
+}
+
+void xg_visit_trace(FILE *trace, xg_piece_visitor *visit, void *context) {
+  visit_trace(trace, visit, context, NULL);
+}
+
+void xg_list_site_places(const xg_recording *account, xg_index *places) {
+  size_t count;
+  const xg_site_total *sites = xg_site_totals(account, &count);
+  for (size_t i = 0; i < count; i++)
+    if (sites[i].offset != XG_UNKNOWN_SITE)
+      xg_index_find_or_add(places, xg_pair((uint32_t)sites[i].caller, (uint32_t)sites[i].offset),
+                           1);
 }
 
 typedef struct {
@@ -47,7 +63,7 @@ static xg_error *add_mentioned(void *context, const xg_piece *piece) {
 
 /* Reading the trace will report any damage, which here only costs source lines. */
 void xg_list_mentioned(FILE *trace, xg_index *called, xg_index *sampled) {
-  xg_visit_trace(trace, add_mentioned, &(mentions){called, sampled});
+  visit_trace(trace, add_mentioned, &(mentions){called, sampled}, sampled);
 }
 
 static void copy_functions(xg_map *to, const xg_member *from, const xg_index *called) {

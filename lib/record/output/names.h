@@ -12,7 +12,7 @@ typedef struct {
   const GArray *members;         /* of xg_member */
   const xg_index *called;        /* the ids that get source lines */
   const xg_recording *recording; /* for a log that does not tell it itself; may be NULL */
-  /* The keys are xg_pair(function, offset) of each xg_fdr_place that was written. May be NULL. */
+  /* The keys are xg_pair(function, offset) of each place and site in the log. May be NULL. */
   const xg_index *sampled;
 } xg_names_source;
 
@@ -23,6 +23,7 @@ void xg_visit_trace(FILE *trace, xg_error *(*visit)(void *context, const xg_piec
                     void *context);
 /* Adds the ids and the places that a flushed trace mentions, as xg_names_source has them. */
 void xg_list_mentioned(FILE *trace, xg_index *called, xg_index *sampled);
+void xg_list_site_places(const xg_recording *account, xg_index *places);
 /* Finds the source lines that the names will need. False if it stopped at the time `until`. */
 bool xg_look_up_lines(const GArray *members, bool (*was_called)(const void *context, uint32_t id),
                       const void *context, gint64 until);

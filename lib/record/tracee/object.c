@@ -89,6 +89,8 @@ static int keep_contents(int fd, const char *path) {
           ? memfd_create("xgraph-object", MFD_CLOEXEC)
           : -1;
   bool copied = copy >= 0 && sendfile(copy, fd, &(off_t){0}, (size_t)file.st_size) == file.st_size;
+  if (copied) /* its age tells whether a source file has changed since */
+    futimens(copy, (struct timespec[]){file.st_atim, file.st_mtim});
   xg_close(copied ? &fd : &copy);
   return copied ? copy : fd;
 }

@@ -4,8 +4,10 @@
 #include "symbols/binary/debug_files.h"
 #include "symbols/binary/debug_info.h"
 #include "symbols/binary/elf_file.h"
+#include "symbols/binary/source_sums.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 
 typedef struct {
   Elf *elf;
@@ -24,6 +26,8 @@ struct xg_binary {
   xg_index expected;
   xg_debug_info *debug_info;
   xg_code *code;
+  struct timespec built;
+  GHashTable *source_sums;
   bool sought_debug_file, sought_packed_symbols, sought_debug_info;
 };
 
@@ -32,7 +36,9 @@ xg_error *xg_binary_open(int fd, const char *path, xg_binary **out) {
   if (!elf)
     return xg_fail("this ELF file is cut short or damaged; copy or build it again");
   *out = g_new(xg_binary, 1);
-  **out = (xg_binary){.path = g_strdup(path), .elf = elf};
+  struct stat file = {0};
+  fstat(fd, &file);
+  **out = (xg_binary){.path = g_strdup(path), .elf = elf, .built = file.st_mtim};
   return NULL;
 }
 
@@ -41,6 +47,7 @@ void xg_binary_close(xg_binary *binary) {
     return;
   xg_debug_info_close(binary->debug_info);
   xg_code_close(binary->code);
+  g_clear_pointer(&binary->source_sums, g_hash_table_unref);
   xg_index_clear(&binary->symbols.starts);
   xg_index_clear(&binary->dynamic_symbols.starts);
   xg_index_clear(&binary->expected);
@@ -141,14 +148,24 @@ const char *xg_binary_symbol(xg_binary *binary, uint64_t address) {
   return name && *name ? name : NULL;
 }
 
-char *xg_binary_locate(xg_binary *binary, uint64_t address, uint32_t *line) {
-  return debug_info_of(binary) ? xg_debug_info_locate(binary->debug_info, address, line) : NULL;
+xg_location xg_binary_locate(xg_binary *binary, uint64_t address) {
+  xg_location location =
+      debug_info_of(binary) ? xg_debug_info_locate(binary->debug_info, address) : (xg_location){0};
+  if (location.file && !location.md5)
+    location.md5 = xg_md5_if_older(&binary->source_sums, location.file, binary->built);
+  return location;
 }
 
 xg_code *xg_binary_code(xg_binary *binary) {
   if (!binary->code)
     binary->code = xg_code_open(binary->elf, symbol_file_of(binary));
   return binary->code;
+}
+
+/* The compiler's copies and parts of a function have debug information of their own. */
+static uint64_t start_of_copy(xg_binary *binary, uint64_t function, uint64_t address) {
+  const xg_function_symbol *symbol = xg_code_function(xg_binary_code(binary), address);
+  return symbol ? symbol->start : function;
 }
 
 uint32_t xg_binary_call_line(xg_binary *binary, uint64_t function, uint64_t address) {
@@ -158,5 +175,6 @@ uint32_t xg_binary_call_line(xg_binary *binary, uint64_t function, uint64_t addr
 void xg_binary_frames(xg_binary *binary, uint64_t function, uint64_t address,
                       xg_frame_visitor *visit, void *context) {
   if (debug_info_of(binary))
-    xg_debug_info_frames(binary->debug_info, function, address, visit, context);
+    xg_debug_info_frames(binary->debug_info, start_of_copy(binary, function, address), address,
+                         visit, context);
 }

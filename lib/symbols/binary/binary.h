@@ -21,8 +21,8 @@ Elf *xg_binary_elf(const xg_binary *binary);
 void xg_binary_expect(xg_binary *binary, uint64_t address);
 /* The symbol of the function that starts at `address`, or NULL. It lives as long as the binary. */
 const char *xg_binary_symbol(xg_binary *binary, uint64_t address);
-/* The source file of the code at `address`, or NULL. Free it with g_free. */
-char *xg_binary_locate(xg_binary *binary, uint64_t address, uint32_t *line);
+/* Where the function at `address` is in the source. The texts live as long as the binary. */
+xg_location xg_binary_locate(xg_binary *binary, uint64_t address);
 /* The function's own line that leads to `address`, through any inlined calls. 0 if unknown. */
 uint32_t xg_binary_call_line(xg_binary *binary, uint64_t function, uint64_t address);
 /* That line, and those of the inlined calls. */

@@ -3,6 +3,7 @@
 #include "support/containers/array.h"
 #include "support/containers/index.h"
 #include "support/limits.h"
+#include "symbols/binary/source_sums.h"
 #include "symbols/binary/zstd_sections.h"
 
 #include <dwarf.h>
@@ -23,17 +24,25 @@ typedef struct {
   Dwarf_Addr start, end;
   uint32_t line;
   Dwarf_Die entry;
+  bool outermost;
 } inlined_call;
+
+typedef struct {
+  Dwarf_Die entry;
+  uint32_t earlier_copy; /* of the same function of the source, from 1; or 0 */
+} described_function;
 
 struct xg_debug_info {
   GPtrArray *unpacked;
   Dwarf *dwarf;
   XG_LIST(unit_range) ranges; /* libdw's own lookup needs .debug_aranges, which clang omits */
   GHashTable *walked_units;
-  xg_keyed functions; /* of those units: the Dwarf_Die at each address that one starts at */
+  xg_keyed functions;   /* of those units: a described_function by each address where one starts */
+  xg_keyed last_copies; /* the number of each origin's last, as uint32_t */
+  GStringChunk *texts;
   Dwarf_CU *walking;
   XG_LIST(inlined_call) inlined; /* of the function last asked about; outer ones come first */
-  uint64_t inlined_into;
+  const void *inlined_into;
 };
 
 static int compare_ranges(const void *left, const void *right) {
@@ -62,6 +71,7 @@ xg_debug_info *xg_debug_info_open(Elf *elf) {
   info->unpacked = xg_unpack_zstd_sections(elf);
   info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
   info->walked_units = g_hash_table_new(NULL, NULL);
+  info->texts = g_string_chunk_new(4096);
   if (info->dwarf)
     list_ranges(info);
   if (!info->ranges.count)
@@ -73,6 +83,8 @@ void xg_debug_info_close(xg_debug_info *info) {
   if (!info)
     return;
   xg_keyed_clear(&info->functions);
+  xg_keyed_clear(&info->last_copies);
+  g_string_chunk_free(info->texts);
   g_hash_table_unref(info->walked_units);
   g_free(info->ranges.items);
   g_free(info->inlined.items);
@@ -108,15 +120,38 @@ static const char *text_attribute(Dwarf_Die *entry, unsigned name) {
   return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
 }
 
+/* The same for all copies of a function, inlined or not. */
+static uint64_t origin_of(Dwarf_Die *function) {
+  Dwarf_Attribute attribute;
+  Dwarf_Die origin;
+  const bool is_copy =
+      dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &origin);
+  return (uintptr_t)(is_copy ? origin.addr : function->addr);
+}
+
+static described_function *described_at(const xg_debug_info *info, uint32_t number) {
+  return (described_function *)info->functions.rows + number - 1;
+}
+
 static int remember_function(Dwarf_Die *function, void *context) {
   xg_debug_info *info = context;
   Dwarf_Addr base, start, end;
+  bool listed = false;
   for (ptrdiff_t next = 0; (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;) {
-    Dwarf_Die *row = find_unit(info, start) == info->walking
-                         ? xg_keyed_row(&info->functions, start, sizeof *row)
-                         : NULL;
+    const size_t known = info->functions.count;
+    described_function *row = find_unit(info, start) == info->walking
+                                  ? xg_keyed_row(&info->functions, start, sizeof *row)
+                                  : NULL;
     if (row)
-      *row = *function;
+      row->entry = *function;
+    uint32_t *last = row && !listed && info->functions.count > known
+                         ? xg_keyed_row(&info->last_copies, origin_of(function), sizeof *last)
+                         : NULL;
+    if (last) {
+      row->earlier_copy = *last;
+      *last = (uint32_t)info->functions.count;
+      listed = true;
+    }
   }
   return DWARF_CB_OK;
 }
@@ -130,7 +165,7 @@ static Dwarf_Die *find_function(xg_debug_info *info, Dwarf_CU *unit, uint64_t ad
       !dwarf_cu_info(unit, NULL, &type, &root, &split, NULL, NULL, NULL))
     dwarf_getfuncs(type == DW_UT_skeleton && split.cu ? &split : &root, remember_function, info, 0);
   uint32_t number = xg_index_find(&info->functions.numbers, address);
-  return number ? (Dwarf_Die *)info->functions.rows + number - 1 : NULL;
+  return number ? &described_at(info, number)->entry : NULL;
 }
 
 static const char *symbol_of(Dwarf_Die *function) {
@@ -188,43 +223,49 @@ static char *path_in_unit(const char *file, Dwarf_Die *root) {
                                                                                 : file);
 }
 
-char *xg_debug_info_locate(xg_debug_info *info, uint64_t address, uint32_t *line) {
-  Dwarf_CU *unit = find_unit(info, address);
-  Dwarf_Die root;
-  int number = 0;
-  if (!unit || !root_of(unit, &root))
-    return NULL;
-  Dwarf_Die *function = find_function(info, unit, address), declaring = root;
-  const char *file = function ? declaration_of(function, &declaring, &number) : NULL;
-  if (!file) {
-    file = first_statement_at(&root, address, &number);
-    declaring = root;
-  }
-  if (!file)
-    return NULL;
-  *line = (uint32_t)MAX(number, 0);
-  return path_in_unit(file, &declaring);
+/* gcc may split a function, and inline the second part into the first again. */
+static bool is_own_part(Dwarf_Die *inlined, uint64_t origin, Dwarf_Word call_line) {
+  int line;
+  return origin_of(inlined) == origin && dwarf_decl_line(inlined, &line) == 0 &&
+         (Dwarf_Word)line == call_line;
 }
 
-static void list_inlined(xg_debug_info *info, Dwarf_Die *scope, unsigned depth) {
+static void list_inlined(xg_debug_info *info, Dwarf_Die *scope, uint64_t origin, bool outermost,
+                         unsigned depth) {
   Dwarf_Die child;
   if (depth == XG_MAX_NESTING || dwarf_child(scope, &child) != 0)
     return;
   do {
     Dwarf_Attribute attribute;
-    Dwarf_Word line;
+    Dwarf_Word line = 0;
     Dwarf_Addr base, start, end;
-    if (dwarf_tag(&child) == DW_TAG_lexical_block)
-      list_inlined(info, &child, depth + 1);
-    if (dwarf_tag(&child) != DW_TAG_inlined_subroutine ||
-        dwarf_formudata(dwarf_attr(&child, DW_AT_call_line, &attribute), &line) != 0)
+    const bool is_call =
+        dwarf_tag(&child) == DW_TAG_inlined_subroutine &&
+        dwarf_formudata(dwarf_attr(&child, DW_AT_call_line, &attribute), &line) == 0;
+    if (dwarf_tag(&child) == DW_TAG_lexical_block ||
+        (is_call && is_own_part(&child, origin, line))) {
+      list_inlined(info, &child, origin, outermost, depth + 1);
+      continue;
+    }
+    if (!is_call)
       continue;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(&child, next, &base, &start, &end)) > 0;)
       if (XG_ROOM_FOR(info->inlined, 1))
         info->inlined.items[info->inlined.count++] =
-            (inlined_call){start, end, (uint32_t)line, child};
-    list_inlined(info, &child, depth + 1);
+            (inlined_call){start, end, (uint32_t)line, child, outermost};
+    list_inlined(info, &child, origin_of(&child), false, depth + 1);
   } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+/* `function` may be NULL. */
+static void list_inlined_into(xg_debug_info *info, Dwarf_Die *function) {
+  const void *identity = function ? function->addr : NULL;
+  if (info->inlined_into == identity)
+    return;
+  info->inlined_into = identity;
+  info->inlined.count = 0;
+  if (function)
+    list_inlined(info, function, origin_of(function), true, 0);
 }
 
 /* Lists the function's inlined calls, and finds its unit. */
@@ -232,14 +273,139 @@ static bool open_function(xg_debug_info *info, uint64_t function, Dwarf_Die *roo
   Dwarf_CU *unit = find_unit(info, function);
   if (!unit || !root_of(unit, root))
     return false;
-  if (info->inlined_into != function) {
-    Dwarf_Die *described = find_function(info, unit, function);
-    info->inlined_into = function;
-    info->inlined.count = 0;
-    if (described)
-      list_inlined(info, described, 0);
-  }
+  list_inlined_into(info, find_function(info, unit, function));
   return true;
+}
+
+/* A function's lines, while its last is being found. */
+typedef struct {
+  const char *name; /* of its file, without the folder, which units spell in several ways */
+  uint32_t first, last;
+  uint32_t beyond; /* a line that is another function's */
+} extent;
+
+static const char *last_part(const char *path) {
+  return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+static void extend(extent *lines, const char *file, uint32_t line) {
+  if (line > lines->last && line < lines->beyond && file && !strcmp(last_part(file), lines->name))
+    lines->last = line;
+}
+
+/* Optimised code mixes inlined functions' lines with a function's own. One that is declared further
+ * down lies past the end, unless it is a lambda or the like, which lies inside. */
+static void extend_by_inlined(xg_debug_info *info, Dwarf_Die *root, extent *lines) {
+  inlined_call *const end = info->inlined.items + info->inlined.count;
+  for (inlined_call *call = info->inlined.items; call && call < end; call++) {
+    Dwarf_Attribute file;
+    Dwarf_Die unit;
+    if (call->outermost && root_of(call->entry.cu, &unit))
+      extend(lines, file_named_by(dwarf_attr(&call->entry, DW_AT_call_file, &file), &unit),
+             call->line);
+  }
+  for (inlined_call *call = info->inlined.items; call && call < end; call++) {
+    Dwarf_Die declaring = *root;
+    int line = 0;
+    const char *name = text_attribute(&call->entry, DW_AT_name);
+    const char *file = name && *name != '{' && !g_str_has_prefix(name, "operator()")
+                           ? declaration_of(&call->entry, &declaring, &line)
+                           : NULL;
+    if (file && (uint32_t)line > lines->last && !strcmp(last_part(file), lines->name))
+      lines->beyond = MIN(lines->beyond, (uint32_t)line);
+  }
+}
+
+static Dwarf_Addr address_of_row(Dwarf_Lines *rows, size_t index) {
+  Dwarf_Addr address = UINT64_MAX;
+  dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+  return address;
+}
+
+static bool is_inlined_code(const xg_debug_info *info, uint64_t address) {
+  for (size_t i = 0; i < info->inlined.count; i++)
+    if (info->inlined.items[i].start <= address && address < info->inlined.items[i].end)
+      return true;
+  return false;
+}
+
+/* Of several rows for one address, the last is that of the instruction. */
+static void extend_by_rows(const xg_debug_info *info, Dwarf_Lines *rows, size_t count,
+                           Dwarf_Addr start, Dwarf_Addr end, extent *lines) {
+  size_t low = 0;
+  for (size_t high = count; low < high;) {
+    const size_t middle = low + (high - low) / 2;
+    if (address_of_row(rows, middle) < start)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  for (Dwarf_Addr address; low < count && (address = address_of_row(rows, low)) < end; low++) {
+    Dwarf_Line *row = dwarf_onesrcline(rows, low);
+    int line = 0;
+    if (dwarf_lineno(row, &line) == 0 && (uint32_t)line > lines->last &&
+        address_of_row(rows, low + 1) != address && !is_inlined_code(info, address))
+      extend(lines, dwarf_linesrc(row, NULL, NULL), (uint32_t)line);
+  }
+}
+
+/* DWARF states no last line, so it is the highest that any copy of the function has code for. */
+static uint32_t last_line_of(xg_debug_info *info, Dwarf_Die *function, Dwarf_Die *root,
+                             extent lines) {
+  Dwarf_Lines *rows;
+  size_t count;
+  const uint32_t *last = xg_keyed_row(&info->last_copies, origin_of(function), sizeof *last);
+  if (!last || dwarf_getsrclines(root, &rows, &count) != 0)
+    return 0;
+  for (uint32_t number = *last; number; number = described_at(info, number)->earlier_copy) {
+    Dwarf_Die *copy = &described_at(info, number)->entry;
+    Dwarf_Addr base, start, end;
+    if (copy->cu != function->cu)
+      continue;
+    list_inlined_into(info, copy);
+    extend_by_inlined(info, root, &lines);
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(copy, next, &base, &start, &end)) > 0;)
+      extend_by_rows(info, rows, count, start, end, &lines);
+  }
+  return lines.last;
+}
+
+static const char *md5_of(xg_debug_info *info, Dwarf_Die *function, Dwarf_Die *declaring) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word table, file;
+  char md5[XG_MD5_TEXT_BYTES];
+  const bool stated =
+      !dwarf_formudata(dwarf_attr(declaring, DW_AT_stmt_list, &attribute), &table) &&
+      !dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &file) &&
+      xg_stated_md5(dwarf_getelf(info->dwarf), table, file, md5);
+  return stated ? g_string_chunk_insert_const(info->texts, md5) : NULL;
+}
+
+xg_location xg_debug_info_locate(xg_debug_info *info, uint64_t address) {
+  Dwarf_CU *unit = find_unit(info, address);
+  Dwarf_Die root;
+  xg_location location = {0};
+  int number = 0;
+  if (!unit || !root_of(unit, &root))
+    return location;
+  Dwarf_Die *function = find_function(info, unit, address), declaring = root;
+  const char *file = function ? declaration_of(function, &declaring, &number) : NULL;
+  if (file) {
+    const uint32_t first = (uint32_t)MAX(number, 0);
+    location.last_line =
+        last_line_of(info, function, &root, (extent){last_part(file), first, first, UINT32_MAX});
+    location.md5 = md5_of(info, function, &declaring);
+  } else {
+    file = first_statement_at(&root, address, &number);
+    declaring = root;
+  }
+  if (!file)
+    return location;
+  char *path = path_in_unit(file, &declaring);
+  location.file = g_string_chunk_insert_const(info->texts, path);
+  location.line = (uint32_t)MAX(number, 0);
+  g_free(path);
+  return location;
 }
 
 /* The line in the current frame: that of the next inlined call from *next on that holds the

@@ -2,6 +2,8 @@
 #ifndef XG_SYMBOLS_BINARY_DEBUG_INFO_H
 #define XG_SYMBOLS_BINARY_DEBUG_INFO_H
 
+#include "profile/profile.h"
+
 #include <gelf.h>
 #include <stdint.h>
 
@@ -13,7 +15,7 @@ void xg_debug_info_close(xg_debug_info *info); /* accepts NULL */
 
 /* As xg_binary_symbol and xg_binary_locate. */
 const char *xg_debug_info_symbol(xg_debug_info *info, uint64_t address);
-char *xg_debug_info_locate(xg_debug_info *info, uint64_t address, uint32_t *line);
+xg_location xg_debug_info_locate(xg_debug_info *info, uint64_t address);
 uint32_t xg_debug_info_call_line(xg_debug_info *info, uint64_t function, uint64_t address);
 
 /* Gets the function's own line with a NULL symbol, and then each function that is inlined at the

@@ -194,10 +194,9 @@ const char *xg_map_name(xg_map *map, xg_map_function *function) {
 
 xg_location xg_map_location(xg_map *map, xg_map_function *function) {
   if (!function->located && map->binary) {
-    char *file = xg_binary_locate(map->binary, function->address, &function->location.line);
-    function->location.file = file ? g_string_chunk_insert_const(map->strings, file) : NULL;
+    function->location =
+        xg_keep_location(map->strings, xg_binary_locate(map->binary, function->address));
     function->located = true;
-    g_free(file);
   }
   return function->location;
 }

@@ -72,12 +72,12 @@ static void add_hottest_line(GString *lines, const xg_function *function) {
   uint64_t samples = 0;
   for (guint i = 0; function->lines && i < function->lines->len; i++) {
     const xg_line *each = &g_array_index(function->lines, xg_line, i);
-    hottest = !hottest || each->samples > hottest->samples ? each : hottest;
-    samples += each->samples;
+    hottest = !hottest || each->count > hottest->count ? each : hottest;
+    samples += each->count;
   }
   if (hottest)
     g_string_append_printf(lines, "\nline %" PRIu32 " has %" PRIu64 " of its %s", hottest->line,
-                           hottest->samples, xg_human_counted(samples, "sample").text);
+                           hottest->count, xg_human_counted(samples, "sample").text);
 }
 
 static char *function_tooltip(const xg_profile *profile, const xg_function *function,

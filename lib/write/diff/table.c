@@ -63,7 +63,7 @@ static void add_row(xg_grid *grid, const xg_diff *diff, uint32_t index, const ch
   const xg_diff_row *row = &diff->rows[index];
   const xg_change *change = xg_diff_cause(row);
   xg_grid_cell(grid, xg_diff_status(row));
-  xg_grid_cell(grid, name);
+  xg_grid_cellf(grid, "%s%s", name, index ? xg_guess_mark(&diff->both->functions[index]) : "");
   xg_grid_cell(grid, xg_diff_measure_name(diff, index, row->cause).text);
   for (xg_side side = 0; side < XG_SIDES; side++)
     xg_grid_cell(grid, xg_diff_human(diff, index, row->cause, side).text);

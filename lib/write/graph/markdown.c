@@ -83,7 +83,7 @@ static void write_table(const xg_graph_view *view, FILE *out) {
   for (guint i = 0; i < stats->len; i++)
     xg_grid_column(grid, xg_stat_name(g_array_index(stats, xg_stat, i)).text, XG_NUMBER_COLUMN);
   for (guint row = 0; row < rows->len; row++) {
-    xg_grid_cell(grid, names[row]);
+    xg_grid_cellf(grid, "%s%s", names[row], xg_guess_mark(&profile->functions[functions[row]]));
     for (guint i = 0; i < stats->len; i++)
       add_cell(grid, profile, &profile->functions[functions[row]].calls,
                g_array_index(stats, xg_stat, i));

@@ -42,7 +42,7 @@ static void write_sampling(xg_json *json, const xg_calls *calls) {
   write_nonzero(json, "idle_total", calls->idle_total);
 }
 
-static void write_lines(xg_json *json, const GArray *lines) {
+static void write_lines(xg_json *json, const GArray *lines, const char *count, const char *time) {
   if (!lines)
     return;
   xg_json_open_array(json, "lines");
@@ -50,8 +50,10 @@ static void write_lines(xg_json *json, const GArray *lines) {
     const xg_line *line = &g_array_index(lines, xg_line, i);
     xg_json_open_object(json, NULL);
     xg_json_unsigned(json, "line", line->line);
-    xg_json_unsigned(json, "samples", line->samples);
-    xg_json_unsigned(json, "self", line->self);
+    if (line->count) {
+      xg_json_unsigned(json, count, line->count);
+      xg_json_unsigned(json, time, line->time);
+    }
     xg_json_close_object(json);
   }
   xg_json_close_array(json);
@@ -97,6 +99,8 @@ static void write_function(xg_json *json, const xg_profile *profile, const xg_fu
   xg_location location = xg_function_location(profile, function);
   write_known_text(json, "file", location.file);
   write_nonzero(json, "line", location.line);
+  write_nonzero(json, "last_line", location.last_line);
+  write_known_text(json, "md5", location.md5);
   write_calls(json, profile, &function->calls);
   if (profile->has_self_med && xg_timed_count(&function->calls))
     xg_json_unsigned(json, "self_med", function->self_med);
@@ -107,7 +111,7 @@ static void write_function(xg_json *json, const xg_profile *profile, const xg_fu
   write_flag(json, "guessed", function->guessed);
   write_flag(json, "lumped", function->lumped);
   write_flag(json, "holds_counted", function->holds_counted);
-  write_lines(json, function->lines);
+  write_lines(json, function->lines, "samples", "self");
   if (function->extras) {
     xg_json_open_array(json, "extras");
     for (guint i = 0; i < profile->extra_columns->len; i++)
@@ -133,6 +137,7 @@ static void write_edge(xg_json *json, const xg_profile *profile, const xg_edge *
     xg_json_close_array(json);
     g_array_unref(sites);
   }
+  write_lines(json, edge->lines, "count", "sum");
   write_histogram(json, "histogram", edge->calls.histogram);
   xg_json_close_object(json);
 }

@@ -33,6 +33,10 @@ static void write_function(xg_json *json, xg_map *map, xg_map_function *function
     xg_json_string(json, "file", location.file);
     xg_json_unsigned(json, "line", location.line);
   }
+  if (location.last_line)
+    xg_json_unsigned(json, "last_line", location.last_line);
+  if (location.md5)
+    xg_json_string(json, "md5", location.md5);
   if (function->module)
     xg_json_string(json, "module", function->module);
   if (function->library)

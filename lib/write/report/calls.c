@@ -3,10 +3,8 @@
 
 #include "analyze/tail/timeline.h"
 #include "profile/threads.h"
-#include "support/text/text.h"
 #include "view/look.h"
 #include "view/tail/words.h"
-#include "view/waits.h"
 
 #include <inttypes.h>
 
@@ -59,6 +57,10 @@ static void write_lane(xg_report *report, const xg_lane *lane) {
     xg_json_unsigned(json, NULL, interval->calls);
     xg_report_value(report, NULL, (double)interval->from);
     xg_report_value(report, NULL, (double)interval->to);
+    if (interval->began_earlier || interval->goes_on) {
+      xg_json_bool(json, NULL, interval->began_earlier);
+      xg_json_bool(json, NULL, interval->goes_on);
+    }
     xg_json_close_array(json);
   }
   xg_json_close_array(json);
@@ -111,7 +113,7 @@ static void write_cause(xg_report *report, const xg_tail *tail, const xg_explana
                         const xg_cause *cause) {
   xg_json *json = report->json;
   xg_json_open_object(json, NULL);
-  xg_report_refer(report, "fn", cause->function);
+  xg_report_cite(report, "fn", cause->function);
   xg_report_value(report, "excess", cause->excess);
   if (cause->sampled)
     xg_json_string(json, "excessText", xg_cause_excess(tail, explanation, cause).text);
@@ -138,12 +140,8 @@ static void write_causes(xg_report *report, const xg_tail *tail,
   xg_json_unsigned(json, "otherCauses", explanation->cause_count - shown);
   xg_report_value(report, "otherExcess", rest);
   xg_json_open_array(json, "waits");
-  for (size_t i = 0; i < xg_tail_shown_waits(tail, explanation); i++) {
-    char *story = xg_wait_story(&report->document->look->source, tail->profile, tail->waits,
-                                &explanation->waits.rows[i]);
-    take_string(json, NULL, xg_printable(story));
-    g_free(story);
-  }
+  for (size_t i = 0; i < xg_tail_shown_waits(tail, explanation); i++)
+    xg_report_write_wait(report, tail->waits, &explanation->waits.rows[i]);
   xg_json_close_array(json);
   if (explanation->missed_calls)
     take_string(json, "missed",
@@ -164,8 +162,10 @@ static void write_slowest(xg_report *report, const xg_explanation *explanation) 
       take_string(json, "argument", g_strdup_printf("%" PRIu64, call->argument));
     xg_report_refer(report, "cause", call->cause);
     xg_report_value(report, "excess", call->cause_excess);
-    if (call->timeline)
+    if (call->timeline) {
       write_timeline(report, call->timeline);
+      write_tree(report, "tree", i ? &call->timeline->tree : &explanation->worst);
+    }
     xg_json_close_object(json);
   }
   xg_json_close_array(json);
@@ -181,7 +181,7 @@ static void write_tails(xg_report *report, const xg_tail *tail) {
   for (size_t i = 0; i < tail->explanation_count; i++) {
     const xg_explanation *explanation = &tail->explanations[i];
     xg_json_open_object(report->json, NULL);
-    xg_report_refer(report, "fn", explanation->function);
+    xg_report_cite(report, "fn", explanation->function);
     if (tail->ranking)
       xg_report_value(report, "cost", tail->ranking[i].cost);
     take_string(report->json, "preemption", xg_tail_preemption(tail, explanation));
@@ -189,7 +189,6 @@ static void write_tails(xg_report *report, const xg_tail *tail) {
     write_groups(report, tail, explanation);
     write_causes(report, tail, explanation);
     write_slowest(report, explanation);
-    write_tree(report, "worst", &explanation->worst);
     xg_json_close_object(report->json);
   }
   xg_json_close_array(report->json);

@@ -4,6 +4,7 @@
 #include "analyze/recording.h"
 #include "support/containers/array.h"
 #include "support/text/text.h"
+#include "symbols/names/short_names.h"
 #include "view/diff/places.h"
 #include "view/look.h"
 
@@ -26,7 +27,7 @@ static const struct {
     {"mean", {XG_STAT_MEAN, 0}, false},
     {"min", {XG_STAT_MIN, 0}, false},
     {"max", {XG_STAT_MAX, 0}, false},
-    {"total", {XG_STAT_TOTAL, 0}, false},
+    {"total", {XG_STAT_TOTAL, 0}, true},
     {"self", {XG_STAT_SELF, 0}, false},
 };
 
@@ -53,6 +54,19 @@ static void list(xg_report *report, uint32_t function) {
 void xg_report_refer(xg_report *report, const char *key, uint32_t function) {
   list(report, function);
   xg_json_signed(report->json, key, (int64_t)report->places[function] - 1);
+}
+
+void xg_report_cite(xg_report *report, const char *key, uint32_t function) {
+  report->cited[function] = true;
+  xg_report_refer(report, key, function);
+}
+
+void xg_report_take_text(const xg_report *report, const char *key, char *text, size_t width) {
+  char *shortened = text ? xg_text_shorten(text, width) : NULL;
+  if (shortened)
+    xg_json_string(report->json, key, shortened);
+  g_free(shortened);
+  g_free(text);
 }
 
 typedef struct {
@@ -131,10 +145,9 @@ static void write_stats(const xg_report *report, xg_side side, const xg_calls *c
   xg_json_close_object(report->json);
 }
 
-static void write_text(xg_json *json, const char *key, const char *text, size_t width) {
-  char *shortened = xg_text_shorten(text, width);
-  xg_json_string(json, key, shortened);
-  g_free(shortened);
+static void write_flag(const xg_report *report, const char *key, bool flag) {
+  if (flag)
+    xg_json_bool(report->json, key, true);
 }
 
 static void write_names(const xg_report *report, uint32_t index) {
@@ -146,15 +159,14 @@ static void write_names(const xg_report *report, uint32_t index) {
     g_free(name);
     name = numbered;
   }
-  write_text(report->json, "name", name, NAME_WIDTH);
   if (strcmp(name, function->name) != 0)
-    write_text(report->json, "full", function->name, SIGNATURE_WIDTH);
-  g_free(name);
+    xg_report_take_text(report, "full", g_strdup(function->name), SIGNATURE_WIDTH);
+  xg_report_take_text(report, "name", name, NAME_WIDTH);
   if (report->drawn[index]) {
     char id[16];
     g_snprintf(id, sizeof id, "F%u", function->id);
     xg_json_string(report->json, "node", id);
-    write_text(report->json, "drawnAs", report->drawn[index], NAME_WIDTH);
+    xg_report_take_text(report, "drawnAs", g_strdup(report->drawn[index]), NAME_WIDTH);
   }
 }
 
@@ -175,12 +187,34 @@ void xg_report_write_change(const xg_report *report, const char *key, uint32_t i
     xg_json_double(json, "fraction", round(change->change * 1e4) / 1e4);
   xg_json_string(json, "interval", compared ? xg_human_interval(change).text : "");
   xg_report_value(report, "effect", change->effect);
+  if (row->beneath->name) {
+    xg_json_open_array(json, "beneath");
+    for (const xg_diff_part *part = row->beneath; part < row->beneath + XG_DIFF_PARTS && part->name;
+         part++) {
+      xg_json_open_object(json, NULL);
+      xg_report_take_text(report, "name", xg_short_name(&(xg_function){.name = part->name}),
+                          NAME_WIDTH);
+      xg_report_value(report, "effect", part->effect);
+      write_flag(report, "waits", part->waits);
+      xg_json_close_object(json);
+    }
+    xg_json_close_array(json);
+  }
   xg_json_close_object(json);
 }
 
+static void write_kind(const xg_report *report, const xg_function *function) {
+  xg_report_take_text(report, "module", g_strdup(function->module), NAME_WIDTH);
+  write_flag(report, "library", function->library);
+  write_flag(report, "guessed", function->guessed);
+  write_flag(report, "holdsCounted", function->holds_counted);
+  if (function->calls.untimed && report->profile->recording.ours)
+    xg_json_string(report->json, "untimed", function->calls.uncounted ? "sampled" : "counted");
+}
+
 static void write_recorded(const xg_report *report, const xg_function *function) {
-  if (function->blocked > function->calls.idle)
-    xg_report_value(report, "blocked", (double)(function->blocked - function->calls.idle));
+  if (xg_blocked_self(report->profile, function))
+    xg_report_value(report, "blocked", (double)xg_blocked_self(report->profile, function));
   if (function->calls.idle_total)
     xg_report_value(report, "idle", (double)function->calls.idle_total);
   char *remark = xg_sampling_remark(&function->calls);
@@ -189,13 +223,16 @@ static void write_recorded(const xg_report *report, const xg_function *function)
                    function->holds_counted ? "Its self time holds counted functions' time too."
                                            : remark);
   g_free(remark);
+}
+
+static void write_samples(const xg_report *report, const xg_function *function) {
   if (!function->lines)
     return;
   xg_json_open_array(report->json, "samples");
   for (guint i = 0; i < function->lines->len; i++) {
     xg_json_open_array(report->json, NULL);
     xg_json_unsigned(report->json, NULL, g_array_index(function->lines, xg_line, i).line);
-    xg_json_unsigned(report->json, NULL, g_array_index(function->lines, xg_line, i).samples);
+    xg_json_unsigned(report->json, NULL, g_array_index(function->lines, xg_line, i).count);
     xg_json_close_array(report->json);
   }
   xg_json_close_array(report->json);
@@ -208,10 +245,13 @@ static void write_function(xg_report *report, uint32_t index) {
       diff ? diff->rows[index].sides[XG_HEAD] : &report->profile->functions[index];
   xg_json_open_object(report->json, NULL);
   write_names(report, index);
-  if (head)
-    xg_report_write_source(report, diff ? diff->sides[XG_HEAD] : report->profile, head);
-  else if (base)
-    xg_report_write_source(report, diff->sides[XG_BASE], base);
+  const xg_profile *side = report->profile;
+  const xg_function *latest = diff ? xg_diff_latest(diff, index, &side) : head;
+  if (latest) {
+    write_kind(report, latest);
+    xg_report_write_source(report, side, latest, report->cited[index]);
+    write_samples(report, latest);
+  }
   if (!diff)
     write_recorded(report, head);
   write_stats(report, XG_BASE, base ? &base->calls : NULL, false);
@@ -245,14 +285,8 @@ static const xg_edge *in_head(const xg_diff *diff, const xg_edge *edge) {
 static void write_sites(const xg_report *report, const xg_edge *edge) {
   const xg_diff *diff = report->diff;
   edge = diff ? in_head(diff, edge) : edge;
-  GArray *sites = edge ? xg_edge_sites(diff ? diff->sides[XG_HEAD] : report->profile, edge) : NULL;
-  if (!sites)
-    return;
-  xg_json_open_array(report->json, "sites");
-  for (guint i = 0; i < sites->len; i++)
-    xg_json_unsigned(report->json, NULL, g_array_index(sites, uint32_t, i));
-  xg_json_close_array(report->json);
-  g_array_unref(sites);
+  if (edge)
+    xg_report_write_call_lines(report, diff ? diff->sides[XG_HEAD] : report->profile, edge);
 }
 
 static void write_edges(xg_report *report) {
@@ -278,8 +312,8 @@ static void write_edges(xg_report *report) {
     xg_report_refer(report, "callee", edge->callee);
     write_stats(report, XG_BASE, edge_calls(report, XG_BASE, edge), true);
     write_stats(report, XG_HEAD, edge_calls(report, XG_HEAD, edge), true);
-    if (report->document->look->quotes_source)
-      write_sites(report, edge);
+    write_flag(report, "guessed", edge->guessed);
+    write_sites(report, edge);
     xg_json_close_object(report->json);
   }
   xg_json_close_array(report->json);
@@ -298,5 +332,7 @@ void xg_report_write_functions(xg_report *report) {
   for (guint i = 0; i < report->listed->len; i++)
     write_function(report, g_array_index(report->listed, uint32_t, i));
   xg_json_close_array(report->json);
+  if (report->document->look->quotes_source && !report->has_lines)
+    xg_note(report->document->notes, "--embed-source includes nothing, since " XG_NO_LINES);
   write_edges(report);
 }

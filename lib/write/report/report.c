@@ -8,6 +8,8 @@
 #include "view/diff/places.h"
 #include "view/graph/picture.h"
 
+#include <math.h>
+
 xg_write_function xg_write_report;
 
 /* Graphviz needs a second for this many, and minutes for a few thousand. */
@@ -58,6 +60,8 @@ static void write_heading(const xg_report *report) {
                report->diff ? report->diff->sides[XG_BASE]->approximate ||
                                   report->diff->sides[XG_HEAD]->approximate
                             : profile->approximate);
+  if (profile->recording.ours)
+    xg_json_string(report->json, "clock", xg_clock_names[profile->recording.clock]);
   if (report->document->tail)
     xg_json_string(report->json, "firstView", "tails");
   write_facts(report);
@@ -158,6 +162,13 @@ static void write_benchmarks(const xg_report *report) {
     xg_json_string(report->json, "after", xg_benchmark_time(ranked[i], XG_HEAD).text);
     xg_json_string(report->json, "amount", xg_human_amount(&change).text);
     xg_json_string(report->json, "interval", xg_human_interval(&change).text);
+    if (change.measured && isfinite(change.low) && isfinite(change.high)) {
+      xg_json_open_array(report->json, "range");
+      for (size_t j = 0; j < 3; j++)
+        xg_json_double(report->json, NULL,
+                       round(1e4 * (double[]){change.low, change.change, change.high}[j]) / 1e4);
+      xg_json_close_array(report->json);
+    }
     xg_json_close_object(report->json);
     g_free(name);
   }
@@ -175,6 +186,7 @@ static void write_diff(xg_report *report) {
   xg_json_string(report->json, "verdict", verdict);
   xg_json_string(report->json, "outcome", xg_outcome_name(diff->outcome));
   write_benchmarks(report);
+  xg_json_double(report->json, "threshold", diff->options.threshold);
   xg_json_bool(report->json, "knowsNoise", diff->knows_noise || diff->by_turns);
   xg_report_write_change(report, "whole", XG_ROOT);
   write_lines(report->json, "remarks", remarks, g_strv_length(remarks));
@@ -199,6 +211,7 @@ static void write_missing(const xg_report *report, bool has_graph) {
   xg_json_string(report->json, "graph", has_graph ? NULL : why_no_graph);
   xg_json_string(report->json, "flame", report->why_no_flame);
   xg_json_string(report->json, "tails", report->why_no_tails);
+  xg_json_string(report->json, "waits", report->why_no_waits);
   xg_json_close_object(report->json);
 }
 
@@ -210,13 +223,18 @@ static xg_error *write_data(xg_report *report) {
   xg_error *error = report->profile->edge_count ? write_graph(report, &has_graph) : NULL;
   if (!error && report->diff)
     write_diff(report);
-  else if (!error)
-    xg_report_write_calls(report);
   if (error)
     return error;
+  if (!report->diff) {
+    xg_report_write_calls(report);
+    xg_report_write_waits(report);
+  }
   xg_report_write_functions(report);
   write_missing(report, has_graph);
-  write_lines(report->json, "notes", (char **)report->notes->pdata, report->notes->len);
+  xg_notes_append(report->notes, report->document->notes);
+  xg_notes *notes = xg_notes_joined(report->notes);
+  write_lines(report->json, "notes", (char **)notes->pdata, notes->len);
+  g_ptr_array_unref(notes);
   xg_json_close_object(report->json);
   return NULL;
 }
@@ -232,6 +250,7 @@ xg_error *xg_write_report(const xg_document *document, FILE *out) {
                       .listed = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                       .places = g_new0(uint32_t, profile->function_count),
                       .drawn = g_new0(char *, profile->function_count),
+                      .cited = g_new0(bool, profile->function_count),
                       .notes = xg_notes_create()};
   xg_notes_append(report.notes, profile->notes);
   xg_error *error = xg_report_write_page(&report, write_data, out);
@@ -242,6 +261,8 @@ xg_error *xg_write_report(const xg_document *document, FILE *out) {
   for (size_t i = 0; i < profile->function_count; i++)
     g_free(report.drawn[i]);
   g_free(report.drawn);
+  g_free(report.cited);
+  g_clear_pointer(&report.sources, g_hash_table_unref);
   g_ptr_array_unref(report.notes);
   g_free(report.why_no_flame);
   g_free(report.why_no_tails);

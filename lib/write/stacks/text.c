@@ -35,7 +35,8 @@ static void add_frame(const xg_profile *profile, const xg_stack_step *step, xg_g
                ended || stack->self
                    ? xg_stack_time_human(profile, stack->self_sampled, (double)stack->self).text
                    : "-");
-  xg_grid_cell(grid, profile->functions[stack->function].name);
+  const xg_function *function = &profile->functions[stack->function];
+  xg_grid_cellf(grid, "%s%s", function->name, xg_guess_mark(function));
 }
 
 static void add_gap(const xg_profile *profile, uint32_t frames, xg_grid *grid) {

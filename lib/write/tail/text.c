@@ -26,7 +26,10 @@ static xg_human time_of(const page *own, double ticks) {
 }
 
 static char *name_of(const page *own, uint32_t function) {
-  return xg_text_shorten(own->names[function], own->tail->all ? SIZE_MAX : NAME_WIDTH);
+  char *name = xg_text_shorten(own->names[function], own->tail->all ? SIZE_MAX : NAME_WIDTH);
+  char *marked = g_strconcat(name, xg_guess_mark(&own->tail->profile->functions[function]), NULL);
+  g_free(name);
+  return marked;
 }
 
 static char *cause_name(const page *own, const xg_explanation *explanation, uint32_t function) {

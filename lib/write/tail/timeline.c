@@ -35,9 +35,14 @@ static char *describe(const sheet *page, const xg_interval *interval) {
                      : interval->function ? page->names[interval->function]
                                           : "short calls";
   xg_human time = xg_profile_human(page->profile, (double)(interval->to - interval->from));
-  return interval->calls > 1
-             ? g_strdup_printf("%s ×%" PRIu32 " %s", name, interval->calls, time.text)
-             : g_strdup_printf("%s %s", name, time.text);
+  GString *text = g_string_new(interval->began_earlier ? "‹ " : "");
+  g_string_append(text, name);
+  if (interval->calls > 1)
+    g_string_append_printf(text, " ×%" PRIu32, interval->calls);
+  g_string_append_printf(text, " %s%s%s",
+                         interval->began_earlier || interval->goes_on ? "over " : "", time.text,
+                         interval->goes_on ? " ›" : "");
+  return g_string_free(text, FALSE);
 }
 
 static void write_interval(const sheet *page, const xg_interval *interval, bool own) {

@@ -21,14 +21,23 @@
  * @property {string} interval Its 95% interval, or "".
  * @property {number} [fraction] The amount as a number.
  * @property {number} effect The time that it adds to one run.
+ * @property {{name: string, effect: number, waits?: boolean}[]} [beneath] Library code that is
+ *   charged to the function, or functions that wait for it.
  *
  * @typedef {object} Func
  * @property {string} name Short, and distinct from all others.
  * @property {string} [full]
- * @property {string} [place] "file:line", or else the binary.
- * @property {string} [url]
- * @property {number} [line] The number of the first of `lines`.
- * @property {string[]} [lines]
+ * @property {string} [module]
+ * @property {boolean} [library]
+ * @property {boolean} [guessed] When some of its calls ended is not known.
+ * @property {boolean} [holdsCounted] Its self time has counted functions' in it.
+ * @property {"counted" | "sampled"} [untimed]
+ * @property {string} [file]
+ * @property {number} [line]
+ * @property {string} [url] With "{line}" in it.
+ * @property {[line: number, text: string][]} [source] Of a long function, only some lines.
+ * @property {number} [lastLine]
+ * @property {string} [sourceRemark]
  * @property {number} [blocked] The part of its self time in which it did not run.
  * @property {number} [idle] Time in it or beneath it that is in neither its self time nor its total.
  * @property {string} [sampling] What counting means for its numbers.
@@ -41,7 +50,9 @@
  * @property {Histogram} [histogram]
  * @property {Histogram} [selfHistogram] Only in a diff, whose verdicts go by self time.
  *
- * @typedef {{caller: number, callee: number, stats?: Stats, base?: Stats, sites?: number[]}} Edge
+ * @typedef {[line: number, count?: number, partOfTime?: number]} CallLine
+ *   Line 0 is unknown. The numbers are there if several lines make the calls, and can be told apart.
+ * @typedef {{caller: number, callee: number, stats?: Stats, base?: Stats, guessed?: boolean, lines?: CallLine[]}} Edge
  *   `caller` is -1 for the root.
  * @typedef {{text: string, swatches: {colour: string, label: string}[]}} Caption
  * @typedef {{svg: string, captions: Caption[]}} Graph
@@ -51,11 +62,29 @@
  *   samples went into the times.
  * @typedef {{branches: Branch[], leftOut: number}} CallTree
  *
- * @typedef {[what: number | string, row: number, calls: number, from: number, to: number]} Interval
+ * @typedef {[what: number | string, row: number, calls: number, from: number, to: number, beganEarlier?: boolean, goesOn?: boolean]} Interval
  *   `what` is a function, -1 for short calls of several, or the name of a wait.
  * @typedef {{thread: string, heldUp: boolean, intervals: Interval[]}} Lane
  * @typedef {[fromLane: number, toLane: number, released: number, woke: number]} Wake
  * @typedef {{length: number, threadsLeftOut: number, lanes: Lane[], wakes: Wake[]}} Timeline
+ *
+ * @typedef {{fn?: number, name?: string, place?: string, url?: string, line?: number}} Party
+ *   It has a name only if the report lacks the function.
+ *
+ * @typedef {object} Wait All those at one place, for one thing and one holder.
+ * @property {Party} [waiter]
+ * @property {string} [in] The library's function, or the system call.
+ * @property {string} [on]
+ * @property {Party} [holder] Its place is that of the release.
+ * @property {string} [relation] "held by" or "ended by"
+ * @property {"running" | "preempted" | "blocked"} [holderState] During the longest.
+ * @property {number} count
+ * @property {number} total
+ * @property {number} [p99]
+ * @property {number} [max]
+ * @property {string} [story]
+ *
+ * @typedef {{rows: Wait[], total: number, leftOut: number, idle?: number, onlyHeld?: boolean}} Waits
  *
  * @typedef {object} Cause
  * @property {number} fn
@@ -72,6 +101,7 @@
  * @property {number} start
  * @property {string} [argument]
  * @property {Timeline} [timeline]
+ * @property {CallTree} [tree]
  * @property {number} cause
  * @property {number} excess
  *
@@ -85,10 +115,9 @@
  * @property {Cause[]} causes
  * @property {number} otherCauses
  * @property {number} otherExcess
- * @property {string[]} waits What the slow calls waited for, in sentences.
+ * @property {Wait[]} waits In the slow calls.
  * @property {string} [missed]
  * @property {SlowCall[]} slowest
- * @property {CallTree} worst
  *
  * @typedef {object} Benchmark
  * @property {string} name
@@ -97,6 +126,7 @@
  * @property {string} after
  * @property {string} amount
  * @property {string} interval
+ * @property {[low: number, change: number, high: number]} [range]
  *
  * @typedef {object} Diff
  * @property {string} sentence
@@ -104,6 +134,7 @@
  * @property {"pass" | "fail" | "unclear" | "unknown"} outcome
  * @property {string} benchmarksTitle
  * @property {Benchmark[]} benchmarks Those that changed come first.
+ * @property {number} threshold
  * @property {boolean} knowsNoise
  * @property {Change} whole
  * @property {string[]} remarks
@@ -123,6 +154,8 @@
  * @property {Graph} [graph]
  * @property {CallTree} [flame]
  * @property {Explanation[]} [tails]
+ * @property {Waits} [waits]
+ * @property {"own" | "wall" | "cpu"} [clock]
  * @property {string} [firstView]
  * @property {Record<string, string | null>} missing Why a view is not there, by its name.
  */
@@ -158,4 +191,30 @@ export const everyFunction = report.functions.map((_, place) => place);
 /** @param {number} fn */
 export function nameOf(fn) {
   return report.functions[fn]?.name ?? "(other calls)";
+}
+
+/**
+ * With the mark of a time that rests on a guess.
+ * @param {number} fn
+ */
+export function markedName(fn) {
+  return nameOf(fn) + (report.functions[fn]?.guessed ? " ?" : "");
+}
+
+/**
+ * The time along an edge.
+ * @param {Edge} edge
+ */
+export function timeOf({ stats }) {
+  return stats?.total || stats?.sum || 0;
+}
+
+/**
+ * Largest first. Those of size 0 are left out.
+ * @template Item
+ * @param {Item[]} items
+ * @param {(item: Item) => number | undefined} sizeOf
+ */
+export function largest(items, sizeOf) {
+  return items.filter(sizeOf).sort((a, b) => (sizeOf(b) ?? 0) - (sizeOf(a) ?? 0));
 }

@@ -1,5 +1,5 @@
 // Building blocks. Text only ever enters the page as text nodes and attribute values.
-import { nameOf, report } from "./data.js";
+import { markedName, nameOf, report } from "./data.js";
 import { addressOf, change } from "./state.js";
 
 /** @typedef {Node | string | false | null | undefined} Child */
@@ -57,6 +57,17 @@ export function toolButton(label, title, action) {
   return button;
 }
 
+/** @type {WeakMap<Element, Partial<import("./state.js").State>>} */
+const linkTargets = new WeakMap();
+
+/** A link changes only a part of the state, so its address follows the rest. */
+export function refreshLinks() {
+  for (const anchor of document.querySelectorAll("#panel a, #views > :not([hidden]) a")) {
+    const changes = linkTargets.get(anchor);
+    if (changes) anchor.setAttribute("href", addressOf(changes));
+  }
+}
+
 /**
  * @param {Partial<import("./state.js").State>} changes
  * @param {Record<string, string | undefined>} attributes
@@ -64,6 +75,7 @@ export function toolButton(label, title, action) {
  */
 export function link(changes, attributes, ...children) {
   const anchor = html("a", { ...attributes, href: addressOf(changes) }, ...children);
+  linkTargets.set(anchor, changes);
   anchor.addEventListener("click", (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
@@ -80,11 +92,34 @@ export function clipped(name) {
   return html("span", { class: "clipped" }, html("bdi", { dir: "ltr" }, name));
 }
 
-/** @param {number} fn */
-export function functionLink(fn) {
+/**
+ * @param {number} fn
+ * @param {number} [line] Of its source, to be shown.
+ */
+export function functionLink(fn, line = 0) {
   if (fn < 0) return html("span", { class: "faint" }, nameOf(fn));
   const title = report.functions[fn].full ?? nameOf(fn);
-  return link({ selected: fn }, { class: "name", title }, clipped(nameOf(fn)));
+  return link({ selected: fn, line }, { class: "name", title }, clipped(markedName(fn)));
+}
+
+/** @param {string} text */
+export function code(text) {
+  return html("code", {}, text);
+}
+
+/** @param {Child[]} children */
+export function hint(...children) {
+  return html("p", { class: "hint" }, ...children);
+}
+
+/**
+ * A number with a bar beside it.
+ * @param {string} text
+ * @param {number} fraction
+ * @param {string} tone
+ */
+export function measured(text, fraction, tone) {
+  return html("span", { class: "measured" }, text, bar(fraction, tone));
 }
 
 /**
@@ -123,21 +158,25 @@ export function section(title, ...children) {
 }
 
 /**
- * Shows lines of text beside the pointer while it is over an element.
+ * Shows lines of text beside the pointer while it is over an element, or after a tap on it.
  * @param {Element} element
  * @param {() => string[]} lines
  */
 export function explainOnHover(element, lines) {
   const tooltip = byId("tooltip");
-  element.addEventListener("pointermove", (event) => {
-    const { clientX, clientY, pointerType } = /** @type {PointerEvent} */ (event);
-    if (pointerType === "touch") return;
+  /** @param {Event} event */
+  function show(event) {
+    const { clientX, clientY, pointerType, type } = /** @type {PointerEvent} */ (event);
+    if ((pointerType === "touch") !== (type === "pointerup")) return;
     tooltip.replaceChildren(...lines().map((line) => html("div", {}, line)));
     tooltip.hidden = false;
-    const above = clientY + 20 + tooltip.offsetHeight > innerHeight;
+    const above = clientY + 20 + tooltip.offsetHeight > innerHeight || pointerType === "touch";
     tooltip.style.left = `${Math.max(4, Math.min(clientX + 12, innerWidth - tooltip.offsetWidth - 8))}px`;
-    tooltip.style.top = `${above ? clientY - tooltip.offsetHeight - 8 : clientY + 18}px`;
+    tooltip.style.top = `${above ? Math.max(clientY - tooltip.offsetHeight - 12, 0) : clientY + 18}px`;
+  }
+  element.addEventListener("pointermove", show);
+  element.addEventListener("pointerup", show);
+  element.addEventListener("pointerleave", (event) => {
+    if (/** @type {PointerEvent} */ (event).pointerType !== "touch") tooltip.hidden = true;
   });
-  for (const type of ["pointerleave", "pointerdown"])
-    element.addEventListener(type, () => (tooltip.hidden = true));
 }

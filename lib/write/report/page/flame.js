@@ -1,5 +1,5 @@
 // The flame graph, growing downwards. A frame's width is its total, and its warmth its self time.
-import { nameOf, report } from "./data.js";
+import { markedName, report } from "./data.js";
 import { byId, clipped, explainOnHover, html, toolButton } from "./dom.js";
 import { formatCounted, formatShare, formatValue } from "./format.js";
 import { adjust, change, matches, state } from "./state.js";
@@ -22,6 +22,7 @@ const rowHeight = 25;
 const mostRows = 300;
 const mostAncestors = 30;
 const narrowestShare = 0.001;
+const hasLibraries = report.functions.some(({ library }) => library);
 
 /**
  * @param {import("./data.js").CallTree} tree
@@ -66,7 +67,7 @@ function buildFrames(tree) {
 
 /** @param {Frame} frame */
 function frameName(frame) {
-  return frame.parent ? nameOf(frame.fn) : "everything";
+  return frame.parent ? markedName(frame.fn) : "everything";
 }
 
 /**
@@ -101,6 +102,8 @@ export function flameView(tree) {
   let zoomed = root;
   let cursor = root;
   let pixels = 0;
+  /** @type {{from: number, to: Frame} | undefined} Where a search has led, while it lasts. */
+  let detour;
   /** @type {Map<Frame, HTMLElement>} */
   const boxes = new Map();
 
@@ -131,6 +134,7 @@ export function flameView(tree) {
       "button",
       {
         type: "button",
+        class: report.functions[frame.fn]?.library ? "library" : undefined,
         tabindex: -1,
         style,
         "aria-label": describe(frame).join(", "),
@@ -169,6 +173,7 @@ export function flameView(tree) {
    * @param {Partial<import("./state.js").State>} more
    */
   function zoomTo(frame, more = {}) {
+    detour = undefined;
     change({ frame: frame.index, ...more });
     boxes.get(cursor)?.focus();
   }
@@ -182,20 +187,33 @@ export function flameView(tree) {
     );
   }
 
+  /** @param {Frame} wanted */
+  function show(wanted) {
+    if (wanted === zoomed && pixels === byId("views").clientWidth) return;
+    zoomed = cursor = wanted;
+    draw();
+    boxes.get(zoomed)?.scrollIntoView({ block: "nearest" });
+  }
+
   let lastSought = "";
   function update() {
-    const wanted = frames[state.frame + 1] ?? root;
-    if (wanted !== zoomed || pixels !== byId("views").clientWidth) {
-      zoomed = cursor = wanted;
-      draw();
-    }
     const sought = `${state.selected} ${state.query}`;
-    const elsewhere = sought !== lastSought && seeksElsewhere();
+    const seeks = sought !== lastSought;
     lastSought = sought;
+    if (!state.query || detour?.from !== state.frame) detour = undefined;
+    show(detour?.to ?? frames[state.frame + 1] ?? root);
+    const elsewhere = seeks && seeksElsewhere();
     if (elsewhere) {
       const visible = elsewhere.total >= narrowestShare * root.total && zoomed !== root;
-      return adjust({ frame: visible ? -1 : elsewhere.index });
+      const to = visible ? root : elsewhere;
+      if (!state.query) return adjust({ frame: to.index });
+      detour = { from: state.frame, to };
+      show(to);
     }
+    if (seeks)
+      [...boxes]
+        .find(([{ fn }]) => fn >= 0 && fn === state.selected && zoomed.fn !== fn)?.[1]
+        .scrollIntoView({ block: "nearest" });
     for (const [frame, box] of boxes) {
       box.classList.toggle("selected", frame.fn >= 0 && frame.fn === state.selected);
       box.classList.toggle("dimmed", !matches(frame.fn));
@@ -204,7 +222,7 @@ export function flameView(tree) {
     const found = state.query ? matchingTotal(root) : 0;
     summary.textContent = state.query
       ? `Matches cover ${formatValue(found)} (${formatShare(found / root.total)}).`
-      : "Callers stand above callees. The warmer a frame, the more of it is self time. Click to zoom.";
+      : `Callers stand above callees. The warmer a frame, the more of it is self time.${hasLibraries ? " Libraries are in italics." : ""} Click to zoom.`;
   }
 
   /** @param {string} key */

@@ -1,17 +1,21 @@
 // Puts the page together: the heading, the views and their tabs, the theme and the keys.
 import { report } from "./data.js";
-import { byId, html } from "./dom.js";
+import { byId, html, refreshLinks } from "./dom.js";
 import { flameView } from "./flame.js";
+import { formatCounted } from "./format.js";
 import { graphView } from "./graph.js";
 import { panelUpdater } from "./panel.js";
 import { connectSearch } from "./search.js";
 import { adjust, change, followAddress, onChange, state } from "./state.js";
+import { summaryView } from "./summary.js";
 import { tableView } from "./table.js";
 import { tailsView } from "./tails.js";
+import { waitsView } from "./waits.js";
 
 /** @typedef {import("./state.js").View} View */
 
 const tabs = [
+  { name: "summary", title: "Summary", make: summaryView },
   {
     name: "graph",
     title: "Graph",
@@ -20,7 +24,7 @@ const tabs = [
   { name: "functions", title: "Functions", make: tableView },
   {
     name: "flame",
-    title: "Flame graph",
+    title: "Flame",
     make: () => report.flame && flameView(report.flame),
   },
   {
@@ -28,7 +32,12 @@ const tabs = [
     title: "Tails",
     make: () => report.tails && tailsView(report.tails),
   },
-].slice(0, report.diff ? 2 : 4);
+  {
+    name: "waits",
+    title: "Waits",
+    make: () => report.waits && waitsView(report.waits),
+  },
+].slice(0, report.diff ? 3 : undefined);
 
 /** @type {Map<string, View>} Made when first shown. */
 const views = new Map();
@@ -68,6 +77,7 @@ function showView() {
   byId("unknown").hidden = !state.unknown;
   if (searchBox.value.trim() !== state.query) searchBox.value = state.query;
   views.get(state.view)?.update();
+  refreshLinks();
 }
 
 /** @param {boolean} dark */
@@ -113,13 +123,15 @@ byId("title").classList.toggle("long", report.title.length > 60);
 byId("facts").append(...report.facts.map((fact) => html("span", {}, fact)));
 if (report.diff) {
   const { sentence, remarks, outcome } = report.diff;
-  const doubts = [...remarks, ...report.notes].map((remark) => html("p", {}, remark));
+  const doubts = [...remarks.slice(1), ...report.notes]
+    .filter((remark) => !sentence.includes(remark))
+    .map((remark) => html("p", {}, remark));
   byId("verdict").append(
     html("b", {}, sentence),
     html(
       "details",
       {},
-      html("summary", {}, `How sure this is (${doubts.length} notes)`),
+      html("summary", {}, `How sure this is (${formatCounted(doubts.length, "note")})`),
       ...doubts,
     ),
   );
@@ -149,12 +161,11 @@ byId("theme").addEventListener("click", switchTheme);
 byId("help-button").addEventListener("click", () => helpDialog.showModal());
 addEventListener("keydown", handleKey);
 addEventListener("resize", showView);
+for (const type of ["pointerdown", "scroll"])
+  addEventListener(type, () => (byId("tooltip").hidden = true), { capture: true });
 connectSearch(searchBox, byId("matches"));
 
 // The panel goes first, since it can change how much room the view has.
 onChange(panelUpdater(byId("panel")));
 onChange(showView);
-followAddress([
-  report.firstView ?? (report.graph ? "graph" : "functions"),
-  ...tabs.map(({ name }) => name),
-]);
+followAddress([report.firstView ?? "summary", ...tabs.map(({ name }) => name)]);

@@ -1,6 +1,7 @@
-// The side panel: the selected function, or else where to look first.
-import { nameOf, report, statNames, statTitles } from "./data.js";
-import { functionLink, html, link, section, table, toolButton } from "./dom.js";
+// The side panel, with the details of the selected function.
+import { changeSummary, shortList } from "./changes.js";
+import { markedName, nameOf, report, statNames, statTitles } from "./data.js";
+import { functionLink, hint, html, section, table, toolButton } from "./dom.js";
 import {
   formatChange,
   formatCount,
@@ -11,8 +12,9 @@ import {
 } from "./format.js";
 import { chartKey, histogramChart } from "./histogram.js";
 import { addressOf, change, state } from "./state.js";
-import { changeSummary, overview, shortList } from "./overview.js";
-import { placeLine, sourceSection } from "./source.js";
+import { chiefLine, placeLine, revealLine, sourceSection } from "./source.js";
+import { tailLink } from "./tails.js";
+import { waitSection } from "./waits.js";
 
 /**
  * @typedef {import("./data.js").Func} Func
@@ -22,9 +24,9 @@ import { placeLine, sourceSection } from "./source.js";
 /** @param {Func} fn */
 function statTable({ stats, base }) {
   const own = stats ?? base;
-  const shown = statNames.filter(
-    (stat) => stat !== "sum" || formatStat("sum", own) !== formatStat("total", own),
-  );
+  const shown = statNames
+    .filter((stat) => (stats?.[stat] ?? base?.[stat]) !== undefined)
+    .filter((stat) => stat !== "sum" || formatStat("sum", own) !== formatStat("total", own));
   const title = (/** @type {import("./data.js").StatName} */ stat) =>
     html("span", { title: statTitles[stat][1] }, statTitles[stat][0]);
   if (report.diff)
@@ -89,6 +91,22 @@ function overlay(title, histogram) {
 }
 
 /**
+ * @param {Edge} edge
+ * @param {number} fn One of its ends.
+ */
+function neighbourName(edge, fn) {
+  const line = chiefLine(edge);
+  const more = (edge.lines?.length ?? 0) > 1 ? "…" : "";
+  return html(
+    "span",
+    { class: "neighbour" },
+    functionLink(fn, fn === edge.caller ? line : 0),
+    edge.guessed && !report.functions[fn].guessed && html("small", {}, "?"),
+    line ? html("small", { title: "The line of the call" }, `:${line}${more}`) : undefined,
+  );
+}
+
+/**
  * @param {string} title
  * @param {Edge[]} edges
  * @param {(edge: Edge) => number} other
@@ -119,7 +137,7 @@ function neighbours(title, edges, other) {
       some.map((edge) => [
         other(edge) < 0
           ? html("span", { class: "faint" }, "(no traced caller)")
-          : functionLink(other(edge)),
+          : neighbourName(edge, other(edge)),
         ...(report.diff
           ? [formatStat("sum", edge.base), formatStat("sum", edge.stats)]
           : shown.map((stat) =>
@@ -144,8 +162,8 @@ function tailTeaser(fn) {
   const tail = report.tails?.find((candidate) => candidate.fn === fn);
   if (!tail) return undefined;
   const [cause] = tail.causes;
-  return link(
-    { view: "tails", tail: fn, call: 0, span: "" },
+  return tailLink(
+    fn,
     { class: "note" },
     "Why its slow calls are slow: ",
     html("b", {}, cause.fn === fn ? "its own code" : nameOf(cause.fn)),
@@ -169,11 +187,19 @@ function copyLinkButton() {
 function details(place) {
   const fn = report.functions[place];
   const open = fn.stats?.open;
+  const remarks = [
+    open && `In no percentile: ${formatCounted(open, "call")} that did not end.`,
+    fn.blocked && `Of its self time, ${formatValue(fn.blocked)} is blocked, not running.`,
+    fn.idle && `Besides its total, it was idle for ${formatValue(fn.idle)}.`,
+    fn.sampling,
+    fn.library && "It belongs to a library, so its self time has all that it does there.",
+    fn.guessed && "?: when some of its calls ended is a guess, after a jump or an exception.",
+  ].filter(Boolean);
   return [
     html(
       "div",
       { class: "panel-head" },
-      html("h2", { class: "name" }, fn.name),
+      html("h2", { class: "name" }, markedName(place)),
       copyLinkButton(),
       toolButton("×", "Close (Esc)", () => change({ selected: -1 })),
     ),
@@ -184,25 +210,10 @@ function details(place) {
     report.diff && overlay("Calls by self time", fn.selfHistogram),
     report.diff && overlay("Calls by duration", fn.histogram),
     statTable(fn),
-    open
-      ? html(
-          "p",
-          { class: "hint" },
-          `In no percentile: ${formatCounted(open, "call")} that did not end.`,
-        )
-      : undefined,
-    fn.blocked
-      ? html(
-          "p",
-          { class: "hint" },
-          `Of its self time, ${formatValue(fn.blocked)} is blocked, not running.`,
-        )
-      : undefined,
-    fn.idle
-      ? html("p", { class: "hint" }, `Besides its total, it was idle for ${formatValue(fn.idle)}.`)
-      : undefined,
-    fn.sampling && html("p", { class: "hint" }, fn.sampling),
+    remarks.length > 0 && hint(remarks.join(" ")),
     !report.diff && sourceSection(place),
+    waitSection("It keeps others waiting", ({ holder }) => holder?.fn === place),
+    waitSection("It waits", ({ waiter }) => waiter?.fn === place),
     !report.diff && latency(fn),
     tailTeaser(place),
     neighbours(
@@ -220,15 +231,18 @@ function details(place) {
 
 /** @param {HTMLElement} panel */
 export function panelUpdater(panel) {
-  /** @type {number | undefined} */
-  let shown;
+  let shown = "";
   return () => {
-    if (shown === state.selected) return;
-    shown = state.selected;
+    const { selected, line } = state;
+    if (shown === `${selected} ${line}`) return;
+    shown = `${selected} ${line}`;
     const hadFocus = panel.contains(document.activeElement);
-    panel.replaceChildren(html("div", {}, ...(shown >= 0 ? details(shown) : overview())));
-    panel.classList.toggle("chosen", shown >= 0);
+    panel.replaceChildren(html("div", {}, ...(selected >= 0 ? details(selected) : [])));
+    panel.hidden = selected < 0;
+    panel.classList.toggle("with-source", Boolean(report.functions[selected]?.source));
     panel.scrollTop = 0;
-    if (hadFocus) panel.focus();
+    revealLine(panel, line);
+    if (hadFocus && selected >= 0) panel.focus({ preventScroll: true });
+    else if (hadFocus) panel.blur();
   };
 }

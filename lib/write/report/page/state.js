@@ -5,6 +5,7 @@ import { everyFunction, nameOf, report } from "./data.js";
  * @typedef {object} State
  * @property {string} view
  * @property {number} selected A function, or -1.
+ * @property {number} line Of its source, or 0.
  * @property {number} tail The function whose tail is open, or -1 for the first.
  * @property {number} call Which of its slowest calls the timeline shows.
  * @property {string} span The part of the timeline in view, as "FROM-TO", or "" for all.
@@ -19,7 +20,7 @@ import { everyFunction, nameOf, report } from "./data.js";
  * @property {(key: string) => boolean} [press] Returns whether the key meant something.
  */
 
-const extras = { call: 0, span: "", frame: -1, sort: "", query: "" };
+const extras = { line: 0, call: 0, span: "", frame: -1, sort: "", query: "" };
 
 /** @type {State} */
 export const state = {
@@ -38,7 +39,7 @@ const byName = new Map(
   ),
 );
 const searchTexts = report.functions.map((fn) =>
-  [fn.name, fn.drawnAs, fn.full].join("\n").toLowerCase(),
+  [fn.name, fn.drawnAs, fn.full, fn.library ? fn.module : ""].join("\n").toLowerCase(),
 );
 
 /** @param {() => void} listener */
@@ -46,9 +47,17 @@ export function onChange(listener) {
   listeners.push(listener);
 }
 
+/**
+ * A line belongs to the function that it was chosen with.
+ * @param {Partial<State>} changes
+ */
+function changed(changes) {
+  return { ...state, ...("selected" in changes && { line: 0 }), ...changes };
+}
+
 /** @param {Partial<State>} changes */
 export function addressOf(changes) {
-  const wanted = { ...state, ...changes };
+  const wanted = changed(changes);
   const { view, selected, tail } = wanted;
   const fields = new URLSearchParams({ view });
   if (selected >= 0) fields.set("function", nameOf(selected));
@@ -64,7 +73,7 @@ export function addressOf(changes) {
  */
 export function change(changes, step = "pushState") {
   const moved = addressOf(changes) !== addressOf({});
-  Object.assign(state, changes, { unknown: "" });
+  Object.assign(state, changed(changes), { unknown: "" });
   try {
     if (moved) history[step](null, "", addressOf({}));
   } catch {
@@ -96,9 +105,12 @@ function findUnknown(fields) {
 export function followAddress(views) {
   const read = () => {
     const fields = new URLSearchParams(location.hash.slice(1));
-    state.view = views.find((view) => view === fields.get("view")) ?? views[0];
+    const usual =
+      fields.has("function") && views[0] === "summary" && report.graph ? "graph" : views[0];
+    state.view = views.find((view) => view === fields.get("view")) ?? usual;
     state.selected = byName.get(fields.get("function") ?? "\n") ?? -1;
     state.tail = byName.get(fields.get("tail") ?? "\n") ?? -1;
+    state.line = Number(fields.get("line")) || 0;
     state.call = Number(fields.get("call")) || 0;
     state.frame = Number(fields.get("frame") ?? -1);
     for (const key of /** @type {const} */ (["span", "sort", "query"]))

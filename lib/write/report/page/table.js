@@ -1,7 +1,7 @@
 // Every function, in rows that can be sorted and searched.
 import { everyFunction, report, statNames, statTitles } from "./data.js";
-import { bar, functionLink, html, toolButton } from "./dom.js";
-import { formatCounted, formatExcess, formatShare, formatStat } from "./format.js";
+import { bar, functionLink, hint, html, toolButton } from "./dom.js";
+import { formatCounted, formatExcess, formatShare, formatStat, formatValue } from "./format.js";
 import { adjust, change, matches, state } from "./state.js";
 
 /**
@@ -25,6 +25,43 @@ const nameColumn = {
   cell: (_, place) => functionLink(place),
 };
 
+/** @param {Func} fn */
+function kindOf({ library, module, untimed }) {
+  return [library && (module ?? "library"), untimed].filter(Boolean).join(", ") || undefined;
+}
+
+/** @type {Column} */
+const kindColumn = {
+  title: "Kind",
+  meaning: "A function's library, and whether it was counted or only sampled, and not timed",
+  style: "faint",
+  key: kindOf,
+  cell: kindOf,
+};
+
+/**
+ * A part of the self time in which a function did not run.
+ * @param {string} title
+ * @param {"blocked"} member
+ * @returns {Column}
+ */
+function waitColumn(title, member) {
+  return {
+    title,
+    meaning: `The part of the self time in which it was ${member}`,
+    style: "number",
+    key: (fn) => fn[member],
+    cell: (fn) => (fn[member] ? formatValue(fn[member]) : ""),
+  };
+}
+
+/** @returns {Column[]} */
+function profileColumns() {
+  const stats = statNames.filter((stat) => !["min", "sum", "mean"].includes(stat));
+  const further = [waitColumn("Blocked", "blocked"), kindColumn];
+  return [...stats.map(statColumn), ...further.filter(({ key }) => report.functions.some(key))];
+}
+
 /**
  * @param {import("./data.js").StatName} stat
  * @returns {Column}
@@ -32,7 +69,7 @@ const nameColumn = {
 function statColumn(stat) {
   const [title, meaning] = statTitles[stat];
   /** @param {Func} fn */
-  function cell({ stats }) {
+  function cell({ stats, holdsCounted }) {
     const value = stats?.[stat];
     if ((stat !== "self" && stat !== "total") || value === undefined)
       return formatStat(stat, stats);
@@ -40,7 +77,7 @@ function statColumn(stat) {
     return html(
       "span",
       { class: "measured", title: `${formatShare(share)} of the whole` },
-      formatStat(stat, stats),
+      formatStat(stat, stats) + (holdsCounted && stat === "self" ? "*" : ""),
       bar(share, stat === "self" ? "slow" : "plain"),
     );
   }
@@ -131,10 +168,20 @@ function sortedBy(column, descending) {
   });
 }
 
+function markRemarks() {
+  const has = (/** @type {(fn: Func) => unknown} */ test) => report.functions.some(test);
+  return [
+    has((fn) => fn.stats?.sampled) &&
+      hint("~: from samples. A counted function has no percentiles."),
+    has((fn) => fn.holdsCounted) &&
+      hint("*: it holds counted functions' time, for want of samples."),
+    has((fn) => fn.guessed) && hint("?: when some of its calls ended is a guess."),
+  ];
+}
+
 /** @returns {import("./state.js").View} */
 export function tableView() {
-  const listed = statNames.filter((stat) => !["min", "sum", "mean"].includes(stat));
-  const columns = [nameColumn, ...(report.diff ? diffColumns() : listed.map(statColumn))];
+  const columns = [nameColumn, ...(report.diff ? diffColumns() : profileColumns())];
   const body = html("tbody");
   const footer = html("p", { class: "hint", role: "status" });
   function sorting() {
@@ -149,13 +196,15 @@ export function tableView() {
   let drawnFor;
   /** @type {number[]} */
   let found = [];
+  /** The last that was selected, from which the arrows go on. */
+  let cursor = -1;
 
   const headers = columns.map((column) => {
     const button = html("button", { type: "button", title: column.meaning }, column.title);
     button.addEventListener("click", () => {
       const { sortColumn, descending } = sorting();
       const next = column === sortColumn ? !descending : column !== nameColumn;
-      adjust({ sort: `${next ? "-" : ""}${column.title}` });
+      change({ sort: `${next ? "-" : ""}${column.title}` });
     });
     return html("th", { class: column.style, scope: "col" }, button);
   });
@@ -202,22 +251,26 @@ export function tableView() {
 
   function update() {
     const unseen = !rows.has(state.selected) && found.includes(state.selected);
-    if (unseen || drawnFor !== `${state.sort}\n${state.query}`) draw();
-    const tabStop = rows.has(state.selected) ? state.selected : found[0];
+    const reordered = drawnFor !== undefined && drawnFor !== `${state.sort}\n${state.query}`;
+    if (unseen || reordered || drawnFor === undefined) draw();
+    const moved = state.selected >= 0 && state.selected !== cursor;
+    if (moved || reordered) cursor = state.selected;
+    const tabStop = rows.has(cursor) ? cursor : found[0];
     for (const [fn, line] of rows) {
       line.classList.toggle("selected", fn === state.selected);
       line.querySelector("a")?.setAttribute("tabindex", fn === tabStop ? "0" : "-1");
     }
-    rows.get(state.selected)?.scrollIntoView({ block: "nearest" });
+    if (reordered) element.scrollTop = 0;
+    if (moved) rows.get(cursor)?.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {string} key */
   function press(key) {
-    const at = found.indexOf(state.selected);
+    const at = found.indexOf(cursor);
     const entersFilter = key === "Enter" && document.activeElement?.id === "search";
     if (key !== "ArrowDown" && key !== "ArrowUp" && !entersFilter) return false;
     const next = found[entersFilter ? Math.max(at, 0) : at + (key === "ArrowDown" ? 1 : -1)];
-    if (next !== undefined) (at < 0 ? change : adjust)({ selected: next });
+    if (next !== undefined) (at < 0 || state.selected < 0 ? change : adjust)({ selected: next });
     if (entersFilter || body.contains(document.activeElement))
       rows.get(state.selected)?.querySelector("a")?.focus();
     return true;
@@ -229,9 +282,6 @@ export function tableView() {
     html("thead", {}, html("tr", {}, ...headers)),
     body,
   );
-  return {
-    element: html("div", { class: "scroller" }, grid, footer),
-    update,
-    press,
-  };
+  const element = html("div", { class: "scroller" }, grid, footer, ...markRemarks());
+  return { element, update, press };
 }

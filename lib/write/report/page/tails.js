@@ -1,6 +1,6 @@
 // Why the slowest calls of the worst functions are slow.
 import { nameOf, report } from "./data.js";
-import { bar, clipped, functionLink, html, link, section, table } from "./dom.js";
+import { clipped, functionLink, html, link, measured, section, table } from "./dom.js";
 import {
   formatCount,
   formatCounted,
@@ -10,10 +10,53 @@ import {
   formatValue,
 } from "./format.js";
 import { chartKey, histogramChart } from "./histogram.js";
+import { lineLink } from "./source.js";
 import { state } from "./state.js";
-import { timelineSection } from "./timeline.js";
+import { pressInTimeline, timelineSection } from "./timeline.js";
+import { waitEntry, waitWords } from "./waits.js";
 
 /** @typedef {import("./data.js").Explanation} Explanation */
+
+/**
+ * @param {number} fn
+ * @param {Record<string, string>} attributes
+ * @param {import("./dom.js").Child[]} children
+ */
+export function tailLink(fn, attributes, ...children) {
+  return link(
+    { view: "tails", tail: fn, call: 0, span: "", selected: -1 },
+    attributes,
+    ...children,
+  );
+}
+
+/**
+ * The chief cause, in a sentence or two.
+ * @param {Explanation} tail
+ * @returns {import("./dom.js").Child[]}
+ */
+export function causeWords({ fn: subject, causes, waits, slow, typical }) {
+  const [{ fn, excess, reason, state: doing }, next] = causes;
+  const share = Math.min(excess / (slow.mean - typical.mean), 1);
+  const lead =
+    share > 0.95 ? "Nearly all of the difference" : `${Math.round(100 * share)}% of the difference`;
+  if (fn < 0) return [`${lead} is preemption: they were ${reason}.`];
+  const wait = doing === "blocked" && (waits.find(({ waiter }) => waiter?.fn === fn) ?? waits[0]);
+  const line = wait && wait.waiter?.fn === fn ? wait.waiter.line : report.functions[fn].line;
+  const place = lineLink(fn, line);
+  return [
+    `${lead} is in `,
+    fn === subject ? "its own code" : functionLink(fn),
+    ...(place ? [" at ", place] : []),
+    ...(wait
+      ? [", which waits", ...waitWords(wait)]
+      : [`: ${doing && doing !== "running" ? `${doing}, ` : ""}${reason}`]),
+    ...(!wait && next?.beneath && next.excess > excess / 2
+      ? [", mostly in ", functionLink(next.fn)]
+      : []),
+    ".",
+  ];
+}
 
 /**
  * @param {Explanation} tail
@@ -66,7 +109,7 @@ function causeTable(tail) {
    */
   const amounts = (excess, text) => [
     text ?? formatExcess(excess),
-    html("span", { class: "measured" }, formatShare(excess / gap), bar(excess / gap, "slow")),
+    measured(formatShare(excess / gap), excess / gap, "slow"),
   ];
   const rows = tail.causes.map(
     ({ fn, excess, excessText, beneath, state: doing, reason, spread }) => [
@@ -98,7 +141,6 @@ function causeTable(tail) {
       ],
       rows,
     ),
-    ...tail.waits.map((story) => html("p", { class: "note" }, story)),
     tail.missed && html("p", { class: "note" }, tail.missed),
   );
 }
@@ -123,10 +165,7 @@ function slowestTable(tail) {
       tail.slowest.map((call, i) => [
         link(
           { tail: tail.fn, call: i, span: "" },
-          {
-            title: "Show its timeline",
-            "aria-current": String(i === state.call),
-          },
+          { class: "call", title: "Show its timeline" },
           formatValue(call.duration),
         ),
         call.thread,
@@ -139,26 +178,18 @@ function slowestTable(tail) {
   );
 }
 
-/** @param {Explanation} tail */
-function worstTree({ worst, slowest }) {
-  const rows = worst.branches.map(([fn, depth, calls, total, self, totalText, selfText]) => [
+/** @param {import("./data.js").SlowCall | undefined} call */
+function callTree(call) {
+  if (!call?.tree) return undefined;
+  const { tree, duration } = call;
+  const rows = tree.branches.map(([fn, depth, calls, total, self, totalText, selfText]) => [
     html("div", { class: "branch", style: `--depth: ${depth}` }, functionLink(fn)),
-    html(
-      "span",
-      { class: "measured" },
-      totalText ?? formatValue(total),
-      bar(total / slowest[0].duration, "plain"),
-    ),
-    html(
-      "span",
-      { class: "measured" },
-      selfText ?? formatValue(self),
-      bar(self / slowest[0].duration, "slow"),
-    ),
+    measured(totalText ?? formatValue(total), total / duration, "plain"),
+    measured(selfText ?? formatValue(self), self / duration, "slow"),
     formatStat("count", calls ? { count: calls } : {}),
   ]);
   return section(
-    "Inside the slowest call",
+    `Inside the call of ${formatValue(duration)}`,
     table(
       [
         ["Function", "wide"],
@@ -168,8 +199,8 @@ function worstTree({ worst, slowest }) {
       ],
       rows,
     ),
-    worst.leftOut > 0 &&
-      html("p", { class: "hint" }, `Left out: ${formatCounted(worst.leftOut, "shorter path")}.`),
+    tree.leftOut > 0 &&
+      html("p", { class: "hint" }, `Left out: ${formatCounted(tree.leftOut, "shorter path")}.`),
   );
 }
 
@@ -183,19 +214,24 @@ function explanationOf(tail) {
     html("h2", {}, functionLink(tail.fn)),
     html(
       "p",
-      { class: "lead" },
+      { class: "lead sentence" },
       "A slow call takes ",
       html("b", {}, formatValue(slow.mean)),
       ` on average${factor} typical `,
       html("b", {}, formatValue(typical.mean)),
-      ".",
+      ". ",
+      ...causeWords(tail),
     ),
     tail.preemption ? html("p", { class: "note" }, tail.preemption) : "",
     distribution(tail),
     causeTable(tail),
+    tail.waits.length
+      ? section(
+          "What the slow calls waited for",
+          ...tail.waits.map((wait) => waitEntry(wait, tail.waits[0].total)),
+        )
+      : "",
     slowestTable(tail),
-    timelineSection(tail) ?? "",
-    worstTree(tail),
   ];
 }
 
@@ -205,32 +241,56 @@ function explanationOf(tail) {
  */
 export function tailsView(tails) {
   const choices = tails.map(({ fn, cost }) =>
-    link(
-      { view: "tails", tail: fn, call: 0, span: "" },
+    tailLink(
+      fn,
       { title: nameOf(fn) },
       html("span", { class: "name" }, clipped(nameOf(fn))),
       cost !== undefined && html("small", {}, `costs ${formatValue(cost)}`),
     ),
   );
-  const article = html("article");
-  let shown = "";
-  function update() {
-    const tail =
-      tails.find(({ fn }) => fn === state.tail) ?? (state.unknown ? undefined : tails[0]);
-    const wanted = `${tail?.fn} ${state.call} ${state.span}`;
-    if (wanted === shown) return;
-    const sameTail = shown === "" || shown.startsWith(`${tail?.fn} `);
-    const showsCall = sameTail && (shown !== "" || state.call > 0 || state.span !== "");
-    shown = wanted;
-    choices.forEach((choice, i) => choice.setAttribute("aria-current", String(tails[i] === tail)));
-    article.replaceChildren(...(tail ? explanationOf(tail) : []));
-    if (showsCall) article.querySelector(".timeline .lane")?.scrollIntoView({ block: "nearest" });
-  }
   const list =
     tails.length > 1 &&
     html("nav", { class: "choices", "aria-label": "The tails that cost most" }, ...choices);
-  return {
-    element: html("div", { class: "scroller tails-view" }, list, article),
-    update,
-  };
+  const [article, chosenCall] = [html("article"), html("div")];
+  const element = html("div", { class: "scroller page tails-view" }, list, article);
+  /** @type {Explanation | undefined} */
+  let shown;
+  let shownPart = "";
+
+  function update() {
+    const tail =
+      tails.find(({ fn }) => fn === state.tail) ?? (state.unknown ? undefined : tails[0]);
+    const [fresh, part] = [tail !== shown, `${state.call} ${state.span}`];
+    if (!fresh && part === shownPart) return;
+    [shown, shownPart] = [tail, part];
+    if (fresh) {
+      choices.forEach((choice, i) =>
+        choice.setAttribute("aria-current", String(tails[i] === tail)),
+      );
+      article.replaceChildren(...(tail ? [...explanationOf(tail), chosenCall] : []));
+      element.scrollTop = 0;
+    }
+    if (!tail) return;
+    article
+      .querySelectorAll(".call")
+      .forEach((call, i) => call.setAttribute("aria-current", String(i === state.call)));
+    const hadFocus = chosenCall.contains(document.activeElement);
+    chosenCall.replaceChildren(
+      timelineSection(tail) ?? "",
+      callTree(tail.slowest[state.call] ?? tail.slowest[0]) ?? "",
+    );
+    const first = chosenCall.querySelector(".lane button");
+    if (hadFocus && first instanceof HTMLElement) first.focus({ preventScroll: true });
+    const top = chosenCall.getBoundingClientRect().top - element.getBoundingClientRect().top;
+    const hidden = top < -100 || top > element.clientHeight / 2;
+    if (hidden && (!fresh || state.call > 0 || state.span))
+      chosenCall.scrollIntoView({ block: "start" });
+  }
+
+  /** @param {string} key */
+  function press(key) {
+    const timeline = (shown?.slowest[state.call] ?? shown?.slowest[0])?.timeline;
+    return timeline !== undefined && pressInTimeline(timeline, key);
+  }
+  return { element, update, press };
 }

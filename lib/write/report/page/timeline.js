@@ -1,8 +1,8 @@
 // A slow call over time, beside a typical one and what the other threads did meanwhile.
-import { nameOf } from "./data.js";
+import { markedName } from "./data.js";
 import { clipped, explainOnHover, html, section, toolButton } from "./dom.js";
 import { formatCounted, formatValue } from "./format.js";
-import { change, state } from "./state.js";
+import { adjust, change, state } from "./state.js";
 
 /**
  * @typedef {import("./data.js").Timeline} Timeline
@@ -17,32 +17,72 @@ function spanInView({ length }) {
   return from >= 0 && to > from ? { from, to } : { from: 0, to: length || 1 };
 }
 
+/** @param {Span} span */
+function spanText({ from, to }) {
+  return `${Math.floor(from)}-${Math.ceil(to)}`;
+}
+
 /**
  * @param {import("./data.js").Interval} interval
  * @param {Span} view
  */
-function intervalBox([what, row, calls, from, to], view) {
+function intervalBox([what, row, calls, from, to, beganEarlier, goesOn], view) {
   const percent = (/** @type {number} */ time) =>
     100 * Math.min(Math.max((time - view.from) / (view.to - view.from), 0), 1);
-  const name = typeof what === "string" ? what : what < 0 ? "short calls" : nameOf(what);
+  const fn = typeof what === "number" ? what : -1;
+  const name = typeof what === "string" ? what : what < 0 ? "short calls" : markedName(what);
   const words = `${name}${calls > 1 ? ` ×${calls}` : ""}`;
+  const length = (beganEarlier || goesOn ? "over " : "") + formatValue(to - from);
   const width = percent(to) - percent(from);
-  const tone = what === "blocked" ? what : !calls ? "held-up" : calls > 1 ? "run" : "";
   const box = html(
     "button",
     {
       type: "button",
       tabindex: row === 0 || width > 10 ? 0 : -1,
-      class: tone,
+      class: what === "blocked" ? what : !calls ? "held-up" : calls > 1 ? "run" : "",
       style: `left: ${percent(from)}%; width: ${width}%; top: ${row * intervalHeight}px`,
-      "aria-label": `${words}, ${formatValue(to - from)}`,
+      "aria-label": `${words}, ${length}`,
     },
     width > 4 && clipped(words),
-    width > 30 && html("small", {}, formatValue(to - from)),
+    width > 30 && html("small", {}, length),
   );
-  explainOnHover(box, () => [words, `${formatValue(to - from)}, from ${formatValue(from)}`]);
-  box.addEventListener("click", () => change({ span: `${Math.floor(from)}-${Math.ceil(to)}` }));
+  box.classList.toggle("began-earlier", Boolean(beganEarlier) || from < view.from);
+  box.classList.toggle("goes-on", Boolean(goesOn) || to > view.to);
+  explainOnHover(box, () => [
+    words,
+    beganEarlier ? `${length}; it began before this call` : `${length}, from ${formatValue(from)}`,
+    ...(goesOn ? ["It goes on after this call."] : []),
+  ]);
+  box.addEventListener("click", () =>
+    change({ span: spanText({ from, to }), ...(fn >= 0 && { selected: fn }) }),
+  );
   return box;
+}
+
+/**
+ * Zooms and pans. Returns whether the key meant something.
+ * @param {Timeline} timeline
+ * @param {string} key
+ */
+export function pressInTimeline(timeline, key) {
+  /** @type {Record<string, [factor: number, shift: number] | undefined>} */
+  const moves = {
+    "+": [0.5, 0],
+    "=": [0.5, 0],
+    "-": [2, 0],
+    0: [Infinity, 0],
+    ArrowLeft: [1, -0.25],
+    ArrowRight: [1, 0.25],
+  };
+  const [factor, shift] = moves[key] ?? [];
+  if (factor === undefined || shift === undefined) return false;
+  const view = spanInView(timeline);
+  const length = Math.min(Math.max((view.to - view.from) * factor, 4), timeline.length);
+  const middle = (view.from + view.to) / 2 + shift * length;
+  const from = Math.round(Math.min(Math.max(middle - length / 2, 0), timeline.length - length));
+  const span = length < timeline.length ? spanText({ from, to: from + length }) : "";
+  (state.span ? adjust : change)({ span });
+  return true;
 }
 
 /**
@@ -108,7 +148,7 @@ export function timelineSection({ slowest, typical }) {
       html(
         "p",
         { class: "hint" },
-        "By the wall clock, with the tracer's cost. Click a box to zoom. ",
+        "By the wall clock, with the tracer's cost. Click a box to zoom and to see its function. An arrow marks one that runs on. ",
         reset,
       ),
       html("div", { class: "ticks" }, ...ticks.map((time) => html("span", {}, formatValue(time)))),

@@ -1,6 +1,5 @@
-// Uses the reports that browser.test made, as a reader would.
+// Uses each view as a reader would.
 import assert from "node:assert/strict";
-import { withBrowser } from "./browser.mjs";
 
 const hostile = '</script><img src=x onerror="window.hacked=1">';
 
@@ -11,6 +10,7 @@ const rowNames = (page) => page.locator(".functions tbody a").allTextContents();
 const widthOf = async (locator) => (await locator.boundingBox()).width;
 
 async function useGraph(page) {
+  await page.keyboard.press("2");
   const probe = node(page, "probe");
   const fitted = await probe.boundingBox();
   await page.mouse.move(300, 400);
@@ -31,7 +31,7 @@ async function useGraph(page) {
   });
   await page.mouse.up();
   assert(Math.abs((await probe.boundingBox()).x - fitted.x - 50) < 2, "dragging pans");
-  assert.equal(await selected(page), "Where to look", "a drag is no click");
+  assert(await page.isHidden("#panel"), "a drag is no click");
 
   await probe.click();
   assert.equal(await selected(page), "probe");
@@ -54,11 +54,11 @@ async function useSearch(page) {
   await page.keyboard.press("Enter");
   assert.equal(await selected(page), "save");
   await page.keyboard.press("Escape");
-  assert.equal(await selected(page), "Where to look");
+  assert(await page.isHidden("#panel"));
 }
 
 async function useTable(page) {
-  await page.keyboard.press("2");
+  await page.keyboard.press("3");
   assert.deepEqual((await rowNames(page)).slice(0, 3), ["save", "probe", "parse"]);
   await page.getByRole("button", { name: "Max" }).click();
   assert.deepEqual((await rowNames(page)).slice(0, 3), ["handle", "save", "lookup"]);
@@ -72,12 +72,12 @@ async function useTable(page) {
 }
 
 async function useFlameGraph(page) {
-  await page.getByRole("tab", { name: "Flame graph" }).click();
+  await page.getByRole("tab", { name: "Flame" }).click();
   const frame = (name) => page.locator(`.flame [aria-label^="${name},"]`);
-  const whole = await widthOf(frame("everything"));
-  assert(Math.abs((await widthOf(frame("lookup"))) / whole - 1292 / 4492) < 0.005);
+  const share = async () => (await widthOf(frame("lookup"))) / (await widthOf(frame("everything")));
+  assert(Math.abs((await share()) - 1292 / 4492) < 0.005);
   await frame("lookup").click();
-  assert.equal(await widthOf(frame("lookup")), whole);
+  assert.equal(await share(), 1);
   assert.equal(await frame("save").count(), 0);
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
@@ -87,13 +87,13 @@ async function useFlameGraph(page) {
 }
 
 async function useTails(page) {
-  await page.keyboard.press("4");
+  await page.keyboard.press("5");
   assert.match(
-    await textOf(page, "article"),
+    await textOf(page, ".tails-view article"),
     /^handle[^]*save\s+slower per call \(1.00 µs → 61.0 µs\)\s+\+60.0 µs/,
   );
   await page.locator(".choices").getByRole("link", { name: "lookup" }).click();
-  assert.match(await textOf(page, "article"), /^lookup[^]*probe\s+called 50× as often/);
+  assert.match(await textOf(page, ".tails-view article"), /^lookup[^]*probe\s+called 50× as often/);
 }
 
 async function checkNamesStayText(page) {
@@ -101,7 +101,7 @@ async function checkNamesStayText(page) {
   await page.keyboard.type("onerror");
   await page.keyboard.press("Enter");
   assert.equal(await page.locator("#panel .name, #panel .signature").getByText(hostile).count(), 1);
-  await page.keyboard.press("1");
+  await page.keyboard.press("2");
   await page.locator(".node.selected").hover();
   assert((await textOf(page, "#tooltip")).includes(hostile));
   assert.equal(await page.locator("img").count(), 0);
@@ -116,27 +116,54 @@ async function checkTheme(page) {
   assert.equal((await paper()) === "rgb(255, 255, 255)", dark);
 }
 
-await withBrowser(async (open) => {
+async function readSummary(page) {
+  assert.match(
+    await textOf(page, ".summary"),
+    /time goes\s+save takes \d+[^]*the tail\s+The \d+ slowest calls of handle take [^]* is in save: slower per call/,
+  );
+}
+
+export async function useEveryView(open) {
   const page = await open("trace.html");
-  for (const step of [useGraph, useSearch, useTable, useFlameGraph, useTails, checkNamesStayText])
+  for (const step of [
+    readSummary,
+    useGraph,
+    useSearch,
+    useTable,
+    useFlameGraph,
+    useTails,
+    checkNamesStayText,
+  ])
     await step(page);
+}
 
-  const linked = await open("trace.html", new URL(page.url()).hash, {
-    colorScheme: "dark",
-    viewport: { width: 390, height: 800 },
-  });
-  assert.equal(await selected(linked), await selected(page));
-  assert.equal(await linked.evaluate(() => document.documentElement.scrollWidth), 390);
-  await checkTheme(linked);
+export async function followLinkOnPhone(open) {
+  const page = await open(
+    "trace.html",
+    `#${new URLSearchParams({ view: "summary", function: "save" })}`,
+    "phone",
+  );
+  assert.equal(await selected(page), "save");
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+  assert(await page.locator("#tabs").evaluate((tabs) => tabs.scrollWidth <= 390), "all tabs fit");
+  await checkTheme(page);
+  await page.locator("#panel .histogram .calls").first().tap();
+  assert.match(await textOf(page, "#tooltip"), /[\d,]+ calls/);
+}
 
+export async function readSavedProfile(open) {
   const saved = await open("saved.html", "#view=flame&function=save");
   assert.match(await textOf(saved, ".absent"), /needs call stacks/);
   assert.equal(await saved.locator("#panel .histogram .calls").count(), 2);
-  await saved.keyboard.press("4");
+  await saved.keyboard.press("5");
   assert.match(await textOf(saved, ".absent:visible"), /takes every single call/);
+}
 
+export async function readDiff(open) {
   const diff = await open("diff.html");
-  assert.match(await textOf(diff, "#panel"), /Slower in this run \(1\)\s+parse[^]*\+1.00 ms/);
+  assert.match(await textOf(diff, ".summary"), /Slower in this run \(1\)\s+parse[^]*\+1.00 ms/);
+  assert.doesNotMatch(await textOf(diff, ".summary"), /Regressions/);
+  await diff.keyboard.press("2");
   await node(diff, "parse").click();
   assert.match(await textOf(diff, "#panel"), /Median\s+~?1.0\d µs\s+~?2.0\d µs/);
   const leftOf = async (side) =>
@@ -145,6 +172,6 @@ await withBrowser(async (open) => {
     (await leftOf("base")) + 200 < (await leftOf("head")),
     "both distributions share one axis",
   );
-  await diff.keyboard.press("2");
+  await diff.keyboard.press("3");
   assert.equal((await rowNames(diff))[0], "parse");
-});
+}

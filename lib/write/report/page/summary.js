@@ -1,0 +1,253 @@
+// The first view: the few findings that matter, in sentences that link to their evidence.
+import { changesSummary, shortList } from "./changes.js";
+import { everyFunction, largest, nameOf, report, timeOf } from "./data.js";
+import { clipped, functionLink, html, link, measured, section, table } from "./dom.js";
+import { formatCount, formatCounted, formatShare, formatStat, formatValue } from "./format.js";
+import { busiestLine, chiefLine, lineLink } from "./source.js";
+import { causeWords, tailLink } from "./tails.js";
+import { byHolder, waiterWords, waitWords } from "./waits.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+
+const mostFindings = 3;
+const notableShare = 0.05;
+const measuresTime = ["ns", "ticks"].includes(report.unit);
+
+/** @param {number} fn */
+function selfOf(fn) {
+  return report.functions[fn].stats?.self ?? 0;
+}
+
+/**
+ * @param {string} title
+ * @param {Child[][]} sentences
+ */
+function findings(title, sentences) {
+  const items = sentences.map((words) => html("li", { class: "sentence" }, ...words));
+  return (
+    items.length > 0 &&
+    html("section", { class: "findings" }, html("h2", {}, title), html("ul", {}, ...items))
+  );
+}
+
+/**
+ * Who makes most of a function's calls.
+ * @param {number} fn
+ * @returns {Child[]}
+ */
+function callerWords(fn) {
+  const edges = largest(
+    report.edges.filter(({ caller, callee }) => callee === fn && caller !== fn),
+    timeOf,
+  );
+  const share =
+    edges.length && timeOf(edges[0]) / edges.reduce((sum, edge) => sum + timeOf(edge), 0);
+  if (share < 0.4 || edges[0].caller < 0) return [];
+  const [{ caller }] = edges;
+  const line = chiefLine(edges[0]);
+  const place = lineLink(caller, line);
+  return [
+    share > 0.95 ? " It is called by " : ` ${Math.round(100 * share)}% of that comes from `,
+    functionLink(caller, line),
+    ...(place ? [" at ", place] : []),
+    ".",
+  ];
+}
+
+/**
+ * @param {number} fn
+ * @returns {Child[]}
+ */
+function costWords(fn) {
+  const own = report.functions[fn];
+  const { stats, library, module, blocked = 0 } = own;
+  const share = formatShare(selfOf(fn) / report.whole);
+  const busiest = busiestLine(own);
+  const place = busiest && busiest.share >= 0.2 && lineLink(fn, busiest.line);
+  const waits = blocked > selfOf(fn) / 2;
+  return [
+    functionLink(fn),
+    library && module && ` of ${module}`,
+    " takes ",
+    html(
+      "b",
+      {},
+      stats?.sampled?.self ? `~${Math.round((100 * selfOf(fn)) / report.whole)}%` : share,
+    ),
+    ` of the ${measuresTime ? "time" : report.unit}`,
+    waits ? ", mostly blocked" : !library && " in its own code",
+    ` (${formatStat("self", stats)}${stats?.count ? ` in ${formatCount(stats.count)} call${stats.count === 1 ? "" : "s"}` : ""}).`,
+    ...(place && !waits
+      ? [` ${Math.round(100 * busiest.share)}% of its samples fall on `, place, "."]
+      : []),
+    ...callerWords(fn),
+  ];
+}
+
+function libraryShares() {
+  /** @type {Map<string, number>} */
+  const sums = new Map();
+  for (const { library, module, stats } of report.functions)
+    if (library && module) sums.set(module, (sums.get(module) ?? 0) + (stats?.self ?? 0));
+  return largest([...sums], ([, self]) => self);
+}
+
+function timeFindings() {
+  const leading = largest(everyFunction, selfOf)
+    .slice(0, mostFindings)
+    .filter((fn, i) => i === 0 || selfOf(fn) >= notableShare * report.whole);
+  const flat = leading.length > 0 && selfOf(leading[0]) < notableShare * report.whole;
+  return findings(
+    `Where the ${measuresTime ? "time goes" : `${report.unit} go`}`,
+    leading.map((fn) => [flat && "No function stands out. ", ...costWords(fn)]),
+  );
+}
+
+/** Nested functions share their slow calls, so each cause is told once. */
+function tailFindings() {
+  const notable = (report.tails ?? []).filter(
+    ({ slow, typical, cost }) => cost === undefined || slow.mean >= 2 * typical.mean,
+  );
+  const distinct = notable
+    .filter(
+      (tail, i) => notable.findIndex(({ causes }) => causes[0].fn === tail.causes[0].fn) === i,
+    )
+    .filter(({ cost = 0 }) => cost >= 0.1 * (notable[0].cost ?? 0));
+  const sentences = distinct
+    .slice(0, mostFindings)
+    .map((tail) => [
+      tail.slow.count > 1
+        ? `The ${formatCount(tail.slow.count)} slowest calls of `
+        : "The slowest call of ",
+      functionLink(tail.fn),
+      tail.slow.count > 1 ? " take " : " takes ",
+      html("b", {}, formatValue(tail.slow.mean)),
+      `${tail.slow.count > 1 ? " on average" : ""}, and a typical one ${formatValue(tail.typical.mean)}. `,
+      ...causeWords(tail),
+      " ",
+      tailLink(tail.fn, { class: "more" }, "See why ›"),
+    ]);
+  const steady =
+    report.tails && !sentences.length
+      ? [["No function's slow calls take twice as long as its typical ones."]]
+      : [];
+  return findings("What makes the tail", [...sentences, ...steady]);
+}
+
+function waitFindings() {
+  const { rows = [], total: all = 0 } = report.waits ?? {};
+  const groups = all >= 0.01 * report.whole ? byHolder(rows) : [];
+  const sentences = groups
+    .filter(({ total }, i) => i === 0 || (i < mostFindings && total >= 2 * notableShare * all))
+    .map(({ rows: [first, ...rest], total, count, max }) => {
+      const others = new Set(
+        rest.map(({ waiter }) => waiter?.fn).filter((fn) => fn !== first.waiter?.fn),
+      ).size;
+      return [
+        ...waiterWords(first),
+        others > 0 && ` and ${formatCounted(others, "other function")}`,
+        " waited ",
+        html("b", {}, formatValue(total)),
+        ...waitWords(first),
+        count > 1 && max > 0
+          ? `. The longest of ${formatCounted(count, "wait")} took ${formatValue(max)}. `
+          : ". ",
+        link({ view: "waits" }, { class: "more" }, "All waits ›"),
+      ];
+    });
+  const little = `Hardly anything: threads waited ${formatValue(all)} in all while they had work.`;
+  const none =
+    report.waits && !report.waits.onlyHeld
+      ? [[all ? little : "Nothing: no thread waited while it had work."]]
+      : [];
+  return findings("What is waited for", sentences.length ? sentences : none);
+}
+
+/**
+ * @param {string} title
+ * @param {{name: Node, value: number, text?: string}[]} entries Largest first.
+ * @param {string} tone
+ */
+function leaders(title, entries, tone) {
+  const rows = entries
+    .slice(0, shortList)
+    .map(({ name, value, text }) => [
+      name,
+      measured(text ?? formatValue(value), value / entries[0].value, tone),
+    ]);
+  return (
+    rows.length > 0 &&
+    section(
+      title,
+      table(
+        [
+          ["", "wide"],
+          ["", "number"],
+        ],
+        rows,
+      ),
+    )
+  );
+}
+
+function rankings() {
+  const blockedOf = (/** @type {number} */ fn) => report.functions[fn].blocked ?? 0;
+  const runningOf = (/** @type {number} */ fn) => Math.max(selfOf(fn) - blockedOf(fn), 0);
+  const waiting = largest(everyFunction, blockedOf);
+  const running = largest(everyFunction, runningOf)
+    .slice(0, shortList)
+    .map((fn) => ({
+      name: functionLink(fn),
+      value: runningOf(fn),
+      text: blockedOf(fn) ? undefined : report.functions[fn].stats?.sampled?.self,
+    }));
+  const tails = largest(report.tails ?? [], ({ cost }) => cost).map(({ fn, cost = 0 }) => ({
+    name: tailLink(fn, { class: "name", title: nameOf(fn) }, clipped(nameOf(fn))),
+    value: cost,
+  }));
+  const libraries = libraryShares().map(([module, self]) => ({
+    name: link({ view: "functions", query: module }, { class: "name" }, clipped(module)),
+    value: self,
+    text: formatShare(self / report.whole),
+  }));
+  return html(
+    "div",
+    { class: "rankings" },
+    leaders(
+      measuresTime
+        ? `Most self time${waiting.length ? ", running" : ""}`
+        : `Most ${report.unit} in their own code`,
+      running,
+      "slow",
+    ),
+    leaders(
+      "Most time blocked",
+      waiting.slice(0, shortList).map((fn) => ({ name: functionLink(fn), value: blockedOf(fn) })),
+      "plain",
+    ),
+    leaders("Costliest tails: time above typical", tails, "plain"),
+    leaders("Time in libraries", libraries, "slow"),
+  );
+}
+
+/** @returns {import("./state.js").View} */
+export function summaryView() {
+  const notes = report.notes.map((note) => html("p", { class: "note" }, note));
+  const parts = report.diff
+    ? changesSummary(report.diff)
+    : [
+        timeFindings(),
+        tailFindings(),
+        waitFindings(),
+        rankings(),
+        notes.length > 0 && section("Worth knowing", ...notes),
+      ];
+  return {
+    element: html(
+      "div",
+      { class: "scroller page" },
+      html("article", { class: "summary" }, ...parts),
+    ),
+    update() {},
+  };
+}
