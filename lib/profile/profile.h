@@ -69,7 +69,7 @@ void xg_calls_forget_durations(xg_calls *calls);
 void xg_calls_join_sampling(xg_calls *sum, const xg_calls *more);
 
 /* Of a function: the samples that fell on one of its lines, and the self time that they give. Of an
- * edge: the calls that one line made, and the time of those that were timed. */
+ * edge: the calls that one line made, and their time as timing or samples saw it. */
 typedef struct {
   uint32_t line;
   uint64_t count, time;

@@ -21,7 +21,7 @@ typedef struct {
   uint64_t caller, callee;
   uint64_t offset; /* from the caller's start, as uint32_t; or XG_UNKNOWN_SITE */
   uint64_t calls;
-  uint64_t ticks; /* of those that were timed */
+  uint64_t ticks; /* of those that were timed, and of the samples in the others */
 } xg_site_total;
 
 #define XG_UNKNOWN_SITE (UINT64_C(1) << 32)

@@ -1,10 +1,16 @@
-/* A place in the source, in the syntaxes that several writers share. */
+/* A function's place in the source and its mark, in the syntaxes that several writers share. */
 #ifndef XG_WRITE_PLACE_H
 #define XG_WRITE_PLACE_H
 
 #include "syntax/json.h"
 #include "view/place.h"
 #include "write/grid.h"
+
+/* Beside a function's name. `function` may be NULL. */
+static inline void xg_write_guess_json(xg_json *json, const xg_function *function) {
+  if (function && function->guessed)
+    xg_json_bool(json, "guessed", true);
+}
 
 /* Both clear the place. */
 

@@ -15,11 +15,14 @@ typedef struct {
 
 enum { XG_BY_JUMP = 1 << XG_RETURN_BITS };
 
-/* `tallies` holds xg_site_tally. Its keys are too long to be equal by chance. */
+/* It is too long to be equal to another by chance. */
+static inline uint64_t xg_site_key(xg_site_tally site) {
+  return xg_pair(site.callee, site.return_bits) + site.caller * UINT64_C(0xD6E8FEB86659FD93);
+}
+
+/* `tallies` holds xg_site_tally. */
 static inline void xg_tally_site(xg_keyed *tallies, xg_site_tally more) {
-  const uint64_t key =
-      xg_pair(more.callee, more.return_bits) + more.caller * UINT64_C(0xD6E8FEB86659FD93);
-  xg_site_tally *tally = xg_keyed_row(tallies, key, sizeof *tally);
+  xg_site_tally *tally = xg_keyed_row(tallies, xg_site_key(more), sizeof *tally);
   if (tally)
     *tally = (xg_site_tally){more.caller, more.callee, more.return_bits, tally->calls + more.calls,
                              tally->ticks + more.ticks};

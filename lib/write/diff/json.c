@@ -43,6 +43,7 @@ static void write_row(xg_json *json, const char *key, const xg_document *documen
   const char *const *keys = index == XG_ROOT ? whole_keys : measure_keys;
   xg_json_open_object(json, key);
   xg_json_string(json, "name", xg_diff_name(diff, index));
+  xg_write_guess_json(json, &diff->both->functions[index]);
   xg_write_place_json(json, xg_diff_place(diff, &document->look->source, index));
   xg_json_string(json, "status", xg_diff_status(row));
   xg_json_string(json, "measure", keys[row->cause]);

@@ -119,6 +119,8 @@ static void write_cause(xg_report *report, const xg_tail *tail, const xg_explana
     xg_json_string(json, "excessText", xg_cause_excess(tail, explanation, cause).text);
   if (cause->charged_to)
     xg_json_bool(json, "beneath", true);
+  if (cause->kind == XG_ONLY_IN_SLOW)
+    xg_json_bool(json, "onlyInSlow", true);
   take_string(json, "reason", xg_tail_reason(tail, explanation, cause));
   xg_json_string(json, "state", xg_tail_state(tail, cause->state));
   take_string(json, "spread", xg_tail_spread(explanation, cause));

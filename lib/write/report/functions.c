@@ -205,6 +205,7 @@ void xg_report_write_change(const xg_report *report, const char *key, uint32_t i
 
 static void write_kind(const xg_report *report, const xg_function *function) {
   xg_report_take_text(report, "module", g_strdup(function->module), NAME_WIDTH);
+  write_flag(report, "unnamed", function->unnamed);
   write_flag(report, "library", function->library);
   write_flag(report, "guessed", function->guessed);
   write_flag(report, "holdsCounted", function->holds_counted);

@@ -186,6 +186,8 @@ static void write_diff(xg_report *report) {
   xg_json_string(report->json, "verdict", verdict);
   xg_json_string(report->json, "outcome", xg_outcome_name(diff->outcome));
   write_benchmarks(report);
+  /* The first remark is on the whole program, if that was compared. */
+  xg_json_bool(report->json, "leadsWithWhole", *remarks && !diff->named_benchmarks);
   xg_json_double(report->json, "threshold", diff->options.threshold);
   xg_json_bool(report->json, "knowsNoise", diff->knows_noise || diff->by_turns);
   xg_report_write_change(report, "whole", XG_ROOT);

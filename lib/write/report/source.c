@@ -13,6 +13,7 @@
 enum {
   MOST_LINES = 300,
   CONTEXT_LINES = 3,
+  ENOUGH_SAMPLES = 10,
   MOST_QUOTED_FUNCTIONS = 400,
   MOST_QUOTED_BYTES = 500000,
 };
@@ -113,6 +114,14 @@ static GArray *call_lines(const xg_profile *profile, const xg_edge *edge, bool r
   return lines;
 }
 
+/* The lines' times go by the usual clock, and miss what a counted function spent in timed ones. */
+static bool divides_time(const xg_profile *profile, const xg_edge *edge, double time_of_lines) {
+  const xg_calls *calls = &edge->calls;
+  return profile->recording.clock == XG_CLOCK_OWN && !calls->idle_total &&
+         (!calls->counted ||
+          (calls->samples >= ENOUGH_SAMPLES && time_of_lines >= 0.75 * (double)calls->sum));
+}
+
 /* A diff scales its runs to the same work, so there the lines give only parts of the edge. */
 void xg_report_write_call_lines(const xg_report *report, const xg_profile *profile,
                                 const xg_edge *edge) {
@@ -127,8 +136,7 @@ void xg_report_write_call_lines(const xg_report *report, const xg_profile *profi
     time += (double)lines[i].time;
     apart &= lines[i].count > 0;
   }
-  const bool timed = time > 0 && !edge->calls.counted && !edge->calls.idle_total &&
-                     profile->recording.clock == XG_CLOCK_OWN;
+  const bool timed = time > 0 && divides_time(profile, edge, time);
   double shown = count;
   if (report->diff)
     xg_diff_value(report->diff, XG_HEAD, &edge->calls, XG_STAT(COUNT), &shown);

@@ -21,6 +21,7 @@ static const char *const spreads[] = {[XG_ONE_SPIKE] = "spike",
 static void write_function(xg_json *json, const xg_profile *profile, uint32_t function) {
   xg_json_unsigned(json, "id", profile->functions[function].id);
   xg_json_string(json, "name", function == XG_ROOT ? NULL : profile->functions[function].name);
+  xg_write_guess_json(json, &profile->functions[function]);
 }
 
 static void write_usage(xg_json *json, const char *key, xg_usage usage) {

@@ -89,6 +89,7 @@ static void open_json_row(xg_json *json, const xg_document *document, const xg_r
   const xg_ranking *ranking = document->ranking;
   xg_json_open_object(json, NULL);
   xg_json_string(json, "name", row->name);
+  xg_write_guess_json(json, row->function);
   xg_json_number(json, "value", spell_value(ranking, row).text);
   if (!isnan(row->share))
     xg_json_double(json, "share", row->share);

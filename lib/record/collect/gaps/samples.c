@@ -158,6 +158,20 @@ static void find_slow_calls(xg_thread_log *thread, const walk *found, uint64_t w
     memset(call, 0, (size_t)(end - call) * sizeof *call);
 }
 
+/* Only samples tell which of the sites that count one function's calls has their time. */
+static void tally_sites(xg_collector *collector, const walk *found, uint64_t weight) {
+  for (size_t i = 0; i < found->above; i++) {
+    const uint64_t address = return_address_of(found, i);
+    if (!found->ids[i] || !address)
+      continue;
+    const xg_site_tally site = {xg_caller_at(collector->functions, address),
+                                xg_paths_first_jumper(&collector->paths, address, found->ids[i]),
+                                (uint16_t)address, 0, weight};
+    if (xg_index_find(&collector->site_tallies.numbers, xg_site_key(site)))
+      xg_tally_site(&collector->site_tallies, site);
+  }
+}
+
 void xg_handle_sample(xg_thread_log *thread, const xg_sampled_stack *stack, uint64_t time) {
   xg_collector *collector = thread->collector;
   xg_begin_buffer(thread);
@@ -181,6 +195,7 @@ void xg_handle_sample(xg_thread_log *thread, const xg_sampled_stack *stack, uint
     find_path(thread, &found, &path);
     xg_path_took(&path, collector->functions, sample.length, XG_RAN);
     find_slow_calls(thread, &found, sample.length);
+    tally_sites(collector, &found, sample.length);
     sample.place = make_place(collector, &found, &path);
   }
   xg_add_detail(thread, sample);

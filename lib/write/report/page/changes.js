@@ -1,12 +1,13 @@
 // What a comparison found: each benchmark's verdict, and the functions that are to blame.
 import { largest, report } from "./data.js";
 import { code, functionLink, hint, html, link, section } from "./dom.js";
-import { formatExcess, formatShare, formatStat } from "./format.js";
-import { busiestLine, chiefLine, lineLink } from "./source.js";
+import { formatCount, formatExcess, formatRoughShare } from "./format.js";
+import { busiestLine, chiefLine, lineLink, quotedLine } from "./source.js";
 import { statusBadge } from "./table.js";
 
 /**
  * @typedef {import("./data.js").Benchmark} Benchmark
+ * @typedef {import("./data.js").Edge} Edge
  * @typedef {import("./dom.js").Child} Child
  */
 
@@ -30,50 +31,72 @@ export function changeSummary(changed) {
 }
 
 /**
- * The calls from and to a function that changed most, and its busiest line.
+ * The call from or to a function whose time changed most in the same direction.
  * @param {number} fn
- * @returns {Child[][]}
+ * @param {"caller" | "callee"} end At which the function is.
+ */
+function changedCall(fn, end) {
+  const effect = report.functions[fn].change?.effect ?? 0;
+  /** @param {Edge} edge */
+  const part = ({ stats, base }) => Math.max(((stats?.sum ?? 0) - (base?.sum ?? 0)) / effect, 0);
+  const edges = report.edges.filter(
+    (edge) => edge[end] === fn && edge.caller >= 0 && edge.caller !== edge.callee,
+  );
+  return largest(edges, part).find((edge) => part(edge) > 0.3);
+}
+
+/** @param {Edge} edge */
+function callsChanged({ stats, base }) {
+  return Boolean(stats?.count) && Math.abs((stats?.count ?? 0) / (base?.count ?? 0) - 1) >= 0.1;
+}
+
+/**
+ * @param {Edge} edge
+ * @returns {Child[]}
+ */
+function callWords(edge) {
+  const { caller, callee, stats, base, lines = [] } = edge;
+  const place = lineLink(caller, chiefLine(edge));
+  const before = base?.count ? `did ${formatCount(base.count)}` : "never did";
+  return [
+    functionLink(caller, chiefLine(edge)),
+    " calls ",
+    functionLink(callee),
+    callsChanged(edge) && ` ${formatCount(stats?.count ?? 0)} times, where the base ${before}`,
+    place && (lines.length > 1 ? ", mostly at " : callsChanged(edge) ? ", at " : " at "),
+    place,
+    ". ",
+  ];
+}
+
+/**
+ * Where to look: at the call that is made more often, or else at the function's own code.
+ * @param {number} fn
+ * @returns {Child[]}
  */
 function leads(fn) {
-  const { change, stats } = report.functions[fn];
-  const sign = Math.sign(change?.effect ?? 0);
-  /** @param {import("./data.js").Edge} edge */
-  const growth = ({ stats: head, base }) =>
-    Math.max(sign * ((head?.sum ?? 0) - (base?.sum ?? 0)), 0);
-  const [out] = largest(
-    report.edges.filter(({ caller, callee }) => caller === fn && callee !== fn),
-    growth,
-  );
-  const [into] = largest(
-    report.edges.filter(({ caller, callee }) => callee === fn && caller >= 0 && caller !== fn),
-    growth,
-  );
-  const busiest = busiestLine(report.functions[fn]);
-  /** @param {import("./data.js").Edge} edge */
-  const where = (edge) => {
-    const place = lineLink(edge.caller, chiefLine(edge));
-    return place ? [" at ", place] : [];
-  };
-  /** @param {import("./data.js").Edge} edge */
-  const counts = ({ stats: head, base }) =>
-    !head?.count || Math.abs(head.count / (base?.count ?? 0) - 1) < 0.1
-      ? ""
-      : base?.count
-        ? `, ${formatStat("count", head)} times where the base did ${formatStat("count", base)}`
-        : `, ${formatStat("count", head)} times where the base never did`;
-  const callsMatter = out && growth(out) > 0.3 * Math.abs(change?.effect ?? 0);
+  const own = report.functions[fn];
+  const [into, out] = [changedCall(fn, "callee"), changedCall(fn, "caller")];
+  const call = [into, out].find((edge) => edge && callsChanged(edge)) ?? out;
+  if (call) return [...callWords(call), quotedLine(call.caller, chiefLine(call))];
+  const busiest = busiestLine(own);
+  const place = busiest && lineLink(fn, busiest.line);
   return [
-    callsMatter ? ["It calls ", functionLink(out.callee), ...where(out), counts(out), "."] : [],
-    ...(change?.beneath ?? []).map(({ name, effect, waits }) => [
+    ...(own.change?.beneath ?? []).flatMap(({ name, effect, waits }) => [
       `${formatExcess(effect)} of it is ${waits ? "waiting in" : "in"} `,
       code(name),
-      ".",
+      ". ",
     ]),
-    busiest && stats && !callsMatter
-      ? [`${formatShare(busiest.share)} of its samples fall on `, lineLink(fn, busiest.line), "."]
-      : [],
-    into ? [functionLink(into.caller), " calls it", ...where(into), counts(into), "."] : [],
-  ].filter((words) => words.length);
+    ...(into ? callWords(into) : []),
+    ...(place
+      ? [
+          `${formatRoughShare(busiest.share)} of its samples fall on `,
+          place,
+          ".",
+          quotedLine(fn, busiest.line),
+        ]
+      : []),
+  ];
 }
 
 /**
@@ -94,9 +117,7 @@ function changeEntry(fn, whole, explained) {
       place,
     ),
     changeSummary(report.functions[fn]?.change ?? whole),
-    explained &&
-      fn >= 0 &&
-      html("p", { class: "sentence" }, ...leads(fn).flatMap((words) => [...words, " "])),
+    explained && fn >= 0 && html("p", { class: "sentence" }, ...leads(fn)),
   );
 }
 
@@ -142,7 +163,8 @@ function benchmarkSection({ benchmarks, benchmarksTitle, threshold }) {
         {},
         amount && `${before} → ${after} `,
         html("b", {}, amount),
-        interval && html("span", { class: "faint" }, ` (${interval})`),
+        " ",
+        interval && html("span", { class: "faint more" }, `(${interval})`),
       ),
       rangePlot(benchmark, reach, threshold),
     );
@@ -177,7 +199,7 @@ export function changesSummary(diff) {
       ),
   );
   return [
-    html("p", { class: "lead" }, remarks[0] ?? ""),
+    diff.leadsWithWhole && html("p", { class: "lead" }, remarks[0]),
     regressions,
     benchmarkSection(diff),
     ...others,

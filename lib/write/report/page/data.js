@@ -28,6 +28,7 @@
  * @property {string} name Short, and distinct from all others.
  * @property {string} [full]
  * @property {string} [module]
+ * @property {boolean} [unnamed]
  * @property {boolean} [library]
  * @property {boolean} [guessed] When some of its calls ended is not known.
  * @property {boolean} [holdsCounted] Its self time has counted functions' in it.
@@ -91,6 +92,7 @@
  * @property {number} excess
  * @property {string} [excessText] If it rests on samples.
  * @property {boolean} [beneath] It is a library's part in the cause before it.
+ * @property {boolean} [onlyInSlow]
  * @property {string | null} state
  * @property {string} reason
  * @property {string} spread
@@ -134,6 +136,7 @@
  * @property {"pass" | "fail" | "unclear" | "unknown"} outcome
  * @property {string} benchmarksTitle
  * @property {Benchmark[]} benchmarks Those that changed come first.
+ * @property {boolean} leadsWithWhole
  * @property {number} threshold
  * @property {boolean} knowsNoise
  * @property {Change} whole

@@ -49,6 +49,14 @@ export function formatShare(fraction) {
   );
 }
 
+/**
+ * A share that is no finer than a sentence needs, or than samples bear.
+ * @param {number} fraction
+ */
+export function formatRoughShare(fraction) {
+  return fraction < 0.01 ? "<1%" : `${Math.round(100 * fraction)}%`;
+}
+
 /** @param {number} value */
 export function formatExcess(value) {
   return (value > 0 ? "+" : "") + formatValue(value);

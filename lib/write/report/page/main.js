@@ -122,8 +122,8 @@ byId("title").textContent = byId("title").title = report.title;
 byId("title").classList.toggle("long", report.title.length > 60);
 byId("facts").append(...report.facts.map((fact) => html("span", {}, fact)));
 if (report.diff) {
-  const { sentence, remarks, outcome } = report.diff;
-  const doubts = [...remarks.slice(1), ...report.notes]
+  const { sentence, remarks, outcome, leadsWithWhole } = report.diff;
+  const doubts = [...remarks.slice(leadsWithWhole ? 1 : 0), ...report.notes]
     .filter((remark) => !sentence.includes(remark))
     .map((remark) => html("p", {}, remark));
   byId("verdict").append(

@@ -1,7 +1,14 @@
 // A function's place in the source, and its lines with their samples, calls and waits.
 import { largest, markedName, report, timeOf } from "./data.js";
-import { clipped, hint, html, link, measured, section, table } from "./dom.js";
-import { formatCount, formatCounted, formatShare, formatStat, formatValue } from "./format.js";
+import { clipped, code, functionLink, hint, html, link, measured, section, table } from "./dom.js";
+import {
+  formatCount,
+  formatCounted,
+  formatRoughShare,
+  formatShare,
+  formatStat,
+  formatValue,
+} from "./format.js";
 
 /**
  * @typedef {import("./data.js").Func} Func
@@ -47,6 +54,44 @@ export function lineLink(fn, line) {
     { class: "place", title: file },
     `${file.split("/").at(-1)}:${line}`,
   );
+}
+
+/**
+ * What a function calls in libraries is the only clue to one without a name.
+ * @param {number} fn
+ * @returns {Child[]}
+ */
+export function clueTo(fn) {
+  if (!report.functions[fn].unnamed) return [];
+  const calls = report.edges.filter(
+    ({ caller, callee }) =>
+      caller === fn && report.functions[callee].library && !/lock/.test(markedName(callee)),
+  );
+  const names = largest(calls, timeOf)
+    .slice(0, 2)
+    .map(({ callee }) => code(markedName(callee)));
+  return names.length ? [" (which calls ", names[0], names[1] && " and ", names[1], ")"] : [];
+}
+
+/**
+ * A function in a sentence: "dump at items.c:12".
+ * @param {number} fn
+ * @param {number | undefined} line
+ * @returns {Child[]}
+ */
+export function mention(fn, line) {
+  const place = lineLink(fn, line);
+  return [functionLink(fn, line), place && " at ", place];
+}
+
+/**
+ * One line of a function, if the report has it.
+ * @param {number} fn
+ * @param {number | undefined} line
+ */
+export function quotedLine(fn, line) {
+  const text = report.functions[fn]?.source?.find(([number]) => number === line)?.[1].trim();
+  return text && link({ selected: fn, line }, { class: "quoted" }, text);
 }
 
 /** @param {Func} fn */
@@ -101,12 +146,13 @@ function callNote(edge, [line, ownCount, part]) {
   const count = ownCount ?? stats?.count;
   const time = timeOf(edge) * (part ?? 1);
   const share = stats?.total ? time / (report.functions[caller].stats?.total ?? Infinity) : 0;
-  const rough = stats?.sampled ? "~" : "";
+  const ofEdge = stats?.sampled?.[stats.total ? "total" : "sum"];
+  const rough =
+    ofEdge && (part === undefined ? ofEdge : `~${formatValue(Number(time.toPrecision(2)))}`);
   const times = [
-    time > 0 &&
-      ((part === undefined && stats?.sampled?.[stats.total ? "total" : "sum"]) ||
-        formatValue(time)),
-    share >= 0.001 && rough + formatShare(share),
+    time > 0 && (rough || formatValue(time)),
+    share >= 0.001 &&
+      (ofEdge ? `~${formatRoughShare(share)}`.replace("~<", "<") : formatShare(share)),
   ];
   const figures = [
     count ? `${formatCount(count)}×` : undefined,
@@ -123,7 +169,7 @@ function callNote(edge, [line, ownCount, part]) {
       ? ` (together ${together})`
       : ` (the time ${together})`;
   return lineNote(
-    shared ? share / lines.length : share,
+    shared ? share * (ownCount ? ownCount / (stats?.count ?? ownCount) : 1 / lines.length) : share,
     figures.filter(Boolean).join(", ") + (guessed ? " ?" : "") + scope,
     link({ selected: callee }, { title: markedName(callee) }, clipped(markedName(callee))),
   );
@@ -202,7 +248,7 @@ function listing(place, source) {
               class: "samples",
               title: `${samples.get(line) ?? 0} of ${formatCounted(all, "sample")}`,
             },
-            share > 0 && (share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`),
+            share > 0 && formatRoughShare(share),
           ),
         html(
           "span",

@@ -2,9 +2,16 @@
 import { changesSummary, shortList } from "./changes.js";
 import { everyFunction, largest, nameOf, report, timeOf } from "./data.js";
 import { clipped, functionLink, html, link, measured, section, table } from "./dom.js";
-import { formatCount, formatCounted, formatShare, formatStat, formatValue } from "./format.js";
-import { busiestLine, chiefLine, lineLink } from "./source.js";
-import { causeWords, tailLink } from "./tails.js";
+import {
+  formatCount,
+  formatCounted,
+  formatRoughShare,
+  formatShare,
+  formatStat,
+  formatValue,
+} from "./format.js";
+import { busiestLine, chiefLine, clueTo, lineLink, mention, quotedLine } from "./source.js";
+import { causeWords, tailLink, worstWords } from "./tails.js";
 import { byHolder, waiterWords, waitWords } from "./waits.js";
 
 /** @typedef {import("./dom.js").Child} Child */
@@ -44,12 +51,9 @@ function callerWords(fn) {
     edges.length && timeOf(edges[0]) / edges.reduce((sum, edge) => sum + timeOf(edge), 0);
   if (share < 0.4 || edges[0].caller < 0) return [];
   const [{ caller }] = edges;
-  const line = chiefLine(edges[0]);
-  const place = lineLink(caller, line);
   return [
-    share > 0.95 ? " It is called by " : ` ${Math.round(100 * share)}% of that comes from `,
-    functionLink(caller, line),
-    ...(place ? [" at ", place] : []),
+    share > 0.95 ? " It is called by " : ` ${formatRoughShare(share)} of that comes from `,
+    ...mention(caller, chiefLine(edges[0])),
     ".",
   ];
 }
@@ -61,26 +65,24 @@ function callerWords(fn) {
 function costWords(fn) {
   const own = report.functions[fn];
   const { stats, library, module, blocked = 0 } = own;
-  const share = formatShare(selfOf(fn) / report.whole);
+  const share = selfOf(fn) / report.whole;
   const busiest = busiestLine(own);
   const place = busiest && busiest.share >= 0.2 && lineLink(fn, busiest.line);
   const waits = blocked > selfOf(fn) / 2;
   return [
     functionLink(fn),
+    ...clueTo(fn),
     library && module && ` of ${module}`,
     " takes ",
-    html(
-      "b",
-      {},
-      stats?.sampled?.self ? `~${Math.round((100 * selfOf(fn)) / report.whole)}%` : share,
-    ),
+    html("b", {}, stats?.sampled?.self ? `~${formatRoughShare(share)}` : formatShare(share)),
     ` of the ${measuresTime ? "time" : report.unit}`,
     waits ? ", mostly blocked" : !library && " in its own code",
     ` (${formatStat("self", stats)}${stats?.count ? ` in ${formatCount(stats.count)} call${stats.count === 1 ? "" : "s"}` : ""}).`,
     ...(place && !waits
-      ? [` ${Math.round(100 * busiest.share)}% of its samples fall on `, place, "."]
+      ? [` ${formatRoughShare(busiest.share)} of its samples fall on `, place, "."]
       : []),
     ...callerWords(fn),
+    place && !waits && quotedLine(fn, busiest.line),
   ];
 }
 
@@ -115,7 +117,7 @@ function tailFindings() {
     .filter(({ cost = 0 }) => cost >= 0.1 * (notable[0].cost ?? 0));
   const sentences = distinct
     .slice(0, mostFindings)
-    .map((tail) => [
+    .map((tail, i) => [
       tail.slow.count > 1
         ? `The ${formatCount(tail.slow.count)} slowest calls of `
         : "The slowest call of ",
@@ -124,6 +126,7 @@ function tailFindings() {
       html("b", {}, formatValue(tail.slow.mean)),
       `${tail.slow.count > 1 ? " on average" : ""}, and a typical one ${formatValue(tail.typical.mean)}. `,
       ...causeWords(tail),
+      ...(i === 0 ? worstWords(tail) : []),
       " ",
       tailLink(tail.fn, { class: "more" }, "See why ›"),
     ]);
@@ -148,7 +151,7 @@ function waitFindings() {
         others > 0 && ` and ${formatCounted(others, "other function")}`,
         " waited ",
         html("b", {}, formatValue(total)),
-        ...waitWords(first),
+        ...waitWords(first, true),
         count > 1 && max > 0
           ? `. The longest of ${formatCounted(count, "wait")} took ${formatValue(max)}. `
           : ". ",
@@ -233,9 +236,18 @@ function rankings() {
 /** @returns {import("./state.js").View} */
 export function summaryView() {
   const notes = report.notes.map((note) => html("p", { class: "note" }, note));
+  const nameless = largest(everyFunction, selfOf)
+    .slice(0, 20)
+    .some((fn) => report.functions[fn].unnamed);
   const parts = report.diff
     ? changesSummary(report.diff)
     : [
+        nameless &&
+          html(
+            "p",
+            { class: "note first" },
+            "Some functions have no names, so they go by their addresses or numbers. The notes below tell how to get them.",
+          ),
         timeFindings(),
         tailFindings(),
         waitFindings(),

@@ -5,12 +5,13 @@ import {
   formatCount,
   formatCounted,
   formatExcess,
+  formatRoughShare,
   formatShare,
   formatStat,
   formatValue,
 } from "./format.js";
 import { chartKey, histogramChart } from "./histogram.js";
-import { lineLink } from "./source.js";
+import { chiefLine, clueTo, lineLink, mention } from "./source.js";
 import { state } from "./state.js";
 import { pressInTimeline, timelineSection } from "./timeline.js";
 import { waitEntry, waitWords } from "./waits.js";
@@ -31,29 +32,67 @@ export function tailLink(fn, attributes, ...children) {
 }
 
 /**
- * The chief cause, in a sentence or two.
+ * "save at a.c:3, which waits for lock, held by …"
+ * @param {Explanation} tail
+ * @param {number} fn
+ * @param {import("./data.js").Wait | undefined} wait
+ * @param {number | undefined} line Unless the wait tells it.
+ * @returns {import("./dom.js").Child[]}
+ */
+function culpritWords(tail, fn, wait, line) {
+  const own = wait?.waiter?.fn === fn ? wait.waiter.line : line;
+  const place = lineLink(fn, own);
+  return [
+    ...(fn === tail.fn ? ["its own code", place && " at ", place] : mention(fn, own)),
+    ...(wait ? [", which waits", ...waitWords(wait, true)] : clueTo(fn)),
+  ];
+}
+
+/**
+ * The chief cause, in a sentence.
  * @param {Explanation} tail
  * @returns {import("./dom.js").Child[]}
  */
-export function causeWords({ fn: subject, causes, waits, slow, typical }) {
-  const [{ fn, excess, reason, state: doing }, next] = causes;
+export function causeWords(tail) {
+  const { causes, waits, slow, typical } = tail;
+  const [{ fn, excess, reason, onlyInSlow, state: doing }, next] = causes;
   const share = Math.min(excess / (slow.mean - typical.mean), 1);
   const lead =
-    share > 0.95 ? "Nearly all of the difference" : `${Math.round(100 * share)}% of the difference`;
+    share > 0.95
+      ? "Nearly all of the difference"
+      : share < 0.4
+        ? `There are several causes; the largest, with ${formatRoughShare(share)} of the difference,`
+        : `${formatRoughShare(share)} of the difference`;
   if (fn < 0) return [`${lead} is preemption: they were ${reason}.`];
-  const wait = doing === "blocked" && (waits.find(({ waiter }) => waiter?.fn === fn) ?? waits[0]);
-  const line = wait && wait.waiter?.fn === fn ? wait.waiter.line : report.functions[fn].line;
-  const place = lineLink(fn, line);
+  const wait =
+    doing === "blocked" ? (waits.find(({ waiter }) => waiter?.fn === fn) ?? waits[0]) : undefined;
+  const library = !wait && next?.beneath && next.excess > excess / 2 ? next.fn : undefined;
+  const call = report.edges.find(({ caller, callee }) => caller === fn && callee === library);
+  const how = onlyInSlow && fn !== tail.fn ? ", which typical calls do not reach" : `: ${reason}`;
   return [
     `${lead} is in `,
-    fn === subject ? "its own code" : functionLink(fn),
-    ...(place ? [" at ", place] : []),
-    ...(wait
-      ? [", which waits", ...waitWords(wait)]
-      : [`: ${doing && doing !== "running" ? `${doing}, ` : ""}${reason}`]),
-    ...(!wait && next?.beneath && next.excess > excess / 2
-      ? [", mostly in ", functionLink(next.fn)]
-      : []),
+    ...culpritWords(tail, fn, wait, (call && chiefLine(call)) || report.functions[fn].line),
+    !wait && how + (doing && doing !== "running" ? `, while ${doing}` : ""),
+    ...(library === undefined ? [] : [", mostly in ", functionLink(library)]),
+    ".",
+  ];
+}
+
+/**
+ * A sentence on the slowest call, if the mean of the slow ones hides it.
+ * @param {Explanation} tail
+ * @returns {import("./dom.js").Child[]}
+ */
+export function worstWords(tail) {
+  const [worst] = tail.slowest;
+  if (!worst || worst.duration < 5 * tail.slow.mean || worst.cause < 0) return [];
+  const { duration, cause, excess } = worst;
+  const wait = tail.waits.find(({ waiter, max = 0 }) => waiter?.fn === cause && max >= excess / 2);
+  return [
+    " The very slowest takes ",
+    html("b", {}, formatValue(duration)),
+    `, ${excess > 0.95 * duration ? "nearly all" : formatRoughShare(excess / duration)} of it in `,
+    ...culpritWords(tail, cause, wait, report.functions[cause].line),
     ".",
   ];
 }
@@ -221,6 +260,7 @@ function explanationOf(tail) {
       html("b", {}, formatValue(typical.mean)),
       ". ",
       ...causeWords(tail),
+      ...worstWords(tail),
     ),
     tail.preemption ? html("p", { class: "note" }, tail.preemption) : "",
     distribution(tail),

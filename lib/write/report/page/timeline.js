@@ -94,8 +94,10 @@ export function pressInTimeline(timeline, key) {
  */
 function laneOf(role, lane, view, tone, moments = []) {
   if (!lane) return undefined;
-  const rows = 1 + Math.max(...lane.intervals.map(([, row]) => row));
-  const seen = lane.intervals.filter(([, , , from, to]) => to > view.from && from < view.to);
+  const inView = lane.intervals.filter(([, , , from, to]) => to > view.from && from < view.to);
+  const legible = inView.filter(([, , , from, to]) => to - from > (view.to - view.from) / 200);
+  const rows = 1 + Math.max(0, ...legible.map(([, row]) => row));
+  const seen = inView.filter(([, row]) => row < rows);
   return html(
     "div",
     {},
@@ -154,7 +156,12 @@ export function timelineSection({ slowest, typical }) {
       html("div", { class: "ticks" }, ...ticks.map((time) => html("span", {}, formatValue(time)))),
       laneOf("The slow call, on", own, view, "own", momentsOf(own)),
       ...lanesOf("What it waited for, on", true),
-      laneOf("A typical call, on", typical.timeline?.lanes[0], view, "own"),
+      laneOf(
+        `A typical call, of ${formatValue(typical.timeline?.length ?? 0)}, on`,
+        typical.timeline?.lanes[0],
+        view,
+        "own",
+      ),
       ...lanesOf("Meanwhile, on", false),
       threadsLeftOut > 0 &&
         html("p", { class: "hint" }, `Left out: ${formatCounted(threadsLeftOut, "other thread")}.`),

@@ -1,8 +1,8 @@
 // What threads waited for, and who kept them waiting.
 import { largest, report } from "./data.js";
-import { code, functionLink, hint, html, measured, section } from "./dom.js";
+import { code, hint, html, measured, section } from "./dom.js";
 import { formatCounted, formatValue } from "./format.js";
-import { lineLink, outsideLink } from "./source.js";
+import { clueTo, mention, outsideLink } from "./source.js";
 
 /**
  * @typedef {import("./data.js").Wait} Wait
@@ -20,28 +20,29 @@ const holderStates = {
  * @returns {Child[]}
  */
 function partyWords({ fn, name, place, url, line }) {
-  const where = fn === undefined ? place && outsideLink(place, url) : lineLink(fn, line);
-  return [
-    fn === undefined ? code(name ?? "") : functionLink(fn, line),
-    ...(where ? [" at ", where] : []),
-  ];
+  if (fn !== undefined) return mention(fn, line);
+  return [code(name ?? ""), place && " at ", place && outsideLink(place, url)];
 }
 
 /**
  * " in read on /var/log/a", or " for lock, held by dump at a.c:3, which was running".
  * @param {Wait} wait
+ * @param {boolean} [brief] A lock's address is left out.
  * @returns {Child[]}
  */
-export function waitWords({ in: call, on, holder, relation, holderState }) {
-  const held = relation === "held by";
+export function waitWords({ in: call, on, holder, relation, holderState }, brief = false) {
+  const held = relation === "held by" || /_lock$/.test(call ?? "");
   return [
     ...(call === "page fault"
       ? [" for a page fault"]
       : call && !(held && on)
         ? [" in ", code(call)]
         : []),
-    ...(on ? [held ? " for " : " on ", code(on)] : []),
+    ...(on
+      ? [held ? " for " : " on ", brief && held && on.startsWith("0x") ? "a lock" : code(on)]
+      : []),
     ...(holder ? [`, ${relation} `, ...partyWords(holder)] : []),
+    ...(holder?.fn === undefined ? [] : clueTo(holder.fn)),
     holder && holderState && `, which ${holderStates[holderState]}`,
   ];
 }
@@ -60,6 +61,7 @@ export function waiterWords({ waiter }) {
  */
 export function waitEntry(wait, whole) {
   const { total, count, p99, max, story } = wait;
+  const chain = story?.match(/That thread was .*/)?.[0];
   const figures = [
     formatCounted(count, "wait"),
     count >= 100 && p99 !== undefined && `p99 ${formatValue(p99)}`,
@@ -74,7 +76,7 @@ export function waitEntry(wait, whole) {
       {},
       html("p", { class: "sentence" }, ...waiterWords(wait), " waited", ...waitWords(wait), "."),
       html("p", { class: "reason" }, figures.filter(Boolean).join(", ")),
-      wait.holderState === "blocked" && html("p", { class: "reason" }, story),
+      chain && html("p", { class: "reason" }, chain),
     ),
   );
 }
