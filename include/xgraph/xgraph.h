@@ -47,6 +47,7 @@ typedef struct {
   uint32_t keep_stacks; /* nonzero to allow the formats flamegraph, folded and pprof */
   size_t explain;       /* nonzero to give an "html" report its flame graph, tails and timelines */
   size_t inlined;       /* nonzero to list the inlined functions that samples fell in */
+  size_t by_label;      /* nonzero for a function named "FUNCTION [VALUE]" for each label */
 } xgraph_load_options;
 
 /* Reads the inputs, in any format that xgraph knows, and merges them. */

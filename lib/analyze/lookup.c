@@ -38,6 +38,24 @@ bool xg_answers_to(const xg_function *function, const char *name) {
   return fits;
 }
 
+bool xg_is_row_of(const xg_function *function, const char *name) {
+  const size_t size = function->label ? strlen(function->label) + strlen(" []") : 0;
+  if (!size || size >= strlen(function->name))
+    return false;
+  char *bare = g_strndup(function->name, strlen(function->name) - size);
+  const bool fits = xg_answers_to(
+      &(xg_function){.id = function->origin, .name = bare, .symbol = function->symbol}, name);
+  g_free(bare);
+  return fits;
+}
+
+bool xg_has_rows(const xg_profile *profile, const char *name) {
+  for (size_t i = 1; i < profile->function_count; i++)
+    if (xg_is_row_of(&profile->functions[i], name))
+      return true;
+  return false;
+}
+
 static xg_error *fail_ambiguous(const xg_profile *profile, const char *name, const GArray *found) {
   GString *choices = g_string_new(NULL);
   char **names = xg_all_short_names(profile);

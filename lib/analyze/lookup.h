@@ -13,5 +13,8 @@ bool xg_answers_to(const xg_function *function, const char *name);
 /* Distinct short names by function index. The root's is for the lumps of a call tree. Free the list
  * with g_strfreev. */
 char **xg_all_short_names(const xg_profile *profile);
+/* Whether --by-label has made it, or any function, of one that answers to the name. */
+bool xg_is_row_of(const xg_function *function, const char *name);
+bool xg_has_rows(const xg_profile *profile, const char *name);
 
 #endif

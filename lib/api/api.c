@@ -70,8 +70,10 @@ xgraph_error *xgraph_load(const char *const *paths, size_t count,
   xg_error *error = read_options(options, &given, sizeof given);
   if (!error)
     error = make_request(&given, &request);
-  xg_load_options how = {
-      .maps = given.maps, .jobs = MIN(given.jobs, XG_MAX_JOBS), .inlined = given.inlined != 0};
+  xg_load_options how = {.maps = given.maps,
+                         .jobs = MIN(given.jobs, XG_MAX_JOBS),
+                         .inlined = given.inlined != 0,
+                         .by_label = given.by_label != 0};
   if (!error)
     error = xg_dataset_open(paths, count, &how, &dataset);
   if (!error)

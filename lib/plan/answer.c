@@ -1,6 +1,7 @@
 #include "plan/answer.h"
 
 #include "analyze/lookup.h"
+#include "analyze/requests/survey.h"
 #include "plan/groups.h"
 #include "plan/passes.h"
 #include "profile/hide.h"
@@ -57,6 +58,23 @@ static const char *title_for(xg_profile *profile, const xg_source *first, guint 
   return kept;
 }
 
+static xg_error *choose_rows(const xg_dataset *dataset, xg_input_group *group) {
+  if (!dataset->options.by_label || group->rows)
+    return NULL;
+  const xg_replay replay = xg_group_replay(dataset, group);
+  return xg_survey_labels(&replay, group->rows = xg_label_rows_create());
+}
+
+static void note_rows(const xg_label_rows *rows, xg_profile *profile) {
+  if (!rows->all->len)
+    xg_note(profile->notes, "--by-label: no call of %s has a label; record with --label",
+            profile->title);
+  for (size_t i = 1; i < profile->function_count; i++)
+    if (g_strcmp0(profile->functions[i].label, XG_OTHER_LABELS) == 0)
+      xg_note(profile->notes, "there are over %d values, so the rare ones share the row '%s'",
+              XG_MOST_LABEL_ROWS, profile->functions[i].name);
+}
+
 /* Makes `*out` even if it fails. */
 static xg_error *profile_group(const xg_dataset *dataset, guint index, const xg_question *question,
                                unsigned needs, xg_passes *passes, xg_profile **out) {
@@ -75,14 +93,18 @@ static xg_error *profile_group(const xg_dataset *dataset, guint index, const xg_
     xg_tail_statistics(needs & XG_NEEDS_TAIL ? question->cut : XG_USUAL_CUT, stats);
     add_percentiles(profile, stats, XG_TAIL_STATISTICS);
   }
+  xg_error *error = choose_rows(dataset, group);
   passes->replay = xg_group_replay(dataset, group);
   passes->lines = xg_group_lines(group);
-  xg_error *error = xg_first_pass(passes, needs, 0, profile);
+  if (!error)
+    error = xg_first_pass(passes, needs, 0, profile);
   profile->filtered |= (needs & XG_NEEDS_RECURSIVE_ONLY) != 0;
   if (!error)
     error = xg_group_name_functions(group, profile);
   if (!error && passes->waits.functions)
     error = xg_group_name_functions(group, passes->waits.functions);
+  if (!error && group->rows)
+    note_rows(group->rows, profile);
   if (dataset->options.inlined && !error && !passes->replay.traces[0]->recording.sampler)
     xg_note(profile->notes, "--inlined needs samples, and %s has none", profile->title);
   return error ? error : xg_settle_waits(passes, profile);
@@ -134,12 +156,15 @@ static xg_error *choose_tails(const xg_question *question, const xg_edges *edges
                     .all = question->all,
                     .waits = &findings->waits};
   uint32_t function = XG_ROOT;
-  xg_error *error =
-      question->function ? xg_lookup_function(tail->profile, question->function, &function) : NULL;
+  const bool ranks_rows = question->function && xg_has_rows(tail->profile, question->function);
+  xg_error *error = question->function && !ranks_rows
+                        ? xg_lookup_function(tail->profile, question->function, &function)
+                        : NULL;
   if (!error)
     error = xg_tail_cut_check(tail->cut, tail->profile);
   if (!error)
-    error = function ? xg_tail_choose(tail, function) : xg_tail_rank_functions(tail, edges);
+    error = function ? xg_tail_choose(tail, function)
+                     : xg_tail_rank_functions(tail, edges, ranks_rows ? question->function : NULL);
   for (size_t i = 0; i < MIN(tail->rank_count, asked ? 1 : OVERVIEW_TAILS) && !error; i++)
     error = xg_tail_choose(tail, tail->ranking[i].function);
   return error;
@@ -167,6 +192,8 @@ xg_error *xg_dataset_answer(xg_dataset *dataset, const xg_question *question,
     error = choose_tails(question, passes.edges, findings);
     if (!error)
       error = xg_second_pass(&passes, findings);
+    if (!error)
+      error = xg_study_queues(&passes, &findings->tail);
     if (!error && findings->tail.explanation_count &&
         (request->needs & (XG_NEEDS_OVERVIEW | XG_NEEDS_TIMELINES)))
       error = xg_third_pass(&passes, &findings->tail, request->needs & XG_NEEDS_OVERVIEW);

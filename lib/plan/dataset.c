@@ -38,7 +38,7 @@ static void add_to_groups(xg_dataset *dataset, const xg_source *source) {
   while (index < dataset->groups->len && !same_build(xg_group_at(dataset, index)->first, source))
     index++;
   if (index == dataset->groups->len)
-    g_array_append_vals(dataset->groups, &(xg_input_group){source, g_ptr_array_new()}, 1);
+    g_array_append_vals(dataset->groups, &(xg_input_group){source, g_ptr_array_new(), NULL}, 1);
   if (source->trace)
     g_ptr_array_add(xg_group_at(dataset, index)->traces, source->trace);
 }
@@ -86,8 +86,10 @@ xg_error *xg_dataset_open_input(xg_input *input, const xg_load_options *options,
 void xg_dataset_close(xg_dataset *dataset) {
   if (!dataset)
     return;
-  for (guint i = 0; i < dataset->groups->len; i++)
+  for (guint i = 0; i < dataset->groups->len; i++) {
     g_ptr_array_unref(xg_group_at(dataset, i)->traces);
+    xg_label_rows_free(xg_group_at(dataset, i)->rows);
+  }
   g_array_unref(dataset->groups);
   g_ptr_array_unref(dataset->sources);
   g_ptr_array_unref(dataset->notes);

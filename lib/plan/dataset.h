@@ -16,6 +16,7 @@ typedef struct {
   bool llvm_loader;        /* let LLVM read the traces */
   bool raw;                /* take nothing out of a trace, and repair nothing */
   bool inlined;            /* samples give inlined functions rows of their own */
+  bool by_label;           /* labelled functions get a row for each value */
   unsigned piece_halvings; /* up to 10; see xg_trace */
   xg_clock clock;
   xg_filter filter;

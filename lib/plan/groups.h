@@ -8,7 +8,8 @@
 /* The traces of one build, or a single file of another kind. */
 typedef struct {
   const xg_source *first;
-  GPtrArray *traces; /* empty for another kind */
+  GPtrArray *traces;   /* empty for another kind */
+  xg_label_rows *rows; /* NULL until --by-label has chosen them */
 } xg_input_group;
 
 struct xg_dataset {

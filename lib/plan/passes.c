@@ -1,5 +1,7 @@
 #include "plan/passes.h"
 
+#include "analyze/requests/meanwhile.h"
+#include "analyze/requests/queued.h"
 #include "analyze/tail/explainer.h"
 #include "analyze/tail/timeline.h"
 #include "analyze/tail/tree_builder.h"
@@ -22,6 +24,7 @@ static void keep_longest(xg_passes *passes, const xg_longest *longest, xg_regist
 typedef struct {
   xg_counted_sums counted;
   xg_scales *scales;
+  xg_keyed queued;
 } recorded_reducers;
 
 /* A trace that was cut may not say yet that it has samples. */
@@ -52,6 +55,7 @@ static xg_error *make_profile(xg_passes *passes, xg_pass *pass, unsigned needs,
     error = xg_edges_summarize(passes->edges, xg_pass_registry(pass), profile);
   if (error)
     return error;
+  xg_queued_apply(&recorded->queued, passes->edges, profile);
   xg_counted_apply(&recorded->counted, recorded->scales, passes->edges, xg_pass_recording(pass),
                    profile);
   if (passes->lines.find)
@@ -76,9 +80,11 @@ xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
   xg_pass *pass;
   xg_error *error = xg_pass_create(&passes->replay, NULL, &pass);
   const xg_recording *recording = xg_pass_recording(pass);
-  xg_reducer reducers[7];
+  xg_reducer reducers[8];
   recorded_reducers recorded = {0};
   size_t count = list_recorded(passes, recording, needs, &recorded, reducers);
+  if (xg_pass_has_spans(pass) && !(needs & XG_NEEDS_RECURSIVE_ONLY))
+    reducers[count++] = xg_queued_reducer(&recorded.queued);
   passes->edges =
       xg_edges_create(jobs, (xg_edges_options){needs & XG_NEEDS_HISTOGRAMS,
                                                needs & XG_NEEDS_RECURSIVE_ONLY, sample_memory});
@@ -108,6 +114,7 @@ xg_error *xg_first_pass(xg_passes *passes, unsigned needs, size_t sample_memory,
   if (all_stacks)
     g_clear_pointer(&passes->stacks, xg_stacks_free);
   xg_counted_sums_clear(&recorded.counted);
+  xg_keyed_clear(&recorded.queued);
   xg_scales_free(recorded.scales);
   xg_longest_free(longest);
   xg_pass_free(pass);
@@ -184,6 +191,20 @@ xg_error *xg_second_pass(xg_passes *passes, xg_findings *findings) {
   if (!error && passes->stacks)
     error = make_flame(passes, findings);
   g_array_unref(reducers);
+  return error;
+}
+
+xg_error *xg_study_queues(xg_passes *passes, xg_tail *tail) {
+  xg_reducer *reducers = g_new(xg_reducer, tail->explanation_count);
+  size_t count = 0;
+  for (size_t i = 0; i < tail->explanation_count; i++)
+    if (tail->explanations[i].queues)
+      reducers[count++] =
+          xg_queue_study_reducer(xg_queue_study_create(&tail->explanations[i], tail->profile));
+  xg_error *error = count ? xg_replay_again(&passes->replay, tail->profile, reducers, count) : NULL;
+  for (size_t i = 0; i < count; i++)
+    xg_queue_study_finish(reducers[i].state, tail->all ? whole_tree : usual_tree);
+  g_free(reducers);
   return error;
 }
 

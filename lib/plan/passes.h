@@ -34,6 +34,8 @@ xg_error *xg_settle_waits(xg_passes *passes, xg_profile *profile);
 /* Explains the functions that the tail has chosen, and finds the flame graph if it was asked for.
  */
 xg_error *xg_second_pass(xg_passes *passes, xg_findings *findings);
+/* A pass of its own, if any of the explained functions is a span. */
+xg_error *xg_study_queues(xg_passes *passes, xg_tail *tail);
 /* `with_trees` gives each of the slowest calls its call tree too. */
 xg_error *xg_third_pass(xg_passes *passes, xg_tail *tail, bool with_trees);
 void xg_passes_clear(xg_passes *passes);

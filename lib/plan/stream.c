@@ -56,12 +56,13 @@ typedef struct {
 static xg_error *report(const call_visit *job, const xg_strand *strand, const xg_call *call,
                         bool is_exit) {
   const xg_times times = xg_times_of(strand, call);
+  const xg_call_data *data = xg_data_of(job->batch, call);
   return job->visit(job->context,
                     &(xg_boundary){is_exit, call->flags & XG_OPEN, call->flags & XG_ENCLOSING,
                                    call->function, strand->thread_index, strand->process,
                                    strand->thread,
                                    (is_exit ? times.end : times.start) - job->origin,
-                                   is_exit ? xg_argument(job->batch, call) : NULL});
+                                   is_exit && data && data->has_argument ? &data->argument : NULL});
 }
 
 static xg_error *enter(void *context, const xg_strand *strand, const xg_call *call) {

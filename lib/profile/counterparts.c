@@ -61,8 +61,11 @@ static const char *key_of(matcher *state, const candidate *item, match_step step
   const xg_function *function = item->function;
   if (step == BY_NAME && function->unnamed && state->rule != XG_MATCH_EXACT) {
     char id[16]; /* which changes less often than an address */
-    g_snprintf(id, sizeof id, "#%u", function->id);
-    return g_string_chunk_insert(state->keys, id);
+    g_snprintf(id, sizeof id, "#%u", xg_id_in_map(function));
+    char *key = g_strconcat(id, function->label ? " " : "", function->label, NULL);
+    const char *kept = g_string_chunk_insert(state->keys, key);
+    g_free(key);
+    return kept;
   }
   const char *stem = step == BY_NAME && state->numbering
                          ? xg_numbered_stem(state->numbering, function->name)

@@ -146,6 +146,7 @@ static void join_calls(xg_profile *profile, xg_calls *sum, const xg_calls *more)
   sum->sum += more->sum;
   sum->self += more->self;
   sum->total += more->total;
+  sum->queued += more->queued;
   sum->idle += more->idle;
   sum->idle_total += more->idle_total;
   xg_calls_join_sampling(sum, more);

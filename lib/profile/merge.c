@@ -88,6 +88,7 @@ static void add_calls(merger *state, xg_calls *sum, const xg_calls *calls) {
   add(state, &sum->total, convert(state, calls->total));
   if (state->merged->stats & XG_HAS(XG_STAT_PERCENTILE))
     add_histogram(state, &sum->histogram, calls->histogram);
+  add(state, &sum->queued, convert(state, calls->queued));
   add(state, &sum->idle, convert(state, calls->idle));
   add(state, &sum->idle_total, convert(state, calls->idle_total));
   xg_calls_join_sampling(sum, calls);
@@ -109,6 +110,8 @@ static void keep_least(xg_profile *merged, const char **kept, const char *text) 
 static void describe(merger *state, xg_function *sum, const xg_function *function) {
   sum->unnamed |= function->unnamed;
   keep_least(state->merged, &sum->name, function->name);
+  sum->span |= function->span;
+  keep_least(state->merged, &sum->label, function->label);
   keep_least(state->merged, &sum->symbol, function->symbol);
   keep_least(state->merged, &sum->module, function->module);
   xg_location location = xg_function_location(state->part, function);

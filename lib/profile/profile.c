@@ -181,7 +181,7 @@ const xg_edge *xg_profile_find_edge(const xg_profile *profile, uint32_t caller, 
 xg_location xg_function_location(const xg_profile *profile, const xg_function *function) {
   if (function->location.file || !profile->locator.locate || function->id == XG_ROOT)
     return function->location;
-  return profile->locator.locate(profile->locator.context, function->id);
+  return profile->locator.locate(profile->locator.context, xg_id_in_map(function));
 }
 
 static int compare_lines(const void *a, const void *b) {
@@ -256,8 +256,9 @@ GArray *xg_edge_sites(const xg_profile *profile, const xg_edge *edge) {
   if (edge->sites || !profile->locator.call_lines || edge->caller == XG_ROOT)
     return edge->sites ? g_array_ref(edge->sites) : NULL;
   GArray *found = g_array_new(FALSE, FALSE, sizeof(uint32_t)), *sites = NULL;
-  profile->locator.call_lines(profile->locator.context, profile->functions[edge->caller].id,
-                              profile->functions[edge->callee].id, found);
+  profile->locator.call_lines(profile->locator.context,
+                              xg_id_in_map(&profile->functions[edge->caller]),
+                              xg_id_in_map(&profile->functions[edge->callee]), found);
   xg_add_sites(&sites, (const uint32_t *)found->data, found->len);
   g_array_unref(found);
   return sites;

@@ -40,6 +40,7 @@ typedef struct {
   uint64_t samples,
       self_samples;          /* that fell in or beneath a counted callee, and in its own code */
   uint64_t idle, idle_total; /* what was taken out of `self` and of `total` as idle time */
+  uint64_t queued;           /* of a span: it is in the durations, and not in `self` or `total` */
   bool sampled;              /* `sum` and `total` rest on samples */
   bool self_sampled;
   bool untimed;   /* it has no minimum, maximum, percentiles or histogram */
@@ -112,6 +113,9 @@ typedef struct {
   bool guessed;         /* when some of its calls ended is not known */
   bool lumped;          /* its self time holds hidden callees', but its single calls' do not */
   bool library;         /* it is a system library's, and not the program's own */
+  bool span;            /* it is a request from one function's entry to another's exit */
+  const char *label;    /* of a row of --by-label, whose name ends in " [label]"; or NULL */
+  uint32_t origin;      /* with that, the id of the function, if the profile has a locator */
   bool holds_counted;   /* its self time holds counted functions', for want of samples */
   xg_calls calls;
   GArray *lines;                /* of xg_line; owned, or NULL */
@@ -120,6 +124,11 @@ typedef struct {
   uint64_t blocked, preempted;  /* while it was the top frame; with recording.knows_waits */
   uint64_t *extras;             /* owned; one for each of the profile's extra_columns */
 } xg_function;
+
+/* The id that maps and locators know it by. */
+static inline uint32_t xg_id_in_map(const xg_function *function) {
+  return function->origin ? function->origin : function->id;
+}
 
 typedef struct {
   uint32_t caller, callee; /* indexes into functions, not ids */

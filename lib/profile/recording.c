@@ -1,5 +1,7 @@
 #include "profile/recording.h"
 
+#include "profile/labels.h"
+
 #include <string.h>
 
 const char *const xg_clock_names[] = {"own", "wall", "cpu", NULL};
@@ -46,6 +48,21 @@ void xg_recording_leave_out_name(xg_recording *recording, const char *name) {
     recording->left_out = g_ptr_array_new_with_free_func(g_free);
   if (!g_ptr_array_find_with_equal_func(recording->left_out, name, g_str_equal, NULL))
     g_ptr_array_add(recording->left_out, g_strdup(name));
+}
+
+void xg_recording_add_span(xg_recording *recording, uint32_t id, const char *name) {
+  if (!recording->spans)
+    recording->spans = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  g_hash_table_insert(recording->spans, GUINT_TO_POINTER(id), g_strdup(name));
+}
+
+static xg_error *read_span(const xg_json_token *token, xg_recording *recording) {
+  guint64 id = 0;
+  if (!g_ascii_string_to_unsigned(token->key, 10, 0, UINT32_MAX, &id, NULL) ||
+      !xg_is_span_id((uint32_t)id))
+    return xg_fail("'%.40s' is not the id of a span", token->key);
+  xg_recording_add_span(recording, (uint32_t)id, token->text);
+  return NULL;
 }
 
 static xg_error *read_clock(const char *name, xg_recording *recording) {
@@ -108,8 +125,11 @@ static GArray **list_named(xg_recording *recording, const char *key) {
 xg_error *xg_recording_take(xg_recording_parser *parser, const xg_json_token *token) {
   if (token->depth == parser->member_depth) {
     parser->list = token->kind == XG_JSON_ARRAY ? list_named(parser->recording, token->key) : NULL;
+    parser->in_spans = token->kind == XG_JSON_OBJECT && strcmp(token->key, "spans") == 0;
     return token->kind == XG_JSON_NULL ? NULL : visit_member(parser->recording, token);
   }
+  if (parser->in_spans && token->kind == XG_JSON_STRING && token->depth == parser->member_depth + 1)
+    return read_span(token, parser->recording);
   if (!parser->list)
     return NULL;
   if (token->kind == XG_JSON_STRING && parser->list == &parser->recording->left_out_ids) {
@@ -131,7 +151,8 @@ static xg_error *visit(void *parser, const xg_json_token *token) {
 }
 
 xg_error *xg_recording_parse(const char *json, size_t size, xg_recording *recording) {
-  xg_json_visitor visitor = {.visit = visit, .context = &(xg_recording_parser){recording, 1, NULL}};
+  xg_json_visitor visitor = {.visit = visit,
+                             .context = &(xg_recording_parser){recording, 1, NULL, false}};
   return xg_error_wrap(xg_json_visit_text(json, size, &visitor), "the account of its recording");
 }
 
@@ -179,6 +200,7 @@ void xg_recording_clear(xg_recording *recording) {
   g_clear_pointer(&recording->unsampled_ids, g_array_unref);
   g_clear_pointer(&recording->site_totals, g_array_unref);
   g_clear_pointer(&recording->left_out, g_ptr_array_unref);
+  g_clear_pointer(&recording->spans, g_hash_table_unref);
   g_free(recording->only);
   g_free(recording->skip);
   g_free(recording->lost);
@@ -209,6 +231,12 @@ static void write_list(xg_json *json, const char *key, const GArray *ids) {
   xg_json_close_array(json);
 }
 
+static void write_span(void *id, void *name, void *json) {
+  char key[16];
+  g_snprintf(key, sizeof key, "%u", GPOINTER_TO_UINT(id));
+  xg_json_string(json, key, name);
+}
+
 void xg_recording_write(const xg_recording *recording, const char *key, xg_json *json) {
   xg_json_open_object(json, key);
   if (recording->ours) {
@@ -228,6 +256,11 @@ void xg_recording_write(const xg_recording *recording, const char *key, xg_json 
     for (guint i = 0; i < recording->site_totals->len; i++)
       xg_json_unsigned(json, NULL, g_array_index(recording->site_totals, uint64_t, i));
     xg_json_close_array(json);
+  }
+  if (recording->spans) {
+    xg_json_open_object(json, "spans");
+    g_hash_table_foreach(recording->spans, write_span, json);
+    xg_json_close_object(json);
   }
   write_number(json, "samples", recording->samples);
   write_number(json, "sample_period", recording->sample_period);

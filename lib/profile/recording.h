@@ -39,6 +39,7 @@ typedef struct {
   GArray *counted_ids;   /* they were counted and not timed when the trace ended */
   GArray *unsampled_ids; /* timed, and holding counted functions' time for want of samples */
   GArray *site_totals;   /* of uint64_t, five for each xg_site_total; or NULL */
+  GHashTable *spans;     /* their names by id, or NULL; only in a trace */
   uint64_t min_duration_ns, max_depth;
   char *only, *skip;
   char *lost;            /* why calls are missing */
@@ -72,6 +73,7 @@ typedef struct {
   xg_recording *recording;
   unsigned member_depth;
   GArray **list; /* that is being read, or NULL */
+  bool in_spans;
 } xg_recording_parser;
 xg_error *xg_recording_take(xg_recording_parser *parser, const xg_json_token *token);
 
@@ -82,6 +84,7 @@ void xg_recording_write(const xg_recording *recording, const char *key, xg_json 
 /* For a command that makes no profile. `lost` may be NULL. */
 void xg_note_loss(xg_notes *notes, const char *title, const char *lost);
 
+void xg_recording_add_span(xg_recording *recording, uint32_t id, const char *name);
 void xg_recording_leave_out_name(xg_recording *recording, const char *name);
 /* Whether it knows anything that a saved profile should keep. */
 bool xg_recording_tells(const xg_recording *recording);

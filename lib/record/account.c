@@ -2,6 +2,7 @@
 #include "record/program.h"
 
 #include "record/clock.h"
+#include "record/collect/spans.h"
 #include "support/text/units.h"
 
 #include <inttypes.h>
@@ -24,6 +25,8 @@ static const struct {
     [XG_MISSED_PROGRAMS] = {false, "programs that start under its seccomp filter are not traced"},
     [XG_MISSED_RECORDER] = {true, "record stood still for too long, so the program went on without "
                                   "it"},
+    [XG_MISSED_LABELS] = {false, "values in memory were not read where a seccomp filter forbids "
+                                 "process_vm_readv, so those labels are empty"},
 };
 
 static void add_part(char **text, const char *part) {
@@ -73,6 +76,17 @@ static void add_omissions(const xg_program *program, xg_recording *account) {
   g_free(text);
 }
 
+static void add_spans(const xg_program *program, bool whole_run, xg_recording *account) {
+  const xg_probes *probes = &program->collector.probes;
+  for (guint i = 0; xg_has_spans(probes) && i < probes->specs->spans->len; i++) {
+    xg_recording_add_span(account, program->functions.spans[i].id, probes->specs->spans->pdata[i]);
+    char *text = probes->count ? xg_describe_unjoined(probes, i, whole_run) : NULL;
+    if (text)
+      add_part(&account->unmeasured, text);
+    g_free(text);
+  }
+}
+
 static char *pattern_of(const xg_pattern *regex) {
   return regex ? g_strdup(xg_pattern_text(regex)) : NULL;
 }
@@ -95,6 +109,7 @@ xg_recording xg_program_account(const xg_program *program, const xg_excerpt *par
                           .ended = goes_on && !program->collector.stop_time ? xg_ticks() : 0};
   account.clock_step = xg_clock_step();
   add_omissions(program, &account);
+  add_spans(program, !account.partial, &account);
   char *unsampled = xg_program_describe_sampling(program, &account);
   if (unsampled)
     add_part(&account.unmeasured, unsampled);

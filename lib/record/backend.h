@@ -26,6 +26,7 @@ typedef struct {
   uint64_t calls, bytes;  /* so far */
   bool refused;           /* a note says that some code is not traced */
   bool left_running;      /* a note says that a program outlives the command */
+  xg_error *failure;      /* for which the command was killed before it ran; or NULL */
 } xg_run;
 
 /* An object in a process that waits. None of the object's code has run. */
@@ -49,6 +50,8 @@ typedef struct {
   /* An object that came with the program arrives twice: at the start, and before its constructors.
    */
   xg_error *(*add_object)(void *state, const xg_arrival *arrival);
+  /* Once all the objects that a program starts with have arrived. May be NULL. */
+  void (*check_start)(void *state, uint32_t program);
   /* Takes over both descriptors. NULL if it gives no snapshots. */
   void (*begin_snapshot)(void *state, xg_snapshot_request *request, int connection, int file);
   /* These two are only for a backend that gives them. The second tells where a thread that was at

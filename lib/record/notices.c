@@ -164,6 +164,8 @@ static void on_started(request *asked) {
   if (asked->program)
     g_hash_table_insert(asked->notices->first_mappings, GUINT_TO_POINTER(asked->program),
                         g_array_ref(asked->mappings));
+  if (asked->program && asked->notices->backend->check_start)
+    asked->notices->backend->check_start(asked->notices->state, asked->program);
 }
 
 /* A library that came with the program has been seen to. */

@@ -2,6 +2,8 @@
 #include "record/backend.h"
 
 #include "record/output/capture.h"
+#include "record/probes/placing.h"
+#include "record/tracee/kinds.h"
 
 /* Traced threads never wake us, which would cost them a system call. So we look at these intervals,
  * in microseconds. */
@@ -106,12 +108,38 @@ static xg_error *begin_program(void *state, const xg_arrival *arrival) {
   return error;
 }
 
+static xg_program *find_program(const recorder *self, uint32_t number) {
+  for (guint i = 0; i < self->programs->len; i++)
+    if (program_at(self, i)->number == number)
+      return program_at(self, i);
+  return NULL;
+}
+
 static xg_error *add_object(void *state, const xg_arrival *arrival) {
   recorder *self = state;
-  for (guint i = 0; i < self->programs->len; i++)
-    if (program_at(self, i)->number == arrival->program)
-      return xg_program_add_object(program_at(self, i), arrival, &self->call_sites);
-  return NULL;
+  xg_program *program = find_program(self, arrival->program);
+  return program ? xg_program_add_object(program, arrival, &self->call_sites) : NULL;
+}
+
+/* The program that the user means must have what --label and --span name. It is the command's own
+ * process, unless that is a shell or names another. */
+static void check_start(void *state, uint32_t number) {
+  xg_run *run = ((recorder *)state)->run;
+  xg_program *program = find_program(state, number);
+  if (!program || !program->collector.probes.specs || !program->functions.members->len ||
+      run->failure)
+    return;
+  const xg_object *object = xg_member_at(&program->functions, 0)->object;
+  const bool is_command = program->pid == run->command;
+  const bool is_meant =
+      is_command && !xg_is_shell(object->path) &&
+      (!run->forecast->names_own_program || g_strcmp0(object->identity, run->forecast->chief) == 0);
+  xg_error *error = xg_check_probes(&program->collector.probes, &program->functions, !is_meant);
+  if (error && is_command && kill(run->command, SIGKILL) == 0)
+    run->failure = g_steal_pointer(&error);
+  else if (error)
+    xg_note(run->notes, "%s: %s", program->name, xg_error_message(error));
+  xg_error_free(error);
 }
 
 static void begin_snapshot(void *state, xg_snapshot_request *request, int connection, int file) {
@@ -212,6 +240,7 @@ static void close_recorder(void *state) {
 const xg_backend xg_own_backend = {.open = open_recorder,
                                    .begin_program = begin_program,
                                    .add_object = add_object,
+                                   .check_start = check_start,
                                    .begin_snapshot = begin_snapshot,
                                    .takes_snapshot = takes_snapshot,
                                    .moved = moved,

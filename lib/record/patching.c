@@ -3,7 +3,7 @@
 
 #include "record/clock.h"
 #include "record/policy/choice.h"
-#include "record/sites/image.h"
+#include "record/probes/placing.h"
 #include "record/sites/roles.h"
 
 #include <sys/resource.h>
@@ -39,6 +39,10 @@ static void heed_refusals(xg_program *program, const xg_image *image) {
     function->refused |= site->refusal != XG_ACCEPTED;
     function->must_be_timed |= site->operand == XG_SLED_ENTRY_WITH_ARGUMENT;
   }
+  const xg_map *map = image->member.object->map;
+  for (const xg_sled *sled = map->sleds; sled && sled < map->sleds + map->sled_count; sled++)
+    if (sled->kind == XG_SLED_CUSTOM_EVENT) /* it labels its function's frame */
+      xg_traced_of(&program->functions, image->member.id_base + sled->id)->must_be_timed = true;
   if (program->settings->lists_untraced)
     xg_list_refusals(image->sites, image->member.object, program->notes);
   xg_object *object = image->member.object;
@@ -102,6 +106,8 @@ static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_m
   for (guint i = 0; i < counting->len; i++)
     xg_functions_add_counting_code(&program->functions,
                                    g_array_index(counting, xg_address_range, i));
+  xg_place_probes(&program->collector.probes, *found, &program->functions,
+                  program->drain.arena.controls, program->notes);
   xg_image_switch(*found, &program->functions, program->switched_on);
   return NULL;
 }
@@ -185,6 +191,15 @@ uint64_t xg_program_moved(const xg_program *program, uint64_t address) {
   for (guint i = 0; i < program->images->len; i++)
     address = xg_trampolines_resume_at(&image_at(program, i)->trampolines, address);
   return address;
+}
+
+xg_error *xg_program_replace_probes(xg_program *program, xg_probe_specs *specs, xg_notes *notes) {
+  xg_probes *probes = &program->collector.probes;
+  xg_begin_probes(probes, specs, &program->functions, program->drain.arena.controls);
+  for (guint i = 0; i < program->images->len; i++)
+    xg_place_probes(probes, image_at(program, i), &program->functions,
+                    program->drain.arena.controls, notes);
+  return xg_check_probes(probes, &program->functions, false);
 }
 
 void xg_program_switch(xg_program *program) {

@@ -2,7 +2,7 @@
 
 #include "record/clock.h"
 #include "record/output/names.h"
-#include "record/sites/image.h"
+#include "record/probes/placing.h"
 #include "record/tracee/kinds.h"
 #include "support/scratch.h"
 
@@ -91,8 +91,11 @@ xg_error *xg_program_create(const xg_run *run, xg_allowance *allowance, xg_perf 
   int shared = -1;
   xg_error *error =
       xg_drain_open(&program->drain, &program->collector, XG_MOST_SPARE_CHUNKS, &shared);
-  if (!error)
+  if (!error) {
     program->drain.arena.controls->names_callers = xg_counts(settings, &settings->choice);
+    xg_begin_probes(&program->collector.probes, settings->choice.probes, &program->functions,
+                    program->drain.arena.controls);
+  }
   if (!error && writes_as_it_goes(program))
     error = xg_trace_file_open(&program->trace, run->output, program->number, allowance);
   if (!error && !xg_tracee_join(arrival->tracee, program->number, shared))

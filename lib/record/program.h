@@ -84,6 +84,8 @@ xg_error *xg_program_add_object(xg_program *program, const xg_arrival *arrival,
 void xg_program_look_for_made_code(xg_program *program);
 /* Where a thread must go on that was at that address before the code was patched. */
 uint64_t xg_program_moved(const xg_program *program, uint64_t address);
+/* On standby, after the functions have been chosen. */
+xg_error *xg_program_replace_probes(xg_program *program, xg_probe_specs *specs, xg_notes *notes);
 /* Makes all sites agree with what is to be traced. */
 void xg_program_switch(xg_program *program);
 /* Starts tracing the functions that are chosen, inside running calls. */

@@ -134,7 +134,8 @@ static xg_error *serve(server *self) {
   for (gint64 until_signal = 0;;) {
     const gint64 until_work = self->notices.backend->work(self->notices.state);
     const gint64 nap = MIN(until_work, until_signal);
-    report(self);
+    if (!self->run.failure)
+      report(self);
     if (ppoll(watched_at(self, 0), self->watched->len,
               &(struct timespec){nap / G_USEC_PER_SEC, nap % G_USEC_PER_SEC * 1000}, NULL) > 0)
       hear_clients(self);
@@ -154,7 +155,8 @@ static xg_error *choose_mode(xg_session *session, const xg_forecast *forecast) {
   xg_error *error = NULL;
   if (obstacle && !forecast->programs->len && (forecast->plain || forecast->names_own_program))
     error = xg_fail("%s, so xgraph's recorder cannot serve", obstacle);
-  else if (obstacle && (settings->standby || xg_leaves_out(&settings->choice)))
+  else if (obstacle &&
+           (settings->standby || xg_leaves_out(&settings->choice) || settings->choice.probes))
     error = xg_fail(
         "%s, so xgraph's recorder cannot serve, and XRay's runtime cannot do what was asked",
         obstacle);
@@ -231,6 +233,11 @@ static xg_error *finish(server *self) {
   if (!error && !session->traces.list->len &&
       !(session->settings.standby && self->run.program_count))
     error = fail_without_calls(self);
+  XG_EACH_SPEC(spec, session->settings.choice.probes) {
+    if (!spec->was_placed)
+      xg_note(session->notes, "%s gave nothing: no traced code has %s with that value",
+              spec->option, spec->function);
+  }
   char *own = g_path_get_basename(session->command[0]);
   for (guint i = 0; i < session->traces.list->len; i++) {
     xg_finished_trace *trace = xg_trace_at(&session->traces, i);
@@ -272,6 +279,12 @@ static xg_error *run_command(server *self, const xg_listeners *listeners) {
   xg_close(&gate);
   if (!error)
     error = serve(self);
+  if (self->run.failure) {
+    xg_error_free(error);
+    error = g_steal_pointer(&self->run.failure);
+    g_ptr_array_set_size(session->notes, 0);
+    session->wait_status = 0;
+  }
   if (!error)
     error = finish(self);
   xg_notices_end(&self->notices);

@@ -2,6 +2,7 @@
 #ifndef XG_RECORD_SETTINGS_H
 #define XG_RECORD_SETTINGS_H
 
+#include "record/probes/specs.h"
 #include "support/text/pattern.h"
 
 #include <stdbool.h>
@@ -14,8 +15,9 @@ enum { XG_XRAY_BUFFER_BYTES = 16384 };
 /* Which functions are traced. Zeroed is all. */
 typedef struct {
   xg_pattern *only, *skip;
-  double overhead; /* the slowdown to stay within, 0.1 for 10% */
-  bool every_call; /* none is counted */
+  double overhead;        /* the slowdown to stay within, 0.1 for 10% */
+  bool every_call;        /* none is counted */
+  xg_probe_specs *probes; /* or NULL */
 } xg_choice;
 
 /* Zero asks for nothing. */
@@ -41,6 +43,7 @@ static inline bool xg_counts(const xg_record_settings *settings, const xg_choice
 static inline void xg_choice_clear(xg_choice *choice) {
   g_clear_pointer(&choice->only, xg_pattern_unref);
   g_clear_pointer(&choice->skip, xg_pattern_unref);
+  xg_probe_specs_unref(choice->probes);
   *choice = (xg_choice){0};
 }
 

@@ -27,7 +27,7 @@ enum {
 
   XG_NO_SAMPLE = XG_GOES_ON | XG_OPEN | XG_MUTED | XG_WAIT | XG_ENCLOSING,
   XG_NO_TIME = XG_GOES_ON | XG_UNTIMED | XG_MUTED | XG_WAIT, /* it adds to no self time or total */
-  XG_ARGUMENT_SHIFT = 13, /* the bits from here number its argument in the batch, from 1 */
+  XG_DATA_SHIFT = 13, /* the bits from here number its xg_call_data in the batch, from 1 */
 };
 
 /* What a wait has in place of a function. */
@@ -43,6 +43,24 @@ typedef struct {
   uint32_t depth;            /* 1 for a thread's outermost call */
   uint32_t flags;
 } xg_call;
+
+/* Where a label came from. Of several, the first of the latest kind here counts. */
+typedef enum {
+  XG_UNLABELLED,
+  XG_LABEL_OF_KEY, /* the value that joined a span, which gets no row */
+  XG_LABEL_OF_ARGUMENT,
+  XG_LABEL_OF_EVENT,
+  XG_LABEL_OF_PROBE,
+} xg_label_source;
+
+/* What some calls carry. */
+typedef struct {
+  uint64_t argument; /* that XRay logged */
+  uint64_t queued;   /* ticks, of a span */
+  const char *label; /* NULL without one, and in a pass that needs none */
+  xg_label_source source;
+  bool has_argument;
+} xg_call_data;
 
 /* On the trace's own clock, whatever transforms do. */
 typedef struct {
@@ -77,7 +95,7 @@ typedef struct {
   size_t call_count;     /* at least those of all strands together */
   uint32_t levels;       /* the most of any strand */
   size_t function_count; /* every function's number is below this */
-  const uint64_t *arguments;
+  const xg_call_data *data;
   xg_log_detail *details;
   uint32_t *detail_frames; /* the functions that they refer to */
   bool has_details;        /* or counted frames */
@@ -111,10 +129,10 @@ static inline xg_times xg_times_of(const xg_strand *strand, const xg_call *call)
   return strand->times[call - strand->calls];
 }
 
-/* NULL if none was logged. */
-static inline const uint64_t *xg_argument(const xg_batch *batch, const xg_call *call) {
-  uint32_t number = call->flags >> XG_ARGUMENT_SHIFT;
-  return number ? &batch->arguments[number - 1] : NULL;
+/* NULL if it has none, or goes on. */
+static inline const xg_call_data *xg_data_of(const xg_batch *batch, const xg_call *call) {
+  const uint32_t number = call->flags >> XG_DATA_SHIFT;
+  return number ? &batch->data[number - 1] : NULL;
 }
 
 /* Goes through a strand in the order of time: `enter` for each call that begins in it, and `leave`

@@ -14,6 +14,7 @@ typedef enum {
   XG_WAIT_DETAIL,
   XG_RELEASE_DETAIL,
   XG_THREAD_NAME_DETAIL,
+  XG_LABEL_DETAIL, /* matching gives it to its owner's call; `key` is 1 if it joined a span */
 } xg_detail_kind;
 
 /* It belongs to the frame that is on top of the stack, which is its owner. */
@@ -29,11 +30,12 @@ typedef struct {
   bool in_recorder;
   uint64_t key; /* of what a wait was on, or a release freed; or 0 */
   /* Offsets into a list of texts, from 1, or 0: a wait's system call and what it was on, or a
-   * thread's name. */
+   * thread's name, or a label. */
   uint32_t texts[2];
 
   /* Only in a batch. A filter takes hidden frames out of a sample's, and sets the last three. */
   uint32_t owner;    /* before any filter */
+  uint32_t origin;   /* the owner as a count names it, which differs for a row of --by-label */
   uint32_t marks;    /* the owner's, for xg_inherit_marks */
   bool owner_counts; /* the owner's self time is kept */
   bool counts;       /* the time of the sample's own stack is kept */

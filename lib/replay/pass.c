@@ -2,11 +2,12 @@
 
 #include "replay/match/join.h"
 #include "replay/pipeline.h"
+#include "replay/transform/queues.h"
 #include "replay/transform/recursion.h"
 
 #include <math.h>
 
-enum { MATCHING_STAGES = 3, STEPS = 4, TRANSFORMS = 2 };
+enum { MATCHING_STAGES = 3, STEPS = 4, TRANSFORMS = 4 };
 
 struct xg_pass {
   const xg_replay *replay;
@@ -19,12 +20,18 @@ struct xg_pass {
   xg_recursion *recursion;
   size_t known_functions; /* those of an earlier pass, or 0 */
   uint64_t duration;
+  bool has_spans;
 };
 
 static char *name_id(const xg_pass *pass, uint32_t id, bool *made_up) {
-  const char *name = pass->replay->namer.name(pass->replay->namer.context, id);
-  *made_up = !name;
-  return name ? g_strdup(name) : g_strdup_printf("#%u", id);
+  const xg_label_row *row = xg_row_with_id(pass->replay->rows, id);
+  id = row ? row->origin : id;
+  const char *known = pass->replay->namer.name(pass->replay->namer.context, id);
+  *made_up = !known;
+  char *name = known ? g_strdup(known) : g_strdup_printf("#%u", id);
+  char *labelled = row ? xg_row_name(name, row->label) : g_steal_pointer(&name);
+  g_free(name);
+  return labelled;
 }
 
 static char *name_function(void *context, uint32_t function, bool *made_up) {
@@ -41,6 +48,7 @@ static xg_error *learn_recording(xg_pass *pass) {
     xg_recording_merge(&pass->recording, &trace->recording);
     trace->times_open_calls =
         !replay->raw && trace->recording.knows_waits && trace->recording.times_open_calls;
+    pass->has_spans |= trace->recording.spans != NULL;
     all_timed &= trace->times_open_calls;
   }
   pass->recording.times_open_calls = all_timed;
@@ -71,6 +79,10 @@ xg_error *xg_pass_create(const xg_replay *replay, const xg_profile *earlier, xg_
   for (uint32_t i = 1; earlier && i < earlier->function_count && !error; i++)
     error = xg_registry_find_or_add(pass->registry, earlier->functions[i].id, &(uint32_t){0});
   pass->known_functions = earlier ? earlier->function_count : 0;
+  pass->rules.keeps_labels = earlier || replay->rows || replay->surveyed_rows;
+  pass->rules.rows = replay->rows;
+  pass->rules.surveyed_rows = replay->surveyed_rows;
+  pass->rules.counts_queues = pass->recording.clock != XG_CLOCK_CPU;
   return error;
 }
 
@@ -111,6 +123,24 @@ static xg_error *join(void *context, unsigned worker, xg_piece *piece) {
 static xg_error *assemble(void *context, unsigned worker, xg_piece *piece) {
   (void)piece;
   return xg_assemble(&((xg_pass *)context)->builders[worker]);
+}
+
+/* A count names its caller as the recorder knew it. */
+static xg_error *find_origins(void *state, unsigned worker, xg_batch *batch) {
+  (void)worker;
+  const xg_pass *pass = state;
+  XG_EACH_STRAND(strand, batch) {
+    for (const xg_call *call = strand->calls;
+         batch->has_details && call < strand->calls + strand->count; call++) {
+      xg_log_detail *detail = call->flags & XG_DETAIL ? xg_detail_of(batch, call) : NULL;
+      const xg_label_row *row =
+          detail ? xg_row_with_id(pass->replay->rows, xg_registry_id(pass->registry, detail->owner))
+                 : NULL;
+      if (row)
+        detail->origin = xg_registry_find(pass->registry, row->origin);
+    }
+  }
+  return NULL;
 }
 
 static void check_sample(const xg_batch *batch, size_t known, xg_log_detail *detail) {
@@ -166,9 +196,13 @@ static stage_list list_stages(xg_pass *pass, const xg_reducer *reducers, size_t 
   stage_list list = {.reducers = g_array_new(FALSE, FALSE, sizeof *reducers)};
   xg_reducer transforms[TRANSFORMS + 1];
   guint used = 0;
+  if (pass->replay->rows)
+    transforms[used++] = (xg_reducer){.take = find_origins, .state = pass};
   if (pass->filtering)
     transforms[used++] = xg_filtering_steps(pass->filtering);
   transforms[used++] = xg_recursion_steps(pass->recursion);
+  if (pass->has_spans)
+    transforms[used++] = xg_queue_steps();
   if (pass->known_functions)
     transforms[used++] = (xg_reducer){.take = check_functions, .state = pass};
   g_array_append_vals(list.reducers, transforms, used);
@@ -214,6 +248,9 @@ static xg_error *begin_input(xg_pass *pass, const stage_list *list, size_t input
   pass->rules.in_file_order = replay->in_file_order;
   pass->rules.marked = !replay->raw && trace->recording.knows_waits;
   pass->rules.counted_bit = trace->recording.ours ? XG_COUNTED_FRAME : 0;
+  pass->rules.has_spans = trace->recording.spans != NULL;
+  pass->rules.events_label =
+      !trace->recording.ours || !(trace->recording.min_duration_ns || trace->recording.max_depth);
   pass->rules.inliner = replay->inliner;
   pass->rules.times_open_calls = trace->times_open_calls;
   pass->rules.began = trace->times_open_calls ? trace->recording.began : 0;
@@ -274,6 +311,10 @@ static void name_left_out(xg_pass *pass) {
 static void doubt_callers(xg_profile *profile) {
   for (xg_edge *edge = profile->edges; edge < profile->edges + profile->edge_count; edge++)
     edge->guessed |= profile->functions[edge->caller].guessed;
+}
+
+bool xg_pass_has_spans(const xg_pass *pass) {
+  return pass->has_spans;
 }
 
 void xg_pass_describe(xg_pass *pass, xg_profile *profile) {

@@ -4,6 +4,7 @@
 #define XG_REPLAY_PASS_H
 
 #include "replay/events.h"
+#include "replay/label_rows.h"
 #include "replay/match/registry.h"
 #include "replay/transform/filter.h"
 #include "support/progress.h"
@@ -25,8 +26,10 @@ typedef struct {
   bool raw;           /* take nothing out, and repair nothing */
   bool in_file_order; /* batches keep the order among threads too, which is slower */
   xg_clock clock;
-  const xg_index *jumps; /* see xg_match_rules */
-  xg_inliner inliner;    /* likewise */
+  const xg_index *jumps;        /* see xg_match_rules */
+  xg_inliner inliner;           /* likewise */
+  const xg_label_rows *rows;    /* for --by-label, or NULL */
+  xg_label_rows *surveyed_rows; /* NULL, but in the pass that chooses those */
 } xg_replay;
 
 typedef struct xg_pass xg_pass;
@@ -39,6 +42,7 @@ xg_error *xg_pass_run(xg_pass *pass, const xg_reducer *reducers, size_t count);
 xg_registry *xg_pass_registry(const xg_pass *pass);
 /* Of all the traces, until xg_pass_describe hands it over. */
 const xg_recording *xg_pass_recording(const xg_pass *pass);
+bool xg_pass_has_spans(const xg_pass *pass);
 /* Tells a finished profile what matching and the filter found. */
 void xg_pass_describe(xg_pass *pass, xg_profile *profile);
 

@@ -1,4 +1,4 @@
-/* The memory that a program and its forks share with `record`: a page of controls, and then
+/* The memory that a program and its forks share with `record`: the controls, and then
  * segments, which a process maps as it needs them. The program can write over any of it, so
  * `record` trusts none of it. */
 #ifndef XG_RUNTIME_ARENA_H
@@ -11,6 +11,8 @@
 #define XG_CHUNK_USED_AT 8
 
 #ifndef __ASSEMBLER__
+
+#include "runtime/probes.h"
 
 #include <stdatomic.h>
 
@@ -78,6 +80,7 @@ typedef enum {
   XG_MISSED_WAITS,          /* a seccomp filter forbids measuring them */
   XG_MISSED_PROGRAMS,       /* a seccomp filter keeps new ones from reaching `record` */
   XG_MISSED_RECORDER,       /* `record` stood still for too long */
+  XG_MISSED_LABELS,         /* a seccomp filter forbids reading memory safely */
   XG_MISSED_KINDS
 } xg_missed;
 
@@ -91,7 +94,8 @@ typedef struct {
   _Atomic uint32_t sees_calls;   /* the C library's system calls are to be told of */
   _Atomic uint32_t generation;   /* when it changes, each thread sends its stack */
   _Atomic uint32_t swept;        /* a recent search for ended threads found none */
-  void *robust_link;             /* for the kernel, which sets FUTEX_OWNER_DIED in `recorder` */
+  _Atomic uint32_t probe_count;
+  void *robust_link; /* for the kernel, which sets FUTEX_OWNER_DIED in `recorder` */
   _Atomic uint32_t recorder;
 
   /* Written by both. */
@@ -112,9 +116,12 @@ typedef struct {
   _Alignas(64) _Atomic uint32_t pipe_writers; /* the threads that are writing to one */
   _Atomic uint64_t pipe_writers_since;
   _Alignas(64) _Atomic uint32_t futex_waiters[XG_FUTEX_BUCKETS]; /* by a hash of the address */
+
+  /* Written by `record`. A program without any never touches these pages. */
+  _Alignas(XG_PAGE_BYTES) xg_probe probes[XG_MOST_PROBES];
 } xg_arena;
 
-_Static_assert(sizeof(xg_arena) == XG_PAGE_BYTES && sizeof(xg_segment) % XG_PAGE_BYTES == 0,
+_Static_assert(sizeof(xg_arena) % XG_PAGE_BYTES == 0 && sizeof(xg_segment) % XG_PAGE_BYTES == 0,
                "each part is mapped by itself");
 
 #endif

@@ -74,7 +74,8 @@ typedef enum {
   /* These two have an xg_seen_call, an xg_sample_head and the top of the stack. */
   XG_MARK_WAITED = XG_MARK(16),
   XG_MARK_WAKING = XG_MARK(17),
-  XG_MARK_NAME = XG_MARK(18), /* the thread's */
+  XG_MARK_NAME = XG_MARK(18),  /* the thread's */
+  XG_MARK_VALUE = XG_MARK(19), /* what a probe has read for the next entry; see probes.h */
   /* Comes before an entry, and has no time: the stamp is the whole return address. `value` is the
    * head of the jump that led here, or 0, and may have XG_CALL_IS_FOLLOWED. */
   XG_MARK_CALLER = XG_MARK(20),

@@ -23,7 +23,7 @@ typedef struct {
 } naming;
 
 static void name_function(naming *job, xg_function *function, xg_map *map, xg_map_function *found) {
-  object_tally *tally = &job->tallies[function->id >> XG_OBJECT_SHIFT];
+  object_tally *tally = &job->tallies[xg_id_in_map(function) >> XG_OBJECT_SHIFT];
   const char *name = xg_map_name(map, found);
   function->module = xg_profile_text(job->profile, found->module ? found->module : map->module);
   function->library = found->library;
@@ -56,17 +56,18 @@ static void announce_id(const xg_symbols *symbols, uint32_t id) {
 }
 
 static void name_id(naming *job, xg_function *function) {
-  unsigned object = function->id >> XG_OBJECT_SHIFT, candidates = 0;
+  unsigned object = xg_id_in_map(function) >> XG_OBJECT_SHIFT, candidates = 0;
   const xg_map *inlined = job->symbols->places.inlined;
-  if (inlined && xg_map_find(inlined, function->id)) {
-    function->name = xg_profile_text(job->profile, xg_map_find(inlined, function->id)->name);
+  if (inlined && xg_map_find(inlined, xg_id_in_map(function))) {
+    function->name =
+        xg_profile_text(job->profile, xg_map_find(inlined, xg_id_in_map(function))->name);
     function->unnamed = false;
     return;
   }
   for (unsigned higher = 0; object + higher < XG_OBJECTS; higher += job->kept_objects) {
     xg_map *map;
     xg_map_function *found =
-        xg_symbols_find(job->symbols, function->id + (higher << XG_OBJECT_SHIFT), &map);
+        xg_symbols_find(job->symbols, xg_id_in_map(function) + (higher << XG_OBJECT_SHIFT), &map);
     if (found && !candidates)
       function->address = found->address;
     if (found && !candidates++)
@@ -209,9 +210,10 @@ xg_error *xg_symbols_apply(xg_symbols *symbols, unsigned id_bits, xg_profile *pr
                 .kept_objects = 1U << (id_bits - XG_OBJECT_SHIFT)};
   g_mutex_lock(&job.symbols->lock);
   for (size_t i = 1; i < profile->function_count; i++)
-    announce_id(job.symbols, profile->functions[i].id);
+    announce_id(job.symbols, xg_id_in_map(&profile->functions[i]));
   for (size_t i = 1; i < profile->function_count; i++)
-    if (symbols || profile->functions[i].unnamed) /* a YAML trace may hold names */
+    if (!profile->functions[i].span &&
+        (symbols || profile->functions[i].unnamed)) /* a YAML trace may hold names */
       name_id(&job, &profile->functions[i]);
   g_mutex_unlock(&job.symbols->lock);
   note_problems(&job);

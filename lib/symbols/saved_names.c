@@ -193,7 +193,7 @@ xg_error *xg_read_saved_names(xg_input *input, xg_symbols *symbols, xg_saved_tra
                            .symbols = symbols,
                            .trace = trace,
                            .places = xg_places_reader_create(),
-                           .recording = {&symbols->recording, IN_FILE + 1, NULL}};
+                           .recording = {&symbols->recording, IN_FILE + 1, NULL, false}};
   xg_error *error = xg_json_visit(input, &(xg_json_visitor){.visit = visit, .context = &reading});
   xg_error *of_places = xg_places_reader_finish(reading.places, &symbols->places);
   if (!error)

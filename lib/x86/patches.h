@@ -19,7 +19,7 @@
 enum { XG_X86_SLED_BYTES = 11, XG_X86_LONGEST_PATCH = 32, XG_X86_STUB_BYTES = 32 };
 /* The stubs that a sled can be aimed at lie so far apart, and each is there twice. So there is
  * always a set whose distances from a sled differ in one byte alone. */
-enum { XG_X86_AIMS = 3, XG_X86_AIM_BYTES = 256, XG_X86_SLED_STUBS = 2 * XG_X86_AIMS };
+enum { XG_X86_AIMS = 4, XG_X86_AIM_BYTES = 256, XG_X86_SLED_STUBS = 2 * XG_X86_AIMS };
 
 typedef struct {
   uint8_t bytes[XG_X86_LONGEST_PATCH]; /* as they are while it is on */

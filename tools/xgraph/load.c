@@ -88,6 +88,7 @@ xg_error *cli_load_options(const cli_args *args, xg_load_options *options) {
   if (!error && options->raw && cli_given(args, OPT_CLOCK) && clock != XG_CLOCK_WALL)
     error = xg_fail_usage("--raw and --style=llvm go by the wall clock; leave them or --clock out");
   options->inlined = cli_switch(args, OPT_INLINED);
+  options->by_label = cli_switch(args, OPT_BY_LABEL);
   options->clock = clock;
   options->jobs = (unsigned)jobs;
   options->llvm_loader = loader == 1;

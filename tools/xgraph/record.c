@@ -32,6 +32,8 @@ static xg_error *check_settings(const xg_record_settings *settings) {
     return xg_fail_usage("--standby, --overhead, --only and --skip need --mode fast");
   if (settings->mode != XG_MODE_FAST && (settings->library || settings->lists_untraced))
     return xg_fail_usage("--library and --list-untraced need --mode fast");
+  if (settings->mode != XG_MODE_FAST && settings->choice.probes)
+    return xg_fail_usage("--label and --span need --mode fast");
   return NULL;
 }
 
@@ -173,6 +175,7 @@ const cli_command cli_record = {
     .examples = "xgraph record -- ./server\n"
                 "xgraph record --library libz -- git gc\n"
                 "xgraph record -o cheap.xray --overhead 10% -- ./server\n"
+                "xgraph record --label 'handle:request->url' -- ./server\n"
                 "xgraph record --standby -- ./server\n",
     .run = run,
 };

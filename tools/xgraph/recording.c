@@ -27,6 +27,18 @@ xg_error *cli_size(const cli_args *args, cli_option_id option, uint64_t *bytes) 
   return text ? cli_blame(option, parse_size(text, bytes)) : NULL;
 }
 
+static char *join_lines(const cli_args *args, cli_option_id option) {
+  return cli_given(args, option) ? g_strjoinv("\n", (char **)cli_list(args, option)) : g_strdup("");
+}
+
+static xg_error *parse_probes(const cli_args *args, xg_probe_specs **specs) {
+  char *labels = join_lines(args, OPT_LABEL), *spans = join_lines(args, OPT_SPAN);
+  xg_error *error = xg_probe_specs_parse(labels, spans, specs);
+  g_free(labels);
+  g_free(spans);
+  return error;
+}
+
 xg_error *cli_function_choice(const cli_args *args, xg_choice *choice) {
   choice->every_call = cli_switch(args, OPT_EVERY_CALL);
   xg_error *error = cli_regex(args, OPT_ONLY, &choice->only);
@@ -36,7 +48,7 @@ xg_error *cli_function_choice(const cli_args *args, xg_choice *choice) {
     error = cli_percent(args, OPT_OVERHEAD, &choice->overhead);
   if (!error && cli_given(args, OPT_OVERHEAD) && choice->overhead <= 0)
     error = xg_fail_usage("--overhead: tracing always costs something; try 10%%, or --standby");
-  return error;
+  return error ? error : parse_probes(args, &choice->probes);
 }
 
 xg_error *cli_trace_output(const cli_args *args, const char *usual, char **output) {

@@ -43,6 +43,11 @@ static xg_error *parse_request(const cli_args *args, xg_snapshot_request *reques
     error = copy_pattern(request->only, choice.only);
   if (!error)
     error = copy_pattern(request->skip, choice.skip);
+  const xg_probe_specs *specs = choice.probes;
+  if (!error && specs)
+    error = copy_words(request->labels, specs->label_lines, strlen(specs->label_lines));
+  if (!error && specs)
+    error = copy_words(request->spans, specs->span_lines, strlen(specs->span_lines));
   xg_choice_clear(&choice);
   xg_pattern *library = NULL;
   if (!error && !(error = cli_regex(args, OPT_LIBRARY, &library)))

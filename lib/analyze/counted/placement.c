@@ -78,14 +78,14 @@ static uint32_t number_of(xg_keyed *keyed, uint32_t high, uint32_t low, size_t r
   return row ? (uint32_t)((size_t)(row - (char *)keyed->rows) / row_size + 1) : 0;
 }
 
-static uint32_t node_of(xg_placement *self, const xg_batch *batch, uint32_t owner,
+static uint32_t node_of(xg_placement *self, const xg_batch *batch, const xg_log_detail *count,
                         uint32_t function) {
-  const uint32_t number = number_of(&self->nodes, owner, function, sizeof(node));
+  const uint32_t number = number_of(&self->nodes, count->owner, function, sizeof(node));
   if (number) {
     node *row = ROW(node, self->nodes, number);
     row->function = function;
     row->marks = batch->marks ? batch->marks[function] : 0;
-    row->is_owner = function == owner;
+    row->is_owner = function == count->origin;
   }
   return number;
 }
@@ -105,8 +105,8 @@ xg_error *xg_placement_add(xg_placement *self, uint32_t place, const xg_batch *b
   if (!xg_is_count(count) || !count->amount)
     return NULL;
   const uint32_t *ends = xg_frames_of(batch, count);
-  const uint32_t from = node_of(self, batch, count->owner, ends[0]);
-  const uint32_t along = arc_of(self, from, node_of(self, batch, count->owner, ends[1]));
+  const uint32_t from = node_of(self, batch, count, ends[0]);
+  const uint32_t along = arc_of(self, from, node_of(self, batch, count, ends[1]));
   const uint32_t edge = number_of(&self->edges, ends[0], ends[1], sizeof(edge_row));
   const uint32_t begin = number_of(&self->starts, place, count->marks, sizeof(start));
   const uint32_t number =

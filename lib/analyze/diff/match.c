@@ -25,6 +25,23 @@ static xg_error *check_comparable(const xg_profile *const *runs, size_t count) {
   return NULL;
 }
 
+/* A comparison goes by self times, and a span's own part is its time in the queue. */
+static void count_queue(xg_calls *calls) {
+  calls->self += calls->queued;
+  calls->total += calls->queued;
+  calls->queued = 0;
+}
+
+static void count_queues(xg_profile *run) {
+  for (size_t i = 1; i < run->function_count; i++) {
+    run->whole += run->functions[i].calls.queued;
+    run->functions[i].lumped |= run->functions[i].calls.queued > 0;
+    count_queue(&run->functions[i].calls);
+  }
+  for (size_t i = 0; i < run->edge_count; i++)
+    count_queue(&run->edges[i].calls);
+}
+
 static xg_error *copy_run(const xg_profile *run, xg_matching matching, size_t index,
                           xg_profile **out) {
   xg_profile without_stacks = *run;
@@ -33,9 +50,11 @@ static xg_error *copy_run(const xg_profile *run, xg_matching matching, size_t in
   xg_error *error =
       xg_profile_merge_matched((const xg_profile *[]){&without_stacks}, 1, &matching,
                                &(xg_common_ground){run->ticks_per_second, run->stats}, out);
-  if (!error)
-    (*out)->title = xg_profile_text(*out, run->title);
-  return error;
+  if (error)
+    return error;
+  (*out)->title = xg_profile_text(*out, run->title);
+  count_queues(*out);
+  return NULL;
 }
 
 xg_error *xg_diff_match(const xg_diff_input *input, xg_matched *matched) {

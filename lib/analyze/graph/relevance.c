@@ -278,6 +278,8 @@ void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest
     self_times[i] = (double)profile->functions[i].calls.idle;
   rank_by(profile, arcs, self_times, NULL, idle_turns, scores);
   g_free(self_times);
+  for (size_t i = 1; i < profile->function_count; i++) /* the user has asked for these */
+    scores[i] = greater(scores[i], profile->functions[i].span && !profile->functions[i].label);
   relevance->waits = find_notable_waits(profile, scores);
   double interests = 0;
   for (size_t i = 0; i < interest->stat_count; i++)

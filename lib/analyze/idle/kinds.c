@@ -45,7 +45,7 @@ xg_wait_purpose xg_purpose_of(const xg_profile *profile, const xg_function *func
   if (!profile->locator.imports || (!profile->filtered && xg_has_library_functions(profile)))
     return purpose;
   GPtrArray *symbols = g_ptr_array_new();
-  profile->locator.imports(profile->locator.context, function->id, symbols);
+  profile->locator.imports(profile->locator.context, xg_id_in_map(function), symbols);
   for (guint i = 0; i < symbols->len; i++)
     purpose = MAX(purpose, xg_purpose_named(symbols->pdata[i]));
   g_ptr_array_unref(symbols);

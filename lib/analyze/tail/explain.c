@@ -242,6 +242,43 @@ static void conclude(const xg_profile *profile, const xg_tail_sums *own, xg_keye
   qsort(result->in_libraries, result->in_library_count, sizeof *result->causes, largest_first);
 }
 
+/* A span has no code, so its own part is its time in the queue. */
+static void name_queue(xg_explanation *result) {
+  for (size_t i = 0; i < result->cause_count; i++)
+    if (result->causes[i].function == result->function)
+      result->causes[i].state = XG_WAS_QUEUED;
+  for (size_t i = 0; i < result->slowest_count; i++)
+    if (result->slowest[i].cause == result->function)
+      result->slowest[i].cause_state = XG_WAS_QUEUED;
+}
+
+static xg_error *explain_requests(const xg_profile *profile, xg_tail_sums *const *sums,
+                                  size_t count, xg_explanation *result) {
+  const xg_function *function = &profile->functions[result->function];
+  if (function->span)
+    name_queue(result);
+  xg_label_sums **labels = g_new(xg_label_sums *, count);
+  for (size_t i = 0; i < count; i++) {
+    labels[i] = &sums[i]->labels;
+    GArray *queues = sums[i]->queues;
+    if (queues && result->queues)
+      g_array_append_vals(result->queues, queues->data, queues->len);
+    else if (queues)
+      result->queues = g_array_ref(queues);
+  }
+  uint64_t queued = 0;
+  for (guint i = 0; result->queues && i < result->queues->len; i++) {
+    const xg_call_ref *queue = &g_array_index(result->queues, xg_call_ref, i);
+    queued += queue->end - queue->start;
+  }
+  result->slow_queued = xg_per_call(result->slow, (double)queued);
+  xg_error *error = xg_find_chief_label(
+      labels, count, result->slow.sum - (double)result->slow.count * (double)result->bounds.median,
+      xg_timed_count(&function->calls), &result->chief_label);
+  g_free(labels);
+  return error;
+}
+
 xg_error *xg_explain(const xg_profile *profile, xg_tail_sums *const *sums, size_t count,
                      xg_tail_scratch *scratch, xg_explanation *result) {
   xg_tail_sums *own = sums[0];
@@ -269,5 +306,5 @@ xg_error *xg_explain(const xg_profile *profile, xg_tail_sums *const *sums, size_
   if (!error)
     conclude(profile, own, &candidates, result);
   xg_keyed_clear(&candidates);
-  return error;
+  return error ? error : explain_requests(profile, sums, count, result);
 }

@@ -4,7 +4,10 @@
 #include "analyze/tail/explainer.h"
 
 #include "analyze/tail/tally.h"
+#include "replay/transform/queues.h"
 #include "support/hints.h"
+
+#include <string.h>
 
 /* A strand's tallies for an explained call that spans batches, or for the frames beneath the
  * strand. */
@@ -97,13 +100,20 @@ typedef struct {
   const xg_batch *batch;
 } job;
 
-static xg_slow_call describe(const job *at, const xg_strand *strand, const xg_call *call) {
-  const uint64_t *argument = xg_argument(at->batch, call);
-  const uint64_t start = xg_times_of(strand, call).start;
-  return (xg_slow_call){.ref = xg_locate_call(at->explainer->input, strand, call),
-                        .start = start - MIN(at->explainer->origin, start),
-                        .argument = argument ? *argument : 0,
-                        .has_argument = argument};
+/* Most calls have no label, so its room is not cleared. */
+static void describe(const job *at, const xg_strand *strand, const xg_call *call,
+                     xg_slow_call *result) {
+  const xg_call_data *data = xg_data_of(at->batch, call);
+  memset(result, 0, offsetof(xg_slow_call, label) + 1);
+  result->ref = xg_locate_call(at->explainer->input, strand, call);
+  result->queued = MIN(xg_queued(at->batch, call), result->ref.start);
+  const uint64_t start = result->ref.start - result->queued;
+  result->start = start - MIN(at->explainer->origin, start);
+  result->argument = data ? data->argument : 0;
+  result->has_argument = data && data->has_argument;
+  result->has_label = data && data->label;
+  if (result->has_label)
+    g_strlcpy(result->label, data->label, sizeof result->label);
 }
 
 static xg_tail_sums *sums_of(const job *at, const xg_call *call) {
@@ -147,8 +157,10 @@ static xg_wait_table tabulate_waits(const xg_wait_log *log, xg_tail_sums *const 
 
 static xg_error *add_call(const job *at, const xg_strand *strand, const xg_call *call,
                           uint64_t preempted, const xg_tally *beneath, size_t count) {
-  xg_explained_call explained = {describe(at, strand, call),
-                                 at->explainer->subjects[call->function], preempted};
+  xg_explained_call explained;
+  explained.subject = at->explainer->subjects[call->function];
+  explained.preempted = preempted;
+  describe(at, strand, call, &explained.call);
   if (xg_is_slow(&explained.subject->bounds, call->duration) &&
       at->explainer->profile->recording.clock != XG_CLOCK_CPU)
     add_waits(at->explainer->tail->waits, &explained.call.ref, sums_of(at, call));
@@ -160,7 +172,8 @@ static xg_error *add_call(const job *at, const xg_strand *strand, const xg_call 
 static void add_unfinished(const job *at, const xg_strand *strand, const xg_call *call) {
   if (!xg_is_slow(&at->explainer->subjects[call->function]->bounds, call->duration))
     return;
-  xg_slow_call listed = describe(at, strand, call);
+  xg_slow_call listed;
+  describe(at, strand, call, &listed);
   listed.cause = call->function;
   for (const xg_call *above = call + 1;
        above < strand->calls + strand->count && above->depth > call->depth; above++)

@@ -172,6 +172,18 @@ static bool add_wall(xg_tail_sums *own, size_t bucket, xg_wall_bucket more) {
   return true;
 }
 
+/* `excess` is 0 unless the call is slow. */
+static xg_error *add_request(xg_tail_sums *own, const xg_slow_call *call, uint64_t excess) {
+  if (excess && call->queued) {
+    xg_call_ref queue = call->ref;
+    queue.end = queue.start;
+    queue.start -= call->queued;
+    own->queues = own->queues ? own->queues : g_array_new(FALSE, FALSE, sizeof queue);
+    g_array_append_val(own->queues, queue);
+  }
+  return call->has_label ? xg_label_sums_add(&own->labels, call->label, excess) : NULL;
+}
+
 xg_error *xg_tail_sums_add(xg_tail_sums *own, const xg_profile *profile,
                            const xg_explained_call *explained, const xg_tally *beneath,
                            size_t count, xg_tail_scratch *scratch) {
@@ -182,6 +194,9 @@ xg_error *xg_tail_sums_add(xg_tail_sums *own, const xg_profile *profile,
                 (xg_wall_bucket){1, (double)duration, (double)explained->preempted}))
     return xg_fail_memory();
   const bool slow = xg_is_slow(bounds, duration), typical = xg_is_typical(bounds, duration);
+  xg_error *error = add_request(own, &explained->call, slow ? duration - bounds->median : 0);
+  if (error)
+    return error;
   if (slow || typical) {
     count_call(&own->groups[slow ? XG_SLOW : XG_TYPICAL], duration);
     if (!add_by_key(own, slow ? XG_SLOW : XG_TYPICAL, beneath, count))
@@ -258,5 +273,7 @@ void xg_tail_sums_clear(xg_tail_sums *own) {
   for (size_t i = 0; i < own->slowest_count; i++)
     g_free(own->slowest[i].shares);
   g_clear_pointer(&own->slow_waits, g_ptr_array_unref);
+  g_clear_pointer(&own->queues, g_array_unref);
+  xg_label_sums_clear(&own->labels);
   g_free(own->wall);
 }

@@ -86,8 +86,10 @@ typedef struct {
   xg_listed_call slowest[XG_SLOWEST_CALLS], unfinished[XG_SLOWEST_CALLS];
   size_t slowest_count, unfinished_count;
   GPtrArray *slow_waits; /* of const xg_wait, or NULL */
-  xg_slow_call typical;  /* the nearest to the median */
-  xg_wall_bucket *wall;  /* XG_BUCKET_COUNT of them, or NULL */
+  GArray *queues;        /* as in xg_explanation */
+  xg_label_sums labels;
+  xg_slow_call typical; /* the nearest to the median */
+  xg_wall_bucket *wall; /* XG_BUCKET_COUNT of them, or NULL */
 } xg_tail_sums;
 
 /* A call of an explained function. */

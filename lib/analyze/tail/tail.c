@@ -1,6 +1,7 @@
 /* Which functions' tails to explain. */
 #include "analyze/tail/tail.h"
 
+#include "analyze/lookup.h"
 #include "analyze/tail/timeline.h"
 #include "support/containers/array.h"
 
@@ -14,12 +15,14 @@ static int costliest_first(const void *left, const void *right) {
   return a->cost != b->cost ? XG_COMPARE(b->cost, a->cost) : XG_COMPARE(a->function, b->function);
 }
 
-static xg_error *rank_with(uint64_t fewest_calls, const xg_edges *edges, xg_tail *tail) {
+static xg_error *rank_with(uint64_t fewest_calls, const xg_edges *edges, const char *rows_of,
+                           xg_tail *tail) {
   xg_error *error = NULL;
   for (uint32_t i = 1; i < tail->profile->function_count && !error; i++) {
     const xg_calls *calls = &tail->profile->functions[i].calls;
     if (xg_timed_count(calls) < fewest_calls || xg_is_idle(calls) ||
-        tail->profile->functions[i].library)
+        (rows_of ? !xg_is_row_of(&tail->profile->functions[i], rows_of)
+                 : tail->profile->functions[i].library))
       continue;
     xg_tail_bounds bounds = xg_tail_bounds_of(tail->profile, i, tail->cut);
     xg_duration_range ranges[] = {{.from = bounds.typical_from, .to = bounds.typical_to},
@@ -35,11 +38,11 @@ static xg_error *rank_with(uint64_t fewest_calls, const xg_edges *edges, xg_tail
   return error;
 }
 
-xg_error *xg_tail_rank_functions(xg_tail *tail, const xg_edges *edges) {
+xg_error *xg_tail_rank_functions(xg_tail *tail, const xg_edges *edges, const char *rows_of) {
   tail->ranking = g_new(xg_tail_rank, tail->profile->function_count);
-  xg_error *error = rank_with(ENOUGH_CALLS, edges, tail);
+  xg_error *error = rank_with(rows_of ? 1 : ENOUGH_CALLS, edges, rows_of, tail);
   if (!error && !tail->rank_count)
-    error = rank_with(1, edges, tail);
+    error = rank_with(1, edges, rows_of, tail);
   qsort(tail->ranking, tail->rank_count, sizeof *tail->ranking, costliest_first);
   return error;
 }
@@ -74,6 +77,8 @@ void xg_tail_clear(xg_tail *tail) {
     g_free(tail->explanations[i].waits.rows);
     g_free(tail->explanations[i].edges);
     g_free(tail->explanations[i].worst.branches);
+    g_free(tail->explanations[i].meanwhile.branches);
+    g_clear_pointer(&tail->explanations[i].queues, g_array_unref);
   }
   g_free(tail->explanations);
   g_free(tail->ranking);

@@ -3,6 +3,7 @@
 #define XG_ANALYZE_TAIL_TAIL_H
 
 #include "analyze/graph/edges.h"
+#include "analyze/requests/chief_label.h"
 #include "analyze/stacks/call_tree.h"
 #include "analyze/tail/bounds.h"
 #include "analyze/tail/longest.h"
@@ -34,7 +35,7 @@ typedef struct {
   double samples; /* that fell in its own code */
 } xg_usage;
 
-typedef enum { XG_WAS_RUNNING, XG_WAS_BLOCKED, XG_WAS_PREEMPTED } xg_cause_state;
+typedef enum { XG_WAS_RUNNING, XG_WAS_BLOCKED, XG_WAS_PREEMPTED, XG_WAS_QUEUED } xg_cause_state;
 
 static inline xg_cause_state xg_state_of(uint32_t function, double excess, double blocked_excess) {
   bool mostly_blocked = excess < 0 ? 2 * blocked_excess < excess : 2 * blocked_excess > excess;
@@ -67,12 +68,15 @@ typedef struct {
 typedef struct {
   xg_call_ref ref;
   uint64_t start; /* since the first record of its trace */
+  uint64_t
+      queued; /* of a span: the ticks before `ref.start`, which `start` and the duration have */
   uint64_t argument;
-  bool has_argument;
+  bool has_argument, has_label;
   uint32_t cause; /* the function with the largest excess in this call */
   double cause_excess;
   xg_cause_state cause_state;
-  struct xg_timeline *timeline; /* or NULL */
+  struct xg_timeline *timeline;     /* or NULL */
+  char label[XG_LONGEST_LABEL + 1]; /* it must come last */
 } xg_slow_call;
 
 /* Without slow calls, only the members before `gap` are set. */
@@ -102,6 +106,12 @@ typedef struct {
   /* Outliers that fall short of slow, if one cause stands out in them and not in slow calls. */
   uint64_t missed_calls;
   uint32_t missed_cause;
+  xg_chief_label chief_label;
+  /* Of a span. Times are means for a slow call. */
+  GArray
+      *queues; /* of xg_call_ref: when each slow call was queued, and for which thread; or NULL */
+  double slow_queued;
+  xg_call_tree meanwhile; /* what those threads did then */
 } xg_explanation;
 
 typedef struct {
@@ -124,8 +134,9 @@ typedef struct xg_tail {
 
 /* These need a tail whose first four members are set, and whose cut has been checked. */
 
-/* Ranks the functions that have slow calls, from the reducer that made the profile. */
-xg_error *xg_tail_rank_functions(xg_tail *tail, const xg_edges *edges);
+/* Ranks the functions that have slow calls, from the reducer that made the profile. Unless
+ * `rows_of` is NULL, it takes only the rows that --by-label has made of that function. */
+xg_error *xg_tail_rank_functions(xg_tail *tail, const xg_edges *edges, const char *rows_of);
 /* Adds a function to those that xg_explainer will explain. */
 xg_error *xg_tail_choose(xg_tail *tail, uint32_t function);
 void xg_tail_clear(xg_tail *tail);

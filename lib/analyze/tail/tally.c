@@ -83,7 +83,7 @@ bool xg_tally_wait(const xg_tallier *tallier, xg_scopes *scopes, const xg_batch 
   if (detail->kind == XG_SAMPLE_DETAIL)
     tally_sample(tallier, tallies, detail, frames, wait->caller, payer);
   else if (detail->kind == XG_COUNT_DETAIL && detail->counts)
-    tally_edge(tallier, tallies, frames[0] == detail->owner ? wait->caller : frames[0], frames[1],
+    tally_edge(tallier, tallies, frames[0] == detail->origin ? wait->caller : frames[0], frames[1],
                (xg_tally){.calls = detail->amount});
   return true;
 }

@@ -17,8 +17,9 @@ enum {
 
 typedef struct {
   xg_slow_call *call;
-  bool alone;     /* the other threads are of no interest */
-  GArray **found; /* by worker, of xg_interval, whose rows are still depths */
+  xg_call_ref ref; /* from when it was queued */
+  bool alone;      /* the other threads are of no interest */
+  GArray **found;  /* by worker, of xg_interval, whose rows are still depths */
 } window;
 
 struct xg_timelines {
@@ -30,7 +31,8 @@ struct xg_timelines {
 };
 
 static void add_window(xg_timelines *self, xg_slow_call *call, bool alone) {
-  window added = {call, alone, g_new(GArray *, self->workers)};
+  window added = {call, call->ref, alone, g_new(GArray *, self->workers)};
+  added.ref.start -= call->queued;
   for (unsigned i = 0; i < self->workers; i++)
     added.found[i] = g_array_new(FALSE, FALSE, sizeof(xg_interval));
   g_array_append_val(self->windows, added);
@@ -63,7 +65,7 @@ static bool extend_run(xg_interval *run, const xg_interval *next, uint64_t least
 }
 
 static void take_strand(const window *view, const xg_strand *strand, GArray *found) {
-  const xg_call_ref *ref = &view->call->ref;
+  const xg_call_ref *ref = &view->ref;
   const bool own = strand->thread == ref->thread && strand->process == ref->process;
   const uint32_t top = own ? ref->depth : 0;
   const uint64_t least = (ref->end - ref->start) / (own ? RESOLUTION : OTHER_RESOLUTION);
@@ -102,7 +104,7 @@ static xg_error *take(void *state, unsigned worker, xg_batch *batch) {
     }
     for (guint i = 0; i < self->windows->len; i++) {
       const window *view = &g_array_index(self->windows, window, i);
-      const xg_call_ref *ref = &view->call->ref;
+      const xg_call_ref *ref = &view->ref;
       if (ref->input == self->input && first < ref->end && last > ref->start)
         take_strand(view, strand, view->found[worker]);
     }
@@ -283,7 +285,7 @@ static void finish_windows(void *context, unsigned worker) {
       g_array_append_vals(view->found[0], view->found[other]->data, view->found[other]->len);
       g_array_unref(view->found[other]);
     }
-    view->call->timeline = arrange(self->tail, &view->call->ref, view->found[0]);
+    view->call->timeline = arrange(self->tail, &view->ref, view->found[0]);
     g_array_unref(view->found[0]);
     g_free(view->found);
   }

@@ -3,6 +3,7 @@
 
 #include "analyze/counted/stacks.h"
 #include "replay/events.h"
+#include "replay/transform/queues.h"
 #include "support/containers/array.h"
 
 #include <stdatomic.h>
@@ -122,7 +123,7 @@ static xg_error *leave(void *context, const xg_strand *strand, const xg_call *ca
   xg_stack *stack = &builder->tree.stacks[builder->stacks.items[--builder->stacks.count]];
   if (!(call->flags & XG_NO_SAMPLE & ~XG_ENCLOSING)) {
     stack->count += !(call->flags & XG_ENCLOSING);
-    stack->self += call->self;
+    stack->self += call->self + (builder->stacks.count ? 0 : xg_queued(builder->batch, call));
   }
   if (builder->stacks.count)
     return NULL;

@@ -143,6 +143,7 @@ static xg_error *take_member(xg_saved_row *row, const xg_json_token *token, xg_p
                       : strcmp(key, "module") == 0 ? &row->module
                       : strcmp(key, "file") == 0   ? &row->file
                       : strcmp(key, "md5") == 0    ? &row->md5
+                      : strcmp(key, "label") == 0  ? &row->label
                                                    : NULL;
   if (text)
     return xg_saved_text(token, profile, text);
@@ -150,6 +151,10 @@ static xg_error *take_member(xg_saved_row *row, const xg_json_token *token, xg_p
     return xg_saved_number(token, UINT32_MAX, &row->last_line);
   if (strcmp(key, "unnamed") == 0)
     return xg_saved_flag(token, &row->unnamed);
+  if (strcmp(key, "queued") == 0)
+    return xg_saved_number(token, UINT64_MAX, &row->queued);
+  if (strcmp(key, "span") == 0)
+    return xg_saved_flag(token, &row->span);
   if (strcmp(key, "library") == 0)
     return xg_saved_flag(token, &row->library);
   if (strcmp(key, "holds_counted") == 0)
@@ -241,6 +246,7 @@ static xg_error *read_calls(const xg_saved_row *row, xg_calls *calls) {
                       .counted = numbers[XG_FIELD_COUNTED],
                       .samples = numbers[XG_FIELD_SAMPLES],
                       .self_samples = numbers[XG_FIELD_SELF_SAMPLES],
+                      .queued = row->queued,
                       .idle = numbers[XG_FIELD_IDLE],
                       .idle_total = numbers[XG_FIELD_IDLE_TOTAL],
                       .sampled = row->given & XG_HAS(XG_FIELD_SAMPLES),
@@ -291,6 +297,8 @@ xg_error *xg_saved_row_add_function(const xg_saved_row *row, xg_profile *profile
   function->holds_counted = row->holds_counted;
   copy_lines(row, &function->lines);
   function->library = row->library;
+  function->span = row->span;
+  function->label = row->label;
   function->extras = g_memdup2(row->extras->data, row->extras->len * sizeof(uint64_t));
   error = read_calls(row, &function->calls);
   if (!error)

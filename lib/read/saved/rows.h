@@ -27,8 +27,9 @@ typedef enum {
 typedef struct {
   uint64_t numbers[XG_FIELD_COUNT_];
   unsigned given; /* XG_HAS of each number that the row has */
-  const char *name, *symbol, *module, *file, *md5;
-  uint64_t last_line;
+  const char *name, *symbol, *module, *file, *md5, *label;
+  uint64_t last_line, queued;
+  bool span;
   bool unnamed, guessed, lumped, library, holds_counted, untimed;
   GArray *lines; /* of xg_line */
   bool in_lines;

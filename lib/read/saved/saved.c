@@ -326,8 +326,9 @@ static xg_error *settle(reading *state) {
 
 static xg_error *read_profile(xg_input *input, G_GNUC_UNUSED const xg_read_options *options,
                               xg_profile *profile) {
-  reading state = {
-      .profile = profile, .recording = {&profile->recording, 2, NULL}, .fewest_extras = G_MAXUINT};
+  reading state = {.profile = profile,
+                   .recording = {&profile->recording, 2, NULL, false},
+                   .fewest_extras = G_MAXUINT};
   xg_saved_row_init(&state.row);
   xg_error *error = check_identity(input);
   if (!error)

@@ -89,6 +89,10 @@ static bool take_fields(fields *from, xg_piece *piece, xg_log_detail *detail) {
   case XG_THREAD_NAME_DETAIL:
     detail->texts[0] = take_text(from, piece);
     return true;
+  case XG_LABEL_DETAIL:
+    detail->texts[0] = take_text(from, piece);
+    detail->key = take_number(from, UINT64_MAX) & 1;
+    return true;
   default:
     return false;
   }

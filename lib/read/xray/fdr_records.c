@@ -130,7 +130,7 @@ static xg_error *take_details(const xg_fdr_cursor *cursor, const uint8_t *next, 
       return xg_fail_damaged(cursor->offset, "a count, a sample or a wait makes no sense");
     if (!detail)
       continue;
-    if (xg_is_count(detail) || detail->kind == XG_THREAD_NAME_DETAIL)
+    if (xg_is_count(detail) || detail->kind >= XG_THREAD_NAME_DETAIL)
       detail->time = cursor->time;
     const xg_event event = {
         .kind = XG_DETAILED, .id = (uint32_t)(detail - piece->details.items), .time = detail->time};

@@ -38,6 +38,11 @@ static inline xg_chunk *xg_arena_chunk(const xg_arena_file *arena, uint32_t inde
   return &arena->segments[index / XG_SEGMENT_CHUNKS].chunks[index % XG_SEGMENT_CHUNKS];
 }
 
+static inline size_t xg_stored_events(xg_chunk *chunk) {
+  const uint32_t bytes = atomic_load_explicit(&chunk->used, memory_order_acquire);
+  return CLAMP(bytes, sizeof(xg_raw_event), XG_CHUNK_BYTES) / sizeof(xg_raw_event) - 1;
+}
+
 static inline void xg_arena_free_chunk(const xg_arena_file *arena, uint32_t index) {
   xg_segment *segment = &arena->segments[index / XG_SEGMENT_CHUNKS];
   atomic_store_explicit(&segment->taken[index % XG_SEGMENT_CHUNKS], false, memory_order_release);

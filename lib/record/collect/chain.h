@@ -14,11 +14,13 @@ enum {
   XG_FRAME_INHERITED = 1 << 1, /* its entry was not seen */
   XG_FRAME_HIDDEN = 1 << 2,    /* it is never written */
   XG_FRAME_WATCHED = 1 << 3,
+  XG_FRAME_LABELLED = 1 << 4, /* its xg_entry has a label, which is not in the log yet */
   XG_FRAME_ARGUMENT = 1 << 5,
   XG_FRAME_FOREIGN = 1 << 6, /* the first on another stack, as a signal handler's */
   XG_FRAME_COUNTED = 1 << 7, /* it stands for a counted call, while the timed one above it lasts */
   XG_FRAME_CALLED_BY_COUNTED = 1 << 8,
   XG_FRAME_FOLLOWED = 1 << 9, /* a timed call of a counted function */
+  XG_FRAME_SPAN = 1 << 10,    /* it lies in a chain, beneath the function that ends the span */
 };
 
 typedef struct {
@@ -58,7 +60,7 @@ static inline xg_chain_step xg_chain_next(const xg_functions *functions, const x
   const xg_jump_kind jump = xg_functions_jump(functions, top->id, id);
   if (jump == XG_NO_JUMP || (jump == XG_POSSIBLE_JUMP && (top - top->chain)->id == id))
     return XG_CHAIN_ENDS;
-  return top->chain == XG_LONGEST_CHAIN ? XG_CHAIN_CYCLES : XG_CHAIN_GROWS;
+  return top->chain >= XG_LONGEST_CHAIN ? XG_CHAIN_CYCLES : XG_CHAIN_GROWS;
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "record/collect/open_stack.h"
 #include "record/collect/paths.h"
 #include "record/collect/site_totals.h"
+#include "record/collect/probes.h"
 #include "record/output/fdr_writer.h"
 #include "record/policy/calibration.h"
 #include "record/tracee/unwind.h"
@@ -63,6 +64,7 @@ typedef struct {
   GHashTable *forks;  /* arrays of xg_inherited, by number */
   xg_paths paths;
   xg_keyed site_tallies; /* of xg_site_tally, in this generation */
+  xg_probes probes;
   GArray *recorder_code; /* of xg_address_range: the runtime and the stubs; or NULL */
   GHashTable *addresses; /* the names of those that were waited on; or NULL */
   xg_index sampled;      /* see xg_names_source */

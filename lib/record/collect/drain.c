@@ -1,6 +1,7 @@
 #include "record/collect/drain.h"
 
 #include "record/clock.h"
+#include "record/collect/spans.h"
 
 enum {
   CHUNKS_IN_A_TURN = 128,
@@ -172,15 +173,14 @@ static void take_observations(const xg_drain *drain, const xg_drained *thread) {
 
 /* False if the thread waits for the one that forked it, which it does for a few rounds. */
 static bool collect_chunk(xg_drain *drain, xg_drained *thread, size_t *total) {
-  const uint32_t bytes = atomic_load_explicit(&xg_arena_chunk(&drain->arena, thread->chunk)->used,
-                                              memory_order_acquire);
+  const size_t there = xg_stored_events(xg_arena_chunk(&drain->arena, thread->chunk));
   /* Those events may tell of counters in any segment, and mapping more moves them all. */
   xg_arena_reach(&drain->arena, drain->arena.controls->segments_used * XG_SEGMENT_CHUNKS - 1);
-  const xg_chunk *chunk = xg_arena_chunk(&drain->arena, thread->chunk);
-  const size_t there =
-      CLAMP(bytes, sizeof(xg_raw_event), XG_CHUNK_BYTES) / sizeof(xg_raw_event) - 1;
+  xg_chunk *chunk = xg_arena_chunk(&drain->arena, thread->chunk);
   if (there <= thread->used)
     return true;
+  if (xg_has_spans(&drain->collector->probes))
+    xg_join_spans(drain, chunk, thread->used, there);
   if (drain->watch) { /* all that came before those events has been reported by now */
     xg_perf_watch_poll(drain->watch);
     take_observations(drain, thread);

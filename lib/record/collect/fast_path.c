@@ -33,8 +33,10 @@ STEP void put(cursor *at, uint32_t head, uint64_t delta) {
 /* NULL if the entry needs the general path. */
 STEP xg_traced *enterable(const cursor *at, const xg_raw_event *entry) {
   xg_traced *function = xg_traced_of(at->functions, xg_head_id(entry->head));
-  return XG_LIKELY(function && entry->head && !function->watched && at->top != at->last) ? function
-                                                                                         : NULL;
+  return XG_LIKELY(function && entry->head && !(function->watched | function->probed) &&
+                   at->top != at->last)
+             ? function
+             : NULL;
 }
 
 STEP void push(cursor *at, const xg_raw_event *entry, xg_traced *function, uint16_t chain) {

@@ -19,8 +19,8 @@ static void write_entries(xg_thread_log *thread, size_t depth) {
     if (frame->flags & XG_FRAME_HIDDEN)
       continue;
     xg_open_frame *caller = &thread->frames[thread->written];
-    if (frame->chain &&
-        !(caller->flags & (XG_FRAME_HIDDEN | XG_FRAME_INHERITED | XG_FRAME_JUMPED))) {
+    if (frame->chain && !(caller->flags & (XG_FRAME_HIDDEN | XG_FRAME_INHERITED | XG_FRAME_JUMPED |
+                                           XG_FRAME_SPAN))) {
       write_record(thread, XG_TAIL_EXIT, caller->id, entry->time, &entry->waited);
       caller->flags |= XG_FRAME_JUMPED;
     }
@@ -29,6 +29,9 @@ static void write_entries(xg_thread_log *thread, size_t depth) {
                  &entry->waited);
     if (logs)
       xg_fdr_argument(&thread->collector->out, entry->argument);
+    if (frame->flags & XG_FRAME_LABELLED)
+      xg_fdr_label(&thread->collector->out, entry->label, entry->label_is_key);
+    xg_drop_label(thread, thread->written + 1);
     thread->collector->kept_calls += !(frame->flags & XG_FRAME_COUNTED);
   }
 }
@@ -62,7 +65,8 @@ static void judge_call(xg_thread_log *thread, xg_open_frame *frame, int64_t dura
   xg_traced *function = xg_traced_of(collector->functions, frame->id);
   if (collector->times_calls && !(frame->flags & XG_FRAME_COUNTED))
     xg_time_call(function, duration);
-  if (collector->times_calls && duration > xg_slow_ticks(collector))
+  if (collector->times_calls && duration > xg_slow_ticks(collector) &&
+      !(frame->flags & XG_FRAME_SPAN))
     xg_judge_long_call(thread, frame, (uint64_t)duration, thread->calls);
   if (frame->flags & XG_FRAME_WATCHED) {
     thread->watched--;
@@ -82,10 +86,10 @@ static bool pop(xg_thread_log *thread, ending how, uint64_t time) {
   if (duration + (int64_t)blocked_after >= (int64_t)thread->collector->min_ticks)
     write_entries(thread, thread->depth);
   const bool in_log = thread->written == thread->depth && !(frame.flags & XG_FRAME_HIDDEN);
-  if (in_log && !(frame.flags & (XG_FRAME_INHERITED | XG_FRAME_COUNTED)))
+  if (in_log && !(frame.flags & (XG_FRAME_INHERITED | XG_FRAME_COUNTED | XG_FRAME_SPAN)))
     xg_tally_frame(&thread->collector->site_tallies, &thread->frames[thread->depth], 1,
                    duration + (int64_t)blocked_after);
-  thread->depth--;
+  xg_drop_label(thread, thread->depth--);
   thread->written = MIN(thread->written, thread->depth);
   if (!in_log)
     thread->waited.of[XG_IN_TRACER] += thread->collector->calibration.call_cost;
@@ -161,7 +165,8 @@ static xg_open_frame *push(xg_thread_log *thread, uint32_t id, uint32_t sp, uint
   }
   thread->frames[thread->depth] =
       (xg_open_frame){thread->time - thread->not_own, id, sp, 0, 0, flags, ++thread->calls, 0};
-  thread->entries[thread->depth] = (xg_entry){thread->time, thread->argument, thread->waited};
+  thread->entries[thread->depth] =
+      (xg_entry){.time = thread->time, .argument = thread->argument, .waited = thread->waited};
   return &thread->frames[thread->depth];
 }
 
@@ -199,6 +204,40 @@ static bool push_counted_callers(xg_thread_log *thread, const xg_raw_event *entr
   return path.count;
 }
 
+static uint32_t watch(xg_thread_log *thread, const xg_traced *function) {
+  if (function->watched && !thread->watched++)
+    thread->watched_since = thread->collector->delivered;
+  return function->watched ? XG_FRAME_WATCHED : 0;
+}
+
+static char *label_in(const xg_entry_values *values) {
+  return values->has_label ? xg_label_of(values->label->str, values->label->len) : NULL;
+}
+
+/* Puts the spans that the top frame's call ends beneath it. Each takes the call's label, or else
+ * shows the value that joined it. */
+static void take_values(xg_thread_log *thread, xg_entry_values *values) {
+  for (unsigned i = 0; i < values->span_count; i++) {
+    struct xg_ended_span *span = &values->spans[i];
+    const xg_traced *traced = xg_traced_of(thread->collector->functions, span->id);
+    if (!traced)
+      continue;
+    xg_open_frame call = thread->frames[thread->depth], *frame = &thread->frames[thread->depth];
+    frame->id = span->id;
+    frame->own_start -= span->queued;
+    frame->flags = (call.flags & (XG_FRAME_HIDDEN | XG_FRAME_FOREIGN)) | XG_FRAME_SPAN |
+                   XG_FRAME_ARGUMENT | watch(thread, traced);
+    thread->entries[thread->depth].argument = span->queued;
+    xg_label_frame(thread, label_in(values), false);
+    xg_label_frame(thread, g_steal_pointer(&span->value), true);
+    call.chain++;
+    call.flags &= ~(uint32_t)XG_FRAME_FOREIGN;
+    *push(thread, call.id, call.sp, 0) = call;
+  }
+  xg_label_frame(thread, label_in(values), false);
+  xg_forget_values(values);
+}
+
 static xg_chain_step next_in_chain(const xg_thread_log *thread, const xg_raw_event *entry) {
   const xg_open_frame *top = &thread->frames[thread->depth];
   if (!thread->jumping || (thread->caller.return_address &&
@@ -234,17 +273,17 @@ static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint6
   function->entries++;
   collector->calls++;
   thread->not_own += collector->calibration.call_cost;
-  if (function->watched && !thread->watched++)
-    thread->watched_since = collector->delivered;
   xg_open_frame *frame =
       push(thread, id, event->sp,
            (has_counted_caller ? XG_FRAME_CALLED_BY_COUNTED : 0) |
                (followed ? XG_FRAME_FOLLOWED : 0) | (hidden ? XG_FRAME_HIDDEN : 0) |
-               (foreign ? XG_FRAME_FOREIGN : 0) | (function->watched ? XG_FRAME_WATCHED : 0) |
+               (foreign ? XG_FRAME_FOREIGN : 0) | watch(thread, function) |
                (xg_head_is(event->head, XG_RAW_ENTRY_WITH_ARGUMENT) ? XG_FRAME_ARGUMENT : 0));
   frame->return_bits = xg_stamp_return_bits(event->stamp);
   frame->chain = chain;
   thread->foreign = foreign ? thread->depth : thread->foreign;
+  if (thread->values && thread->values->id == id)
+    take_values(thread, thread->values);
   if (!collector->min_ticks)
     write_entries(thread, thread->depth);
 }
@@ -328,7 +367,9 @@ void xg_handle_unwinding(xg_thread_log *thread, uint32_t sp, uint64_t time) {
 }
 
 void xg_inherit_frames(xg_thread_log *thread, const GArray *frames, uint64_t time) {
-  thread->depth = thread->watched = 0;
+  while (thread->depth)
+    xg_drop_label(thread, thread->depth--);
+  thread->watched = 0;
   thread->jumping = false;
   thread->gap = (xg_waits){0};
   thread->told = thread->waited;

@@ -10,6 +10,8 @@
 typedef struct {
   uint64_t time, argument;
   xg_waits waited;
+  char *label; /* with XG_FRAME_LABELLED */
+  bool label_is_key;
 } xg_entry;
 
 /* What an XG_MARK_CALLER says. */
@@ -66,6 +68,7 @@ struct xg_thread_log {
 
   GByteArray *payload;
   uint64_t argument;
+  xg_entry_values *values;  /* or NULL */
   uint64_t slow_path_began; /* 0 once it has ended */
   uint64_t slow_path_ended;
   xg_gaps gaps;
@@ -116,6 +119,15 @@ xg_buffer xg_describe_buffer(const xg_thread_log *thread);
 void xg_handle_mark(xg_thread_log *thread, const xg_raw_event *mark, uint64_t time);
 /* Whether the mark needs one that another thread has still to give. */
 bool xg_mark_must_wait(const xg_thread_log *thread, const xg_raw_event *mark);
+
+/* values.c */
+
+void xg_handle_value(xg_thread_log *thread, uint32_t marked, uint64_t time);
+void xg_forget_values(xg_entry_values *values);
+void xg_free_values(xg_entry_values *values); /* accepts NULL */
+/* For the top frame, which is not in the log yet. Takes over the label, which may be NULL. */
+void xg_label_frame(xg_thread_log *thread, char *label, bool is_key);
+void xg_drop_label(xg_thread_log *thread, size_t depth);
 
 /* fast_path.c */
 

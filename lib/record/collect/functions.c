@@ -18,7 +18,7 @@ bool xg_functions_add(xg_functions *functions, xg_object *object, bool is_progra
   const uint32_t number = is_program ? 0 : MIN(functions->shared_objects + 1, XG_FDR_OBJECTS - 1);
   const uint32_t offset = MAX(functions->objects[number].count, 1) - 1;
   const size_t count = offset + object->map->function_count + 1;
-  if (count >= XG_COUNTED_FRAME)
+  if (count >= XG_FIRST_SPAN_ID)
     return false;
   functions->shared_objects += !is_program;
   functions->objects[number].by_id = g_renew(xg_traced, functions->objects[number].by_id, count);
@@ -29,6 +29,12 @@ bool xg_functions_add(xg_functions *functions, xg_object *object, bool is_progra
   *member = (xg_member){xg_object_ref(object), number << XG_OBJECT_SHIFT | offset};
   g_array_append_vals(functions->members, member, 1);
   return true;
+}
+
+xg_traced *xg_traced_span(const xg_functions *functions, uint32_t id) {
+  return id && functions->spans[id % XG_MOST_SPANS].id == id
+             ? (xg_traced *)&functions->spans[id % XG_MOST_SPANS].traced
+             : NULL;
 }
 
 void xg_functions_add_load(xg_functions *functions, xg_load load) {

@@ -3,6 +3,7 @@
 #ifndef XG_RECORD_COLLECT_FUNCTIONS_H
 #define XG_RECORD_COLLECT_FUNCTIONS_H
 
+#include "profile/labels.h"
 #include "record/sites/trampolines.h"
 
 /* What is known of some of a function's calls. */
@@ -34,6 +35,7 @@ typedef struct {
   bool left_out; /* by the budget */
   bool refused;  /* its sites cannot be patched */
   bool watched;  /* a snapshot waits for a slow call of it */
+  bool probed;   /* for --label or --span, so it stays timed */
   bool library;
   bool was_counted;
   bool has_been_slow;   /* a call of it has waited or spun for long */
@@ -85,13 +87,20 @@ typedef struct {
     uint32_t count;
   } objects[XG_FDR_OBJECTS];
   unsigned shared_objects;
+  struct {
+    uint32_t id; /* or 0 */
+    xg_traced traced;
+  } spans[XG_MOST_SPANS];
 } xg_functions;
 
-/* NULL for an id that no object has. */
+xg_traced *xg_traced_span(const xg_functions *functions, uint32_t id);
+
+/* NULL for an id that no object or span has. */
 static inline xg_traced *xg_traced_of(const xg_functions *functions, uint32_t id) {
   const uint32_t object = id >> XG_OBJECT_SHIFT & (XG_FDR_OBJECTS - 1),
                  local = id & XG_LOCAL_ID_MASK;
-  return local < functions->objects[object].count ? &functions->objects[object].by_id[local] : NULL;
+  return local < functions->objects[object].count ? &functions->objects[object].by_id[local]
+                                                  : xg_traced_span(functions, id);
 }
 
 static inline bool xg_is_traced(const xg_traced *function) {

@@ -78,9 +78,21 @@ static void on_argument(xg_thread_log *thread, uint32_t value, uint64_t time) {
     memcpy(&thread->argument, thread->payload->data, sizeof thread->argument);
 }
 
-/* A user's event stands in the log without a time of its own, so that it cannot split a gap. */
+/* A user's event stands in the log without a time of its own, so that it cannot split a gap. It
+ * labels the top frame, which only we know if the log leaves some out. */
 static void on_custom(xg_thread_log *thread, uint32_t value, uint64_t time) {
   (void)value, (void)time;
+  xg_end_jump(thread);
+  if ((thread->collector->min_ticks || thread->collector->max_depth) &&
+      !(thread->frames[thread->depth].flags & XG_FRAME_HIDDEN)) {
+    const GByteArray *text = thread->payload;
+    char *label = xg_label_of_event((const char *)text->data, text->len);
+    if (thread->written < thread->depth)
+      xg_label_frame(thread, g_steal_pointer(&label), false);
+    else
+      xg_fdr_label(&thread->collector->out, label, false);
+    g_free(label);
+  }
   xg_fdr_custom_event(&thread->collector->out, thread->payload);
 }
 
@@ -117,7 +129,7 @@ static void on_forking(xg_thread_log *thread, uint32_t number, uint64_t time) {
   GArray *frames = g_array_new(FALSE, FALSE, sizeof(xg_inherited));
   for (size_t depth = 1; depth + thread->jumping <= thread->depth; depth++) {
     const xg_open_frame *frame = &thread->frames[depth];
-    if (!(frame->flags & (XG_FRAME_JUMPED | XG_FRAME_HIDDEN | XG_FRAME_COUNTED)))
+    if (!(frame->flags & (XG_FRAME_JUMPED | XG_FRAME_HIDDEN | XG_FRAME_COUNTED | XG_FRAME_SPAN)))
       g_array_append_vals(frames, &(xg_inherited){frame->id, frame->sp}, 1);
   }
   g_hash_table_remove(thread->collector->forks, GUINT_TO_POINTER(number - REMEMBERED_FORKS));
@@ -160,6 +172,7 @@ static const struct {
     {XG_MARK_TIMER, EVEN_IF_UNHEEDED, on_timer},
     {XG_MARK_UNWOUND, ENDS_SLOW_PATH, xg_handle_unwinding},
     {XG_MARK_ARGUMENT, 0, on_argument},
+    {XG_MARK_VALUE, 0, xg_handle_value},
     {XG_MARK_CUSTOM, ENDS_SLOW_PATH, on_custom},
     {XG_MARK_TYPED, ENDS_SLOW_PATH, on_typed},
     {XG_MARK_COST, EVEN_IF_UNHEEDED, on_cost},

@@ -28,6 +28,9 @@ void xg_thread_log_free(xg_thread_log *thread) {
   xg_keyed_clear(&thread->counters);
   xg_gaps_clear(&thread->gaps);
   g_byte_array_unref(thread->payload);
+  xg_free_values(thread->values);
+  while (thread->depth)
+    xg_drop_label(thread, thread->depth--);
   g_free(thread->entries);
   g_free(thread->frames);
   g_free(thread);
@@ -38,6 +41,7 @@ void xg_collector_clear(xg_collector *collector) {
   g_clear_pointer(&collector->forks, g_hash_table_unref);
   xg_paths_clear(&collector->paths);
   xg_keyed_clear(&collector->site_tallies);
+  xg_probes_clear(&collector->probes);
   g_clear_pointer(&collector->recorder_code, g_array_unref);
   g_clear_pointer(&collector->addresses, g_hash_table_unref);
   xg_index_clear(&collector->sampled);

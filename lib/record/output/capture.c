@@ -91,14 +91,20 @@ static xg_error *read_choice(xg_snapshot_request *request, const xg_program *pro
   xg_error *error = *request->only ? xg_pattern_compile(request->only, &choice->only) : NULL;
   if (!error && *request->skip)
     error = xg_pattern_compile(request->skip, &choice->skip);
+  if (!error)
+    error = xg_probe_specs_parse(request->labels, request->spans, &choice->probes);
   if (!error && (xg_leaves_out(choice) || choice->every_call) && !program->settings->standby)
     error = xg_fail(
         "the program is being recorded already, so --every-call, --overhead, --only and --skip "
         "belong to record; or use record --standby");
+  if (!error && choice->probes && !program->settings->standby)
+    error = xg_fail("the program is being recorded already, so --label and --span belong to "
+                    "record; or use record --standby");
   if (!error && *request->library)
     error = xg_fail("the program runs under record, so --library belongs there");
   choice->only = choice->only ? choice->only : xg_pattern_ref(usual->only);
   choice->skip = choice->skip ? choice->skip : xg_pattern_ref(usual->skip);
+  choice->probes = choice->probes ? choice->probes : xg_probe_specs_ref(usual->probes);
   choice->every_call |= usual->every_call;
   choice->overhead = choice->overhead ? choice->overhead : usual->overhead;
   return error;
@@ -138,6 +144,18 @@ static void begin_log(xg_capture *capture, uint64_t max_bytes) {
   xg_recording_clear(&account);
 }
 
+static xg_error *choose(const xg_capture *capture) {
+  xg_program *program = capture->program;
+  xg_notes *notes = xg_notes_create();
+  xg_drain_all(&program->drain); /* what is left of an earlier snapshot had other probes */
+  xg_choose_all(&program->functions, &capture->choice);
+  xg_error *error = xg_program_replace_probes(program, capture->choice.probes, notes);
+  for (guint i = 0; i < notes->len && !error; i++)
+    xg_snapshot_note(capture->connection, notes->pdata[i]);
+  g_ptr_array_unref(notes);
+  return error;
+}
+
 static xg_error *start(xg_capture *capture, xg_snapshot_request *request) {
   xg_program *program = capture->program;
   const bool standby = program->settings->standby, watches = *request->function;
@@ -148,9 +166,9 @@ static xg_error *start(xg_capture *capture, xg_snapshot_request *request) {
   if (!error && !standby && !program->switched_on)
     error = xg_fail("the recording has stopped: %s", program->cut);
   if (!error && standby)
-    xg_choose_all(&program->functions, &capture->choice);
+    error = choose(capture);
   if (!error && watches)
-    error = xg_watch(&program->functions, request->function);
+    error = xg_watch(&program->functions, capture->choice.probes, request->function);
   if (error)
     return error;
   send_mapped_files(capture);
@@ -183,7 +201,8 @@ xg_capture *xg_capture_begin(const GPtrArray *programs, xg_snapshot_request *req
   xg_capture *capture = g_new0(xg_capture, 1);
   capture->connection = connection;
   request->function[XG_LONGEST_WORDS - 1] = request->only[XG_LONGEST_WORDS - 1] =
-      request->skip[XG_LONGEST_WORDS - 1] = '\0';
+      request->skip[XG_LONGEST_WORDS - 1] = request->labels[XG_LONGEST_WORDS - 1] =
+          request->spans[XG_LONGEST_WORDS - 1] = '\0';
   struct stat status;
   xg_program *program = NULL;
   xg_error *error =
@@ -220,6 +239,8 @@ static void stop_gathering(xg_capture *capture) {
   XG_EACH_TRACED(id, &program->functions) {
     xg_traced_of(&program->functions, id)->watched = false;
   }
+  for (size_t i = 0; i < XG_MOST_SPANS; i++)
+    program->functions.spans[i].traced.watched = false;
   if (!capture->gathering)
     return;
   capture->gathering = false;

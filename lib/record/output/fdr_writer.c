@@ -187,6 +187,13 @@ void xg_fdr_release(xg_fdr_writer *out, uint64_t ticks, uint64_t key, const xg_f
   end_detail(out, fields_at);
 }
 
+void xg_fdr_label(xg_fdr_writer *out, const char *label, bool is_key) {
+  const size_t fields_at = begin_detail(out, XG_LABEL_DETAIL);
+  put_text(out, label);
+  put_number(out, is_key);
+  end_detail(out, fields_at);
+}
+
 void xg_fdr_thread_name(xg_fdr_writer *out, const char *name) {
   const size_t fields_at = begin_detail(out, XG_THREAD_NAME_DETAIL);
   put_text(out, name);

@@ -74,6 +74,8 @@ void xg_fdr_wait(xg_fdr_writer *out, xg_wait_kind kind, uint64_t start, uint64_t
                  const xg_fdr_place *place, const xg_fdr_cause *cause);
 /* At that tick the thread set about waking those that wait with that key. */
 void xg_fdr_release(xg_fdr_writer *out, uint64_t ticks, uint64_t key, const xg_fdr_place *place);
+/* Of the top frame. A key is the value that joined a span. */
+void xg_fdr_label(xg_fdr_writer *out, const char *label, bool is_key);
 void xg_fdr_thread_name(xg_fdr_writer *out, const char *name);
 
 /* The thread's open calls last until `ticks`, and no further. */

@@ -18,6 +18,7 @@ typedef struct {
   uint32_t every_call;
   char function[XG_LONGEST_WORDS], only[XG_LONGEST_WORDS], skip[XG_LONGEST_WORDS];
   char library[XG_LONGEST_WORDS];
+  char labels[XG_LONGEST_WORDS], spans[XG_LONGEST_WORDS]; /* as xg_probe_specs has them */
 } xg_snapshot_request;
 
 typedef enum {

@@ -31,9 +31,10 @@ void xg_choose_woken(xg_functions *functions, const xg_choice *choice) {
   for (guint i = 0; i < functions->members->len; i++) {
     const xg_member *member = xg_member_at(functions, i);
     xg_map *map = member->object->map;
-    for (size_t j = 0; member->object->library_code && j < map->function_count; j++)
-      xg_traced_of(functions, member->id_base + map->functions[j].id)->unchosen =
-          is_unchosen(map, &map->functions[j], choice);
+    for (size_t j = 0; member->object->library_code && j < map->function_count; j++) {
+      xg_traced *function = xg_traced_of(functions, member->id_base + map->functions[j].id);
+      function->unchosen = !function->probed && is_unchosen(map, &map->functions[j], choice);
+    }
   }
 }
 
@@ -43,13 +44,18 @@ void xg_choose_all(xg_functions *functions, const xg_choice *choice) {
 }
 
 /* Shortening every name of a large program would hold up the drain. */
-static bool is_called(const xg_map_function *function, const char *wanted) {
+bool xg_is_called(const xg_map_function *function, const char *wanted) {
   const char *last_part = strrchr(wanted, ':') ? strrchr(wanted, ':') + 1 : wanted;
   return (strstr(function->name, last_part) || !g_strcmp0(function->symbol, wanted)) &&
          xg_answers_to(&(xg_function){.name = function->name, .symbol = function->symbol}, wanted);
 }
 
-xg_error *xg_watch(xg_functions *functions, const char *name) {
+xg_error *xg_watch(xg_functions *functions, const xg_probe_specs *specs, const char *name) {
+  guint span;
+  if (specs && g_ptr_array_find_with_equal_func(specs->spans, name, g_str_equal, &span)) {
+    functions->spans[span].traced.watched = true;
+    return NULL;
+  }
   GPtrArray *names = g_ptr_array_new();
   bool found = false, traced = false;
   for (guint i = 0; i < functions->members->len; i++) {
@@ -60,7 +66,7 @@ xg_error *xg_watch(xg_functions *functions, const char *name) {
       if (each->dormant || !xg_map_name(map, each))
         continue;
       g_ptr_array_add(names, (void *)each->name);
-      function->watched = is_called(each, name);
+      function->watched = xg_is_called(each, name);
       found |= function->watched;
       traced |= function->watched && xg_is_traced(function);
     }

@@ -46,13 +46,13 @@ static bool is_worth_timing(const xg_traced *function, xg_evidence evidence,
 }
 
 bool xg_is_always_short(const xg_traced *function, const xg_collector *collector) {
-  return function->timed.calls >= CALLS_TO_SEE && !function->watched &&
+  return function->timed.calls >= CALLS_TO_SEE && !function->watched && !function->probed &&
          !is_worth_timing(function, function->timed, collector);
 }
 
 bool xg_may_count(const xg_traced *function) {
   return xg_is_traced(function) && function->mode == XG_TIMED && !function->must_be_timed &&
-         !function->calls_back;
+         !function->probed && !function->calls_back;
 }
 
 /* Following costs every call a look at its exit, so it ends when timed calls no longer jump there.

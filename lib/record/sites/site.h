@@ -31,6 +31,11 @@ typedef struct {
   uint8_t aim_at, timed_aim;  /* of a function's sled: the byte that aims it, and its first value */
 } xg_site;
 
+/* For a site that belongs to a function. */
+static inline bool xg_site_is_entry(const xg_site *site) {
+  return site->operand == XG_SLED_ENTRY || site->operand == XG_SLED_ENTRY_WITH_ARGUMENT;
+}
+
 struct xg_site_provider {
   /* Appends to an array of xg_site. */
   void (*find)(xg_object *object, GArray *sites);

@@ -6,7 +6,7 @@
 
 enum { SHARED_STUBS = 32, SLED_KINDS = XG_RAW_ENTRY_WITH_ARGUMENT + 1 };
 
-_Static_assert((int)XG_FUNCTION_MODES == XG_X86_AIMS, "a sled is aimed by its function's mode");
+_Static_assert(XG_AIM_AT_PROBES + 1 == XG_X86_AIMS, "a sled is aimed by its function's mode");
 
 size_t xg_stubs_size(void) {
   const size_t bytes = SHARED_STUBS * XG_X86_STUB_BYTES +
@@ -74,9 +74,10 @@ uint64_t xg_event_stub(xg_stubs *stubs, uint32_t head, xg_hook hook) {
   return stubs->out.address + offset;
 }
 
-static uint64_t add_sled_stub(xg_stubs *stubs, xg_raw_kind kind, xg_function_mode mode) {
+static uint64_t add_sled_stub(xg_stubs *stubs, xg_raw_kind kind, unsigned aim) {
+  const xg_function_mode mode = aim == XG_AIM_AT_PROBES ? XG_TIMED : aim;
   uint32_t head = xg_function_head(stubs->id_base, kind);
-  xg_hook hook = timing_hook(stubs, head);
+  xg_hook hook = aim == XG_AIM_AT_PROBES ? XG_HOOK_SLOW : timing_hook(stubs, head);
   xg_x86_shortcut *shortcut = NULL;
   if (mode != XG_TIMED && kind == XG_RAW_ENTRY) {
     head = xg_function_head(stubs->id_base, mode == XG_FOLLOWED ? XG_RAW_FOLLOWED : XG_RAW_COUNTED);
@@ -99,7 +100,7 @@ uint64_t xg_sled_stub(xg_stubs *stubs, xg_raw_kind kind) {
   if (!stubs->of_sleds[kind]) {
     stubs->of_sleds[kind] = add_sled_stub(stubs, kind, XG_TIMED);
     for (unsigned i = 1; i < XG_X86_SLED_STUBS; i++)
-      add_sled_stub(stubs, kind, i % XG_FUNCTION_MODES);
+      add_sled_stub(stubs, kind, i % XG_X86_AIMS);
   }
   return stubs->of_sleds[kind];
 }

@@ -31,7 +31,8 @@ void xg_stubs_clear(xg_stubs *stubs);
 /* The address of a stub that stores an event with that head. */
 uint64_t xg_event_stub(xg_stubs *stubs, uint32_t head, xg_hook hook);
 /* The same for all function sleds of one kind, each of which holds its own id. It is the first of
- * a set, which has one for each xg_function_mode. */
+ * a set, which has one for each xg_function_mode, and then one for an entry that has probes. */
+enum { XG_AIM_AT_PROBES = XG_FUNCTION_MODES };
 uint64_t xg_sled_stub(xg_stubs *stubs, xg_raw_kind kind);
 /* While they are off, no site stores anything. */
 void xg_stubs_switch(const xg_stubs *stubs, bool on);

@@ -24,8 +24,11 @@ static void switch_site(const xg_image *image, xg_site *site, xg_functions *func
       xg_image_bytes(image, site->address, MAX(site->switch_at, site->aim_at) + 1U);
   volatile uint8_t *bytes = first;
   on &= !(site->aim_at && site->operand == XG_SLED_EXIT && mode == XG_COUNTED);
-  if (on && site->aim_at && bytes[site->aim_at] != site->timed_aim + mode)
-    bytes[site->aim_at] = (uint8_t)(site->timed_aim + mode);
+  const bool probed = site->id && xg_site_is_entry(site) &&
+                      xg_traced_of(functions, image->member.id_base + site->id)->probed;
+  const uint8_t aim = (uint8_t)(site->timed_aim + (probed ? XG_AIM_AT_PROBES : (unsigned)mode));
+  if (on && site->aim_at && bytes[site->aim_at] != aim)
+    bytes[site->aim_at] = aim;
   if (on != (site->state == XG_SITE_ON))
     bytes[site->switch_at] = on ? site->on : site->off;
   site->state = on ? XG_SITE_ON : XG_SITE_OFF;
@@ -37,10 +40,6 @@ static void switch_site(const xg_image *image, xg_site *site, xg_functions *func
     fill_room(image, site, first, functions);
   if (site->room_at)
     xg_x86_switch_room(first, site->room_at, site->guard_bytes, on, counts && site->room_is_filled);
-}
-
-static bool is_entry(const xg_site *site) {
-  return site->operand == XG_SLED_ENTRY || site->operand == XG_SLED_ENTRY_WITH_ARGUMENT;
 }
 
 /* A call that is timed must have its exit. So the exits change first on the way to timing, and
@@ -55,7 +54,7 @@ static void switch_function(const xg_image *image, xg_site *first, const xg_site
                            (function->mode == XG_FOLLOWED && first->mode == XG_TIMED);
   for (int pass = 0; pass < 2; pass++)
     for (xg_site *site = first; site < end; site++)
-      if ((is_entry(site) == entry_first) == (pass == 0))
+      if ((xg_site_is_entry(site) == entry_first) == (pass == 0))
         switch_site(image, site, functions, on, function->mode);
 }
 

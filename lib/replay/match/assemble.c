@@ -33,7 +33,7 @@ static bool link_calls(path stack, xg_call *call, const xg_call *end, uint32_t a
     call->flags &= ~(uint32_t)XG_RECURSIVE;
     if (XG_UNLIKELY(call->flags & (XG_WAIT | XG_UNTIMED))) {
       if (call->flags & XG_DETAIL)
-        stack.details[call->self].owner = call->caller;
+        stack.details[call->self].owner = stack.details[call->self].origin = call->caller;
       if (call->flags & XG_WAIT)
         continue;
       nonrecursive = false;
@@ -129,6 +129,6 @@ xg_error *xg_assemble(xg_batch_builder *builder) {
   batch->strands = builder->strands.items;
   batch->strand_count = builder->strands.count;
   batch->call_count = builder->calls.count;
-  batch->arguments = builder->arguments.items;
+  batch->data = builder->data.items;
   return NULL;
 }

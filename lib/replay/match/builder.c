@@ -3,8 +3,10 @@
 void xg_builder_reset(xg_batch_builder *builder, bool timed) {
   builder->timed = timed;
   builder->strands.count = builder->parts.count = builder->calls.count = builder->earlier.count = 0;
-  builder->groups.count = builder->going_on.count = builder->beneath.count =
-      builder->arguments.count = builder->detail_frames.count = 0;
+  builder->groups.count = builder->going_on.count = builder->beneath.count = builder->data.count =
+      builder->detail_frames.count = 0;
+  if (builder->labels)
+    g_string_chunk_clear(builder->labels);
   builder->batch.has_details = builder->batch.has_blocking = builder->batch.has_causes = false;
   builder->batch.depth_limit = UINT32_MAX;
 }
@@ -19,7 +21,8 @@ void xg_builder_clear(xg_batch_builder *builder) {
   g_free(builder->frames.items);
   g_free(builder->going_on.items);
   g_free(builder->beneath.items);
-  g_free(builder->arguments.items);
+  g_free(builder->data.items);
+  g_clear_pointer(&builder->labels, g_string_chunk_free);
   g_free(builder->detail_frames.items);
   g_free(builder->path);
   g_free(builder->levels);
@@ -27,12 +30,20 @@ void xg_builder_clear(xg_batch_builder *builder) {
   xg_known_functions_clear(&builder->known);
 }
 
-uint32_t xg_builder_add_argument(xg_batch_builder *builder, uint64_t argument) {
-  if (builder->arguments.count == UINT32_MAX >> XG_ARGUMENT_SHIFT ||
-      !XG_ROOM_FOR(builder->arguments, 1))
-    return 0;
-  builder->arguments.items[builder->arguments.count++] = argument;
-  return (uint32_t)builder->arguments.count << XG_ARGUMENT_SHIFT;
+xg_call_data *xg_builder_data(xg_batch_builder *builder, xg_call *call) {
+  if (!(call->flags >> XG_DATA_SHIFT)) {
+    if (builder->data.count == UINT32_MAX >> XG_DATA_SHIFT || !XG_ROOM_FOR(builder->data, 1))
+      return NULL;
+    builder->data.items[builder->data.count++] = (xg_call_data){0};
+    call->flags |= (uint32_t)builder->data.count << XG_DATA_SHIFT;
+  }
+  return &builder->data.items[(call->flags >> XG_DATA_SHIFT) - 1];
+}
+
+const char *xg_builder_keep_text(xg_batch_builder *builder, const char *text) {
+  if (text && !builder->labels)
+    builder->labels = g_string_chunk_new(16384);
+  return text ? g_string_chunk_insert(builder->labels, text) : NULL;
 }
 
 xg_call *xg_put_wait(xg_batch_builder *builder, size_t index, const xg_event *event, uint64_t start,

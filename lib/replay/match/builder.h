@@ -70,8 +70,10 @@ typedef struct {
   XG_LIST(xg_group) groups;
   XG_LIST(xg_pending_frame) frames;
   XG_LIST(uint32_t) going_on, beneath, detail_frames;
-  XG_LIST(uint64_t) arguments;
-  uint32_t *path, *levels; /* see `path` in assemble.c */
+  XG_LIST(xg_call_data) data;
+  GStringChunk *labels;      /* or NULL */
+  const GPtrArray *payloads; /* the piece's */
+  uint32_t *path, *levels;   /* see `path` in assemble.c */
   size_t path_capacity, level_capacity;
   uint32_t *next_stretches; /* by stretch: the next of its strand, or 0 */
   size_t next_stretch_capacity;
@@ -82,8 +84,10 @@ typedef struct {
 
 void xg_builder_reset(xg_batch_builder *builder, bool timed);
 void xg_builder_clear(xg_batch_builder *builder);
-/* Keeps the argument, and returns the flags that refer to it: none if there is no room. */
-uint32_t xg_builder_add_argument(xg_batch_builder *builder, uint64_t argument);
+/* A call's data, which is made if need be. NULL if there is no room. */
+xg_call_data *xg_builder_data(xg_batch_builder *builder, xg_call *call);
+/* A copy that lives as long as the batch. Passes NULL through. */
+const char *xg_builder_keep_text(xg_batch_builder *builder, const char *text);
 xg_call *xg_put_wait(xg_batch_builder *builder, size_t index, const xg_event *event, uint64_t start,
                      uint32_t depth);
 /* For the event of a count or a sample. */

@@ -26,10 +26,13 @@ xg_error *xg_number_details(xg_batch_builder *builder, xg_piece *piece, const xg
                             xg_registry *registry) {
   builder->batch.details = piece->details.items;
   builder->batch.texts = piece->texts.items;
+  builder->payloads = piece->payloads;
   xg_error *error = NULL;
   for (size_t i = 0; i < piece->details.count && !error; i++) {
     xg_log_detail *detail = &piece->details.items[i];
     const uint32_t *ids = piece->frames.items + detail->first_frame;
+    if (detail->kind == XG_LABEL_DETAIL)
+      continue;
     builder->batch.has_causes |= detail->kind >= XG_WAIT_DETAIL;
     if (detail->kind == XG_WAIT_DETAIL)
       continue;

@@ -1,5 +1,6 @@
 #include "replay/match/join.h"
 
+#include "replay/match/labels.h"
 #include "support/limits.h"
 
 /* One strand being joined. */
@@ -49,19 +50,18 @@ static xg_error *take_group(joining *job, xg_group *group) {
     thread->time = group->time;
   for (uint32_t i = 0; i < group->frame_count && !error; i++) {
     const xg_pending_frame *open = &job->builder->frames.items[group->first_frame + i];
-    const uint64_t *argument =
-        xg_argument(&(xg_batch){.arguments = job->builder->arguments.items}, open->call);
     error = xg_thread_push(
         thread, &(xg_frame){.start = open->start,
                             .spent = open->spent,
-                            .argument = argument ? *argument : 0,
                             .function = open->call->function,
                             .id = open->id,
                             .chain = open->chain,
                             .call = (uint32_t)(open->call - job->builder->calls.items),
                             .flags = open->call->flags & (XG_GUESSED_CALLER | XG_ENCLOSING),
-                            .has_argument = argument,
                             .first_at_depth = open->call == first_at_depth});
+    if (!error)
+      thread->frames[thread->depth].data =
+          xg_copy_data(xg_data_of(&(xg_batch){.data = job->builder->data.items}, open->call));
   }
   return error;
 }
@@ -101,8 +101,13 @@ static xg_error *end_top(joining *job, uint64_t time, unsigned flags) {
                                              job->joiner->rules->correction));
   if (job->builder->timed)
     *times = (xg_times){frame->start, time};
-  call->flags |=
-      flags | (frame->has_argument ? xg_builder_add_argument(job->builder, frame->argument) : 0);
+  call->flags |= flags;
+  xg_call_data *data = frame->data ? xg_builder_data(job->builder, call) : NULL;
+  if (data) {
+    *data = *frame->data;
+    data->label = xg_builder_keep_text(job->builder, data->label);
+  }
+  g_free(frame->data);
   xg_thread_pop(job->thread);
   return NULL;
 }
@@ -179,6 +184,13 @@ static size_t depth_of(const joining *job, uint32_t id) {
   const xg_thread *thread = job->thread;
   if (thread->frames[thread->depth].id == id)
     return thread->depth;
+  const xg_label_rows *rows = job->joiner->rules->rows;
+  if (rows && xg_index_find(&rows->origins, id)) { /* its frames go by the numbers of its rows */
+    size_t depth = thread->depth;
+    while (depth && thread->frames[depth].id != id)
+      depth--;
+    return depth;
+  }
   id &= ~job->joiner->rules->counted_bit;
   uint32_t function = xg_known_number(&job->builder->known, id);
   return xg_thread_find(thread, function ? function : xg_registry_find(job->joiner->registry, id));
@@ -203,13 +215,68 @@ static xg_error *take_exit(joining *job, const xg_event *event) {
   return NULL;
 }
 
-/* The runtime writes an argument even when it dropped the entry; such a one finds no frame. */
-static void take_argument(xg_frame *frame, const xg_event *event) {
-  if (frame->awaits_argument && frame->id == event->id) {
-    frame->argument = event->time;
-    frame->has_argument = true;
-    frame->awaits_argument = false;
+/* For a frame that began in this strand. */
+static xg_error *give_row(joining *job, size_t depth, const char *label) {
+  const xg_frame *frame = &job->thread->frames[depth];
+  uint32_t *function = &job->builder->calls.items[frame->call].function;
+  xg_error *error = xg_learn_row(job->builder, job->joiner->rules, job->joiner->registry, frame->id,
+                                 label, function);
+  return error || *function == frame->function ? error
+                                               : xg_thread_rename(job->thread, depth, *function);
+}
+
+static uint64_t key_of(const xg_thread *thread, size_t depth) {
+  return xg_call_key(thread->id, depth, thread->frames[depth].start);
+}
+
+static xg_error *add_data(joining *job, const xg_event *event) {
+  const xg_match_rules *rules = job->joiner->rules;
+  const size_t depth = job->thread->depth;
+  xg_frame *frame = &job->thread->frames[depth];
+  if (!depth)
+    return NULL;
+  xg_call_data data = frame->data ? *frame->data : (xg_call_data){0};
+  const bool relabelled = xg_add_to_data(job->builder, rules, event, frame->id, &data);
+  xg_call_data *old = frame->data;
+  frame->data = xg_copy_data(&data);
+  g_free(old);
+  if (!relabelled || data.source == XG_LABEL_OF_KEY)
+    return NULL;
+  if (depth > job->base)
+    return give_row(job, depth, data.label);
+  return !rules->surveyed_rows ||
+                 xg_keep_late_label(rules->surveyed_rows, key_of(job->thread, depth), data.label)
+             ? NULL
+             : xg_fail_memory();
+}
+
+static xg_error *give_late_rows(joining *job) {
+  const xg_label_rows *rows = job->joiner->rules->rows;
+  xg_error *error = NULL;
+  for (size_t depth = job->base + 1; rows && depth <= job->thread->depth && !error; depth++) {
+    const char *label = xg_late_label(rows, key_of(job->thread, depth));
+    error = label ? give_row(job, depth, label) : NULL;
   }
+  return error;
+}
+
+/* The runtime writes an argument even when it dropped the entry; such a one finds no frame. */
+static xg_error *take_argument(joining *job, const xg_event *event) {
+  xg_frame *frame = &job->thread->frames[job->thread->depth];
+  if (!frame->awaits_argument || frame->id != event->id)
+    return NULL;
+  frame->awaits_argument = false;
+  return add_data(job, event);
+}
+
+/* A function that has jumped away has no more to say. An empty wait fills a detail's slot. */
+static xg_error *take_label(joining *job, const xg_event *event, uint32_t call) {
+  xg_thread *thread = job->thread;
+  xg_error *error = end_jump(job, thread->jump.time, 0);
+  if (xg_event_makes_call(event))
+    xg_put_wait(job->builder, call, &(xg_event){.id = XG_IN_TRACER}, thread->time,
+                (uint32_t)thread->depth + 1);
+  return error ? error : add_data(job, event);
 }
 
 /* If a thread blocks right after a jump into untraced code, it most likely blocked in that code. So
@@ -229,11 +296,21 @@ static xg_error *take_wait(joining *job, const xg_event *event, uint32_t call) {
   return in_jump ? end_jump(job, thread->time, XG_GUESSED_END) : error;
 }
 
+static uint32_t origin_of_top(const joining *job) {
+  const xg_frame *top = &job->thread->frames[job->thread->depth];
+  const xg_label_rows *rows = job->joiner->rules->rows;
+  return rows && xg_index_find(&rows->origins, top->id)
+             ? xg_registry_find(job->joiner->registry, top->id)
+             : top->function;
+}
+
 /* A pending jump has ended, unless the detail may lie between it and its target. */
 static xg_error *take_detail(joining *job, const xg_event *event, uint32_t call) {
   xg_thread *thread = job->thread;
   const xg_batch *batch = &job->builder->batch;
   const xg_log_detail *detail = &batch->details[event->id];
+  if (detail->kind == XG_LABEL_DETAIL)
+    return take_label(job, event, call);
   if (detail->kind == XG_WAIT_DETAIL) {
     thread->time = detail->time;
     xg_error *error =
@@ -241,9 +318,8 @@ static xg_error *take_detail(joining *job, const xg_event *event, uint32_t call)
     job->builder->calls.items[call].self = event->id + 1;
     return error;
   }
-  const bool in_jump = !xg_is_count(detail)
-                           ? detail->time <= thread->jump.time
-                           : *xg_frames_of(batch, detail) == thread->frames[thread->depth].function;
+  const bool in_jump = !xg_is_count(detail) ? detail->time <= thread->jump.time
+                                            : *xg_frames_of(batch, detail) == origin_of_top(job);
   xg_error *error = in_jump ? NULL : end_jump(job, thread->jump.time, 0);
   xg_put_detail(job->builder, call, event, (uint32_t)thread->depth + 1, job->muted ? XG_MUTED : 0);
   return error;
@@ -271,8 +347,9 @@ static xg_error *take_loose(joining *job, const xg_event *event, uint32_t call) 
   xg_thread *thread = job->thread;
   switch (event->kind) {
   case XG_ARGUMENT:
-    take_argument(&thread->frames[thread->depth], event);
-    return NULL;
+    return take_argument(job, event);
+  case XG_CUSTOM_EVENT:
+    return take_label(job, event, call);
   case XG_WAITED:
     return take_wait(job, event, call);
   case XG_DETAILED:
@@ -350,6 +427,8 @@ xg_error *xg_join(xg_joiner *joiner, xg_batch_builder *builder) {
       if (!error && group->loose)
         error = take_loose(&job, group->loose, group->end_call);
     }
+    if (!error)
+      error = give_late_rows(&job);
     if (!error)
       error = end_strand(&job, parts);
   }

@@ -1,5 +1,6 @@
 /* Pairs entries with exits, without knowing the stack beneath them. Any event that would need that
  * stack, or a rule for recovering, is left loose for the join, and pairing begins afresh. */
+#include "replay/match/labels.h"
 #include "replay/match/pairing.h"
 
 /* The thread's time must be the same as if the join had taken the events before `end` itself. */
@@ -48,6 +49,18 @@ static xg_error *leave_loose(xg_pairing *job, const xg_event *event) {
   return end_group(job, event);
 }
 
+static xg_error *add_data(xg_pairing *job, const xg_event *event) {
+  xg_call *call = job->top->call;
+  xg_event exit;
+  memcpy(&exit, &job->top->awaited, sizeof job->top->awaited);
+  xg_call_data *data = xg_builder_data(job->builder, call);
+  return data && xg_add_to_data(job->builder, job->rules, event, exit.id, data) &&
+                 data->source > XG_LABEL_OF_KEY
+             ? xg_learn_row(job->builder, job->rules, job->registry, exit.id, data->label,
+                            &call->function)
+             : NULL;
+}
+
 /* Each of these returns the next event, or the same event to leave it loose. */
 
 static const xg_event *take_entry(xg_pairing *job, const xg_event *event, const xg_event *end,
@@ -63,7 +76,7 @@ static const xg_event *take_entry(xg_pairing *job, const xg_event *event, const 
     return next;
   xg_call *call = xg_pair_entry(job, event, function);
   call->flags |= flags;
-  call->flags |= with_argument ? xg_builder_add_argument(job->builder, next->time) : 0;
+  *error = with_argument ? add_data(job, next) : NULL;
   return next + with_argument;
 }
 
@@ -82,6 +95,8 @@ static const xg_event *take_wait(xg_pairing *job, const xg_event *event) {
 }
 
 static const xg_event *take_detail(xg_pairing *job, const xg_event *event) {
+  if (job->builder->batch.details[event->id].kind == XG_LABEL_DETAIL)
+    return event + 1;
   if (job->builder->batch.details[event->id].kind == XG_WAIT_DETAIL)
     return job->marked ? event : event + 1;
   if (job->after_loose_jump)
@@ -93,6 +108,12 @@ static const xg_event *take_detail(xg_pairing *job, const xg_event *event) {
 
 static const xg_event *take_event(xg_pairing *job, const xg_event *event, const xg_event *end,
                                   xg_error **error) {
+  if (event->kind != XG_ARGUMENT && xg_is_label(job->builder, job->rules, event)) {
+    if (job->after_loose_jump || job->top == job->floor)
+      return event;
+    *error = add_data(job, event);
+    return event + 1;
+  }
   if (event->kind == XG_CUSTOM_EVENT || event->kind == XG_TYPED_EVENT)
     return event + 1;
   if (event->kind == XG_DETAILED)

@@ -2,6 +2,7 @@
 #ifndef XG_REPLAY_MATCH_RULES_H
 #define XG_REPLAY_MATCH_RULES_H
 
+#include "replay/label_rows.h"
 #include "replay/match/durations.h"
 #include "support/containers/index.h"
 
@@ -20,6 +21,10 @@ typedef struct {
   xg_correction correction;
   bool in_file_order; /* see xg_replay */
   bool timed;         /* see xg_reducer */
+  bool has_spans, counts_queues;
+  bool keeps_labels, events_label; /* the second: custom events are labels */
+  const xg_label_rows *rows;       /* these two as in xg_replay */
+  xg_label_rows *surveyed_rows;
 } xg_match_rules;
 
 #endif

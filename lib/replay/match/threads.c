@@ -2,6 +2,8 @@
 
 #include "support/limits.h"
 
+#include <string.h>
+
 /* A table for every thread would take threads times functions. So only the first few threads and
  * deep stacks keep theirs; for the others, refilling a shared table at each switch costs little. */
 enum { KEEPING_THREADS = 32 };
@@ -72,6 +74,29 @@ xg_error *xg_thread_push(xg_thread *thread, const xg_frame *frame) {
   return NULL;
 }
 
+xg_error *xg_thread_rename(xg_thread *thread, size_t depth, uint32_t function) {
+  const size_t top = thread->depth;
+  while (thread->depth >= depth)
+    xg_thread_pop(thread);
+  thread->frames[depth].function = function;
+  xg_error *error = NULL;
+  while (thread->depth < top && !error) {
+    const xg_frame frame = thread->frames[thread->depth + 1];
+    error = xg_thread_push(thread, &frame);
+  }
+  return error;
+}
+
+xg_call_data *xg_copy_data(const xg_call_data *data) {
+  if (!data)
+    return NULL;
+  const size_t size = data->label ? strlen(data->label) + 1 : 0;
+  xg_call_data *copy = g_malloc(sizeof *copy + size);
+  *copy = *data;
+  copy->label = size ? memcpy(copy + 1, data->label, size) : NULL;
+  return copy;
+}
+
 void xg_threads_next_input(xg_threads *threads) {
   size_t seen = threads->earlier + threads->all.count;
   xg_threads_clear(threads);
@@ -81,6 +106,8 @@ void xg_threads_next_input(xg_threads *threads) {
 void xg_threads_clear(xg_threads *threads) {
   xg_thread *all = threads->all.rows;
   for (size_t i = 0; i < threads->all.count; i++) {
+    for (size_t depth = 1; depth <= all[i].depth; depth++)
+      g_free(all[i].frames[depth].data);
     g_free(all[i].frames);
     g_free(all[i].outermost.items);
     g_free(all[i].topmost.depths);

@@ -9,13 +9,13 @@
 typedef struct {
   uint64_t start;
   xg_spent spent;
-  uint64_t argument;
+  xg_call_data *data; /* owned, with its label; or NULL */
   uint32_t function, id;
   uint32_t previous; /* the depth of the same function further down, or 0 */
   uint32_t chain;    /* how many frames just beneath it have jumped, and end with it */
   uint32_t call;     /* its index among the calls of the batch that it began in */
   uint16_t flags;    /* those of its call */
-  bool awaits_argument, has_argument;
+  bool awaits_argument;
   bool first_at_depth; /* no frame was as deep before it */
 } xg_frame;
 
@@ -51,8 +51,13 @@ xg_error *xg_threads_switch(xg_threads *threads, uint32_t process, uint32_t id);
 void xg_threads_next_input(xg_threads *threads);
 void xg_threads_clear(xg_threads *threads);
 
+/* A copy in one block of memory. Passes NULL through. */
+xg_call_data *xg_copy_data(const xg_call_data *data);
+
 /* These need the current thread. */
 xg_error *xg_thread_push(xg_thread *thread, const xg_frame *frame);
+/* Gives the frame at that depth another function. */
+xg_error *xg_thread_rename(xg_thread *thread, size_t depth, uint32_t function);
 xg_error *xg_fail_too_deep(const xg_thread *thread);
 
 static inline void xg_thread_pop(xg_thread *thread) {

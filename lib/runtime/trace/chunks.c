@@ -179,7 +179,7 @@ static size_t copy_known(const xg_thread *thread, void *to, const char *from, si
   return size;
 }
 
-static size_t copy_mapped(const xg_thread *thread, void *to, const char *from, size_t size) {
+size_t xg_copy_mapped(const xg_thread *thread, void *to, const char *from, size_t size) {
   if (!thread->may_call)
     return 0;
   const struct iovec ours = {to, size}, theirs = {(void *)from, size};
@@ -208,7 +208,7 @@ bool xg_add_payload(xg_thread *thread, const void *bytes, size_t size) {
 }
 
 bool xg_add_memory(xg_thread *thread, uint64_t address, size_t size) {
-  return add_parts(thread, (const char *)address, size, copy_mapped);
+  return add_parts(thread, (const char *)address, size, xg_copy_mapped);
 }
 
 static bool lacks_rseq(void) {

@@ -28,11 +28,13 @@ long xg_map_first_segment(int arena_fd) {
     return mapping;
   XG_SYSTEM_CALL(SYS_madvise, mapping, size, MADV_DONTDUMP);
   xg_shared = (xg_arena *)mapping;
-  add_segment(mapping);
+  add_segment(mapping + (long)sizeof(xg_arena) - XG_PAGE_BYTES);
   return 0;
 }
 
 void xg_release_segments(void) {
+  if (xg_shared)
+    xg_unmap(xg_shared, sizeof(xg_arena) - XG_PAGE_BYTES);
   xg_shared = NULL;
   while (segment_count)
     xg_unmap((char *)segments[--segment_count] - XG_PAGE_BYTES, XG_PAGE_BYTES + sizeof(xg_segment));

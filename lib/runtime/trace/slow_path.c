@@ -94,16 +94,19 @@ unsigned xg_slow_path(const xg_registers *registers) {
   if (!xg_enter(thread))
     return 0;
   thread->counting.events++;
-  const bool names_caller =
-      xg_shared->names_callers && (xg_head_is(registers->head, XG_RAW_ENTRY) ||
-                                   xg_head_is(registers->head, XG_RAW_ENTRY_WITH_ARGUMENT));
+  const bool enters = xg_head_is(registers->head, XG_RAW_ENTRY) ||
+                      xg_head_is(registers->head, XG_RAW_ENTRY_WITH_ARGUMENT);
+  const bool names_caller = xg_shared->names_callers && enters;
   const bool marked = xg_mark_slow_path(thread, time);
   if (marked) {
     xg_tend_timer(thread, time);
     xg_tend_name(thread, time);
   }
-  bool stores = marked && add_extras(thread, registers);
-  if (stores && (thread->owner_tid || thread->lacks_rseq || thread->fork)) {
+  /* A hook that finds no room comes here again, and a span must not start or end twice. */
+  bool of_span = false;
+  bool stores = marked && add_extras(thread, registers) &&
+                (!enters || xg_add_values(thread, registers, &of_span));
+  if (stores && (thread->owner_tid || thread->lacks_rseq || thread->fork || of_span)) {
     if (names_caller)
       xg_add_caller(thread, registers);
     xg_add_event(thread, (xg_raw_event){xg_stamp(xg_now(), registers->return_address),

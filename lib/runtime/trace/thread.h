@@ -106,6 +106,8 @@ bool xg_add_mark(xg_thread *thread, xg_mark mark, uint32_t value, uint64_t time)
 bool xg_add_payload(xg_thread *thread, const void *bytes, size_t size);
 /* Reads as far as the memory is mapped. It takes a system call. */
 bool xg_add_memory(xg_thread *thread, uint64_t address, size_t size);
+/* Likewise, but to memory of our own. Returns how many bytes there were. */
+size_t xg_copy_mapped(const xg_thread *thread, void *to, const char *from, size_t size);
 /* Of an empty chunk, only the stamp is an event's. */
 xg_raw_event xg_last_event(const xg_thread *thread);
 
@@ -122,6 +124,11 @@ void xg_add_caller(xg_thread *thread, const xg_registers *entry);
 unsigned xg_slow_path(const xg_registers *registers);
 /* Begins the thread if need be, and marks that the recorder has been busy since `time`. */
 bool xg_mark_slow_path(xg_thread *thread, uint64_t time);
+
+/* values.c */
+
+/* Stores what the probes at this entry ask for. Sets *of_span if one of them is a span's. */
+bool xg_add_values(xg_thread *thread, const xg_registers *entry, bool *of_span);
 
 /* usage.c */
 

@@ -156,6 +156,14 @@ xg_location xg_binary_locate(xg_binary *binary, uint64_t address) {
   return location;
 }
 
+bool xg_binary_function(xg_binary *binary, uint64_t address, Dwarf_Die *function) {
+  return debug_info_of(binary) && xg_debug_info_function(binary->debug_info, address, function);
+}
+
+Dwarf *xg_binary_dwarf(xg_binary *binary) {
+  return debug_info_of(binary) ? xg_debug_info_dwarf(binary->debug_info) : NULL;
+}
+
 xg_code *xg_binary_code(xg_binary *binary) {
   if (!binary->code)
     binary->code = xg_code_open(binary->elf, symbol_file_of(binary));

@@ -29,6 +29,11 @@ uint32_t xg_binary_call_line(xg_binary *binary, uint64_t function, uint64_t addr
 void xg_binary_frames(xg_binary *binary, uint64_t function, uint64_t address,
                       xg_frame_visitor *visit, void *context);
 
+/* The debug information of the function that starts at `address`. False if there is none. */
+bool xg_binary_function(xg_binary *binary, uint64_t address, Dwarf_Die *function);
+/* All of it, or NULL. */
+Dwarf *xg_binary_dwarf(xg_binary *binary);
+
 xg_code *xg_binary_code(xg_binary *binary);
 
 #endif

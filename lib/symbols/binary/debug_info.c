@@ -168,6 +168,18 @@ static Dwarf_Die *find_function(xg_debug_info *info, Dwarf_CU *unit, uint64_t ad
   return number ? &described_at(info, number)->entry : NULL;
 }
 
+bool xg_debug_info_function(xg_debug_info *info, uint64_t address, Dwarf_Die *function) {
+  Dwarf_CU *unit = find_unit(info, address);
+  const Dwarf_Die *found = unit ? find_function(info, unit, address) : NULL;
+  if (found)
+    *function = *found;
+  return found;
+}
+
+Dwarf *xg_debug_info_dwarf(const xg_debug_info *info) {
+  return info->dwarf;
+}
+
 static const char *symbol_of(Dwarf_Die *function) {
   const char *symbol = text_attribute(function, DW_AT_linkage_name);
   return symbol ? symbol : text_attribute(function, DW_AT_name);

@@ -4,7 +4,9 @@
 
 #include "profile/profile.h"
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct xg_debug_info xg_debug_info;
@@ -17,6 +19,8 @@ void xg_debug_info_close(xg_debug_info *info); /* accepts NULL */
 const char *xg_debug_info_symbol(xg_debug_info *info, uint64_t address);
 xg_location xg_debug_info_locate(xg_debug_info *info, uint64_t address);
 uint32_t xg_debug_info_call_line(xg_debug_info *info, uint64_t function, uint64_t address);
+bool xg_debug_info_function(xg_debug_info *info, uint64_t address, Dwarf_Die *function);
+Dwarf *xg_debug_info_dwarf(const xg_debug_info *info);
 
 /* Gets the function's own line with a NULL symbol, and then each function that is inlined at the
  * address, outermost first, with where it is declared and its line. Unknown lines are 0. */

@@ -299,13 +299,26 @@ static void tell_apart(label *items, size_t count, unsigned nesting) {
       break;
 }
 
+/* Where a row of --by-label has " [label]", or else the name's end. */
+static const char *label_suffix(const xg_function *function) {
+  const char *end = strchr(function->name, '\0');
+  const size_t size = function->label ? strlen(function->label) + strlen(" []") : 0;
+  return size < (size_t)(end - function->name) && g_str_has_prefix(end - size, " [") ? end - size
+                                                                                     : end;
+}
+
+static char *without_label(const xg_function *function) {
+  return g_strndup(function->name, (gsize)(label_suffix(function) - function->name));
+}
+
 /* With a symbol, the demangler knows exactly where the return type ends. */
 static GArray *parts_of(const xg_function *function) {
   char *signature = function->symbol ? xg_llvm_signature(function->symbol) : NULL;
-  const char *found = signature ? strstr(function->name, signature) : NULL;
-  char *name =
-      found ? g_strndup(found, strlen(signature) + strcspn(found + strlen(signature), ")"))
-            : g_strndup(function->name, (gsize)(xg_part_suffix(function->name) - function->name));
+  char *whole = without_label(function);
+  const char *found = signature ? strstr(whole, signature) : NULL;
+  char *name = found ? g_strndup(found, strlen(signature) + strcspn(found + strlen(signature), ")"))
+                     : g_strndup(whole, (gsize)(xg_part_suffix(whole) - whole));
+  g_free(whole);
   GArray *parts = xg_name_parts(name);
   g_free(name);
   free(signature);
@@ -313,7 +326,9 @@ static GArray *parts_of(const xg_function *function) {
 }
 
 static char *finish_name(label *item, const xg_function *function) {
-  char *bare = finish_label(item), *name = g_strconcat(bare, xg_part_suffix(function->name), NULL);
+  char *bare = finish_label(item), *whole = without_label(function);
+  char *name = g_strconcat(bare, xg_part_suffix(whole), label_suffix(function), NULL);
+  g_free(whole);
   g_free(bare);
   return name;
 }

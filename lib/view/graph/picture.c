@@ -46,6 +46,12 @@ static void add_open(GString *lines, const xg_calls *calls) {
     g_string_append_printf(new_line(lines), "%s open", xg_human_count((double)calls->open).text);
 }
 
+static void add_queued(GString *lines, const xg_profile *profile, const xg_calls *calls) {
+  if (calls->queued)
+    g_string_append_printf(new_line(lines), "queued %s",
+                           xg_profile_human(profile, (double)calls->queued).text);
+}
+
 static void add_all_values(GString *lines, const xg_profile *profile, const xg_calls *calls) {
   static const xg_stat_kind kinds[] = {XG_STAT_COUNT,      XG_STAT_TOTAL, XG_STAT_SELF,
                                        XG_STAT_SUM,        XG_STAT_MEAN,  XG_STAT_MIN,
@@ -58,6 +64,7 @@ static void add_all_values(GString *lines, const xg_profile *profile, const xg_c
         add_value(lines, profile, calls, XG_PERCENTILE(profile->percentiles[slot]), true);
   }
   add_open(lines, calls);
+  add_queued(lines, profile, calls);
   if (calls->idle_total)
     g_string_append_printf(lines, "\nidle %s",
                            xg_profile_human(profile, (double)calls->idle_total).text);
@@ -141,6 +148,7 @@ static char *function_detail(const xg_graph_view *view, const xg_function *funct
   if (share_of(profile, blocked) >= notable_self || blocked > calls->total / 10)
     g_string_append_printf(new_line(lines), "blocked %s",
                            xg_profile_human(profile, (double)blocked).text);
+  add_queued(lines, profile, calls);
   add_open(lines, calls);
   if (function->guessed)
     g_string_append(lines, lines->len ? " ?" : "?");

@@ -2,6 +2,7 @@
 
 #include "support/text/text.h"
 #include "symbols/names/short_names.h"
+#include "view/tail/requests.h"
 #include "view/tail/words.h"
 #include "view/waits.h"
 
@@ -209,6 +210,12 @@ xg_picture *xg_tail_picture(const xg_tail *tail, const xg_look *look) {
     char *story = xg_wait_story(&look->source, tail->profile, tail->waits, explanation->waits.rows);
     xg_picture_caption(job.picture, "%s", story);
     g_free(story);
+  }
+  char *sentences[] = {xg_tail_chief_label(explanation), xg_tail_meanwhile(tail, explanation)};
+  for (size_t i = 0; i < G_N_ELEMENTS(sentences); i++) {
+    if (sentences[i])
+      xg_picture_caption(job.picture, "%s", sentences[i]);
+    g_free(sentences[i]);
   }
   xg_picture_caption_recording(job.picture, tail->profile);
   if (look->filters)

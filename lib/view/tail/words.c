@@ -51,8 +51,10 @@ static xg_human time_per_call(const xg_tail *tail, const xg_cause *cause, xg_usa
 }
 
 const char *xg_tail_state(const xg_tail *tail, xg_cause_state state) {
-  static const char *const names[] = {
-      [XG_WAS_RUNNING] = "running", [XG_WAS_BLOCKED] = "blocked", [XG_WAS_PREEMPTED] = "preempted"};
+  static const char *const names[] = {[XG_WAS_RUNNING] = "running",
+                                      [XG_WAS_BLOCKED] = "blocked",
+                                      [XG_WAS_PREEMPTED] = "preempted",
+                                      [XG_WAS_QUEUED] = "queued"};
   return tail->profile->recording.knows_waits ? names[state] : NULL;
 }
 
@@ -95,6 +97,9 @@ char *xg_tail_reason(const xg_tail *tail, const xg_explanation *explanation,
   if (cause->function == XG_ROOT)
     return g_strdup("ready to run, but the processors were busy");
   const xg_human after = time_per_call(tail, cause, cause->affected, cause->affected_calls);
+  if (cause->state == XG_WAS_QUEUED)
+    return g_strdup_printf("longer in the queue (%s → %s)", time_of(tail, cause->typical.self).text,
+                           time_of(tail, cause->affected.self).text);
   if (cause->kind == XG_ONLY_IN_SLOW && cause->affected.calls == 0)
     return g_strdup("not seen in typical calls");
   if (cause->kind == XG_ONLY_IN_SLOW)

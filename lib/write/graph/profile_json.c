@@ -38,6 +38,7 @@ static void write_sampling(xg_json *json, const xg_calls *calls) {
     xg_json_unsigned(json, "samples", calls->samples);
   if (calls->self_sampled)
     xg_json_unsigned(json, "self_samples", calls->self_samples);
+  write_nonzero(json, "queued", calls->queued);
   write_nonzero(json, "idle", calls->idle);
   write_nonzero(json, "idle_total", calls->idle_total);
 }
@@ -91,6 +92,8 @@ static void write_function(xg_json *json, const xg_profile *profile, const xg_fu
   xg_json_open_object(json, NULL);
   xg_json_unsigned(json, "id", function->id);
   xg_json_string(json, "name", function->name);
+  write_known_text(json, "label", function->label);
+  write_flag(json, "span", function->span);
   write_flag(json, "unnamed", function->unnamed);
   if (g_strcmp0(function->symbol, function->name) != 0)
     write_known_text(json, "symbol", function->symbol);

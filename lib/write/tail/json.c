@@ -1,6 +1,7 @@
 /* The explanation of a tail, for programs. docs/json.md lists the fields. */
 #include "profile/threads.h"
 #include "view/look.h"
+#include "view/tail/requests.h"
 #include "view/tail/words.h"
 #include "write/place.h"
 #include "write/waits.h"
@@ -33,8 +34,8 @@ static void write_usage(xg_json *json, const char *key, xg_usage usage) {
 
 static void write_culprit(xg_json *json, const xg_tail *tail, uint32_t function,
                           xg_cause_state state) {
-  if (function == XG_ROOT)
-    xg_json_string(json, "name", XG_PREEMPTION);
+  if (function == XG_ROOT || state == XG_WAS_QUEUED)
+    xg_json_string(json, "name", function == XG_ROOT ? XG_PREEMPTION : XG_QUEUEING);
   else
     write_function(json, tail->profile, function);
   if (xg_tail_state(tail, state))
@@ -93,6 +94,10 @@ static void open_call(xg_json *json, const xg_profile *profile, const xg_slow_ca
   xg_json_unsigned(json, "start", call->start);
   if (call->has_argument)
     xg_json_unsigned(json, "argument", call->argument);
+  if (call->has_label)
+    xg_json_string(json, "label", call->label);
+  if (call->queued)
+    xg_json_unsigned(json, "queued", call->queued);
 }
 
 static void write_unfinished(xg_json *json, const xg_profile *profile,
@@ -117,11 +122,13 @@ static void write_slow_call(xg_json *json, const xg_tail *tail, const xg_slow_ca
   xg_json_close_object(json);
 }
 
-static void write_branch(xg_json *json, const xg_profile *profile, const xg_branch *branch) {
+static void write_branch(xg_json *json, const xg_profile *profile, const xg_branch *branch,
+                         bool with_count) {
   xg_json_open_object(json, NULL);
   xg_json_unsigned(json, "depth", branch->depth);
   write_function(json, profile, branch->function);
-  xg_json_unsigned(json, "count", branch->calls);
+  if (with_count)
+    xg_json_unsigned(json, "count", branch->calls);
   xg_json_double(json, "total", branch->total);
   xg_json_double(json, "self", branch->self);
   if (branch->sampled)
@@ -164,6 +171,15 @@ static void write_summary(xg_json *json, const xg_profile *profile,
     xg_json_unsigned(json, "min_duration_ns", profile->recording.min_duration_ns);
   if (explanation->unfinished_count)
     write_unfinished(json, profile, explanation);
+  const xg_chief_label *chief = &explanation->chief_label;
+  if (chief->slow_calls) {
+    xg_json_open_object(json, "chief_label");
+    xg_json_string(json, "label", chief->label);
+    xg_json_unsigned(json, "slow_count", chief->slow_calls);
+    xg_json_double(json, "excess_share", chief->excess_share);
+    xg_json_double(json, "call_share", chief->call_share);
+    xg_json_close_object(json);
+  }
   if (explanation->missed_calls) {
     xg_json_open_object(json, "below_cut");
     xg_json_unsigned(json, "count", explanation->missed_calls);
@@ -188,7 +204,13 @@ static void write_lists(xg_json *json, const xg_document *document,
   xg_json_close_array(json);
   xg_json_open_array(json, "call_tree");
   for (size_t i = 0; i < explanation->worst.count; i++)
-    write_branch(json, tail->profile, &explanation->worst.branches[i]);
+    write_branch(json, tail->profile, &explanation->worst.branches[i], true);
+  xg_json_close_array(json);
+  if (!explanation->meanwhile.count)
+    return;
+  xg_json_open_array(json, "meanwhile");
+  for (size_t i = 0; i < explanation->meanwhile.count; i++)
+    write_branch(json, tail->profile, &explanation->meanwhile.branches[i], false);
   xg_json_close_array(json);
 }
 

@@ -3,6 +3,7 @@
 #include "analyze/lookup.h"
 #include "profile/threads.h"
 #include "view/look.h"
+#include "view/tail/requests.h"
 #include "view/tail/words.h"
 #include "view/waits.h"
 #include "write/place.h"
@@ -35,6 +36,8 @@ static char *name_of(const page *own, uint32_t function) {
 static char *cause_name(const page *own, const xg_explanation *explanation, uint32_t function) {
   if (function == XG_ROOT)
     return g_strdup(XG_PREEMPTION);
+  if (function == explanation->function && own->tail->profile->functions[function].span)
+    return g_strdup(XG_QUEUEING);
   char *name = name_of(own, function);
   bool with_libraries = false;
   for (size_t i = 0; i < explanation->in_library_count; i++)
@@ -195,15 +198,15 @@ static xg_human moment_of(const page *own, uint64_t ticks) {
 
 static void write_slowest(const page *own, const xg_explanation *explanation) {
   const xg_slow_call *first = explanation->slowest, *end = first + explanation->slowest_count;
-  bool arguments = false;
+  bool labels = false;
   for (const xg_slow_call *call = first; call < end; call++)
-    arguments |= call->has_argument;
+    labels |= call->has_label;
   heading(own, "The slowest calls");
   if (xg_tail_few_samples(own->tail, explanation))
     fprintf(own->out, "%s\n", xg_tail_few_samples(own->tail, explanation));
   xg_grid *grid = begin_table((const char *[]){"#duration", "#thread", "#start", NULL});
-  if (arguments)
-    xg_grid_column(grid, "argument", XG_NUMBER_COLUMN);
+  if (labels)
+    xg_grid_column(grid, "label", XG_TEXT_COLUMN);
   xg_grid_column(grid, "excess", XG_NUMBER_COLUMN);
   add_state_column(own, grid);
   xg_grid_column(grid, "largest cause", XG_TEXT_COLUMN);
@@ -212,10 +215,8 @@ static void write_slowest(const page *own, const xg_explanation *explanation) {
     xg_grid_cell(grid,
                  xg_thread_human(own->tail->profile, call->ref.process, call->ref.thread).text);
     xg_grid_cell(grid, moment_of(own, call->start).text);
-    if (call->has_argument)
-      xg_grid_cellf(grid, "%" PRIu64, call->argument);
-    else if (arguments)
-      xg_grid_cell(grid, "");
+    if (labels)
+      take_cell(grid, xg_text_shorten(call->label, own->tail->all ? SIZE_MAX : NAME_WIDTH));
     xg_grid_cell(grid, xg_tail_excess(own->tail, call->cause_excess).text);
     add_state(own, grid, xg_tail_state(own->tail, call->cause_state));
     take_cell(grid, cause_name(own, explanation, call->cause));
@@ -241,9 +242,11 @@ static void write_unfinished(const page *own, const xg_explanation *explanation)
   end_table(own, grid);
 }
 
-static void write_worst(const page *own, const xg_call_tree *tree) {
-  heading(own, "Inside the slowest call");
-  xg_grid *grid = begin_table((const char *[]){"#total", "#self", "#calls", "function", NULL});
+static void write_tree(const page *own, const xg_call_tree *tree, bool with_calls) {
+  xg_grid *grid = begin_table((const char *[]){"#total", "#self", NULL});
+  if (with_calls)
+    xg_grid_column(grid, "calls", XG_NUMBER_COLUMN);
+  xg_grid_column(grid, "function", XG_TEXT_COLUMN);
   for (const xg_branch *branch = tree->branches; branch < tree->branches + tree->count; branch++) {
     xg_grid_cell(grid,
                  xg_stack_time_human(own->tail->profile, branch->sampled, branch->total).text);
@@ -251,7 +254,7 @@ static void write_worst(const page *own, const xg_call_tree *tree) {
                  xg_stack_time_human(own->tail->profile, branch->self_sampled, branch->self).text);
     if (branch->calls && !branch->sampled)
       xg_grid_cellf(grid, "%" PRIu64, branch->calls);
-    else /* a batch of counts falls in one call or another by chance */
+    else if (with_calls) /* a batch of counts falls in one call or another by chance */
       xg_grid_cell(grid, branch->calls ? xg_human_marked(xg_human_count((double)branch->calls)).text
                                        : "-");
     char *name = name_of(own, branch->function);
@@ -265,6 +268,21 @@ static void write_worst(const page *own, const xg_call_tree *tree) {
   if (tree->left_out)
     fprintf(own->out, "(%s left out; --all shows everything)\n",
             xg_human_counted(tree->left_out, "shorter path").text);
+}
+
+/* Takes over the sentence, which may be NULL. */
+static void write_sentence(const page *own, char *sentence) {
+  if (sentence)
+    take_line(own, "\n", xg_printable(sentence));
+  g_free(sentence);
+}
+
+static void write_meanwhile(const page *own, const xg_explanation *explanation) {
+  if (!explanation->meanwhile.count)
+    return;
+  heading(own, "What the worker did while a slow call was queued");
+  write_tree(own, &explanation->meanwhile, false);
+  fputc('\n', own->out);
 }
 
 static void write_explanation(const page *own, const xg_explanation *explanation) {
@@ -291,13 +309,17 @@ static void write_explanation(const page *own, const xg_explanation *explanation
   write_unfinished(own, explanation);
   if (!explanation->slow.count)
     return;
+  write_sentence(own, xg_tail_chief_label(explanation));
   fputc('\n', own->out);
   write_causes(own, explanation);
+  write_sentence(own, xg_tail_meanwhile(own->tail, explanation));
   fputc('\n', own->out);
+  write_meanwhile(own, explanation);
   write_waits(own, explanation);
   write_slowest(own, explanation);
   fputc('\n', own->out);
-  write_worst(own, &explanation->worst);
+  heading(own, "Inside the slowest call");
+  write_tree(own, &explanation->worst, true);
 }
 
 xg_error *xg_write_tail_text(const xg_document *document, FILE *out) {

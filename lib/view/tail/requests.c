@@ -1,0 +1,69 @@
+#include "view/tail/requests.h"
+
+#include "support/text/text.h"
+#include "symbols/names/short_names.h"
+
+#include <inttypes.h>
+
+enum { NAMED_FRAMES = 3, NAME_COLUMNS = 50 };
+
+char *xg_tail_chief_label(const xg_explanation *explanation) {
+  const xg_chief_label *chief = &explanation->chief_label;
+  if (!chief->slow_calls)
+    return NULL;
+  return g_strdup_printf("The label [%s] accounts for %s of the tail: it has %" PRIu64
+                         " of the %s, and %s of all calls.",
+                         chief->label, xg_human_share(chief->excess_share).text, chief->slow_calls,
+                         xg_human_counted(explanation->slow.count, "slow call").text,
+                         xg_human_share(chief->call_share).text);
+}
+
+static bool is_own_code(const xg_profile *profile, const xg_function *function) {
+  const char *file = xg_function_location(profile, function).file;
+  return !function->library && !(file && xg_is_library_file(file));
+}
+
+/* The longest child follows its parent, so the tree begins with its heaviest path. */
+static const xg_branch *end_of_heavy_path(const xg_call_tree *tree) {
+  const xg_branch *last = tree->branches;
+  while (last + 1 < tree->branches + tree->count && last[1].depth > last->depth &&
+         last[1].total >= MAX(last->self, tree->branches->total / 4))
+    last++;
+  return last;
+}
+
+/* It names the path's last few functions of the program's own, and the library's that they were in.
+ */
+char *xg_tail_meanwhile(const xg_tail *tail, const xg_explanation *explanation) {
+  const xg_call_tree *tree = &explanation->meanwhile;
+  if (!tree->count)
+    return NULL;
+  const xg_branch *last = end_of_heavy_path(tree);
+  const xg_function *functions = tail->profile->functions;
+  while (last > tree->branches && functions[last[-1].function].library)
+    last--;
+  GString *path = g_string_new(NULL);
+  double ticks = 0;
+  unsigned named = 0;
+  for (size_t i = (size_t)(last - tree->branches) + 1; i-- > 0 && named < NAMED_FRAMES;) {
+    const xg_branch *each = &tree->branches[i];
+    const bool own = each->function && is_own_code(tail->profile, &functions[each->function]);
+    if (functions[each->function].span || !each->function || (!own && each != last))
+      continue;
+    char *name = xg_short_name(&functions[each->function]);
+    char *shown = xg_text_shorten(name, NAME_COLUMNS);
+    g_string_prepend(g_string_prepend(path, path->len ? " → " : ""), shown);
+    ticks = named ? ticks : each->total;
+    named += own;
+    g_free(shown);
+    g_free(name);
+  }
+  char *text =
+      path->len
+          ? g_strdup_printf("A slow call was queued for %s. For %s of that, its worker was in %s.",
+                            xg_profile_human(tail->profile, explanation->slow_queued).text,
+                            xg_human_share(ticks / explanation->slow_queued).text, path->str)
+          : NULL;
+  g_string_free(path, TRUE);
+  return text;
+}
