@@ -1,5 +1,6 @@
 #include "analyze/lookup.h"
 
+#include "profile/labels.h"
 #include "support/text/text.h"
 #include "symbols/names/short_names.h"
 
@@ -39,10 +40,9 @@ bool xg_answers_to(const xg_function *function, const char *name) {
 }
 
 bool xg_is_row_of(const xg_function *function, const char *name) {
-  const size_t size = function->label ? strlen(function->label) + strlen(" []") : 0;
-  if (!size || size >= strlen(function->name))
+  if (!function->label)
     return false;
-  char *bare = g_strndup(function->name, strlen(function->name) - size);
+  char *bare = g_strndup(function->name, xg_origin_name_size(function));
   const bool fits = xg_answers_to(
       &(xg_function){.id = function->origin, .name = bare, .symbol = function->symbol}, name);
   g_free(bare);

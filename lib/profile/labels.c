@@ -27,3 +27,14 @@ char *xg_label_of_event(const char *bytes, size_t size) {
     size--;
   return xg_label_of(size ? bytes : "", size);
 }
+
+char *xg_row_name(const char *function, const char *label) {
+  return g_strconcat(function, " [", label, "]", NULL);
+}
+
+size_t xg_origin_name_size(const xg_function *function) {
+  const size_t size = strlen(function->name);
+  const size_t suffix = function->label ? strlen(function->label) + strlen(" []") : size;
+  return suffix < size && g_str_has_prefix(function->name + size - suffix, " [") ? size - suffix
+                                                                                 : size;
+}

@@ -2,9 +2,7 @@
 #ifndef XG_PROFILE_LABELS_H
 #define XG_PROFILE_LABELS_H
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "profile/profile.h"
 
 enum { XG_LONGEST_LABEL = 255 }; /* bytes */
 
@@ -23,6 +21,11 @@ static inline bool xg_looks_like_address(uint64_t number) {
 enum { XG_MOST_LABEL_ROWS = 500 };
 #define XG_OTHER_LABELS "(others)"
 #define XG_FIRST_ROW_ID UINT32_C(0xFF800000)
+
+/* "FUNCTION [VALUE]". Free it with g_free. */
+char *xg_row_name(const char *function, const char *label);
+/* How much of a row's name is its function's. For any other function, all. */
+size_t xg_origin_name_size(const xg_function *function);
 
 /* In our recorder's log a span is a function, whose argument is the ticks that it was queued for.
  * Its id follows from its name, so that traces with different spans can be read together. */

@@ -59,10 +59,6 @@ const xg_label_row *xg_row_with_id(const xg_label_rows *rows, uint32_t id) {
                                                        : NULL;
 }
 
-char *xg_row_name(const char *function, const char *label) {
-  return g_strconcat(function, " [", label, "]", NULL);
-}
-
 bool xg_keep_late_label(xg_label_rows *rows, uint64_t call, const char *label) {
   const uint32_t number = xg_index_find_or_add(&rows->late_calls, call, rows->late_labels->len + 1);
   if (!number)

@@ -26,8 +26,6 @@ void xg_label_rows_add(xg_label_rows *rows, uint32_t origin, const char *label);
 uint32_t xg_row_id(const xg_label_rows *rows, uint32_t origin, const char *label);
 /* NULL if the id is no row's. `rows` may be NULL. */
 const xg_label_row *xg_row_with_id(const xg_label_rows *rows, uint32_t id);
-/* "FUNCTION [VALUE]". Free it with g_free. */
-char *xg_row_name(const char *function, const char *label);
 
 /* A call must have its row before its first batch ends, but a custom event can come long after the
  * entry. So the survey remembers such labels, of which there are a few for each piece. */

@@ -86,7 +86,8 @@ static bool pop(xg_thread_log *thread, ending how, uint64_t time) {
   if (duration + (int64_t)blocked_after >= (int64_t)thread->collector->min_ticks)
     write_entries(thread, thread->depth);
   const bool in_log = thread->written == thread->depth && !(frame.flags & XG_FRAME_HIDDEN);
-  if (in_log && !(frame.flags & (XG_FRAME_INHERITED | XG_FRAME_COUNTED | XG_FRAME_SPAN)))
+  if (in_log && !(frame.flags & (XG_FRAME_INHERITED | XG_FRAME_COUNTED | XG_FRAME_SPAN)) &&
+      !(thread->frames[thread->depth - 1].flags & XG_FRAME_SPAN))
     xg_tally_frame(&thread->collector->site_tallies, &thread->frames[thread->depth], 1,
                    duration + (int64_t)blocked_after);
   xg_drop_label(thread, thread->depth--);

@@ -2,6 +2,7 @@
  * those that tell them apart. The types in a list of arguments are labelled in the same way. */
 #include "symbols/names/short_names.h"
 
+#include "profile/labels.h"
 #include "support/text/text.h"
 #include "symbols/names/demangle.h"
 #include "symbols/names/name_parts.h"
@@ -299,16 +300,8 @@ static void tell_apart(label *items, size_t count, unsigned nesting) {
       break;
 }
 
-/* Where a row of --by-label has " [label]", or else the name's end. */
-static const char *label_suffix(const xg_function *function) {
-  const char *end = strchr(function->name, '\0');
-  const size_t size = function->label ? strlen(function->label) + strlen(" []") : 0;
-  return size < (size_t)(end - function->name) && g_str_has_prefix(end - size, " [") ? end - size
-                                                                                     : end;
-}
-
 static char *without_label(const xg_function *function) {
-  return g_strndup(function->name, (gsize)(label_suffix(function) - function->name));
+  return g_strndup(function->name, xg_origin_name_size(function));
 }
 
 /* With a symbol, the demangler knows exactly where the return type ends. */
@@ -327,7 +320,7 @@ static GArray *parts_of(const xg_function *function) {
 
 static char *finish_name(label *item, const xg_function *function) {
   char *bare = finish_label(item), *whole = without_label(function);
-  char *name = g_strconcat(bare, xg_part_suffix(whole), label_suffix(function), NULL);
+  char *name = g_strconcat(bare, xg_part_suffix(whole), function->name + strlen(whole), NULL);
   g_free(whole);
   g_free(bare);
   return name;

@@ -7,6 +7,7 @@
  * Waits are X events of the category xgraph.wait, which our reader passes over. A counted
  * function has events only around timed calls, with "timed": false. `args.func-id` and
  * `otherData.ticks-per-second` let us read the file back with the same ids and ticks. */
+#include "profile/labels.h"
 #include "profile/threads.h"
 #include "support/containers/append.h"
 #include "support/text/microseconds.h"
@@ -48,8 +49,11 @@ static char *quote(const char *text) {
 static xg_error *quote_names(encoder *to) {
   const xg_profile *profile = to->document->profile;
   for (size_t i = 1; i < profile->function_count; i++) {
-    char *name = xg_conversion_name(to->document, profile->functions[i].id);
-    to->names[i] = quote(name);
+    const xg_function *function = &profile->functions[i];
+    char *name = xg_conversion_name(to->document, xg_id_in_map(function));
+    char *row = function->label ? xg_row_name(name, function->label) : NULL;
+    to->names[i] = quote(row ? row : name);
+    g_free(row);
     g_free(name);
     if (!to->names[i])
       return xg_fail_memory();

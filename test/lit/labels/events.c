@@ -27,8 +27,8 @@
 // RUN:   assert any(r'late [<&>' + chr(34) + r'\]' in text for text in tree.parse(sys.stdin).getroot().itertext())"
 // RUN: for command in account top 'stack --all' table 'convert -f trace_event' 'graph -f html' \
 // RUN:     'diff one.json --all' 'tail --function numbered'; do \
-// RUN:   xgraph $command trace.xray --by-label | grep -qF 'numbered [3]' || exit 1; done
-// RUN: xgraph account trace.xray --by-label --focus 'numbered \[3\]' -f json | grep -c numbered | grep -x 1
+// RUN:   xgraph $command trace.xray --by-label | grep -cF 'numbered [3]' || exit 1; done
+// RUN: xgraph account trace.xray --by-label --focus 'numbered \[3\]' -f csv | grep -c numbered | grep -x 1
 // clang-format on
 #include <stdio.h>
 #include <stdlib.h>
