@@ -149,13 +149,54 @@ static bool has_threads(pid_t pid) {
   return found;
 }
 
+/* Adds a library after those that it needs. */
+static void list_by_need(const request *asked, const xg_mapping *code, GHashTable *unlisted,
+                         GPtrArray *list) {
+  const xg_object *object = find_object(asked, code);
+  GPtrArray *needed = object ? xg_object_dynamic_names(object, DT_NEEDED) : g_ptr_array_new();
+  gpointer other;
+  for (guint i = 0; i < needed->len; i++)
+    if (g_hash_table_steal_extended(unlisted, needed->pdata[i], NULL, &other))
+      list_by_need(asked, other, unlisted, list);
+  g_ptr_array_unref(needed);
+  g_ptr_array_add(list, (gpointer)code);
+}
+
+/* Addresses do not tell the order, since a small library may have been put into a gap. */
+static void hand_over_libraries(request *asked) {
+  GHashTable *unlisted = g_hash_table_new(g_str_hash, g_str_equal);
+  GPtrArray *names = g_ptr_array_new(), *list = g_ptr_array_new();
+  XG_EACH_MAPPING(each, asked->mappings) {
+    const xg_object *object = turn_of(asked, each) == LIBRARY ? find_object(asked, each) : NULL;
+    GPtrArray *own = object ? xg_object_dynamic_names(object, DT_SONAME) : g_ptr_array_new();
+    if (own->len && !g_hash_table_contains(unlisted, own->pdata[0])) {
+      g_hash_table_insert(unlisted, own->pdata[0], (gpointer)each);
+      g_ptr_array_add(names, own->pdata[0]);
+    } else if (object) {
+      g_ptr_array_add(list, (gpointer)each);
+    }
+    g_ptr_array_unref(own);
+  }
+  gpointer code;
+  for (guint i = 0; i < names->len; i++)
+    if (g_hash_table_steal_extended(unlisted, names->pdata[i], NULL, &code))
+      list_by_need(asked, code, unlisted, list);
+  for (guint i = list->len; i-- > 0;)
+    hand_over(asked, list->pdata[i]);
+  g_ptr_array_unref(list);
+  g_ptr_array_unref(names);
+  g_hash_table_unref(unlisted);
+}
+
 /* The loader maps the objects downwards. */
 static void on_started(request *asked) {
   for (turn now = PROGRAM; now < TURNS; now++) {
     if (now == LIBRARY &&
         (!asked->program || (!asked->tracee->plan && has_threads(asked->tracee->pid))))
       asked->patches_plain = false;
-    for (guint i = asked->mappings->len; i-- > 0;) {
+    if (now == LIBRARY)
+      hand_over_libraries(asked);
+    for (guint i = asked->mappings->len; now != LIBRARY && i-- > 0;) {
       const xg_mapping *each = &g_array_index(asked->mappings, xg_mapping, i);
       if (each->executable && turn_of(asked, each) == now)
         hand_over(asked, each);

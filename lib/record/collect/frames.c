@@ -253,7 +253,9 @@ static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint6
   const uint32_t id = xg_head_id(event->head);
   const xg_chain_step step = next_in_chain(thread, event);
   const bool target = step != XG_CHAIN_ENDS;
-  if (!target) {
+  if (target) {
+    xg_keep_details_in_jumper(&thread->gaps, thread->time);
+  } else {
     xg_end_jump(thread);
     xg_end_calls_without_exits(thread, time);
   }

@@ -243,6 +243,20 @@ bool xg_object_relocates_code(const xg_object *object) {
   return false;
 }
 
+GPtrArray *xg_object_dynamic_names(const xg_object *object, int64_t tag) {
+  Elf *elf = xg_binary_elf(object->map->binary);
+  GElf_Shdr header;
+  GElf_Dyn entry;
+  GPtrArray *names = g_ptr_array_new();
+  Elf_Data *data = elf_getdata(xg_elf_next_section(elf, NULL, SHT_DYNAMIC, &header), NULL);
+  for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+    char *name = entry.d_tag == tag ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
+    if (name)
+      g_ptr_array_add(names, name);
+  }
+  return names;
+}
+
 typedef struct {
   xg_code *code;
   xg_index controls;

@@ -70,6 +70,8 @@ bool xg_object_is_static(const xg_object *object);
 bool xg_object_holds_glibc(const xg_object *object);
 /* Whether it may call pthread_cancel. */
 bool xg_object_may_cancel(xg_object *object);
+/* The names in its dynamic section with that tag, such as DT_NEEDED. They are borrowed. */
+GPtrArray *xg_object_dynamic_names(const xg_object *object, int64_t tag);
 bool xg_object_relocates_code(const xg_object *object);
 /* Whether its own code patches sleds or sets XRay's handlers. */
 bool xg_object_drives_xray(xg_object *object);

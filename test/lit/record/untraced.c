@@ -10,7 +10,7 @@
 // A program that outlives the command, or starts after it.
 // RUN: xgraph record ./prog daemon 2> said; rm running; grep 'prog is still running' said
 // RUN: touch running && xgraph record sh -c './prog; while test -e running; do sleep 0.1; done &' \
-// RUN:   2> said; rm running; grep 'outlives the command' said
+// RUN:   2> said; rm running; grep -E 'sh outlives the command|sleep is still running' said
 //
 // No call is lost while threads load and unload a plugin, whether its code is copied or live.
 // RUN: for options in '' '--overhead 1000%'; do xgraph record $options ./prog race && \

@@ -34,6 +34,14 @@ void xg_drop_details(xg_gaps *gaps) {
   xg_forget_sleep(gaps);
 }
 
+/* Their frames were found as if the jumper had ended, and so are those of its callers. */
+void xg_keep_details_in_jumper(xg_gaps *gaps, uint64_t time) {
+  for (guint i = gaps->details ? gaps->details->len : 0;
+       i-- > 0 && detail_at(gaps, i)->start >= time;)
+    if (detail_at(gaps, i)->place)
+      detail_at(gaps, i)->place->frame_count = 0;
+}
+
 static void write_detail(xg_collector *collector, const xg_detail *detail) {
   const xg_place *own = detail->place;
   const xg_fdr_place place =

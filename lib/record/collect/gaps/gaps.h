@@ -133,6 +133,9 @@ void xg_write_thread_name(xg_thread_log *thread);
 void xg_add_detail(xg_thread_log *thread, xg_detail detail);
 void xg_forget_sleep(xg_gaps *gaps);
 void xg_drop_details(xg_gaps *gaps);
+/* For a tail call at `time` whose target has shown. What came since belongs to the jumper itself.
+ */
+void xg_keep_details_in_jumper(xg_gaps *gaps, uint64_t time);
 /* Brings the log's sums of waits up to `waited`, and writes the details from before `time`. */
 void xg_tell_waits(xg_thread_log *thread, const xg_waits *waited, uint64_t time);
 /* The same for all details, with the waits in `gap` too. The thread does not change. */

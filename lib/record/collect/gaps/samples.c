@@ -101,14 +101,26 @@ static void unwind(const xg_thread_log *thread, const xg_sampled_stack *stack, w
   learn_route(thread, stack);
 }
 
+/* The tail calls that led to the outermost frame may include the top timed call, which is in the
+ * log already. */
+static void drop_timed_jumper(xg_path *path, uint32_t top, uint32_t outermost) {
+  size_t dropped = 0;
+  for (size_t i = 0; i < path->count && path->ids[i] != outermost; i++)
+    dropped = path->ids[i] == top ? i + 1 : dropped;
+  path->count -= dropped;
+  memmove(path->ids, path->ids + dropped, path->count * sizeof *path->ids);
+}
+
 static void find_path(const xg_thread_log *thread, const walk *found, xg_path *path) {
   xg_collector *collector = thread->collector;
   xg_unwound_frame frames[MOST_FRAMES];
   for (size_t i = 0; i < found->above; i++)
     frames[i] = (xg_unwound_frame){found->ids[i], return_address_of(found, i)};
   xg_path_of_stack(&collector->paths, collector->functions, frames, found->above, path);
-  /* The copy of the stack may be too short, or the top frame may have lost its exit. */
   const xg_open_frame *top = top_timed(thread);
+  if (top && found->whole && found->above && found->above == found->count)
+    drop_timed_jumper(path, top->id, found->ids[found->above - 1]);
+  /* The copy of the stack may be too short, or the top frame may have lost its exit. */
   if (top && (!found->whole || xg_traced_of(collector->functions, top->id)->mode != XG_TIMED))
     xg_path_join(&collector->paths, collector->functions, top->id, path);
 }
