@@ -85,8 +85,9 @@ static void remark_on_clock(const xg_profile *profile, double blocked, double pr
                             GPtrArray *remarks) {
   xg_human preemption = xg_profile_human(profile, preempted);
   if (profile->recording.clock == XG_CLOCK_CPU)
-    remark(remarks, "running time alone: %s blocked and %s of preemption taken out",
-           xg_profile_human(profile, blocked).text, preemption.text);
+    remark(remarks, "running time alone: %s blocked%s and %s of preemption taken out",
+           xg_profile_human(profile, blocked).text,
+           xg_has_suspensions(profile) ? " or suspended" : "", preemption.text);
   else if (preempted && profile->recording.clock == XG_CLOCK_WALL)
     remark(remarks, "by the wall clock, with %s of preemption", preemption.text);
   else if (preempted && profile->filtered)

@@ -93,9 +93,12 @@ static void charge(folding *job, const xg_edge *edge, owner to, const uint32_t *
   const double ticks = to.share * (double)edge->calls.self,
                part = ticks / (double)MAX(from->calls.self, 1);
   gained[to.function] += ticks;
+  const uint64_t blocked_before = function->blocked;
   function->blocked +=
       (uint64_t)(part * (double)(from->blocked - MIN(from->blocked, from->calls.idle)));
   function->blocked += (uint64_t)(to.share * (double)edge->calls.idle);
+  function->suspended += (uint64_t)((double)(function->blocked - blocked_before) *
+                                    ((double)from->suspended / (double)MAX(from->blocked, 1)));
   function->calls.idle += (uint64_t)(to.share * (double)edge->calls.idle);
   function->calls.self_samples += (uint64_t)llround(to.share * (double)edge->calls.self_samples);
   function->calls.self_sampled |= edge->calls.self_sampled;

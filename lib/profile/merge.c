@@ -139,6 +139,7 @@ static xg_error *add_function(merger *state, size_t at) {
   describe(state, sum, function);
   add_calls(state, &sum->calls, &function->calls);
   add(state, &sum->blocked, convert(state, function->blocked));
+  add(state, &sum->suspended, convert(state, function->suspended));
   add(state, &sum->preempted, convert(state, function->preempted));
   sum->guessed |= function->guessed;
   sum->lumped |= function->lumped;

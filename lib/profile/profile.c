@@ -270,6 +270,13 @@ void xg_anomalies_add(xg_anomalies *anomalies, const xg_anomalies *more) {
     *xg_anomaly_field(anomalies, i) += *xg_anomaly_field(&added, i);
 }
 
+bool xg_has_suspensions(const xg_profile *profile) {
+  for (size_t i = 1; i < profile->function_count; i++)
+    if (profile->functions[i].suspended)
+      return true;
+  return false;
+}
+
 uint64_t xg_idle_time(const xg_profile *profile) {
   uint64_t idle = 0;
   for (size_t i = 1; i < profile->function_count; i++)

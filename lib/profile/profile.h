@@ -122,6 +122,7 @@ typedef struct {
   uint64_t self_med;            /* with has_self_med */
   xg_histogram *self_histogram; /* owned; of each call's self time */
   uint64_t blocked, preempted;  /* while it was the top frame; with recording.knows_waits */
+  uint64_t suspended;           /* the part of `blocked` in which its stack was switched out */
   uint64_t *extras;             /* owned; one for each of the profile's extra_columns */
 } xg_function;
 
@@ -265,13 +266,22 @@ static inline uint64_t xg_calls_time(const xg_profile *profile, const xg_calls *
                                                             : calls->sum;
 }
 
-/* The part of the function's self time in which it was blocked. */
+/* The part of the function's self time in which it was blocked or suspended. */
 static inline uint64_t xg_blocked_self(const xg_profile *profile, const xg_function *function) {
   const uint64_t blocked = function->blocked - MIN(function->blocked, function->calls.idle);
   return profile->recording.clock == XG_CLOCK_CPU ? 0 : MIN(blocked, function->calls.self);
 }
 
+/* The part of that in which it was suspended. Idle time is taken from both kinds alike. */
+static inline uint64_t xg_suspended_self(const xg_profile *profile, const xg_function *function) {
+  const uint64_t waited = xg_blocked_self(profile, function);
+  return function->suspended >= function->blocked
+             ? waited
+             : (uint64_t)((double)waited * (double)function->suspended / (double)function->blocked);
+}
+
 uint64_t xg_idle_time(const xg_profile *profile);
+bool xg_has_suspensions(const xg_profile *profile);
 bool xg_has_library_functions(const xg_profile *profile);
 
 /* Follows the name of a function whose time rests on a guess. */

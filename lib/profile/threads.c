@@ -52,6 +52,8 @@ void xg_keep_thread_name(xg_profile *profile, uint32_t process, uint32_t id, con
 }
 
 const char *xg_thread_name(const xg_profile *profile, uint32_t process, uint32_t id) {
+  if (profile->recording.ours && id >= XG_FIRST_FIBER)
+    return id >= XG_FIRST_COROUTINE ? "coroutine" : "fiber";
   return profile->thread_names
              ? g_hash_table_lookup(profile->thread_names, &(guint64){xg_pair(process, id)})
              : NULL;

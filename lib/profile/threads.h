@@ -4,6 +4,10 @@
 
 #include "profile/profile.h"
 
+/* In our recorder's log, each fiber and each chain of coroutines is a lane, which has a thread id
+ * from these on. A lane that has ended gives its id to a later one. */
+enum { XG_FIRST_FIBER = 1000000000, XG_FIRST_COROUTINE = 2000000000 };
+
 /* The waits of one function that another ended. Both go by their full names, which last through
  * every merge. */
 typedef struct {

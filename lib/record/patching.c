@@ -4,6 +4,7 @@
 #include "record/clock.h"
 #include "record/policy/choice.h"
 #include "record/probes/placing.h"
+#include "record/sites/coroutines.h"
 #include "record/sites/roles.h"
 
 #include <sys/resource.h>
@@ -75,6 +76,7 @@ static xg_error *add_member(xg_program *program, const xg_arrival *arrival, xg_m
     return NULL;
   if (!xg_functions_add(&program->functions, arrival->object, arrival->is_program, member))
     return xg_fail("the trace has no ids left for its functions");
+  xg_find_coroutines(arrival->object);
   xg_choose_in(&program->functions, member, &program->choice);
   allow_for_locking(program, arrival);
   return NULL;
@@ -207,14 +209,12 @@ void xg_program_switch(xg_program *program) {
     xg_image_switch(image_at(program, i), &program->functions, program->switched_on);
 }
 
-/* A handler returns to an instruction that loads a number, and a system call. */
 bool xg_program_returns_from_signal(void *context, uint64_t address) {
   const xg_program *program = context;
   uint8_t bytes[16];
   const struct iovec ours = {bytes, sizeof bytes}, theirs = {(void *)address, sizeof bytes};
   const ssize_t size = process_vm_readv(program->pid, &ours, 1, &theirs, 1, 0);
-  const xg_x86_code code = {bytes, (size_t)MAX(size, 0), address};
-  return xg_x86_decode(xg_x86_skip(code, xg_x86_decode(code).size)).kind == XG_X86_SYSTEM_CALL;
+  return xg_x86_returns_from_signal((xg_x86_code){bytes, (size_t)MAX(size, 0), address});
 }
 
 void xg_program_switch_on(xg_program *program, xg_choice choice) {

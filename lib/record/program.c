@@ -212,11 +212,17 @@ void xg_program_end_threads(xg_program *program) {
   end_logs(program);
 }
 
+static void add_to_excerpt(void *excerpt, const xg_buffer *buffer) {
+  xg_excerpt_add(excerpt, buffer);
+}
+
 void xg_program_end_excerpt(xg_program *program, xg_excerpt *excerpt) {
   xg_drain_catch_up(&program->drain);
   XG_EACH_DRAINED(thread, &program->drain) {
     xg_thread_log_prepare_cut(thread->log, xg_drain_end_of(&program->drain, thread));
   }
+  const uint64_t now = xg_ticks();
+  xg_lanes_prepare_cut(&program->collector, now);
   if (program->excerpt != excerpt)
     xg_excerpt_add_ring(excerpt, &program->ring);
   XG_EACH_DRAINED(thread, &program->drain) {
@@ -224,6 +230,7 @@ void xg_program_end_excerpt(xg_program *program, xg_excerpt *excerpt) {
     if (xg_thread_log_cut(thread->log, xg_drain_end_of(&program->drain, thread), &last))
       xg_excerpt_add(excerpt, &last);
   }
+  xg_lanes_cut(&program->collector, now, add_to_excerpt, excerpt);
 }
 
 /* A ring that has no room keeps its latest calls, as it always does. */

@@ -30,8 +30,13 @@ enum {
   XG_DATA_SHIFT = 13, /* the bits from here number its xg_call_data in the batch, from 1 */
 };
 
-/* What a wait has in place of a function. */
-typedef enum { XG_BLOCKED, XG_PREEMPTED, XG_IN_TRACER, XG_WAIT_KINDS } xg_wait_kind;
+/* What a wait has in place of a function. The log has these numbers. */
+typedef enum { XG_BLOCKED, XG_PREEMPTED, XG_IN_TRACER, XG_SUSPENDED, XG_WAIT_KINDS } xg_wait_kind;
+
+/* Whether the call itself chose to wait. The analysis treats all such waits as blocking. */
+static inline bool xg_is_voluntary(uint32_t kind) {
+  return kind == XG_BLOCKED || kind == XG_SUSPENDED;
+}
 
 typedef struct {
   uint64_t duration;
@@ -75,6 +80,7 @@ typedef struct {
 typedef struct {
   uint32_t thread_index; /* dense, from 0, within the input */
   uint32_t process, thread;
+  bool is_lane; /* the thread is a fiber or a chain of coroutines */
   xg_call *calls;
   xg_times *times; /* parallel to the calls; NULL unless a step of the pass is `timed` */
   uint32_t count;

@@ -232,7 +232,8 @@ static xg_correction correction_for(xg_clock clock, uint64_t call_cost) {
   return (xg_correction){.active = true,
                          .taken_out = {[XG_BLOCKED] = clock == XG_CLOCK_CPU,
                                        [XG_PREEMPTED] = clock != XG_CLOCK_WALL,
-                                       [XG_IN_TRACER] = true},
+                                       [XG_IN_TRACER] = true,
+                                       [XG_SUSPENDED] = clock == XG_CLOCK_CPU},
                          .inside = call_cost / 2,
                          .outside = call_cost - call_cost / 2};
 }
@@ -251,6 +252,7 @@ static xg_error *begin_input(xg_pass *pass, const stage_list *list, size_t input
   pass->rules.has_spans = trace->recording.spans != NULL;
   pass->rules.events_label =
       !trace->recording.ours || !(trace->recording.min_duration_ns || trace->recording.max_depth);
+  pass->joiner.threads.has_lanes = trace->recording.ours;
   pass->rules.inliner = replay->inliner;
   pass->rules.times_open_calls = trace->times_open_calls;
   pass->rules.began = trace->times_open_calls ? trace->recording.began : 0;

@@ -24,6 +24,7 @@
 #define XG_COUNTING_EVENTS_AT 36
 #define XG_COUNTING_MASK_AT 40
 #define XG_COUNTING_USUAL_MASK_AT 44
+#define XG_COUNTING_LAST_SP_AT 48
 
 #ifndef __ASSEMBLER__
 
@@ -62,6 +63,7 @@ typedef struct {
   /* The first bucket is always empty, so a mask of 0 makes a stub look closer. */
   uint32_t mask;       /* the next, or 0 while a jump is noted */
   uint32_t usual_mask; /* XG_BUCKET_MASK, or 0 to send every call to the slow path */
+  uint64_t last_sp;    /* of the last function event, as that event has it */
 } xg_counting;
 
 _Static_assert(offsetof(xg_counter, key) == 0 && offsetof(xg_counter, next) == XG_COUNTER_NEXT_AT &&
@@ -77,7 +79,8 @@ _Static_assert(offsetof(xg_counting, buckets) == XG_COUNTING_BUCKETS_AT &&
                    offsetof(xg_counting, jump_head) == XG_COUNTING_JUMP_HEAD_AT &&
                    offsetof(xg_counting, events) == XG_COUNTING_EVENTS_AT &&
                    offsetof(xg_counting, mask) == XG_COUNTING_MASK_AT &&
-                   offsetof(xg_counting, usual_mask) == XG_COUNTING_USUAL_MASK_AT,
+                   offsetof(xg_counting, usual_mask) == XG_COUNTING_USUAL_MASK_AT &&
+                   offsetof(xg_counting, last_sp) == XG_COUNTING_LAST_SP_AT,
                "and these");
 
 /* `site` is the address that the callee's stub returns to. Stubs compare only the keys, which are

@@ -9,11 +9,27 @@
 #define XG_RETURN_BITS 16
 #define XG_HEAD_KIND_MASK 15
 #define XG_HEAD_OF_TAIL_EXIT 4
+#define XG_HEAD_OF_ADDRESS 8
 #define XG_HEAD_OF_COUNTED 10
 #define XG_HEAD_OF_FOLLOWED 12
 #define XG_HEAD_OF_CALLER 41
 #define XG_HEAD_BEFORE_CALL 49
 #define XG_HEAD_AFTER_CALL 51
+#define XG_HEAD_READ_FRAME 61
+
+/* What the address of an XG_RAW_ADDRESS is. Each is about the next entry, exit or landing. */
+#define XG_ADDRESS_STACK 0  /* its stack pointer, if that is not near the last */
+#define XG_ADDRESS_RETURN 1 /* its return address */
+#define XG_ADDRESS_FRAME 2  /* the frame of the coroutine that it is a part of */
+#define XG_ADDRESS_DONE 3   /* the same, if that has reached its end */
+#define XG_ADDRESS_WORD 16  /* plus its index: a pointer in that frame, perhaps to its awaiter */
+/* These stand alone. */
+#define XG_ADDRESS_CREATED 4      /* the frame of a new coroutine */
+#define XG_ADDRESS_SIGNAL_STACK 5 /* the start of the thread's alternate one */
+#define XG_ADDRESS_SIGNAL_STACK_END 6
+#define XG_ADDRESS_KIND_SHIFT 20 /* in the head */
+#define XG_NEAR_BYTES 2048
+#define XG_FRAME_WORDS 14 /* that are looked at, with the two function pointers */
 
 #ifndef __ASSEMBLER__
 
@@ -43,6 +59,7 @@ typedef enum {
   XG_RAW_EXIT,
   XG_RAW_TAIL_EXIT,
   XG_RAW_ENTRY_WITH_ARGUMENT,
+  XG_RAW_ADDRESS, /* the value has an address's low half, and the id its high half and its kind */
   /* FDR has no such kinds as these, which are described in counters.h. */
   XG_RAW_COUNTED = 5, /* one call, for which there was no counter */
   XG_RAW_FOLLOWED,    /* never stored: an entry that is counted unless a timed call jumps to it */
@@ -84,13 +101,16 @@ typedef enum {
   XG_MARK_BEFORE_CALL = XG_MARK(24),
   XG_MARK_AFTER_CALL = XG_MARK(25),
   XG_MARK_AFTER_READ = XG_MARK(26),
+  XG_MARK_READ_FRAME = XG_MARK(30), /* and that with which a coroutine's frame does */
 } xg_mark;
 
 _Static_assert(XG_HEAD_KIND_MASK == (1 << XG_HEAD_ID_SHIFT) - 1 &&
                    XG_HEAD_OF_TAIL_EXIT == XG_RAW_TAIL_EXIT << XG_HEAD_KIND_SHIFT &&
+                   XG_HEAD_OF_ADDRESS == XG_RAW_ADDRESS << XG_HEAD_KIND_SHIFT &&
                    XG_HEAD_OF_COUNTED == XG_RAW_COUNTED << XG_HEAD_KIND_SHIFT &&
                    XG_HEAD_OF_FOLLOWED == XG_RAW_FOLLOWED << XG_HEAD_KIND_SHIFT &&
                    XG_HEAD_OF_CALLER == XG_MARK_CALLER &&
+                   XG_HEAD_READ_FRAME == XG_MARK_READ_FRAME &&
                    XG_HEAD_BEFORE_CALL == XG_MARK_BEFORE_CALL &&
                    XG_HEAD_AFTER_CALL == XG_MARK_AFTER_CALL,
                "hooks.S tests and makes these heads");
@@ -117,6 +137,15 @@ static inline bool xg_head_is(uint32_t head, xg_raw_kind kind) {
 
 static inline bool xg_head_is_exit(uint32_t head) {
   return xg_head_is(head, XG_RAW_EXIT) || xg_head_is(head, XG_RAW_TAIL_EXIT);
+}
+
+static inline uint32_t xg_address_head(uint32_t kind, uint64_t address) {
+  return kind << XG_ADDRESS_KIND_SHIFT |
+         xg_function_head((uint16_t)(address >> 32), XG_RAW_ADDRESS);
+}
+
+static inline uint64_t xg_address_of(const xg_raw_event *event) {
+  return (uint64_t)(uint16_t)xg_head_id(event->head) << 32 | event->value;
 }
 
 static inline uint64_t xg_stamp(uint64_t ticks, uint64_t return_address) {

@@ -30,6 +30,8 @@ typedef enum {
   XG_HOOK_GUARD,       /* sees a system call; it has a way of its own to be called */
   XG_HOOK_SYSTEM_CALL, /* makes the call, and goes on at the address that is on the stack */
   XG_HOOK_CANCELLABLE, /* the same by way of glibc's function for that */
+  XG_HOOK_COROUTINE,   /* for the entries of a coroutine's parts */
+  XG_HOOK_CREATION,    /* tells of a new coroutine */
   /* Where functions may be counted, these take the place of the first. */
   XG_HOOK_ENTRY,
   XG_HOOK_TAIL_EXIT,

@@ -8,6 +8,7 @@
 enum {
   XG_MAX_DEPTH = 1 << 22,      /* frames on one stack, with the root */
   XG_MAX_THREADS = 1 << 20,    /* in all inputs together */
+  XG_MAX_LANES = 1 << 24,      /* fibers and coroutines that are alive at once */
   XG_MAX_FUNCTIONS = 1 << 22,  /* called functions */
   XG_MAX_EDGES = 1 << 25,      /* pairs of caller and callee */
   XG_MAX_STACKS = 1 << 24,     /* distinct call stacks, where an output needs them */

@@ -156,6 +156,8 @@ static xg_error *visit_function_member(names_reading *reading, const xg_json_tok
     return read_text(reading->map, token, &function->module);
   if (is(token, "library"))
     function->library = token->kind == XG_JSON_TRUE;
+  if (is(token, "poll"))
+    function->polls = token->kind == XG_JSON_TRUE;
   if (is(token, "folded"))
     function->folded = token->kind == XG_JSON_TRUE;
   return is(token, "address") ? read_number(token, UINT64_MAX, &function->address) : NULL;

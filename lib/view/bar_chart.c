@@ -183,29 +183,33 @@ static void add_calls_column(xg_bar_chart *chart, xg_stat stat) {
   }
 }
 
-static double blocked_in(const xg_profile *profile, const xg_rank_row *row) {
-  double blocked = row->function ? (double)xg_blocked_self(profile, row->function) : 0;
+static double blocked_in(const xg_profile *profile, const xg_rank_row *row, bool suspended) {
+  const uint64_t apart = row->function ? xg_suspended_self(profile, row->function) : 0;
+  double blocked = suspended || !row->function
+                       ? (double)apart
+                       : (double)(xg_blocked_self(profile, row->function) - apart);
   for (size_t i = 0; i < row->member_count; i++)
-    blocked += blocked_in(profile, &row->members[i]);
+    blocked += blocked_in(profile, &row->members[i], suspended);
   return blocked;
 }
 
-static void add_blocked_column(xg_bar_chart *chart, const xg_ranking *ranking) {
+static void add_blocked_column(xg_bar_chart *chart, const xg_ranking *ranking, bool suspended) {
   xg_bar *const end = chart->bars + chart->bar_count;
   bool any = false;
   for (const xg_bar *bar = chart->bars; bar < end; bar++)
-    any |= bar->row && blocked_in(ranking->profile, bar->row) > 0;
+    any |= bar->row && blocked_in(ranking->profile, bar->row, suspended) > 0;
   if (!any)
     return;
   xg_stat stat = ranking->options.stat;
   bool is_time_in_all = xg_rank_has_shares(stat) && stat.kind != XG_STAT_COUNT;
-  g_ptr_array_add(chart->detail_titles, g_strdup("blocked"));
+  g_ptr_array_add(chart->detail_titles, g_strdup(suspended ? "suspended" : "blocked"));
   for (xg_bar *bar = chart->bars; bar < end; bar++) {
-    double blocked = bar->row ? blocked_in(ranking->profile, bar->row) : 0;
+    double blocked = bar->row ? blocked_in(ranking->profile, bar->row, suspended) : 0;
     g_ptr_array_add(bar->details,
                     g_strdup(blocked > 0 ? xg_profile_human(ranking->profile, blocked).text : ""));
     if (blocked > 0 && is_time_in_all)
-      bar->blocked_length = bar->length * MIN(blocked / bar->row->value, 1);
+      bar->blocked_length =
+          MIN(bar->blocked_length + bar->length * (blocked / bar->row->value), bar->length);
   }
 }
 
@@ -215,7 +219,8 @@ static void add_details(xg_bar_chart *chart, const xg_ranking *ranking) {
     chart->bars[i].details = g_ptr_array_new_with_free_func(g_free);
   if ((profile->stats & XG_HAS(XG_STAT_COUNT)) && ranking->options.stat.kind != XG_STAT_COUNT)
     add_calls_column(chart, ranking->options.stat);
-  add_blocked_column(chart, ranking);
+  add_blocked_column(chart, ranking, false);
+  add_blocked_column(chart, ranking, true);
   for (guint column = 0; column < profile->extra_columns->len; column++) {
     char *pair = paired_title(profile->extra_columns, column);
     add_extra_column(chart, pair ? pair : profile->extra_columns->pdata[column], column,

@@ -248,6 +248,10 @@ bool xg_x86_reads_flags(xg_x86_code code) {
   return false;
 }
 
+bool xg_x86_returns_from_signal(xg_x86_code code) {
+  return xg_x86_decode(xg_x86_skip(code, xg_x86_decode(code).size)).kind == XG_X86_SYSTEM_CALL;
+}
+
 bool xg_x86_saves_context(xg_x86_code code) {
   static const uint8_t store_rbx[] = {0x48, 0x89, 0x1F}; /* mov %rbx, (%rdi) */
   return code.size >= sizeof store_rbx && memcmp(code.bytes, store_rbx, sizeof store_rbx) == 0;

@@ -71,6 +71,8 @@ xg_x86_code xg_x86_skip(xg_x86_code code, size_t size);
 
 /* Whether the code reads a status flag before it has set it. */
 bool xg_x86_reads_flags(xg_x86_code code);
+/* Whether it is what a signal's handler returns to: it loads a number, and makes a system call. */
+bool xg_x86_returns_from_signal(xg_x86_code code);
 /* Whether it begins as setjmp does, by storing a register that no function is given. */
 bool xg_x86_saves_context(xg_x86_code code);
 

@@ -28,8 +28,8 @@ static inline void xg_add_to_basis(xg_sample_basis *basis, const xg_log_detail *
 
 /* Whether self times hold a wait of this kind. */
 static inline bool xg_clock_counts_wait(xg_clock clock, xg_wait_kind kind) {
-  return kind == XG_BLOCKED ? clock != XG_CLOCK_CPU
-                            : kind == XG_PREEMPTED && clock == XG_CLOCK_WALL;
+  return xg_is_voluntary(kind) ? clock != XG_CLOCK_CPU
+                               : kind == XG_PREEMPTED && clock == XG_CLOCK_WALL;
 }
 
 /* Never below 0. */

@@ -153,7 +153,8 @@ static xg_error *summarize_self_times(const summary *sum, xg_selector *selector,
       continue;
     const xg_function_row *row = &table->functions[sum->kept->numbers[index]];
     series[count++] = &row->self_times;
-    function->blocked += row->waits[XG_BLOCKED];
+    function->blocked += row->waits[XG_BLOCKED] + row->waits[XG_SUSPENDED];
+    function->suspended += row->waits[XG_SUSPENDED];
     function->preempted += row->waits[XG_PREEMPTED];
   }
   if (!sum->profile->has_self_med)

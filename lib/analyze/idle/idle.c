@@ -3,6 +3,7 @@
 #include "analyze/counted/shares.h"
 #include "analyze/idle/kinds.h"
 #include "replay/live_stacks.h"
+#include "symbols/names/demangle.h"
 
 /* Threads idle near the bottom of their stacks, and in few places. */
 enum { DEEPEST = 64, MOST_STACKS = 100000 };
@@ -28,20 +29,23 @@ static xg_error *note_stack(xg_stack_tree *tree, xg_live_frame *frames, uint32_t
 static xg_error *visit(void *context, const xg_batch *batch, const xg_strand *strand, xg_call *wait,
                        xg_live_frame *frames) {
   (void)batch;
-  (void)strand;
   xg_idling *idling = context;
   const uint32_t top = wait->depth - 1;
-  if (!(wait->flags & XG_WAIT) || wait->function != XG_BLOCKED)
+  if (!(wait->flags & XG_WAIT) || !xg_is_voluntary(wait->function))
     return NULL;
   xg_error *error = top <= DEEPEST ? note_stack(&idling->tree, frames, top) : NULL;
   const uint32_t stack = frames[top].note;
-  if (error || !XG_ROOM_FOR(idling->logged, 1))
+  if (error || !XG_ROOM_FOR(idling->logged, 1) ||
+      !XG_COVER(idling->suspensions, idling->suspension_capacity, idling->tree.count + 1))
     return error ? error : xg_fail_memory();
   if (wait->self)
     idling->logged.items[idling->logged.count++] = (xg_logged_wait){wait->self, stack};
   if (stack) {
     idling->tree.stacks[stack].count++;
     idling->tree.stacks[stack].self += wait->duration;
+    xg_suspensions *sums = &idling->suspensions[stack];
+    *(strand->is_lane ? &sums->of_lanes : &sums->of_threads) +=
+        wait->function == XG_SUSPENDED ? wait->duration : 0;
   }
   return NULL;
 }
@@ -66,8 +70,9 @@ typedef struct {
 typedef struct {
   xg_profile *profile;
   function_facts *facts;
-  xg_wait_purpose *of_system_calls; /* by stack */
-  uint32_t path[DEEPEST + 1];       /* the functions of one stack, from the root */
+  xg_wait_purpose *of_system_calls;  /* by stack */
+  const xg_suspensions *suspensions; /* likewise */
+  uint32_t path[DEEPEST + 1];        /* the functions of one stack, from the root */
   uint32_t depth;
 } judge;
 
@@ -129,12 +134,28 @@ static bool takes_lock(const judge *job) {
   return false;
 }
 
-/* A thread's loop lies in functions that run once. A wait is between its turns if the loop makes it
- * itself, or through a function that does the lesser part of the loop's work. */
-static bool is_between_turns(const judge *job) {
+static uint32_t first_repeated(const judge *job) {
   uint32_t first = 1;
   while (first <= job->depth && runs_once(job, first))
     first++;
+  return first;
+}
+
+/* A scheduler is switched out whenever others have work. It is a fiber without code of the
+ * program's own, or a thread that has such code only in functions that run once. */
+static bool is_scheduler(const judge *job, bool is_lane) {
+  for (uint32_t depth = is_lane ? 1 : first_repeated(job); depth <= job->depth; depth++) {
+    const char *symbol = function_at(job, depth)->symbol;
+    if (is_own_code(job, depth) && !(symbol && xg_is_framework_symbol(symbol)))
+      return false;
+  }
+  return true;
+}
+
+/* A thread's loop lies in functions that run once. A wait is between its turns if the loop makes it
+ * itself, or through a function that does the lesser part of the loop's work. */
+static bool is_between_turns(const judge *job) {
+  const uint32_t first = first_repeated(job);
   bool only_library = true;
   for (uint32_t depth = first; depth <= job->depth; depth++)
     only_library = only_library && !is_own_code(job, depth);
@@ -198,8 +219,11 @@ static void judge_stacks(judge *job, xg_stack *stacks, uint32_t count) {
   }
   for (uint32_t i = 1; i < count; i++) {
     trace_path(job, stacks, i);
+    const xg_suspensions suspended = job->suspensions[i];
     const bool idle = stacks[i].self && stacks[i].function &&
-                      is_idle(job, stacks[i].count, job->of_system_calls[i]);
+                      (suspended.of_lanes + suspended.of_threads > stacks[i].self / 2
+                           ? is_scheduler(job, suspended.of_lanes > suspended.of_threads)
+                           : is_idle(job, stacks[i].count, job->of_system_calls[i]));
     stacks[i].sum = idle ? stacks[i].self : 0;
   }
   for (uint32_t i = 1; in_times && i < count; i++) {
@@ -238,6 +262,7 @@ xg_error *xg_idling_settle(xg_idling *idling, const xg_edges *edges, const xg_wa
     stacks[i].function = xg_edges_function_index(edges, stacks[i].function);
   judge job = {.profile = profile,
                .facts = g_new0(function_facts, profile->function_count),
+               .suspensions = idling->suspensions,
                .of_system_calls = find_purposes(idling, log)};
   judge_stacks(&job, stacks, count);
   g_free(job.of_system_calls);
@@ -274,4 +299,5 @@ void xg_idling_clear(xg_idling *idling) {
   xg_carry_clear(&idling->stacks);
   xg_index_clear(&idling->idle);
   g_free(idling->logged.items);
+  g_free(idling->suspensions);
 }

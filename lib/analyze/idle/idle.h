@@ -13,11 +13,18 @@ typedef struct {
   uint32_t stack;
 } xg_logged_wait;
 
+/* The part of a stack's waits in which it was switched out. */
+typedef struct {
+  uint64_t of_threads, of_lanes;
+} xg_suspensions;
+
 /* Zeroed is empty. */
 typedef struct {
   /* The stacks that blocked. Each has its waits as `count`, their time as `self`, and once
    * settled its idle part as `sum`. */
   xg_stack_tree tree;
+  xg_suspensions *suspensions; /* parallel to the tree */
+  size_t suspension_capacity;
   xg_carry stacks;
   /* The blocked waits that have a number, each with its stack in the tree or else the root. */
   XG_LIST(xg_logged_wait) logged;

@@ -54,8 +54,7 @@ static xg_cause_spread spread_of(const candidate *own, uint64_t slow_calls) {
 
 static xg_cause judge(const xg_profile *profile, candidate *own, const xg_explanation *result) {
   xg_cause *cause = &own->cause;
-  cause->state =
-      xg_state_of(cause->function, cause->excess, cause->slow.blocked - cause->typical.blocked);
+  cause->state = xg_state_of(cause->function, cause->excess, cause->slow, cause->typical);
   cause->sampled &= cause->state == XG_WAS_RUNNING;
   if (cause->sampled && cause->excess > 0 &&
       xg_group_mean(result->slow) <
@@ -67,6 +66,7 @@ static xg_cause judge(const xg_profile *profile, candidate *own, const xg_explan
     cause->affected.calls /= (double)cause->affected_calls;
     cause->affected.self /= (double)cause->affected_calls;
     cause->affected.blocked /= (double)cause->affected_calls;
+    cause->affected.suspended /= (double)cause->affected_calls;
     cause->affected.samples /= (double)cause->affected_calls;
     cause->spread = spread_of(own, result->slow.count);
   }
@@ -113,7 +113,8 @@ static xg_error *average(const xg_profile *profile, const xg_tail_sums *own, xg_
     cause->function = share->function;
     *(kind == XG_SLOW ? &cause->slow : &cause->typical) = (xg_usage){
         xg_per_call(group, share->usage.calls), xg_per_call(group, share->usage.self),
-        xg_per_call(group, share->usage.blocked), xg_per_call(group, share->usage.samples)};
+        xg_per_call(group, share->usage.blocked), xg_per_call(group, share->usage.samples),
+        xg_per_call(group, share->usage.suspended)};
     const xg_share_samples *samples = &shares->samples[share - shares->items];
     const xg_edge *edge = xg_paying_edge(profile, share->function);
     cause->sampled |= samples->lent > 0 || samples->borrowed > 0 ||
@@ -154,6 +155,7 @@ static void weigh_slow_shares(void *context, const void *bytes, size_t size) {
       cause->affected.calls += share->usage.calls;
       cause->affected.self += share->usage.self;
       cause->affected.blocked += share->usage.blocked;
+      cause->affected.suspended += share->usage.suspended;
       cause->affected.samples += share->usage.samples;
       own->largest_excess = MAX(own->largest_excess, excess);
     }
@@ -174,8 +176,7 @@ static xg_slow_call with_cause(const xg_profile *profile, const xg_listed_call *
         (excess == call.cause_excess && share->function < call.cause)) {
       call.cause = share->function;
       call.cause_excess = excess;
-      call.cause_state =
-          xg_state_of(share->function, excess, share->usage.blocked - typical.blocked);
+      call.cause_state = xg_state_of(share->function, excess, share->usage, typical);
     }
   }
   return call;

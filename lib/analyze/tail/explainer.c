@@ -128,7 +128,7 @@ static void add_waits(const xg_wait_log *log, const xg_call_ref *call, xg_tail_s
   for (const xg_wait *wait = xg_waits_between(log, thread, call->start, call->end, &end);
        wait != end; wait++) {
     sums->slow_waits = sums->slow_waits ? sums->slow_waits : g_ptr_array_new();
-    if (wait->kept)
+    if (wait->kept && !wait->suspended)
       g_ptr_array_add(sums->slow_waits, (xg_wait *)wait);
   }
 }

@@ -47,8 +47,9 @@ void xg_shares_add(xg_shares *shares, const xg_profile *profile, uint32_t key, d
   const uint32_t number = key - (uint32_t)profile->edge_count, kind = number % XG_TALLY_KINDS;
   const size_t slot = slot_of(shares, number / XG_TALLY_KINDS, slots);
   xg_usage *usage = &shares->items[slot].usage;
-  if (kind == XG_TALLY_BLOCKED) {
+  if (kind == XG_TALLY_BLOCKED || kind == XG_TALLY_SUSPENDED) {
     usage->blocked += self;
+    usage->suspended += kind == XG_TALLY_SUSPENDED ? self : 0;
   } else if (kind == XG_TALLY_PREEMPTED) {
     usage->self -= self;
     usage = &shares->items[slot_of(shares, XG_ROOT, slots)].usage;
@@ -91,6 +92,7 @@ static void charge_libraries(xg_shares *shares, const xg_profile *profile, uint3
     const size_t slot = in_library ? 0 : slot_of(shares, edge->caller, slots);
     shares->items[slot].usage.self += shares->items[i].usage.self;
     shares->items[slot].usage.blocked += shares->items[i].usage.blocked;
+    shares->items[slot].usage.suspended += shares->items[i].usage.suspended;
     shares->items[slot].usage.samples += shares->items[i].usage.samples;
     shares->samples[slot].borrowed += shares->samples[i].borrowed;
   }

@@ -8,10 +8,11 @@
 #include "analyze/tail/tail.h"
 #include "support/scratch.h"
 
-/* What is tallied of a payer. The first two are its waits, as xg_wait_kind numbers them. */
+/* What is tallied of a payer. */
 typedef enum {
   XG_TALLY_BLOCKED,
   XG_TALLY_PREEMPTED,
+  XG_TALLY_SUSPENDED,
   XG_TALLY_KEPT,     /* samples that it owns, and that fell in itself */
   XG_TALLY_LENT,     /* those that fell in counted functions above it */
   XG_TALLY_RECORDER, /* those that fell in the recorder */

@@ -31,15 +31,28 @@ typedef enum {
 /* What one function does during one call of the explained function, on average. */
 typedef struct {
   double calls, self;
-  double blocked; /* a part of `self` */
-  double samples; /* that fell in its own code */
+  double blocked;   /* a part of `self` */
+  double samples;   /* that fell in its own code */
+  double suspended; /* a part of `blocked` */
 } xg_usage;
 
-typedef enum { XG_WAS_RUNNING, XG_WAS_BLOCKED, XG_WAS_PREEMPTED, XG_WAS_QUEUED } xg_cause_state;
+typedef enum {
+  XG_WAS_RUNNING,
+  XG_WAS_BLOCKED,
+  XG_WAS_PREEMPTED,
+  XG_WAS_QUEUED,
+  XG_WAS_SUSPENDED
+} xg_cause_state;
 
-static inline xg_cause_state xg_state_of(uint32_t function, double excess, double blocked_excess) {
-  bool mostly_blocked = excess < 0 ? 2 * blocked_excess < excess : 2 * blocked_excess > excess;
-  return function == XG_ROOT ? XG_WAS_PREEMPTED : mostly_blocked ? XG_WAS_BLOCKED : XG_WAS_RUNNING;
+static inline xg_cause_state xg_state_of(uint32_t function, double excess, xg_usage slow,
+                                         xg_usage typical) {
+  const double sign = excess < 0 ? -1 : 1, blocked = sign * (slow.blocked - typical.blocked);
+  if (function == XG_ROOT)
+    return XG_WAS_PREEMPTED;
+  if (2 * blocked <= sign * excess)
+    return XG_WAS_RUNNING;
+  return 2 * sign * (slow.suspended - typical.suspended) > blocked ? XG_WAS_SUSPENDED
+                                                                   : XG_WAS_BLOCKED;
 }
 
 /* The explained function is a cause too, for its own code at every level of recursion. Under the

@@ -71,7 +71,11 @@ bool xg_tally_wait(const xg_tallier *tallier, xg_scopes *scopes, const xg_batch 
   if (!(wait->flags & XG_DETAIL)) {
     xg_scopes_top(scopes)->preempted += wait->function == XG_PREEMPTED ? wait->duration : 0;
     if (xg_clock_counts_wait(tallier->profile->recording.clock, wait->function))
-      tally_payer(tallier, tallies, payer, wait->function, wait->duration);
+      tally_payer(tallier, tallies, payer,
+                  wait->function == XG_BLOCKED     ? XG_TALLY_BLOCKED
+                  : wait->function == XG_PREEMPTED ? XG_TALLY_PREEMPTED
+                                                   : XG_TALLY_SUSPENDED,
+                  wait->duration);
     return true;
   }
   const xg_log_detail *detail = xg_detail_of(batch, wait);

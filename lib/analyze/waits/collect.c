@@ -101,7 +101,7 @@ static xg_error *log_wait(xg_wait_collector *self, const xg_batch *batch, const 
   static const xg_log_detail untimed = {.kind = XG_WAIT_DETAIL};
   const xg_log_detail *detail = call->self ? &batch->details[call->self - 1] : &untimed;
   const bool wanted =
-      call->function == XG_BLOCKED
+      xg_is_voluntary(call->function)
           ? call->duration && (self->everything || detail->texts[0])
           : call->self && call->function == XG_PREEMPTED && call->duration >= NOTABLE_PREEMPTION;
   call->self = 0;
@@ -115,7 +115,8 @@ static xg_error *log_wait(xg_wait_collector *self, const xg_batch *batch, const 
                   .key = key_of(self, detail),
                   .call = keep_text(self, batch, detail->texts[0]),
                   .on = keep_text(self, batch, detail->texts[1]),
-                  .preempted = call->function == XG_PREEMPTED};
+                  .preempted = call->function == XG_PREEMPTED,
+                  .suspended = call->function == XG_SUSPENDED};
   xg_error *error = number_thread(self, strand, &wait.thread);
   if (!error)
     error = number_site(self, batch, stack, call->depth - 1, detail, &wait.site);

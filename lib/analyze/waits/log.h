@@ -27,6 +27,7 @@ typedef struct xg_wait {
   uint32_t thread, site;
   uint32_t cause; /* the profile's function that `tail` charges it to */
   bool preempted; /* and not blocked */
+  bool suspended; /* likewise; only exports show these */
   bool kept;      /* by the filter */
   bool idle;
 } xg_wait;

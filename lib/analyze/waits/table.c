@@ -77,6 +77,8 @@ xg_wait_listing xg_list_waits(const xg_wait_log *log, bool with_idle, size_t top
   GPtrArray *waits = g_ptr_array_new();
   for (size_t i = 0; i < log->waits.count; i++) {
     xg_wait *wait = &log->waits.items[i];
+    if (wait->suspended)
+      continue;
     if (wait->kept && (with_idle || !wait->idle))
       g_ptr_array_add(waits, wait);
     else if (wait->kept)

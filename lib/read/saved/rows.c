@@ -26,6 +26,7 @@ static const struct {
     {"self_med", XG_FIELD_SELF_MED, UINT64_MAX},
     {"blocked", XG_FIELD_BLOCKED, UINT64_MAX},
     {"preempted", XG_FIELD_PREEMPTED, UINT64_MAX},
+    {"suspended", XG_FIELD_SUSPENDED, UINT64_MAX},
     {"counted", XG_FIELD_COUNTED, UINT64_MAX},
     {"samples", XG_FIELD_SAMPLES, UINT64_MAX},
     {"self_samples", XG_FIELD_SELF_SAMPLES, UINT64_MAX},
@@ -290,7 +291,9 @@ xg_error *xg_saved_row_add_function(const xg_saved_row *row, xg_profile *profile
   function->location = (xg_location){row->file, (uint32_t)row->numbers[XG_FIELD_LINE],
                                      (uint32_t)row->last_line, row->md5};
   function->self_med = row->numbers[XG_FIELD_SELF_MED];
-  function->blocked = row->numbers[XG_FIELD_BLOCKED];
+  function->suspended = row->numbers[XG_FIELD_SUSPENDED];
+  function->blocked =
+      function->suspended + MIN(row->numbers[XG_FIELD_BLOCKED], UINT64_MAX - function->suspended);
   function->preempted = row->numbers[XG_FIELD_PREEMPTED];
   function->guessed = row->guessed;
   function->lumped = row->lumped;

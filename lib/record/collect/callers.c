@@ -20,11 +20,14 @@ xg_call_site xg_find_direct_caller(const xg_collector *collector, uint32_t calle
                                    xg_caller caller) {
   xg_call_site site = {.return_address = caller.return_address,
                        .jumps = is_jump(collector, callee, caller)};
-  site.caller = site.jumps ? xg_head_id(caller.jump_head)
+  site.caller = site.jumps ? xg_whole_id(collector->functions, xg_head_id(caller.jump_head))
                            : xg_caller_at(collector->functions, caller.return_address);
   const xg_traced *function = xg_traced_of(collector->functions, site.caller);
   if (!function || function->unchosen)
     site.caller = 0;
+  /* A part of a coroutine is no frame that its target would have to bring along. */
+  site.jumps =
+      site.jumps && !xg_traced_of(collector->functions, xg_head_id(caller.jump_head))->part;
   return site;
 }
 

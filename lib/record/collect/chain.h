@@ -19,8 +19,10 @@ enum {
   XG_FRAME_FOREIGN = 1 << 6, /* the first on another stack, as a signal handler's */
   XG_FRAME_COUNTED = 1 << 7, /* it stands for a counted call, while the timed one above it lasts */
   XG_FRAME_CALLED_BY_COUNTED = 1 << 8,
-  XG_FRAME_FOLLOWED = 1 << 9, /* a timed call of a counted function */
-  XG_FRAME_SPAN = 1 << 10,    /* it lies in a chain, beneath the function that ends the span */
+  XG_FRAME_FOLLOWED = 1 << 9,  /* a timed call of a counted function */
+  XG_FRAME_SPAN = 1 << 10,     /* it lies in a chain, beneath the function that ends the span */
+  XG_FRAME_SWITCHES = 1 << 11, /* its function has been seen to switch stacks */
+  XG_FRAME_COROUTINE = 1 << 12,
 };
 
 typedef struct {

@@ -69,6 +69,10 @@ typedef struct {
   GHashTable *addresses; /* the names of those that were waited on; or NULL */
   xg_index sampled;      /* see xg_names_source */
   unsigned unsampled;    /* a bit for each xg_unsampled of a thread that has counted calls */
+  GHashTable *lanes;     /* the xg_lanes of each process, by its id; or NULL */
+  unsigned lane_users;   /* how many processes have used theirs */
+  uint64_t horizon;      /* all threads of such processes have been collected up to this tick */
+  struct xg_thread_log *writer; /* whose `out` is, or NULL */
   xg_fdr_writer out;
   xg_open_stack *stack; /* before `out` began */
 } xg_collector;

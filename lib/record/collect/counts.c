@@ -125,6 +125,13 @@ static counter *find_counter(xg_thread_log *thread, uint32_t index) {
   return own && own->site ? own : NULL;
 }
 
+/* Each such call must tick, since it may be all that shows the coroutine's end. */
+static bool may_free_coroutine(const xg_thread_log *thread, const counter *own) {
+  const xg_functions *functions = thread->collector->functions;
+  return xg_traced_of(functions, own->callee)->frees &&
+         xg_traced_of(functions, own->site->caller)->part;
+}
+
 /* The period varies, so that it cannot keep step with a loop of the program. */
 static void write_batch(xg_thread_log *thread, counter *own) {
   const uint64_t now = thread->time - thread->not_own - thread->waited.of[XG_BLOCKED];
@@ -139,20 +146,24 @@ static void write_batch(xg_thread_log *thread, counter *own) {
   own->written_at = now;
   write_pending(thread, own, true);
   const uint32_t period = MIN(own->batch, XG_LONGEST_PERIOD);
-  if (own->has_fixed_caller)
+  if (own->has_fixed_caller && !may_free_coroutine(thread, own))
     shared_counter(thread, own->index)->period =
         period - period / 4 + (uint32_t)(xg_hash(now) % (period / 2 + 1));
 }
 
 void xg_handle_tick(xg_thread_log *thread, const xg_raw_event *tick, uint64_t time) {
   const bool heeded = xg_is_heeded(thread);
-  if (heeded)
+  if (heeded) {
+    xg_route_tick(thread, time);
     xg_pass_time(thread, time);
+  }
   counter *own = find_counter(thread, xg_head_id(tick->head));
   const uint32_t calls = own ? take(own, tick->value) : 0;
   if (!calls || !heeded)
     return;
   xg_note_if_unsampled(thread);
+  if (own->has_fixed_caller && may_free_coroutine(thread, own))
+    xg_note_freeing(thread);
   xg_count_in_gap(thread, MIN(calls, XG_MOST_UNTOLD_CALLS));
   thread->ticking_counters += !own->ticked;
   thread->has_unsettled_counts = own->ticked = true;

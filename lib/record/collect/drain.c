@@ -3,6 +3,8 @@
 #include "record/clock.h"
 #include "record/collect/spans.h"
 
+#include <limits.h>
+
 enum {
   CHUNKS_IN_A_TURN = 128,
   ROUNDS_TO_WAIT = 4,
@@ -179,9 +181,12 @@ static bool collect_chunk(xg_drain *drain, xg_drained *thread, size_t *total) {
   xg_chunk *chunk = xg_arena_chunk(&drain->arena, thread->chunk);
   if (there <= thread->used)
     return true;
-  if (xg_has_spans(&drain->collector->probes))
+  const bool has_news = there != thread->polled;
+  thread->polled = (uint32_t)there;
+  if (has_news && xg_has_spans(&drain->collector->probes))
     xg_join_spans(drain, chunk, thread->used, there);
-  if (drain->watch) { /* all that came before those events has been reported by now */
+  /* All that came before those events has been reported by now. */
+  if (drain->watch && has_news) {
     xg_perf_watch_poll(drain->watch);
     take_observations(drain, thread);
   }
@@ -190,8 +195,9 @@ static bool collect_chunk(xg_drain *drain, xg_drained *thread, size_t *total) {
                         thread->rounds_waited < ROUNDS_TO_WAIT);
   thread->used += (uint32_t)used;
   *total += used;
-  thread->rounds_waited += thread->used < there;
-  drain->wants_thorough |= thread->used < there;
+  const bool awaits_fork = thread->used < there && !xg_thread_log_due(thread->log);
+  thread->rounds_waited += awaits_fork;
+  drain->wants_thorough |= awaits_fork;
   return thread->used == there;
 }
 
@@ -208,7 +214,7 @@ static bool drain_thread(xg_drain *drain, xg_drained *thread, bool thorough, uns
       return true;
     /* Emptying it also ends any cycle that the program has written into the links. */
     xg_chunk *chunk = xg_arena_chunk(&drain->arena, index);
-    thread->used = 0;
+    thread->used = thread->polled = 0;
     atomic_store_explicit(&chunk->used, sizeof(xg_raw_event), memory_order_relaxed);
     atomic_store_explicit(&chunk->next, XG_NO_LINK, memory_order_release);
     if (!follow(drain, next, &thread->chunk))
@@ -218,14 +224,48 @@ static bool drain_thread(xg_drain *drain, xg_drained *thread, bool thorough, uns
   return false;
 }
 
+/* Collects the threads that may hand fibers or coroutines to one another, in order of time. A
+ * thread has stored all its events of a fiber before another can run that. */
+static void merge_threads(xg_drain *drain, uint64_t now, size_t *total) {
+  GPtrArray *waiting = g_ptr_array_new();
+  drain->collector->horizon = 0;
+  XG_EACH_DRAINED(thread, drain) {
+    if (xg_thread_log_uses_lanes(thread->log) &&
+        !drain_thread(drain, thread, true, UINT_MAX, total) && xg_thread_log_due(thread->log))
+      g_ptr_array_add(waiting, thread);
+  }
+  for (;;) {
+    guint first = waiting->len;
+    uint64_t earliest = now, second = now;
+    for (guint i = 0; i < waiting->len; i++) {
+      const uint64_t due = xg_thread_log_due(((xg_drained *)waiting->pdata[i])->log);
+      second = MIN(second, MAX(due, earliest));
+      first = due < earliest ? i : first;
+      earliest = MIN(earliest, due);
+    }
+    if (first == waiting->len)
+      break;
+    xg_drained *thread = waiting->pdata[first];
+    drain->collector->horizon = second;
+    if (drain_thread(drain, thread, true, UINT_MAX, total) ||
+        xg_thread_log_due(thread->log) <= second)
+      g_ptr_array_remove_index_fast(waiting, first);
+  }
+  drain->collector->horizon = now;
+  g_ptr_array_unref(waiting);
+}
+
 static size_t drain_threads(xg_drain *drain, bool thorough, unsigned most_chunks) {
   thorough |= drain->wants_thorough;
   drain->wants_thorough = false;
-  adopt_new_threads(drain);
   const uint64_t now = xg_ticks();
+  adopt_new_threads(drain);
   if (drain->watch)
     xg_perf_watch_poll(drain->watch);
   size_t total = 0;
+  const unsigned had_lanes = drain->collector->lane_users;
+  if (had_lanes)
+    merge_threads(drain, now, &total);
   for (uint32_t i = 0; i < drain->threads->len; i++) {
     xg_drained *thread = thread_at(drain, i);
     if (!thread->log)
@@ -244,6 +284,9 @@ static size_t drain_threads(xg_drain *drain, bool thorough, unsigned most_chunks
     if (gone && done)
       release(drain, i);
   }
+  drain->wants_thorough |= drain->collector->lane_users != had_lanes;
+  if (thorough)
+    xg_lanes_flush(drain->collector);
   if (drain->watch && thorough)
     xg_perf_watch_forget(drain->watch, now - (uint64_t)(drain->collector->ticks_per_second /
                                                         UNCLAIMED_REPORTS_A_SECOND));

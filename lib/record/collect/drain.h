@@ -19,8 +19,9 @@ typedef struct {
   xg_drained_process *process;
   uint64_t thread_pointer;
   uint32_t tid, serial;
-  uint32_t chunk; /* its index */
-  uint32_t used;  /* of that chunk's events */
+  uint32_t chunk;  /* its index */
+  uint32_t used;   /* of that chunk's events */
+  uint32_t polled; /* how many of them there were at the last look */
   unsigned rounds_waited;
   bool gone; /* it will store no more */
 } xg_drained;

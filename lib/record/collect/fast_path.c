@@ -33,7 +33,8 @@ STEP void put(cursor *at, uint32_t head, uint64_t delta) {
 /* NULL if the entry needs the general path. */
 STEP xg_traced *enterable(const cursor *at, const xg_raw_event *entry) {
   xg_traced *function = xg_traced_of(at->functions, xg_head_id(entry->head));
-  return XG_LIKELY(function && entry->head && !(function->watched | function->probed) &&
+  return XG_LIKELY(function && entry->head &&
+                   !(function->watched | function->probed | function->switches | function->part) &&
                    at->top != at->last)
              ? function
              : NULL;
@@ -149,8 +150,9 @@ STEP const xg_raw_event *run(cursor *at, const xg_raw_event *event, const xg_raw
 static bool is_usual(const xg_thread_log *thread) {
   return !(thread->gaps.details && thread->gaps.details->len) && !thread->jumping &&
          !thread->caller.return_address && !thread->counting_gap.running && !thread->needs_tick &&
-         !thread->slow_path_began && thread->slow_path_ended <= thread->time &&
-         !thread->collector->min_ticks && !thread->collector->max_depth &&
+         !thread->position.is_unsure && !thread->slow_path_began &&
+         thread->slow_path_ended <= thread->time && !thread->collector->min_ticks &&
+         !thread->collector->max_depth &&
          !memcmp(&thread->waited, &thread->told, sizeof thread->told);
 }
 

@@ -12,7 +12,7 @@ static void write_record(xg_thread_log *thread, unsigned kind, uint32_t id, uint
   thread->needs_tick = false;
 }
 
-static void write_entries(xg_thread_log *thread, size_t depth) {
+void xg_write_entries(xg_thread_log *thread, size_t depth) {
   for (; thread->written < depth; thread->written++) {
     const xg_open_frame *frame = &thread->frames[thread->written + 1];
     const xg_entry *entry = &thread->entries[thread->written + 1];
@@ -42,7 +42,7 @@ void xg_write_long_entries(xg_thread_log *thread, uint64_t time, const xg_waits 
   while (depth > thread->written &&
          (int64_t)(own - thread->frames[depth].own_start) < (int64_t)thread->collector->min_ticks)
     depth--;
-  write_entries(thread, depth);
+  xg_write_entries(thread, depth);
 }
 
 void xg_write_thread_end(const xg_thread_log *thread, uint64_t time, const xg_waits *gap) {
@@ -79,12 +79,14 @@ typedef enum { RETURNED, JUMPED_AWAY, WENT_UNSEEN } ending;
 /* Returns whether the log has the frame. */
 static bool pop(xg_thread_log *thread, ending how, uint64_t time) {
   const xg_open_frame frame = thread->frames[thread->depth];
+  if (frame.flags & XG_FRAME_COROUTINE)
+    xg_forget_coroutine(thread->entries[thread->depth].coroutine);
   const int64_t duration = (int64_t)(time - thread->not_own - frame.own_start);
   const uint64_t blocked_after = how == JUMPED_AWAY ? thread->gap.of[XG_BLOCKED] : 0;
   if (!(frame.flags & XG_FRAME_INHERITED))
     judge_call(thread, &thread->frames[thread->depth], duration + (int64_t)blocked_after);
   if (duration + (int64_t)blocked_after >= (int64_t)thread->collector->min_ticks)
-    write_entries(thread, thread->depth);
+    xg_write_entries(thread, thread->depth);
   const bool in_log = thread->written == thread->depth && !(frame.flags & XG_FRAME_HIDDEN);
   if (in_log && !(frame.flags & (XG_FRAME_INHERITED | XG_FRAME_COUNTED | XG_FRAME_SPAN)) &&
       !(thread->frames[thread->depth - 1].flags & XG_FRAME_SPAN))
@@ -108,6 +110,11 @@ static void end_chain(xg_thread_log *thread, ending how, uint64_t time) {
     how = pop(thread, how, time) ? RETURNED : how;
   while (thread->frames[thread->depth].flags & XG_FRAME_COUNTED)
     pop(thread, RETURNED, time);
+}
+
+void xg_end_frames(xg_thread_log *thread, size_t depth, uint64_t time) {
+  while (thread->depth > depth)
+    end_chain(thread, RETURNED, time);
 }
 
 void xg_end_jump(xg_thread_log *thread) {
@@ -139,14 +146,15 @@ void xg_end_calls_without_exits(xg_thread_log *thread, uint64_t time) {
 static void advance(xg_thread_log *thread, uint64_t time) {
   const xg_waits *gap = &thread->gap;
   const uint64_t span = time - thread->time, lost = gap->of[XG_PREEMPTED] + gap->of[XG_IN_TRACER];
+  const uint64_t slept = gap->of[XG_BLOCKED] + gap->of[XG_SUSPENDED];
   for (size_t i = 0; i < XG_WAIT_KINDS; i++)
     thread->waited.of[i] += gap->of[i];
-  const uint64_t running = span - MIN(span, lost + gap->of[XG_BLOCKED]);
+  const uint64_t running = span - MIN(span, lost + slept);
   const uint64_t counting = xg_take_out_counting(thread, running);
   thread->collector->running += running;
   thread->waited.of[XG_IN_TRACER] += counting;
   thread->not_own += lost + counting;
-  thread->woke_at = gap->of[XG_BLOCKED] ? time - thread->not_own : thread->woke_at;
+  thread->woke_at = slept ? time - thread->not_own : thread->woke_at;
   thread->gap = (xg_waits){0};
   thread->time = time;
 }
@@ -158,7 +166,7 @@ void xg_pass_time(xg_thread_log *thread, uint64_t time) {
   advance(thread, time);
 }
 
-static xg_open_frame *push(xg_thread_log *thread, uint32_t id, uint32_t sp, uint32_t flags) {
+xg_open_frame *xg_push_frame(xg_thread_log *thread, uint32_t id, uint32_t sp, uint32_t flags) {
   if (++thread->depth == thread->capacity) {
     thread->capacity *= 2;
     thread->frames = g_renew(xg_open_frame, thread->frames, thread->capacity);
@@ -199,7 +207,7 @@ static bool push_counted_callers(xg_thread_log *thread, const xg_raw_event *entr
   xg_path path;
   xg_find_counted_callers(thread, xg_head_id(entry->head), &path);
   for (size_t i = 0; i < path.count; i++)
-    push(thread, path.ids[i], entry->sp + 1, XG_FRAME_COUNTED);
+    xg_push_frame(thread, path.ids[i], entry->sp + 1, XG_FRAME_COUNTED);
   function->counted_frames += path.count;
   thread->collector->counted_frames += path.count;
   return path.count;
@@ -233,7 +241,7 @@ static void take_values(xg_thread_log *thread, xg_entry_values *values) {
     xg_label_frame(thread, g_steal_pointer(&span->value), true);
     call.chain++;
     call.flags &= ~(uint32_t)XG_FRAME_FOREIGN;
-    *push(thread, call.id, call.sp, 0) = call;
+    *xg_push_frame(thread, call.id, call.sp, 0) = call;
   }
   xg_label_frame(thread, label_in(values), false);
   xg_forget_values(values);
@@ -266,7 +274,10 @@ static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint6
   if (step == XG_CHAIN_CYCLES)
     drop_top_of_chain(thread);
   xg_open_frame *caller = &thread->frames[thread->depth];
-  const bool foreign = !target && thread->depth && !xg_is_outer(caller->sp, event->sp);
+  const bool foreign =
+      !target && thread->depth &&
+      (!xg_is_outer(caller->sp, event->sp) ||
+       (thread->position.on_signal_stack && caller->sp - event->sp > XG_LARGEST_SIGNAL_STACK));
   const bool hidden = collector->max_depth && thread->depth >= collector->max_depth;
   const uint16_t chain = target ? caller->chain + 1 : 0;
   const bool has_counted_caller = !target && push_counted_callers(thread, event, function);
@@ -276,19 +287,19 @@ static void handle_entry(xg_thread_log *thread, const xg_raw_event *event, uint6
   function->entries++;
   collector->calls++;
   thread->not_own += collector->calibration.call_cost;
-  xg_open_frame *frame =
-      push(thread, id, event->sp,
-           (has_counted_caller ? XG_FRAME_CALLED_BY_COUNTED : 0) |
-               (followed ? XG_FRAME_FOLLOWED : 0) | (hidden ? XG_FRAME_HIDDEN : 0) |
-               (foreign ? XG_FRAME_FOREIGN : 0) | watch(thread, function) |
-               (xg_head_is(event->head, XG_RAW_ENTRY_WITH_ARGUMENT) ? XG_FRAME_ARGUMENT : 0));
+  xg_open_frame *frame = xg_push_frame(
+      thread, id, event->sp,
+      (has_counted_caller ? XG_FRAME_CALLED_BY_COUNTED : 0) | (followed ? XG_FRAME_FOLLOWED : 0) |
+          (hidden ? XG_FRAME_HIDDEN : 0) | (foreign ? XG_FRAME_FOREIGN : 0) |
+          watch(thread, function) | (function->switches ? XG_FRAME_SWITCHES : 0) |
+          (xg_head_is(event->head, XG_RAW_ENTRY_WITH_ARGUMENT) ? XG_FRAME_ARGUMENT : 0));
   frame->return_bits = xg_stamp_return_bits(event->stamp);
   frame->chain = chain;
   thread->foreign = foreign ? thread->depth : thread->foreign;
   if (thread->values && thread->values->id == id)
     take_values(thread, thread->values);
   if (!collector->min_ticks)
-    write_entries(thread, thread->depth);
+    xg_write_entries(thread, thread->depth);
 }
 
 static bool is_open(const xg_thread_log *thread, uint32_t id) {
@@ -298,14 +309,14 @@ static bool is_open(const xg_thread_log *thread, uint32_t id) {
   return false;
 }
 
-/* An exit without an entry, as after a switch of coroutines, goes in the log. It is left out if a
- * filter or a late start may be why the entry is missing. A library's function may return twice, as
- * fork does, or share its code with one that is not traced. */
+/* An exit without an entry goes in the log. It is left out if a
+ * filter, a late start or a switch of stacks may be why the entry is missing. A library's function
+ * may return twice, as fork does, or share its code with one that is not traced. */
 static void handle_orphan(xg_thread_log *thread, uint32_t id, const xg_traced *function) {
   const xg_collector *collector = thread->collector;
   if (xg_is_traced(function) && !function->was_counted && !function->library &&
       !collector->generation && !collector->min_ticks && !collector->max_depth &&
-      !is_open(thread, id))
+      !xg_uses_lanes(&thread->position) && !is_open(thread, id))
     write_record(thread, XG_EXIT, id, thread->time, &thread->waited);
 }
 
@@ -365,8 +376,7 @@ void xg_handle_unwinding(xg_thread_log *thread, uint32_t sp, uint64_t time) {
   }
   while (kept > lowest && !xg_is_outer(thread->frames[kept].sp, sp))
     kept--;
-  while (thread->depth > kept)
-    end_chain(thread, RETURNED, time);
+  xg_end_frames(thread, kept, time);
 }
 
 void xg_inherit_frames(xg_thread_log *thread, const GArray *frames, uint64_t time) {
@@ -381,7 +391,7 @@ void xg_inherit_frames(xg_thread_log *thread, const GArray *frames, uint64_t tim
   for (guint i = 0; frames && i < frames->len; i++) {
     const xg_inherited *frame = &g_array_index(frames, xg_inherited, i);
     if (xg_is_traced(xg_traced_of(thread->collector->functions, frame->id)))
-      push(thread, frame->id, frame->sp, XG_FRAME_INHERITED);
+      xg_push_frame(thread, frame->id, frame->sp, XG_FRAME_INHERITED);
   }
   thread->written = thread->depth;
   restate_stack(thread);

@@ -5,6 +5,7 @@
 
 #include "record/collect/chain.h"
 #include "record/collect/gaps/gaps.h"
+#include "record/collect/lanes/position.h"
 
 /* What it takes to write a frame's entry, which --min-duration puts off. */
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
   xg_waits waited;
   char *label; /* with XG_FRAME_LABELLED */
   bool label_is_key;
+  xg_coroutine *coroutine; /* with XG_FRAME_COROUTINE */
 } xg_entry;
 
 /* What an XG_MARK_CALLER says. */
@@ -28,6 +30,9 @@ typedef struct {
   uint32_t ticks;
 } xg_counting_gap;
 
+/* A buffer that has more is finished. */
+enum { XG_BUFFER_BYTES = 48 << 10 };
+
 /* So that a thread without ticks is known to be in one long call. */
 enum { XG_LONGEST_PERIOD = 1024 };
 
@@ -37,6 +42,13 @@ struct xg_thread_log {
   uint64_t serial, sequence;
   uint32_t generation;
   bool writing; /* collector->out is its own */
+
+  /* The log of a fiber or a coroutine has its stack in this same form. See lanes/lanes.h. */
+  xg_position position;
+  uint32_t lane_id;            /* which stands for the thread's id in the log; or 0 */
+  xg_fdr_writer parked;        /* a buffer that it has begun, while collector->out is another's */
+  xg_open_stack *parked_stack; /* before that one */
+  size_t held_from;            /* the records from this byte on may yet move to another log; or 0 */
 
   xg_open_frame *frames; /* from index 1 */
   xg_entry *entries;
@@ -110,9 +122,18 @@ static inline bool xg_is_heeded(const xg_thread_log *thread) {
 
 /* Makes collector->out the thread's, unless it is. */
 void xg_begin_buffer(xg_thread_log *thread);
+/* Puts its buffer aside, unfinished. */
+void xg_park_buffer(xg_thread_log *thread);
 /* Starts collector->out with the thread's head and stack. */
 void xg_start_output(xg_thread_log *thread, bool with_stack);
 xg_buffer xg_describe_buffer(const xg_thread_log *thread);
+/* For a log that is zeroed. */
+void xg_begin_log(xg_thread_log *log, xg_collector *collector, xg_buffer_head head, size_t frames);
+void xg_clear_log(xg_thread_log *log);
+
+/* thread_end.c */
+
+uint64_t xg_last_heard_of(const xg_thread_log *thread);
 
 /* marks.c */
 
@@ -169,6 +190,11 @@ void xg_pass_time(xg_thread_log *thread, uint64_t time);
 void xg_handle_function_event(xg_thread_log *thread, const xg_raw_event *event, uint64_t time);
 /* Ends the frames at `sp` and deeper. */
 void xg_handle_unwinding(xg_thread_log *thread, uint32_t sp, uint64_t time);
+/* Ends those above `depth`. */
+void xg_end_frames(xg_thread_log *thread, size_t depth, uint64_t time);
+xg_open_frame *xg_push_frame(xg_thread_log *thread, uint32_t id, uint32_t sp, uint32_t flags);
+/* Writes the entries that --min-duration has put off, up to that depth. */
+void xg_write_entries(xg_thread_log *thread, size_t depth);
 void xg_end_jump(xg_thread_log *thread);
 void xg_end_calls_without_exits(xg_thread_log *thread, uint64_t time);
 /* Writes the entries that --min-duration has put off, of the calls that are long enough at `time`.

@@ -67,7 +67,7 @@ static const xg_load *find_load(const xg_functions *functions, uint64_t address,
     if (!is_inside && !*moved)
       continue;
     const uint32_t id = xg_object_function_at(object, origin->address - load->bias);
-    origin->id = id ? load->member.id_base + id : 0;
+    origin->id = id ? xg_whole_id(functions, load->member.id_base + id) : 0;
     return load;
   }
   *moved = false;
@@ -78,6 +78,15 @@ bool xg_locate(const xg_functions *functions, uint64_t address, xg_origin *origi
   bool moved;
   find_load(functions, address, origin, &moved);
   return moved;
+}
+
+xg_x86_code xg_code_at(const xg_functions *functions, uint64_t address) {
+  bool moved;
+  const xg_load *load = find_load(functions, address, &(xg_origin){0}, &moved);
+  xg_x86_code code =
+      load ? xg_code_from(load->member.object->code, address - load->bias) : (xg_x86_code){0};
+  code.address = address;
+  return code;
 }
 
 uint32_t xg_function_at(const xg_functions *functions, uint64_t address) {

@@ -43,6 +43,14 @@ typedef struct {
   bool must_be_timed;   /* its sites cannot count */
   bool calls_back;      /* through untraced code, so that only its frame shows it as the caller */
   bool holds_unsampled; /* it has the time of counted calls, for want of samples */
+  bool switches;        /* its calls have been at either end of a stack that was switched out */
+  bool frees;           /* it is operator delete or the like */
+  bool jumps_to_actor;  /* it is a ramp of gcc's that ends so */
+  bool lacks_creations; /* it is a coroutine, some of whose frames are made unseen */
+  bool ends_unseen;     /* or end unseen */
+  uint8_t part;         /* an xg_coroutine_part */
+  uint32_t coroutine;   /* the id that such a part has in the log */
+  uint32_t set_words;   /* as in xg_map_function */
   uint8_t times_hidden; /* how often counting it has hidden a wait */
   float sampled_mean;   /* of its counted calls, when it was last timed again */
 
@@ -103,6 +111,14 @@ static inline xg_traced *xg_traced_of(const xg_functions *functions, uint32_t id
                                                   : xg_traced_span(functions, id);
 }
 
+/* A coroutine's parts all have one id in the log. What destroys one is its caller's code. */
+static inline uint32_t xg_whole_id(const xg_functions *functions, uint32_t id) {
+  const xg_traced *function = xg_traced_of(functions, id);
+  return !function || !function->part    ? id
+         : function->part == XG_DESTROYS ? 0
+                                         : function->coroutine;
+}
+
 static inline bool xg_is_traced(const xg_traced *function) {
   return function && !function->unchosen && !function->left_out && !function->refused;
 }
@@ -145,6 +161,8 @@ void xg_functions_add_load(xg_functions *functions, xg_load load);
 /* What an address of the program stands for. True if it is in a trampoline, a stub or an island,
  * from which no object's own tables can unwind. */
 bool xg_locate(const xg_functions *functions, uint64_t address, xg_origin *origin);
+/* The code from an address on, as its file has it. Empty unless that is a traced object. */
+xg_x86_code xg_code_at(const xg_functions *functions, uint64_t address);
 /* The id of the function that has the code at an address, be it in a trampoline; or 0. */
 uint32_t xg_function_at(const xg_functions *functions, uint64_t address);
 /* Whether the code at an address is a library's, and was called by one, so that it is no traced

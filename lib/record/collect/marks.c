@@ -115,6 +115,7 @@ static void on_stack(xg_thread_log *thread, uint32_t generation, uint64_t time) 
   if (generation != collector->generation || !collector->listening || collector->full)
     return;
   GArray *frames = collector->unwind(collector->context, thread->payload);
+  xg_forget_lanes(thread);
   thread->generation = generation;
   xg_fdr_set_time(&collector->out, time);
   xg_inherit_frames(thread, frames, time);
@@ -170,7 +171,7 @@ static const struct {
     {XG_MARK_WAKING, ENDS_SLOW_PATH, on_waking},
     {XG_MARK_NAME, EVEN_IF_UNHEEDED, on_name},
     {XG_MARK_TIMER, EVEN_IF_UNHEEDED, on_timer},
-    {XG_MARK_UNWOUND, ENDS_SLOW_PATH, xg_handle_unwinding},
+    {XG_MARK_UNWOUND, ENDS_SLOW_PATH, xg_route_unwinding},
     {XG_MARK_ARGUMENT, 0, on_argument},
     {XG_MARK_VALUE, 0, xg_handle_value},
     {XG_MARK_CUSTOM, ENDS_SLOW_PATH, on_custom},

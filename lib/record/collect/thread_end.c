@@ -8,14 +8,14 @@
 
 enum { SHORT_SILENCES_A_SECOND = 500, SAMPLES_IN_A_SILENCE = 8, LATEST_GUESSES_A_SECOND = 200 };
 
-static uint64_t last_heard(const xg_thread_log *thread) {
+uint64_t xg_last_heard_of(const xg_thread_log *thread) {
   const uint64_t slow_path = MAX(thread->slow_path_began, thread->slow_path_ended);
   return MAX(MAX(thread->time, MAX(thread->gaps.usage_time, thread->gaps.observed)), slow_path);
 }
 
 /* Samples grow rarer as a silence lasts, so idle threads cost little. */
 bool xg_thread_log_wants_sample(const xg_thread_log *thread, uint64_t now) {
-  const uint64_t silence = now - MIN(now, last_heard(thread));
+  const uint64_t silence = now - MIN(now, xg_last_heard_of(thread));
   return thread->depth && xg_is_heeded(thread) && !thread->sample.seen_gone &&
          !thread->gaps.has_switches &&
          (double)silence > thread->collector->ticks_per_second / SHORT_SILENCES_A_SECOND &&
@@ -36,7 +36,7 @@ typedef struct {
 
 /* A process that did not call exit ended between two of our looks at it. */
 static uint64_t estimate_end(const xg_thread_log *thread, xg_known_end known) {
-  const uint64_t alive = MAX(MAX(last_heard(thread), thread->sample.time), known.seen_alive);
+  const uint64_t alive = MAX(MAX(xg_last_heard_of(thread), thread->sample.time), known.seen_alive);
   if (known.exit_time)
     return MAX(alive, known.exit_time);
   const uint64_t unknown = known.seen_gone - MIN(known.seen_gone, alive);
@@ -47,7 +47,7 @@ static uint64_t estimate_end(const xg_thread_log *thread, xg_known_end known) {
 /* A thread that is killed in its sleep runs once more, in order to end. */
 static void follow_switches(const xg_thread_log *thread, xg_known_end known, last_gap *gap) {
   const xg_gaps *gaps = &thread->gaps;
-  if (gaps->exited >= last_heard(thread) && !thread->said_ending && !known.exit_time)
+  if (gaps->exited >= xg_last_heard_of(thread) && !thread->said_ending && !known.exit_time)
     gap->end = gaps->exited;
   if (gaps->off_since)
     gap->waits.of[gaps->off_kind] += gap->end - gaps->off_since;
@@ -61,7 +61,7 @@ static void follow_switches(const xg_thread_log *thread, xg_known_end known, las
 /* A thread is taken to have gone on as it was last seen, running or asleep. */
 static last_gap find_last_gap(const xg_thread_log *thread, xg_known_end known) {
   const xg_collector *collector = thread->collector;
-  const uint64_t heard = last_heard(thread);
+  const uint64_t heard = xg_last_heard_of(thread);
   if (thread->said_ending && heard >= thread->sample.time)
     known = (xg_known_end){0};
   last_gap gap = {estimate_end(thread, known), thread->gap, false};
@@ -113,17 +113,14 @@ static void write_last_words(xg_thread_log *thread, xg_known_end end) {
   if (end.exit_futex && thread->head.tid != thread->head.pid &&
       (!thread->depth || thread->said_ending || thread->jumping)) {
     xg_begin_buffer(thread);
-    xg_fdr_release(&thread->collector->out, last_heard(thread), end.exit_futex, &(xg_fdr_place){0});
+    xg_fdr_release(&thread->collector->out, xg_last_heard_of(thread), end.exit_futex,
+                   &(xg_fdr_place){0});
   }
   xg_thread_log_flush(thread);
 }
 
-void xg_thread_log_end(xg_thread_log *thread, xg_known_end end) {
-  xg_thread_log_settle_counts(thread, true);
-  write_last_words(thread, end);
-  if (!xg_has_known_stack(thread) || !thread->depth)
-    return;
-  const last_gap gap = find_last_gap(thread, end);
+static void end_open_calls(xg_thread_log *thread, xg_known_end end, last_gap gap) {
+  thread->held_from = 0;
   xg_begin_buffer(thread);
   /* One that sleeps at its process's end is most likely still in what it jumped to. */
   if (!gap.asleep || !end.seen_alive || thread->sample.seen_gone)
@@ -134,7 +131,16 @@ void xg_thread_log_end(xg_thread_log *thread, xg_known_end end) {
   else if (gap.waits.of[XG_BLOCKED]) /* for the call that has just ended with its jump */
     xg_write_last_waits(thread, gap.end, &gap.waits);
   xg_thread_log_flush(thread);
-  thread->depth = thread->written = 0;
+  xg_drop_frames(thread);
+}
+
+void xg_thread_log_end(xg_thread_log *thread, xg_known_end end) {
+  xg_thread_log_settle_counts(thread, true);
+  write_last_words(thread, end);
+  const last_gap gap = find_last_gap(thread, end);
+  if (xg_has_known_stack(thread) && thread->depth)
+    end_open_calls(thread, end, gap);
+  xg_end_lanes(thread, gap.end);
 }
 
 void xg_thread_log_prepare_cut(xg_thread_log *thread, xg_known_end end) {
@@ -143,6 +149,7 @@ void xg_thread_log_prepare_cut(xg_thread_log *thread, xg_known_end end) {
   xg_thread_log_settle_counts(thread, true);
   write_last_words(thread, end);
   const last_gap gap = find_last_gap(thread, end);
+  thread->held_from = 0;
   xg_begin_buffer(thread);
   xg_write_long_entries(thread, gap.end, &gap.waits);
   xg_thread_log_flush(thread);

@@ -19,6 +19,10 @@ void xg_thread_log_free(xg_thread_log *thread);
 size_t xg_thread_log_add(xg_thread_log *thread, const xg_raw_event *events, size_t count,
                          bool may_wait);
 void xg_thread_log_flush(xg_thread_log *thread);
+/* Whether its process has fibers or coroutines. Then xg_thread_log_add stops at the collector's
+ * horizon, and the second gives the time of the event that it stopped at, or 0. */
+bool xg_thread_log_uses_lanes(const xg_thread_log *thread);
+uint64_t xg_thread_log_due(const xg_thread_log *thread);
 
 /* Writes the counted calls that no tick has told of: all, or else those of the counters that have
  * not ticked since the last time. If the thread's events do not count, it forgets them. */
@@ -67,5 +71,17 @@ bool xg_thread_log_cut(xg_thread_log *thread, xg_known_end end, xg_buffer *buffe
 uint64_t xg_thread_log_watched_since(const xg_thread_log *thread);
 /* For how many ticks its oldest open watched call has lasted at `now`, or 0. */
 uint64_t xg_thread_log_watched_for(const xg_thread_log *thread, uint64_t now);
+
+/* The same for the fibers and coroutines that are switched out, and a thread's own stack while it
+ * is.
+ */
+
+void xg_lanes_flush(xg_collector *collector);
+void xg_lanes_prepare_cut(xg_collector *collector, uint64_t now);
+void xg_lanes_cut(xg_collector *collector, uint64_t now,
+                  void (*take)(void *context, const xg_buffer *buffer), void *context);
+uint64_t xg_lanes_watched_since(const xg_collector *collector);
+/* How many have a watched call that has lasted longer than `least`. */
+uint64_t xg_lanes_count_watched(const xg_collector *collector, uint64_t now, uint64_t least);
 
 #endif

@@ -253,7 +253,7 @@ static void stop_gathering(xg_capture *capture) {
 
 static uint64_t count_open_calls(const xg_program *program, uint64_t least_ticks) {
   const uint64_t now = xg_ticks();
-  uint64_t count = 0;
+  uint64_t count = xg_lanes_count_watched(&program->collector, now, least_ticks);
   XG_EACH_DRAINED(thread, &program->drain) {
     count += xg_thread_log_watched_for(thread->log, now) > least_ticks;
   }
@@ -380,6 +380,7 @@ void xg_trim_ring(xg_program *program, const xg_capture *capture) {
     return;
   uint64_t oldest = UINT64_MAX;
   if (capture && capture->program == program && capture->gathering && capture->wanted) {
+    oldest = xg_lanes_watched_since(&program->collector);
     XG_EACH_DRAINED(thread, &program->drain) {
       oldest = MIN(oldest, xg_thread_log_watched_since(thread->log));
     }

@@ -70,6 +70,15 @@ void xg_fdr_function(xg_fdr_writer *out, unsigned kind, uint32_t id, uint64_t ti
       XG_FDR_FUNCTION_BYTES);
 }
 
+void xg_fdr_splice(xg_fdr_writer *out, const uint8_t *records, size_t size, uint64_t start,
+                   uint64_t length) {
+  xg_fdr_set_time(out, start);
+  put(out, records, size);
+  out->ticks += length;
+  out->has_calls = true;
+  out->first_ticks = out->first_ticks ? out->first_ticks : start;
+}
+
 void xg_fdr_argument(xg_fdr_writer *out, uint64_t argument) {
   put_metadata(out, XG_FDR_ARGUMENT, argument, sizeof argument, 0);
 }
@@ -93,7 +102,9 @@ void xg_fdr_stack(xg_fdr_writer *out, const uint32_t *ids, size_t count) {
 
 void xg_fdr_waits(xg_fdr_writer *out, const xg_waits *waits) {
   if (memcmp(waits, &(xg_waits){0}, sizeof *waits) != 0)
-    xg_fdr_typed_event(out, XG_WAIT_MARK, waits, sizeof *waits);
+    xg_fdr_typed_event(out, XG_WAIT_MARK, waits,
+                       sizeof *waits->of *
+                           (waits->of[XG_SUSPENDED] ? XG_WAIT_KINDS : XG_SUSPENDED));
 }
 
 enum { LONGEST_NUMBER = 10, LARGEST_DETAILS = 1 << 12 };

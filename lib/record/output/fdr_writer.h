@@ -54,6 +54,9 @@ void xg_fdr_reserve(xg_fdr_writer *out, size_t size);
 void xg_fdr_set_time(xg_fdr_writer *out, uint64_t ticks);
 /* A time never lies before that of the last record. */
 void xg_fdr_function(xg_fdr_writer *out, unsigned kind, uint32_t id, uint64_t ticks);
+/* Adds another writer's records, which span `length` ticks, as if they began at `start`. */
+void xg_fdr_splice(xg_fdr_writer *out, const uint8_t *records, size_t size, uint64_t start,
+                   uint64_t length);
 void xg_fdr_argument(xg_fdr_writer *out, uint64_t argument);
 void xg_fdr_custom_event(xg_fdr_writer *out, const GByteArray *payload);
 void xg_fdr_typed_event(xg_fdr_writer *out, uint16_t type, const void *payload, size_t size);

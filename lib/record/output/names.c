@@ -78,6 +78,7 @@ static void copy_functions(xg_map *to, const xg_member *from, const xg_index *ca
     copy->address = each->address;
     copy->module = map->module;
     copy->library = each->library;
+    copy->polls = xg_index_find(called, id) && xg_map_is_poll(map, each);
     copy->symbol = xg_map_symbol(map, each);
     copy->location = xg_index_find(called, id) ? xg_map_location(map, each) : (xg_location){0};
   }

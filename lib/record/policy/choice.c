@@ -10,9 +10,22 @@ static bool matches(const xg_pattern *pattern, const char *name) {
 }
 
 static bool is_unchosen(xg_map *map, xg_map_function *function, const xg_choice *choice) {
+  if (function->part == XG_HELPS)
+    return true;
+  function = function->part ? xg_map_find(map, function->coroutine) : function;
   return function->dormant ||
          (choice->only && !matches(choice->only, xg_map_name(map, function))) ||
          (choice->skip && matches(choice->skip, xg_map_name(map, function)));
+}
+
+static bool jumps_to_actor(const xg_map *map, const xg_map_function *function) {
+  for (guint i = 0; function->part == XG_RAMP && function->jumps && i < function->jumps->len; i++) {
+    const xg_map_function *target =
+        xg_map_find(map, g_array_index(function->jumps, xg_reference, i).id);
+    if (target && target->part == XG_ACTS && target->coroutine == function->id)
+      return true;
+  }
+  return false;
 }
 
 void xg_choose_in(xg_functions *functions, const xg_member *member, const xg_choice *choice) {
@@ -23,6 +36,11 @@ void xg_choose_in(xg_functions *functions, const xg_member *member, const xg_cho
     *function = (xg_traced){.refused = function->refused,
                             .must_be_timed = function->must_be_timed,
                             .library = each->library,
+                            .frees = each->frees,
+                            .part = each->part,
+                            .jumps_to_actor = jumps_to_actor(map, each),
+                            .set_words = each->set_words,
+                            .coroutine = member->id_base + each->coroutine,
                             .unchosen = is_unchosen(map, each, choice)};
   }
 }

@@ -52,7 +52,7 @@ bool xg_is_always_short(const xg_traced *function, const xg_collector *collector
 
 bool xg_may_count(const xg_traced *function) {
   return xg_is_traced(function) && function->mode == XG_TIMED && !function->must_be_timed &&
-         !function->probed && !function->calls_back;
+         !function->probed && !function->switches && !function->part && !function->calls_back;
 }
 
 /* Following costs every call a look at its exit, so it ends when timed calls no longer jump there.
@@ -183,7 +183,7 @@ static bool review(const xg_collector *collector) {
     const bool slow = (double)seen.slow_time >= least_slow_seconds * rate &&
                       is_worth_timing(function, seen, collector);
     function->times_hidden += blocked;
-    if (blocked || slow || function->watched || function->calls_back ||
+    if (blocked || slow || function->watched || function->calls_back || function->switches ||
         has_unexplained_time(function, rate))
       time_again(function, collector);
     else

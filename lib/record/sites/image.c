@@ -1,5 +1,6 @@
 #include "record/sites/image.h"
 
+#include "record/sites/coroutines.h"
 #include "record/sites/unwind_table.h"
 #include "runtime/arena.h"
 #include "support/scratch.h"
@@ -49,12 +50,16 @@ static void add_changed_pages(xg_image *image, const xg_mapping *mapping) {
 }
 
 static size_t unwind_table_at(const xg_image *image) {
-  return round_up(xg_stubs_size() + image->trampolines.size, TABLE_ALIGNMENT);
+  return round_up(image->stubs.out.capacity + image->trampolines.size, TABLE_ALIGNMENT);
 }
 
 static xg_error *lay_out(xg_image *image, const GArray *mappings, const xg_mapping *code) {
   xg_trampolines_make(&image->trampolines, image->member.object, image->bias, image->use);
-  image->stubs.out.capacity = xg_stubs_size();
+  size_t own_stubs = 0;
+  XG_EACH_SITE(site, image->sites) {
+    own_stubs += site->provider->stub_bytes;
+  }
+  image->stubs.out.capacity = xg_stubs_size() + round_up(own_stubs, XG_PAGE_BYTES);
   image->size = image->own_size =
       round_up(unwind_table_at(image) + xg_unwind_table_size(&image->trampolines), XG_PAGE_BYTES);
   XG_EACH_MAPPING(each, mappings) {
@@ -175,8 +180,8 @@ static void patch_sites(xg_image *image) {
 static void describe_stubs(xg_image *image) {
   const xg_x86_code all = {image->bytes, image->stubs.out.size, image->stubs.out.address};
   GArray *rows = image->trampolines.stub_rows;
-  for (guint i = 0; i < image->stubs.switches->len; i++) {
-    const size_t offset = g_array_index(image->stubs.switches, size_t, i);
+  for (guint i = 0; i < image->stubs.starts->len; i++) {
+    const size_t offset = g_array_index(image->stubs.starts, size_t, i);
     const guint first = rows->len;
     xg_x86_describe_stub(xg_x86_skip(all, offset), rows);
     for (guint j = first; j < rows->len; j++)
@@ -187,14 +192,16 @@ static void describe_stubs(xg_image *image) {
 static xg_error *patch(xg_image *image, bool as_in_file) {
   xg_trampolines *trampolines = &image->trampolines;
   const uint64_t address = trampolines->stubs_address = image->stubs.out.address;
+  const size_t stubs_size = image->stubs.out.capacity;
   if (!as_in_file)
     xg_trampolines_check(trampolines, bytes_at, image);
-  if (!xg_trampolines_place(trampolines, image->bytes + xg_stubs_size(), address + xg_stubs_size(),
+  if (!xg_trampolines_place(trampolines, image->bytes + stubs_size, address + stubs_size,
                             xg_event_stub(&image->stubs, XG_MARK_UNWOUND, XG_HOOK_EVENT), bytes_at,
                             image))
     return xg_fail("its data lies too far from the free memory near it");
   xg_add_planned_sites(image->sites, trampolines);
   g_array_set_size(trampolines->sleds, 0);
+  xg_mark_frame_entries(image->sites, image->member.object);
   patch_sites(image);
   describe_stubs(image);
   xg_stubs_switch(&image->stubs, false);

@@ -22,6 +22,7 @@ typedef struct {
   uint8_t room_at;     /* of an entry: how far on there is room to count its calls, or 0 */
   uint8_t guard_bytes; /* before a sled: code that lets some calls pass by it */
 
+  bool takes_frame; /* it is the entry of a coroutine's part */
   bool room_is_filled;
   uint8_t mode; /* the xg_function_mode that it was last switched to */
   const xg_site_provider *provider;
@@ -41,7 +42,8 @@ struct xg_site_provider {
   void (*find)(xg_object *object, GArray *sites);
   /* Adds the stubs that the site needs. `code` begins at the site, as it lies in the process. */
   xg_refusal (*patch)(const xg_site *site, xg_x86_code code, xg_stubs *stubs, xg_x86_patch *patch);
-  bool needs_ring; /* its sites are patched only under --ring-size */
+  size_t stub_bytes; /* that each site needs for itself */
+  bool needs_ring;   /* its sites are patched only under --ring-size */
 };
 
 #define PROVIDER(name) extern const xg_site_provider name;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { SHARED_STUBS = 32, SLED_KINDS = XG_RAW_ENTRY_WITH_ARGUMENT + 1 };
+enum { SHARED_STUBS = 32, SLED_KINDS = XG_RAW_ADDRESS + 1 };
 
 _Static_assert(XG_AIM_AT_PROBES + 1 == XG_X86_AIMS, "a sled is aimed by its function's mode");
 
@@ -38,19 +38,26 @@ void xg_stubs_begin(xg_stubs *stubs, const uint64_t hooks[XG_HOOKS]) {
                       &(xg_address_range){hooks[XG_HOOK_COUNTED_ENTRY], hooks[XG_HOOKS_END]}, 1);
   stubs->by_head = g_hash_table_new(NULL, NULL);
   stubs->switches = g_array_new(FALSE, FALSE, sizeof(size_t));
+  stubs->starts = g_array_new(FALSE, FALSE, sizeof(size_t));
 }
 
 void xg_stubs_clear(xg_stubs *stubs) {
   g_clear_pointer(&stubs->by_head, g_hash_table_unref);
   g_clear_pointer(&stubs->counting_code, g_array_unref);
   g_clear_pointer(&stubs->switches, g_array_unref);
+  g_clear_pointer(&stubs->starts, g_array_unref);
 }
 
 static uint64_t slot_of(const xg_stubs *stubs, xg_hook hook) {
   return stubs->out.address + hook * sizeof(uint64_t);
 }
 
+void xg_note_stub(xg_stubs *stubs, uint64_t stub) {
+  g_array_append_vals(stubs->starts, &(size_t){stub - stubs->out.address}, !stubs->out.failed);
+}
+
 static size_t add_switch(xg_stubs *stubs, uint64_t stub) {
+  xg_note_stub(stubs, stub);
   const size_t offset = stub - stubs->out.address;
   g_array_append_vals(stubs->switches, &offset, !stubs->out.failed);
   return offset;
@@ -79,7 +86,10 @@ static uint64_t add_sled_stub(xg_stubs *stubs, xg_raw_kind kind, unsigned aim) {
   uint32_t head = xg_function_head(stubs->id_base, kind);
   xg_hook hook = aim == XG_AIM_AT_PROBES ? XG_HOOK_SLOW : timing_hook(stubs, head);
   xg_x86_shortcut *shortcut = NULL;
-  if (mode != XG_TIMED && kind == XG_RAW_ENTRY) {
+  if (kind == XG_RAW_ADDRESS) {
+    head = xg_function_head(stubs->id_base, XG_RAW_ENTRY);
+    hook = XG_HOOK_COROUTINE;
+  } else if (mode != XG_TIMED && kind == XG_RAW_ENTRY) {
     head = xg_function_head(stubs->id_base, mode == XG_FOLLOWED ? XG_RAW_FOLLOWED : XG_RAW_COUNTED);
     hook = XG_HOOK_COUNTED_ENTRY;
     shortcut = xg_x86_add_count;

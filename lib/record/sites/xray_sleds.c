@@ -34,7 +34,8 @@ static xg_refusal patch_sled(const xg_site *site, xg_x86_code code, xg_stubs *st
   if (site->operand == XG_SLED_TAIL_EXIT &&
       xg_x86_decode(xg_x86_skip(code, XG_SLED_BYTES)).kind == XG_X86_JUMP_IF)
     return XG_REFUSED_LIVE_FLAGS;
-  const uint64_t stub = xg_sled_stub(stubs, raw_kinds[site->operand]);
+  const uint64_t stub =
+      xg_sled_stub(stubs, site->takes_frame ? XG_RAW_ADDRESS : raw_kinds[site->operand]);
   const bool patched = xg_x86_patch_function_sled(code, site->id, stub, patch) &&
                        (!site->twin || xg_x86_patch_jump(code, stubs->bias + site->twin, patch));
   return patched ? XG_ACCEPTED : XG_REFUSED_UNKNOWN_CODE;

@@ -100,6 +100,7 @@ static void clear_object(void *box) {
   xg_map_free(object->map);
   xg_plan_unref(object->plan);
   g_free(object->roles);
+  g_clear_pointer(&object->frame_stores, g_array_unref);
   g_clear_pointer(&object->library_code, g_array_unref);
   xg_close(&object->fd);
   g_free(object->identity);

@@ -28,6 +28,7 @@ typedef struct {
   char *identity; /* of the file that it was read from, as xg_file_identity gives it */
   bool searched_for_api, drives_xray;
   const char *left_alone; /* as xg_why_left_alone gives it */
+  GArray *frame_stores;   /* of xg_x86_frame_store, if it has coroutines; else NULL */
   xg_plan *plan;          /* or NULL */
   xg_role *roles;         /* for each function of the plan, and for 0 */
   GArray *library_code;   /* of xg_library_code, if calls from there are not traced; else NULL */

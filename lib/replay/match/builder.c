@@ -48,7 +48,7 @@ const char *xg_builder_keep_text(xg_batch_builder *builder, const char *text) {
 
 xg_call *xg_put_wait(xg_batch_builder *builder, size_t index, const xg_event *event, uint64_t start,
                      uint32_t depth) {
-  builder->batch.has_blocking |= event->id == XG_BLOCKED;
+  builder->batch.has_blocking |= xg_is_voluntary(event->id);
   builder->times[index] = (xg_times){start, start + event->time};
   builder->calls.items[index] =
       (xg_call){.duration = event->time, .function = event->id, .depth = depth, .flags = XG_WAIT};

@@ -408,6 +408,7 @@ static xg_error *end_strand(joining *job, const xg_strand_parts *parts) {
       .thread_index = (uint32_t)(thread - (const xg_thread *)job->joiner->threads.all.rows),
       .process = thread->process,
       .thread = thread->id,
+      .is_lane = thread->is_lane,
       .earlier = earlier,
       .going_on_count = (uint32_t)(thread->depth - job->base),
       .beneath_count = (uint32_t)builder->beneath.count - parts->first_beneath,

@@ -1,5 +1,6 @@
 #include "replay/match/threads.h"
 
+#include "profile/threads.h"
 #include "support/limits.h"
 
 #include <string.h>
@@ -43,13 +44,19 @@ xg_error *xg_threads_switch(xg_threads *threads, uint32_t process, uint32_t id) 
       return NULL;
     put_aside(threads, g_steal_pointer(&threads->current));
   }
+  const size_t known = threads->all.count;
+  const bool is_lane = threads->has_lanes && id >= XG_FIRST_FIBER;
   xg_thread *thread = xg_keyed_row(&threads->all, xg_pair(process, id), sizeof *thread);
-  if (threads->earlier + threads->all.count > XG_MAX_THREADS)
+  threads->lanes += is_lane ? threads->all.count - known : 0;
+  if (threads->lanes > XG_MAX_LANES)
+    return xg_fail("more than %d fibers and coroutines at once, which is the limit", XG_MAX_LANES);
+  if (threads->earlier + threads->all.count - threads->lanes > XG_MAX_THREADS)
     return xg_fail("more than %d threads, which is the limit", XG_MAX_THREADS);
   if (!thread || !XG_COVER(thread->frames, thread->capacity, 1) || !take_up(threads, thread))
     return xg_fail_memory();
   thread->process = process;
   thread->id = id;
+  thread->is_lane = is_lane;
   threads->current = thread;
   return NULL;
 }
@@ -98,7 +105,7 @@ xg_call_data *xg_copy_data(const xg_call_data *data) {
 }
 
 void xg_threads_next_input(xg_threads *threads) {
-  size_t seen = threads->earlier + threads->all.count;
+  size_t seen = threads->earlier + threads->all.count - threads->lanes;
   xg_threads_clear(threads);
   threads->earlier = seen;
 }

@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
   uint32_t process, id;
+  bool is_lane;
   xg_frame *frames; /* frames[0] is the root, and frames[depth] the top */
   size_t depth, capacity;
   XG_LIST(uint32_t) outermost; /* the depths of the frames that are not recursive */
@@ -41,6 +42,8 @@ typedef struct {
 typedef struct {
   xg_keyed all;   /* of xg_thread: those of the current input */
   size_t earlier; /* threads of earlier inputs */
+  bool has_lanes; /* the input may have fibers and coroutines, which do not count as threads */
+  size_t lanes;
   xg_thread *current;
   xg_topmost spare; /* all zero */
 } xg_threads;

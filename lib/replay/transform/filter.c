@@ -267,7 +267,8 @@ static xg_error *finish(void *state, unsigned worker, xg_batch *batch) {
     if (!XG_COVER(own->threads_left, own->thread_capacity, (size_t)strand->thread_index + 1))
       return xg_fail_memory();
     own->threads_left[strand->thread_index] |=
-        compact(batch, strand, own->bases.items[strand - batch->strands], own->path);
+        compact(batch, strand, own->bases.items[strand - batch->strands], own->path) &&
+        !strand->is_lane;
     strand->nonrecursive &= !((xg_filtering *)state)->matches.filter->timed;
   }
   return NULL;

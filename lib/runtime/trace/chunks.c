@@ -62,7 +62,9 @@ static void empty(xg_chunk *chunk) {
 
 /* A trial that is interrupted comes to the slow path, which then does nothing. */
 static uint32_t time_trial(xg_thread *thread) {
-  const uint64_t busy = thread->busy, jump_sp = thread->counting.jump_sp;
+  const uint64_t busy = thread->busy, jump_sp = thread->counting.jump_sp,
+                 last_sp = thread->counting.last_sp;
+  thread->counting.last_sp = (uint64_t)__builtin_frame_address(0);
   thread->in_trial = true;
   thread->hook_chunk = thread->chunk;
   thread->busy = 0;
@@ -71,6 +73,7 @@ static uint32_t time_trial(xg_thread *thread) {
   const uint64_t ticks = xg_now() - start;
   thread->busy = busy;
   thread->counting.jump_sp = jump_sp;
+  thread->counting.last_sp = last_sp;
   thread->hook_chunk = NULL;
   thread->in_trial = false;
   empty(thread->chunk);
@@ -257,6 +260,7 @@ bool xg_begin_thread(xg_thread *thread) {
   thread->process = xg_process.number;
   thread->slot = NULL;
   thread->counting.mask = thread->counting.usual_mask = 0;
+  thread->counting.last_sp = 0;
   thread->buckets = NULL;
   thread->next_counter = 0;
   thread->generation = thread->chunks_taken = thread->owner_tid = 0;

@@ -47,6 +47,8 @@ void xg_list_hooks(const xg_layout *layout, uint64_t hooks[XG_HOOKS]) {
   hooks[XG_HOOK_EVENT] = (uint64_t)event_hook(layout);
   hooks[XG_HOOK_SLOW] = (uint64_t)xg_slow_hook;
   hooks[XG_HOOK_GUARD] = (uint64_t)xg_guard_hook;
+  hooks[XG_HOOK_COROUTINE] = (uint64_t)xg_coroutine_hook;
+  hooks[XG_HOOK_CREATION] = (uint64_t)xg_creation_hook;
   hooks[XG_HOOK_ENTRY] = (uint64_t)xg_entry_hook;
   hooks[XG_HOOK_TAIL_EXIT] = (uint64_t)xg_tail_exit_hook;
   hooks[XG_HOOK_COUNTED_ENTRY] = (uint64_t)xg_counted_entry_hook;

@@ -49,6 +49,13 @@ bool xg_is_safe_signal_stack(const xg_thread *thread, const stack_t *stack) {
          stack->ss_size >= (has_usual_handlers ? ROOMY_STACK_BYTES : SMALLEST_STACK_BYTES);
 }
 
+/* So that `record` does not take it for a fiber's. */
+static void announce(xg_thread *thread, const stack_t *stack) {
+  thread->signal_stack = (uint64_t)stack->ss_sp;
+  thread->signal_stack_end = thread->signal_stack + stack->ss_size;
+  thread->hook_chunk = NULL;
+}
+
 static char *map_stack(uint32_t size) {
   const long start = XG_SYSTEM_CALL(SYS_mmap, NULL, XG_PAGE_BYTES + size, PROT_READ | PROT_WRITE,
                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
@@ -76,6 +83,7 @@ xg_unsampled xg_provide_signal_stack(xg_thread *thread) {
       (ours.ss_sp != present.ss_sp && XG_SYSTEM_CALL(SYS_sigaltstack, &ours, NULL) != 0))
     return XG_UNSAMPLED_ROOM;
   thread->timer.stack = ours.ss_sp;
+  announce(thread, &ours);
   return XG_SAMPLED;
 }
 
@@ -91,6 +99,8 @@ void xg_before_signal_stack(const void *next) {
   if (wanted)
     thread->timer.has_local_stack =
         (uint64_t)wanted->ss_sp - (uint64_t)__builtin_frame_address(0) < NEARBY_BYTES;
+  if (wanted && !(wanted->ss_flags & SS_DISABLE))
+    announce(thread, wanted);
   stack_t present = none;
   if (thread->timer.stack)
     xg_system_call(SYS_sigaltstack, 0, (long)&present, 0, 0, 0, 0);

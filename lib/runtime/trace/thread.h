@@ -66,6 +66,7 @@ void xg_count_forbidden(xg_purposes calls);
 void xg_rseq_hook(void), xg_either_hook(void), xg_guarded_hook(void), xg_slow_hook(void),
     xg_entry_hook(void), xg_tail_exit_hook(void), xg_counted_entry_hook(void),
     xg_followed_exit_hook(void), xg_counting_hooks_end(void), xg_guard_hook(void);
+void xg_coroutine_hook(void), xg_creation_hook(void);
 void xg_system_call_hook(void), xg_cancellable_hook(void), xg_after_system_call(void);
 /* Makes that many calls of a traced function that does nothing. */
 void xg_trial_calls(unsigned count);

@@ -45,6 +45,8 @@ typedef struct {
   xg_timer timer;
   const void *loop_sp; /* where it last waited for events, or NULL */
   xg_naming naming;
+  uint64_t signal_stack,
+      signal_stack_end; /* an alternate one that `record` is to be told of, or 0 */
   uint64_t signal_mask; /* the program's, while `may_call` */
   uint32_t process, slot_index, generation, chunks_taken;
   uint32_t entry_sp;  /* of the timed call that its last system call was in, or 0 if not known */

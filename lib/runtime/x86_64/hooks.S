@@ -19,16 +19,39 @@
 #define RSEQ_SIGNATURE 0x53053053
 #define RSEQ_SECTION_BYTES 32
 #define HALF_BITS 32
+#define PAGE_BYTES 4096
+#define LOWEST_POINTER 65536
+#define POINTER_SPARE_BITS 17 /* which are 0 in the address of a frame, as are its lowest three */
 #define CANCELLABLE_FRAME_BYTES 48 /* with the address that xg_cancellable_hook goes on at */
 /* A field of the thread's xg_counting, with xg_thread_offset in the register. */
 #define COUNTING(field, offset) %fs:XG_THREAD_COUNTING_AT + XG_COUNTING_##field##_AT(offset)
 
-/* Completes the event's second word in r10. */
-.macro begin_event
+/* Stores the address in rax as an event. It changes rdx. */
+.macro tell kind
+  mov $\kind << XG_ADDRESS_KIND_SHIFT | XG_HEAD_OF_ADDRESS, %edx
+  call xg_tell_address
+.endm
+
+/* An event has at most half of its stack pointer, so `far` tells all of one that may lie on another
+ * stack. It leaves that in rax, and xg_thread_offset in rcx. */
+.macro check_stack far
   lea XG_HOOK_FRAME_BYTES(%rsp), %rax
+  mov xg_thread_offset(%rip), %rcx
+  lea XG_NEAR_BYTES(%rax), %rdx
+  sub COUNTING(LAST_SP, %rcx), %rdx
+  cmp $2 * XG_NEAR_BYTES, %rdx
+  jb 8f
+  call \far
+  jmp 7f
+8:mov %rax, COUNTING(LAST_SP, %rcx)
+7:
+.endm
+
+/* Completes the event's second word in r10. */
+.macro begin_event far=xg_tell_stack
+  check_stack \far
   shl $HALF_BITS, %rax
   or %rax, %r10
-  mov xg_thread_offset(%rip), %rcx
   incl COUNTING(EVENTS, %rcx)
 .endm
 
@@ -170,6 +193,41 @@
   jmp .Lguarded00
 .endm
 
+/* It makes a hook's frame of its own. */
+function xg_tell_address
+  keep r10, rax, rdx, rcx, rsi
+  mov %rax, %r10
+  shl $HALF_BITS, %r10
+  shr $HALF_BITS, %rax
+  movzwl %ax, %eax
+  shl $4, %eax
+  or %edx, %eax
+  or %rax, %r10
+  jump_to_store
+end xg_tell_address
+
+/* For check_stack. An entry's return address tells a new fiber from a large frame. An event that
+ * must take the slow path gets both there. */
+function xg_tell_stack
+  test $XG_HEAD_KIND_MASK, %r10b
+  jnz .Ltell_only_stack
+  cmpq $0, %fs:XG_THREAD_CHUNK_AT(%rcx)
+  je 1f
+  keep rax
+  mov (%rax), %rax
+  tell XG_ADDRESS_RETURN
+  restore rax
+.Ltell_only_stack:
+  cmpq $0, %fs:XG_THREAD_CHUNK_AT(%rcx)
+  je 1f
+2:movq $0, COUNTING(LAST_SP, %rcx) /* so that a signal's handler tells its own, and shows */
+  tell XG_ADDRESS_STACK
+  cmpq $0, COUNTING(LAST_SP, %rcx)
+  jne 2b
+  mov %rax, COUNTING(LAST_SP, %rcx)
+1:ret
+end xg_tell_stack
+
 function xg_rseq_hook
   begin
   begin_event
@@ -195,7 +253,7 @@ end xg_either_hook
 function xg_entry_hook
   begin
 .Ltimed_entry:
-  begin_event
+  begin_event .Ltell_only_stack
   store_either_way 0, 1
 end xg_entry_hook
 
@@ -213,6 +271,51 @@ function xg_tail_exit_hook
   begin_event
   jump_to_store
 end xg_tail_exit_hook
+
+/* The entry of a part of a coroutine, whose frame is in rdi. A frame begins with the addresses of
+ * two parts, of which the first is 0 at the end. Its size is not known, so the slow path reads one
+ * that may reach into the next page. */
+function xg_coroutine_hook
+  begin
+  mov XG_HOOK_FRAME_BYTES(%rsp), %rax
+  tell XG_ADDRESS_RETURN
+  mov %rdi, %rax
+  cmpq $0, (%rdi)
+  jne 1f
+  tell XG_ADDRESS_DONE
+  jmp 3f
+1:tell XG_ADDRESS_FRAME
+  mov $16, %esi
+  lea 8 * XG_FRAME_WORDS - 1(%rdi), %rax
+  xor %rdi, %rax
+  cmp $PAGE_BYTES, %rax
+  jb 2f
+  call .Lread_frame
+  jmp 3f
+2:mov (%rdi, %rsi), %rax
+  lea -LOWEST_POINTER(%rax), %rdx
+  rol $POINTER_SPARE_BITS, %rdx
+  test $(8 << POINTER_SPARE_BITS) - 1, %edx
+  jnz 4f
+  lea 8 * XG_ADDRESS_WORD(%rsi), %edx
+  shl $XG_ADDRESS_KIND_SHIFT - 3, %edx
+  or $XG_HEAD_OF_ADDRESS, %edx
+  call xg_tell_address
+4:add $8, %esi
+  cmp $8 * XG_FRAME_WORDS, %esi
+  jb 2b
+3:begin_event .Ltell_only_stack
+  movq $0, COUNTING(JUMP_SP, %rcx)
+  jump_to_store
+end xg_coroutine_hook
+
+/* For the code that fills in a new frame, which is in rdi. */
+function xg_creation_hook
+  begin
+  mov %rdi, %rax
+  tell XG_ADDRESS_CREATED
+  return
+end xg_creation_hook
 
 /* The stub has tried the usual case. Only cmpxchg and inc change a tally, so that a signal handler
  * may count in between. */
@@ -276,6 +379,7 @@ function xg_counted_entry_hook
   shl $HALF_BITS, %r10
   mov XG_COUNTER_TICK_AT(%rsi), %eax
   or %rax, %r10
+  check_stack .Ltell_only_stack
   jump_to_store
 
 /* Only one call of a thread is followed at a time. One that lies deeper has been left. */
@@ -396,6 +500,7 @@ end xg_cancellable_hook
 
   slow_stub .Lbefore_call, XG_HEAD_BEFORE_CALL
   slow_stub .Lafter_call, XG_HEAD_AFTER_CALL
+  slow_stub .Lread_frame, XG_HEAD_READ_FRAME
 
 /* With the same jumps as a site and its stub. */
 function xg_trial_calls

@@ -120,6 +120,19 @@ uint64_t xg_code_symbol(const xg_code *code, const char *name) {
   return 0;
 }
 
+void xg_code_add_slots(const xg_code *code, xg_index *functions) {
+  GElf_Shdr header;
+  GElf_Rela entry;
+  for (Elf_Scn *table = NULL; (table = xg_elf_next_section(code->elf, table, SHT_RELA, &header));) {
+    Elf_Data *entries = elf_getdata(table, NULL);
+    for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++)
+      if (GELF_R_TYPE(entry.r_info) == R_X86_64_RELATIVE &&
+          xg_index_find(functions, (uint64_t)entry.r_addend))
+        xg_index_find_or_add(functions, entry.r_offset,
+                             xg_index_find(functions, (uint64_t)entry.r_addend));
+  }
+}
+
 static void list_imports(xg_code *code) {
   GElf_Shdr header, names;
   for (Elf_Scn *table = NULL; (table = xg_elf_next_section(code->elf, table, SHT_RELA, &header));) {

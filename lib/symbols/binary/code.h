@@ -2,6 +2,7 @@
 #ifndef XG_SYMBOLS_BINARY_CODE_H
 #define XG_SYMBOLS_BINARY_CODE_H
 
+#include "support/containers/index.h"
 #include "x86/decode.h"
 
 #include <gelf.h>
@@ -41,6 +42,10 @@ uint64_t xg_code_symbol(const xg_code *code, const char *name);
 bool xg_code_is_linkage(const xg_code *code, uint64_t address);
 /* What a branch leads to by way of that table, or of a slot; or NULL. */
 const xg_import *xg_code_import(xg_code *code, uint64_t target, uint64_t slot);
+
+/* Adds to an index of functions the slots that the loader fills in with their addresses, each with
+ * its function's value. */
+void xg_code_add_slots(const xg_code *code, xg_index *functions);
 
 /* xg_x86_search_branches, in all segments. */
 void xg_code_search_branches(const xg_code *code, xg_branch_visitor *visit, void *context);

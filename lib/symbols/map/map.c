@@ -33,6 +33,7 @@ void xg_map_free(xg_map *map) {
   }
   xg_index_clear(&map->positions);
   xg_index_clear(&map->starts);
+  xg_index_clear(&map->panics);
   g_string_chunk_free(map->strings);
   g_free(map->functions);
   g_free(map->sleds);
@@ -180,6 +181,8 @@ const char *xg_map_symbol(xg_map *map, xg_map_function *function) {
 const char *xg_map_name(xg_map *map, xg_map_function *function) {
   if (!function->name && xg_map_symbol(map, function)) {
     char *name = xg_demangle(function->symbol);
+    if (name && xg_map_is_poll(map, function))
+      name = xg_name_as_poll(name);
     function->name = name ? g_string_chunk_insert(map->strings, name) : function->symbol;
     g_free(name);
   }

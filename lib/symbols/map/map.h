@@ -44,6 +44,16 @@ typedef struct {
   const char *symbol; /* of another object */
 } xg_reference;
 
+/* The functions that a compiler makes of a C++ coroutine. */
+typedef enum {
+  XG_NO_PART,
+  XG_RAMP,    /* has the coroutine's own name, and makes its frame */
+  XG_HELPS,   /* clang's wrapper around await_suspend, which needs no events */
+  XG_RESUMES, /* clang's */
+  XG_ACTS,    /* gcc's, which the other two parts call too */
+  XG_DESTROYS,
+} xg_coroutine_part;
+
 /* Read the symbol, name and location through the functions below. */
 typedef struct {
   uint32_t id;
@@ -52,6 +62,13 @@ typedef struct {
   bool library; /* it is a system library's */
   bool dormant; /* the program does not import it, as far as is known */
   bool located, scanned;
+  bool polls; /* read it through xg_map_is_poll */
+  /* Only the recorder sets these four. */
+  bool frees;         /* it is operator delete or the like */
+  uint32_t set_words; /* of a coroutine: a bit for each word of its frame that its ramp sets */
+  uint8_t part;       /* an xg_coroutine_part */
+  uint32_t
+      coroutine; /* of a part: the id of its ramp, or of the part that resumes if there is none */
   uint64_t address;
   const char *module; /* NULL unless the map holds the functions of several objects */
   const char *symbol, *name;
@@ -68,6 +85,8 @@ typedef struct {
   xg_index positions; /* by id, from 1 */
   xg_index starts;    /* ids by address, once needed */
   bool knows_jumps;
+  bool knows_panics;
+  xg_index panics; /* see polls.c */
   xg_sled *sleds;
   size_t sled_count, sled_capacity;
   struct xg_binary *binary; /* where to look up what is missing, or NULL */
@@ -89,6 +108,8 @@ xg_map_function *xg_map_find(const xg_map *map, uint32_t id);
 const char *xg_map_symbol(xg_map *map, xg_map_function *function);
 /* The demangled name. Without a symbol it is MODULE+0xADDRESS, or NULL if those are not known. */
 const char *xg_map_name(xg_map *map, xg_map_function *function);
+/* Whether it is the body of Rust's `async fn` or block, so that each call is one poll. */
+bool xg_map_is_poll(xg_map *map, xg_map_function *function);
 xg_location xg_map_location(xg_map *map, xg_map_function *function);
 
 /* The function that starts at an address, or NULL. */

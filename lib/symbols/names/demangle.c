@@ -65,9 +65,7 @@ char *xg_decode_legacy_rust(const char *name) {
   return g_string_free(decoded, FALSE);
 }
 
-/* gcc gives the parts of a coroutine one parameter, of the type "SYMBOL.Frame", where SYMBOL is the
- * coroutine's own. Returns that with the suffix that clang would add, or NULL. */
-static char *symbol_of_coroutine_part(const char *symbol) {
+char *xg_symbol_of_coroutine_part(const char *symbol) {
   static const char frame[] = ".Frame";
   const char *end = strstr(symbol, ".Frame.");
   end = end ? end + strlen(frame) : NULL;
@@ -83,7 +81,24 @@ static char *symbol_of_coroutine_part(const char *symbol) {
   return NULL;
 }
 
+bool xg_is_framework_symbol(const char *symbol) {
+  return g_regex_match_simple("^_ZZ*N?K?(St|5boost|4asio|5folly|7seastar|7cppcoro)", symbol,
+                              G_REGEX_RAW, 0);
+}
+
+#define POLL_SUFFIX " (poll)"
+
+char *xg_name_as_poll(char *closure) {
+  const char *end = g_strrstr(closure, "::{");
+  char *name = g_strdup_printf("%.*s" POLL_SUFFIX,
+                               (int)(end ? (size_t)(end - closure) : strlen(closure)), closure);
+  g_free(closure);
+  return name;
+}
+
 const char *xg_part_suffix(const char *name) {
+  if (g_str_has_suffix(name, POLL_SUFFIX))
+    return strchr(name, '\0') - strlen(POLL_SUFFIX);
   static const char *const parts[] = {" (._omp_",   " (.omp_",    " (.resume",
                                       " (.destroy", " (.cleanup", " (.actor"};
   const char *suffix = strstr(name, " (.");
@@ -95,7 +110,7 @@ const char *xg_part_suffix(const char *name) {
 }
 
 char *xg_demangle(const char *symbol) {
-  char *part = symbol_of_coroutine_part(symbol);
+  char *part = xg_symbol_of_coroutine_part(symbol);
   char *demangled = xg_llvm_demangle(part ? part : symbol);
   char *name = xg_decode_legacy_rust(demangled ? demangled : symbol);
   if (!name && demangled && strlen(demangled) <= XG_MAX_NAME_BYTES)

@@ -118,7 +118,8 @@ static void describe_marks(const xg_graph_view *view, GString *line) {
                xg_view_only_waits(view, pruned->functions[i]);
   }
   if (waiting)
-    add_part(line, "Blue: mostly blocked");
+    add_part(line, "Blue: mostly blocked%s",
+             xg_has_suspensions(view->profile) ? " or suspended" : "");
   if (unscaled)
     add_part(line, "White box: runs once or is idle, so it is off the scale");
   if (library)

@@ -87,6 +87,13 @@ static void add_hottest_line(GString *lines, const xg_function *function) {
                            hottest->count, xg_human_counted(samples, "sample").text);
 }
 
+/* A kind of wait that has under a tenth of the time goes unnamed. */
+static const char *wait_word(const xg_function *function) {
+  return function->suspended <= function->blocked / 10       ? "blocked"
+         : function->suspended >= function->blocked / 10 * 9 ? "suspended"
+                                                             : "blocked or suspended";
+}
+
 static char *function_tooltip(const xg_profile *profile, const xg_function *function,
                               const char *place) {
   GString *lines = g_string_new(NULL);
@@ -97,7 +104,7 @@ static char *function_tooltip(const xg_profile *profile, const xg_function *func
   add_hottest_line(lines, function);
   if (function->blocked > function->calls.idle)
     g_string_append_printf(
-        lines, "\nblocked %s",
+        lines, "\n%s %s", wait_word(function),
         xg_profile_human(profile, (double)(function->blocked - function->calls.idle)).text);
   if (function->preempted)
     g_string_append_printf(lines, "\npreempted %s",
@@ -146,7 +153,7 @@ static char *function_detail(const xg_graph_view *view, const xg_function *funct
                            xg_profile_human(profile, (double)calls->idle_total).text);
   uint64_t blocked = xg_blocked_self(profile, function);
   if (share_of(profile, blocked) >= notable_self || blocked > calls->total / 10)
-    g_string_append_printf(new_line(lines), "blocked %s",
+    g_string_append_printf(new_line(lines), "%s %s", wait_word(function),
                            xg_profile_human(profile, (double)blocked).text);
   add_queued(lines, profile, calls);
   add_open(lines, calls);

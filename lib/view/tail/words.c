@@ -54,7 +54,8 @@ const char *xg_tail_state(const xg_tail *tail, xg_cause_state state) {
   static const char *const names[] = {[XG_WAS_RUNNING] = "running",
                                       [XG_WAS_BLOCKED] = "blocked",
                                       [XG_WAS_PREEMPTED] = "preempted",
-                                      [XG_WAS_QUEUED] = "queued"};
+                                      [XG_WAS_QUEUED] = "queued",
+                                      [XG_WAS_SUSPENDED] = "suspended"};
   return tail->profile->recording.knows_waits ? names[state] : NULL;
 }
 
@@ -231,5 +232,9 @@ const xg_cause *xg_next_in_library(const xg_tail *tail, const xg_explanation *ex
 }
 
 const char *xg_wait_name(xg_wait_kind kind) {
-  return kind == XG_BLOCKED ? "blocked" : kind == XG_PREEMPTED ? "preempted" : "in the tracer";
+  static const char *const names[XG_WAIT_KINDS] = {[XG_BLOCKED] = "blocked",
+                                                   [XG_PREEMPTED] = "preempted",
+                                                   [XG_IN_TRACER] = "in the tracer",
+                                                   [XG_SUSPENDED] = "suspended"};
+  return names[kind];
 }

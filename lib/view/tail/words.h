@@ -12,11 +12,11 @@ xg_human xg_cause_excess(const xg_tail *tail, const xg_explanation *explanation,
                          const xg_cause *cause);
 xg_human xg_cause_share(const xg_tail *tail, const xg_explanation *explanation,
                         const xg_cause *cause);
-/* "running", "blocked" or "preempted"; NULL if the trace cannot tell. */
+/* "running", "blocked", "suspended" or "preempted"; NULL if the trace cannot tell. */
 const char *xg_tail_state(const xg_tail *tail, xg_cause_state state);
 /* The name of the cause that stands in the place of the root. */
 #define XG_PREEMPTION "(preempted)"
-/* "blocked", "preempted" or "in the tracer" */
+/* "blocked", "suspended", "preempted" or "in the tracer" */
 const char *xg_wait_name(xg_wait_kind kind);
 /* A sentence if preemption is what makes calls slow by the wall clock, and else NULL. */
 char *xg_tail_preemption(const xg_tail *tail, const xg_explanation *explanation);

@@ -108,8 +108,10 @@ static void write_function(xg_json *json, const xg_profile *profile, const xg_fu
   if (profile->has_self_med && xg_timed_count(&function->calls))
     xg_json_unsigned(json, "self_med", function->self_med);
   if (profile->recording.knows_waits) {
-    xg_json_unsigned(json, "blocked", function->blocked);
+    xg_json_unsigned(json, "blocked",
+                     function->blocked - MIN(function->blocked, function->suspended));
     xg_json_unsigned(json, "preempted", function->preempted);
+    write_nonzero(json, "suspended", function->suspended);
   }
   write_flag(json, "guessed", function->guessed);
   write_flag(json, "lumped", function->lumped);

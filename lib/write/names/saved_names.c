@@ -41,6 +41,8 @@ static void write_function(xg_json *json, xg_map *map, xg_map_function *function
     xg_json_string(json, "module", function->module);
   if (function->library)
     xg_json_bool(json, "library", true);
+  if (called && xg_map_is_poll(map, function))
+    xg_json_bool(json, "poll", true);
   if (function->folded)
     xg_json_bool(json, "folded", true);
   write_references(json, "jumps", function->jumps);

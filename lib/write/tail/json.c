@@ -60,7 +60,7 @@ static void write_cause(xg_json *json, const xg_document *document,
     xg_json_unsigned(json, "affected_count", cause->affected_calls);
     write_usage(json, "affected", cause->affected);
   }
-  if (!cause->charged_to && cause->slow.blocked > 0) {
+  if (!cause->charged_to && cause->slow.blocked > cause->slow.suspended) {
     xg_json_open_array(json, "waits");
     for (size_t i = 0; i < explanation->waits.count; i++)
       if (explanation->waits.rows[i].longest->cause == cause->function ||

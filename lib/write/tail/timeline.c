@@ -49,9 +49,9 @@ static void write_interval(const sheet *page, const xg_interval *interval, bool 
   const long x = MARGIN + lround((double)interval->from * page->pixels_per_tick);
   const long width = MAX(MARGIN + lround((double)interval->to * page->pixels_per_tick) - x, 1);
   const long y = page->y + (long)interval->row * ROW;
-  const char *fill = interval->calls                    ? (own ? "#f7bd96" : "#e3e6ea")
-                     : interval->function == XG_BLOCKED ? "#a9c9ee"
-                                                        : "#d5c2ea";
+  const char *fill = interval->calls                       ? (own ? "#f7bd96" : "#e3e6ea")
+                     : xg_is_voluntary(interval->function) ? "#a9c9ee"
+                                                           : "#d5c2ea";
   char *words = describe(page, interval), *escaped = xg_escape_xml(words);
   fprintf(page->out,
           "<rect x=\"%ld\" y=\"%ld\" width=\"%ld\" height=\"%d\" fill=\"%s\"%s><title>%s</title>"

@@ -138,7 +138,11 @@ static void write_wait(encoder *to, const xg_wait_log *log, const xg_wait *wait)
   if (!xg_window_meets(window, thread->id, start, end))
     return;
   const uint64_t from = MAX(start, window->from);
-  begin_wait_event(to, wait->idle ? "(idle)" : "(blocked)", 'X', thread, thread->origin + from);
+  begin_wait_event(to,
+                   wait->idle        ? "(idle)"
+                   : wait->suspended ? "(suspended)"
+                                     : "(blocked)",
+                   'X', thread, thread->origin + from);
   xg_append(to->text, ",\"dur\":");
   xg_append_microseconds(to->text, MIN(end, window->to) - from, to->ticks_per_second);
   char *on = xg_wait_on(wait);

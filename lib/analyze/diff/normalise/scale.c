@@ -142,6 +142,7 @@ static void apply(const scaling *job, uint8_t *marks) {
     scale_calls(&function->calls, sums[i].calls ? sums[i].scaled_calls / sums[i].calls : own->calls,
                 self, own->total);
     function->blocked = times(function->blocked, self);
+    function->suspended = times(function->suspended, self);
     function->preempted = times(function->preempted, self);
     /* The single calls are as they were recorded, so only their mean can be compared. */
     const bool mixed = own->spread > telling_spread * own->calls && own->calls;

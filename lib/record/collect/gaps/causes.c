@@ -115,7 +115,13 @@ void xg_handle_waiting_call(xg_thread_log *thread, const xg_sampled_stack *stack
     return;
   xg_place *place = in_loop ? gaps->loop_place : xg_place_of_call(thread, stack);
   const xg_cause cause = xg_find_cause(thread, &stack->call);
+  const bool is_others = xg_is_on_other_stack(thread, stack, place);
   for (; wait; wait = earlier_wait(gaps, stack->call.began, &index)) {
+    if (is_others && thread->gap.of[XG_BLOCKED] >= wait->length) {
+      thread->gap.of[XG_BLOCKED] -= wait->length;
+      thread->gap.of[wait->kind = XG_SUSPENDED] += wait->length;
+      continue;
+    }
     if (!wait->place)
       xg_tell_policy_of_wait(thread->collector, place, wait->length);
     xg_explain_wait(wait, &cause, place);
@@ -156,7 +162,8 @@ void xg_name_thread(xg_thread_log *thread, const char *name) {
 }
 
 void xg_write_thread_name(xg_thread_log *thread) {
-  if (!*thread->gaps.name || !xg_is_heeded(thread))
+  thread->position.owes_name = thread->lane_id;
+  if (!*thread->gaps.name || !xg_is_heeded(thread) || thread->lane_id)
     return;
   xg_begin_buffer(thread);
   xg_fdr_thread_name(&thread->collector->out, thread->gaps.name);

@@ -106,7 +106,9 @@ void xg_write_last_waits(const xg_thread_log *thread, uint64_t time, const xg_wa
   /* What is left of the blocked time lasts until the end. */
   const uint64_t blocked = MIN(untold.of[XG_BLOCKED], time);
   const bool found = gaps->asleep_in && gaps->asleep_at >= time - blocked;
-  if (blocked)
+  if (blocked && found && gaps->asleep_as == XG_SUSPENDED)
+    untold.of[XG_SUSPENDED] += blocked;
+  else if (blocked)
     write_detail(thread->collector,
                  &(xg_detail){.kind = XG_BLOCKED,
                               .start = time - blocked,

@@ -62,7 +62,8 @@ typedef struct {
   uint64_t slow_path_off; /* how much of this slow path has been put down to preemption */
   xg_place *asleep_in;    /* where it was found at the tick `asleep_at`; or NULL */
   xg_cause asleep_for;
-  xg_place *loop_place; /* where it last waited for events; or NULL */
+  xg_wait_kind asleep_as; /* suspended, if that was on another stack */
+  xg_place *loop_place;   /* where it last waited for events; or NULL */
   uint64_t asleep_at;
 
   xg_thread_usage usage;

@@ -186,6 +186,7 @@ static void tally_sites(xg_collector *collector, const walk *found, uint64_t wei
 
 void xg_handle_sample(xg_thread_log *thread, const xg_sampled_stack *stack, uint64_t time) {
   xg_collector *collector = thread->collector;
+  xg_follow_sample(thread, stack->head.registers[XG_RSP], time);
   xg_begin_buffer(thread);
   const uint64_t address = stack->head.registers[XG_RIP];
   const double seconds = MIN((double)stack->head.nanoseconds / 1e9, 1);
@@ -249,6 +250,8 @@ void xg_handle_sleeper(xg_thread_log *thread, xg_sampled_stack *stack, uint64_t 
   thread->gaps.asleep_for = xg_find_cause(thread, &stack->call);
   thread->gaps.asleep_in = make_place(thread->collector, &found, &path);
   thread->gaps.asleep_at = time;
+  thread->gaps.asleep_as =
+      xg_is_on_other_stack(thread, stack, thread->gaps.asleep_in) ? XG_SUSPENDED : XG_BLOCKED;
 }
 
 xg_place *xg_place_of_call(xg_thread_log *thread, const xg_sampled_stack *stack) {

@@ -19,8 +19,12 @@ static void explain_by_probe(xg_thread_log *thread, xg_detail *wait) {
   const uint64_t interval = (uint64_t)(collector->ticks_per_second / XG_PROBES_A_SECOND);
   const bool stands_for_more =
       !collector->sees_calls && (int64_t)wait->length > xg_slow_ticks(collector);
-  xg_explain_wait(wait, &gaps->asleep_for, gaps->asleep_in);
-  xg_tell_policy_of_wait(collector, wait->place, MAX(wait->length, stands_for_more ? interval : 0));
+  wait->kind = gaps->asleep_as;
+  if (wait->kind == XG_BLOCKED) {
+    xg_explain_wait(wait, &gaps->asleep_for, gaps->asleep_in);
+    xg_tell_policy_of_wait(collector, wait->place,
+                           MAX(wait->length, stands_for_more ? interval : 0));
+  }
   xg_forget_sleep(gaps);
 }
 
@@ -33,7 +37,7 @@ void xg_add_timed_wait(xg_thread_log *thread, xg_wait_kind kind, uint64_t length
       gaps->asleep_at <= end)
     explain_by_probe(thread, &wait);
   *(kind == XG_BLOCKED ? &gaps->blocked_at : &gaps->preempted_at) = end;
-  thread->gap.of[kind] += length;
+  thread->gap.of[wait.kind] += length;
   gaps->slow_path_off += thread->slow_path_began ? length : 0;
   xg_add_detail(thread, wait);
 }

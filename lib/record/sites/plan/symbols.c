@@ -29,10 +29,10 @@ static const char *const undrawn[] = {"_start",
                                       "__gcc_personality*",
                                       "rust_eh_personality",
                                       NULL};
-/* Those of the C library that start threads or switch stacks. */
-static const char *const undrawn_in_libc[] = {
-    "__libc_start_*", "clone",      "__clone",     "clone3",          "__clone3",
-    "getcontext",     "setcontext", "swapcontext", "__start_context", NULL};
+/* Those of the C library that start threads, or switch stacks for good. */
+static const char *const undrawn_in_libc[] = {"__libc_start_*", "clone",           "__clone",
+                                              "clone3",         "__clone3",        "getcontext",
+                                              "setcontext",     "__start_context", NULL};
 static const char *const returning_twice[] = {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp",
                                               "vfork",  "__vfork", NULL};
 
