@@ -176,7 +176,9 @@ const xg_raw_event *xg_fast_path(xg_thread_log *thread, const xg_raw_event *even
                .out = collector->out.bytes + collector->out.size,
                .time = collector->out.ticks,
                .not_own = thread->not_own};
-  const xg_raw_event *const stop = run(&at, event, end);
+  const xg_raw_event *stop = run(&at, event, end);
+  /* Before the entry is handled, the top frame may turn out to have lost its exit. */
+  stop -= stop > event && stop[-1].head == XG_MARK_CALLER;
   if (stop == event)
     return stop;
   collector->running += at.time - MIN(at.time, thread->time);
