@@ -10,61 +10,59 @@
 enum { QUIET_PIPE = 250, BETWEEN_READS = 4 };
 enum { KNOWN_DESCRIPTORS = 4096 };
 
-typedef struct {
-  _Atomic uint64_t written_at; /* or `no_pipe`, or 0 if it is not known */
-  _Atomic uint64_t read_at;    /* while a writer waited */
-  /* How epoll tells of it: the instance's descriptor plus one, and the program's own data. */
-  _Atomic uint64_t watcher, token;
-} descriptor;
-
 static const uint64_t no_pipe = UINT64_MAX;
-static descriptor descriptors[KNOWN_DESCRIPTORS];
-static _Atomic uint32_t written_end; /* no descriptor from this one on was written to as a pipe */
+/* When it was last written to, or read while a writer waited; or `no_pipe`; or 0 if not known. */
+static _Atomic uint64_t used_at[KNOWN_DESCRIPTORS];
+/* A digest of the epoll instance that watches it, and of the program's data for it; or 0. */
+static _Atomic uint32_t watches[KNOWN_DESCRIPTORS];
+static _Atomic uint32_t known_end; /* no descriptor from this one on is known as a pipe */
 
-static descriptor *possible_pipe(uint32_t number) {
-  return number < KNOWN_DESCRIPTORS && descriptors[number].written_at != no_pipe
-             ? &descriptors[number]
-             : NULL;
+static bool may_be_pipe(uint32_t number) {
+  return number < KNOWN_DESCRIPTORS && used_at[number] != no_pipe;
 }
 
 void xg_forget_descriptor(uint32_t number) {
-  if (number < KNOWN_DESCRIPTORS && (descriptors[number].written_at || descriptors[number].watcher))
-    descriptors[number].written_at = descriptors[number].watcher = 0;
+  if (number < KNOWN_DESCRIPTORS && (used_at[number] || watches[number]))
+    used_at[number] = watches[number] = 0;
 }
 
 void xg_learn_descriptor(uint32_t number, bool is_pipe) {
   if (!is_pipe)
-    descriptors[number].written_at = no_pipe;
-  else if (number >= written_end)
-    written_end = number + 1;
+    used_at[number] = no_pipe;
+  else if (number >= known_end)
+    known_end = number + 1;
 }
 
 /* A reader that has waited long has had no write in that time. Until one has been seen to, only a
  * very long quiet is worth telling of. */
 bool xg_may_wake_reader(uint32_t number, uint64_t time) {
-  descriptor *pipe = possible_pipe(number);
-  if (!pipe)
+  if (!may_be_pipe(number))
     return false;
-  const uint64_t last = pipe->written_at;
-  atomic_store_explicit(&pipe->written_at, time, memory_order_relaxed);
+  const uint64_t last = used_at[number];
+  atomic_store_explicit(&used_at[number], time, memory_order_relaxed);
   return time - last > (xg_shared->awaits_pipes ? XG_LEAST_WAIT : QUIET_PIPE) * xg_shared->long_gap;
 }
 
 /* Which pipe the writer waits for is not known here, so the reads of all are told of. */
 bool xg_may_wake_writer(uint32_t number, uint64_t time) {
-  descriptor *pipe = xg_shared->pipe_writers ? possible_pipe(number) : NULL;
-  if (!pipe || (int64_t)(time - xg_shared->pipe_writers_since) < (int64_t)xg_shared->long_gap ||
-      time - pipe->read_at < BETWEEN_READS * xg_shared->long_gap)
+  if (!xg_shared->pipe_writers || !may_be_pipe(number) ||
+      (int64_t)(time - xg_shared->pipe_writers_since) < (int64_t)xg_shared->long_gap ||
+      time - used_at[number] < BETWEEN_READS * xg_shared->long_gap)
     return false;
-  pipe->read_at = time;
+  used_at[number] = time;
   return true;
 }
 
 bool xg_begin_write(uint32_t number, uint64_t time) {
-  const bool counts = possible_pipe(number);
+  const bool counts = may_be_pipe(number);
   if (counts && xg_shared->pipe_writers++ == 0)
     atomic_store_explicit(&xg_shared->pipe_writers_since, time, memory_order_relaxed);
   return counts;
+}
+
+static uint32_t digest_of(uint64_t instance, const struct epoll_event *event) {
+  const uint64_t odd_factor = 0x9E3779B97F4A7C15;
+  return (uint32_t)((event->data.u64 * odd_factor + (uint32_t)instance) * odd_factor >> 32) | 1;
 }
 
 /* The kernel has just read or written each piece of the program's memory that is read below. */
@@ -73,16 +71,15 @@ void xg_note_watch(const xg_registers *registers) {
   const uint32_t number = (uint32_t)registers->rdx;
   if (registers->rax || number >= KNOWN_DESCRIPTORS)
     return;
-  const bool ends = (uint32_t)registers->rsi == EPOLL_CTL_DEL;
-  descriptors[number].watcher = ends ? 0 : (uint32_t)registers->rdi + 1;
-  descriptors[number].token = ends ? 0 : ((const struct epoll_event *)registers->r10)->data.u64;
+  watches[number] = (uint32_t)registers->rsi == EPOLL_CTL_DEL
+                        ? 0
+                        : digest_of(registers->rdi, (const struct epoll_event *)registers->r10);
 }
 
 /* epoll lists its events in the order in which they came. */
 static xg_ready ready_by_epoll(uint32_t instance, const struct epoll_event *first) {
-  for (uint32_t i = 0; i < written_end; i++)
-    if (descriptors[i].watcher == instance + 1 && descriptors[i].token == first->data.u64 &&
-        possible_pipe(i))
+  for (uint32_t i = 0; i < known_end; i++)
+    if (watches[i] == digest_of(instance, first) && may_be_pipe(i))
       return (xg_ready){(int32_t)i, !(first->events & EPOLLIN)};
   return (xg_ready){-1, false};
 }
@@ -97,7 +94,7 @@ static xg_ready ready_by_poll(const struct pollfd *each, uint32_t count) {
 /* The set may be shorter than `count` says, but it reaches as far as the open descriptors do. */
 static xg_ready ready_by_select(uint32_t count, const uint64_t *readable) {
   enum { WORD_BITS = 64 };
-  for (uint32_t i = 0; readable && i < count && i < written_end; i++)
+  for (uint32_t i = 0; readable && i < count && i < known_end; i++)
     if (readable[i / WORD_BITS] >> i % WORD_BITS & 1)
       return (xg_ready){(int32_t)i, false};
   return (xg_ready){-1, false};
