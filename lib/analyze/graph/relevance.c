@@ -16,6 +16,9 @@ static const double inherited_worth = 0.1;
 static const double self_turns = 0.6;
 /* Enough to show where one or two kinds of thread idle. */
 static const double idle_turns = 0.08;
+/* Spans and the rows of --by-label mostly only wrap their callees, but the user has asked for them.
+ */
+static const double request_turns = 1;
 
 /* The share of the whole from which a wait for another function gets an arrow. */
 static const double notable_wait = 0.01;
@@ -277,9 +280,13 @@ void xg_relevance_measure(const xg_profile *profile, const xg_interest *interest
   for (size_t i = 1; i < profile->function_count; i++)
     self_times[i] = (double)profile->functions[i].calls.idle;
   rank_by(profile, arcs, self_times, NULL, idle_turns, scores);
+  for (size_t i = 1; i < profile->function_count; i++) {
+    const xg_function *each = &profile->functions[i];
+    self_times[i] =
+        each->span || each->label ? (double)(each->calls.total + each->calls.queued) : 0;
+  }
+  rank_by(profile, arcs, self_times, NULL, request_turns, scores);
   g_free(self_times);
-  for (size_t i = 1; i < profile->function_count; i++) /* the user has asked for these */
-    scores[i] = greater(scores[i], profile->functions[i].span && !profile->functions[i].label);
   relevance->waits = find_notable_waits(profile, scores);
   double interests = 0;
   for (size_t i = 0; i < interest->stat_count; i++)

@@ -138,6 +138,8 @@ static char *function_detail(const xg_graph_view *view, const xg_function *funct
     if (explains_colour &&
         xg_view_node_value(view, (uint32_t)(function - profile->functions), &(double){0}))
       add_value(lines, profile, calls, colour, true);
+    else if ((function->span || function->label) && calls->count > 1)
+      add_value(lines, profile, calls, XG_PERCENTILE(XG_P99), true);
     double self = share_of(profile, running_self(profile, function));
     if (cost.kind != XG_STAT_SELF &&
         self >= (explains_colour && !calls->untimed ? large_self : notable_self))

@@ -133,6 +133,39 @@ static void add_edge(const drawing *job, const xg_link *link) {
   g_string_free(label, TRUE);
 }
 
+/* From the span's own box, which stands for its time in the queue. */
+static void add_worker(const drawing *job, uint32_t span_node) {
+  const xg_explanation *explanation = job->explanation;
+  const xg_profile *profile = job->tail->profile;
+  const double share = job->causes[explanation->function]->excess / explanation->gap;
+  const xg_branch *path[XG_WORKER_PATH];
+  const size_t count = share >= major_share ? xg_tail_worker_path(job->tail, explanation, path) : 0;
+  for (size_t i = 0; i < count; i++) {
+    const xg_function *function = &profile->functions[path[i]->function];
+    const double part = path[i]->total / explanation->slow_queued;
+    const uint32_t node = job->picture->nodes->len;
+    char id[16], *name = xg_short_name(function);
+    g_snprintf(id, sizeof id, "W%zu", i);
+    char *detail =
+        g_strdup_printf("%s (%s) of the queue", xg_profile_human(profile, path[i]->total).text,
+                        xg_human_share(part).text);
+    xg_picture_add_node(job->picture, &(xg_picture_node){.id = id,
+                                                         .name = name,
+                                                         .detail = detail,
+                                                         .colour = colour_of(share * part),
+                                                         .square = function->library});
+    xg_picture_add_edge(job->picture,
+                        &(xg_picture_edge){.from = i ? node - 1 : span_node,
+                                           .to = node,
+                                           .label = i ? NULL : "queued behind",
+                                           .colour = i ? colour_of(share * part) : XG_BLOCKED_BLUE,
+                                           .weight = level_of(share * part) / 2,
+                                           .dashed = i && path[i] > path[i - 1] + 1});
+    g_free(detail);
+    g_free(name);
+  }
+}
+
 static void add_legend(const drawing *job, const xg_pruned *pruned) {
   const xg_tail *tail = job->tail;
   char *typical = xg_tail_typical_calls(tail, job->explanation);
@@ -177,6 +210,9 @@ static void draw(drawing *job, xg_prune_limits limits) {
     add_node(job, job->causes[shown[i]], shown[i] == XG_ROOT ? XG_PREEMPTION : names[i]);
   for (size_t i = 0; i < pruned.link_count; i++)
     add_edge(job, &pruned.links[i]);
+  for (uint32_t i = 0; i < pruned.function_count; i++)
+    if (shown[i] == explanation->function)
+      add_worker(job, i);
   add_legend(job, &pruned);
   g_strfreev(names);
   g_free(shown);

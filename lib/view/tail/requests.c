@@ -4,8 +4,9 @@
 #include "symbols/names/short_names.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-enum { NAMED_FRAMES = 3, NAME_COLUMNS = 50 };
+enum { NAME_COLUMNS = 50 };
 
 char *xg_tail_chief_label(const xg_explanation *explanation) {
   const xg_chief_label *chief = &explanation->chief_label;
@@ -32,38 +33,44 @@ static const xg_branch *end_of_heavy_path(const xg_call_tree *tree) {
   return last;
 }
 
-/* It names the path's last few functions of the program's own, and the library's that they were in.
- */
-char *xg_tail_meanwhile(const xg_tail *tail, const xg_explanation *explanation) {
+size_t xg_tail_worker_path(const xg_tail *tail, const xg_explanation *explanation,
+                           const xg_branch *path[XG_WORKER_PATH]) {
   const xg_call_tree *tree = &explanation->meanwhile;
   if (!tree->count)
-    return NULL;
+    return 0;
   const xg_branch *last = end_of_heavy_path(tree);
   const xg_function *functions = tail->profile->functions;
   while (last > tree->branches && functions[last[-1].function].library)
     last--;
-  GString *path = g_string_new(NULL);
-  double ticks = 0;
-  unsigned named = 0;
-  for (size_t i = (size_t)(last - tree->branches) + 1; i-- > 0 && named < NAMED_FRAMES;) {
+  size_t count = 0;
+  for (size_t i = (size_t)(last - tree->branches) + 1, named = 0;
+       i-- > 0 && named < XG_WORKER_PATH - 1;) {
     const xg_branch *each = &tree->branches[i];
     const bool own = each->function && is_own_code(tail->profile, &functions[each->function]);
     if (functions[each->function].span || !each->function || (!own && each != last))
       continue;
-    char *name = xg_short_name(&functions[each->function]);
-    char *shown = xg_text_shorten(name, NAME_COLUMNS);
-    g_string_prepend(g_string_prepend(path, path->len ? " → " : ""), shown);
-    ticks = named ? ticks : each->total;
+    memmove((void *)(path + 1), (const void *)path, count++ * sizeof(const xg_branch *));
+    path[0] = each;
     named += own;
+  }
+  return count;
+}
+
+char *xg_tail_meanwhile(const xg_tail *tail, const xg_explanation *explanation) {
+  const xg_branch *path[XG_WORKER_PATH];
+  const size_t count = xg_tail_worker_path(tail, explanation, path);
+  if (!count)
+    return NULL;
+  GString *text = g_string_new(NULL);
+  g_string_printf(text, "A slow call was queued for %s. For %s of that, its worker was in ",
+                  xg_profile_human(tail->profile, explanation->slow_queued).text,
+                  xg_human_share(path[count - 1]->total / explanation->slow_queued).text);
+  for (size_t i = 0; i < count; i++) {
+    char *name = xg_short_name(&tail->profile->functions[path[i]->function]);
+    char *shown = xg_text_shorten(name, NAME_COLUMNS);
+    g_string_append_printf(text, "%s%s", shown, i + 1 < count ? " → " : ".");
     g_free(shown);
     g_free(name);
   }
-  char *text =
-      path->len
-          ? g_strdup_printf("A slow call was queued for %s. For %s of that, its worker was in %s.",
-                            xg_profile_human(tail->profile, explanation->slow_queued).text,
-                            xg_human_share(ticks / explanation->slow_queued).text, path->str)
-          : NULL;
-  g_string_free(path, TRUE);
-  return text;
+  return g_string_free(text, FALSE);
 }
