@@ -2,7 +2,7 @@
 #include "record/program.h"
 
 #include "record/clock.h"
-#include "record/collect/spans.h"
+#include "record/collect/probes/spans.h"
 #include "support/text/units.h"
 
 #include <inttypes.h>

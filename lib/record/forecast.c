@@ -24,6 +24,9 @@ static char *weigh_program(xg_forecast *forecast, const char *path, int fd, bool
     g_free(forecast->chief);
     forecast->chief = xg_file_identity(fd);
   }
+  char *identity = is_own ? xg_file_identity(fd) : NULL;
+  forecast->names_several |= is_own && strcmp(identity, forecast->chief) != 0;
+  g_free(identity);
   forecast->names_own_program |= is_own;
   return kept;
 }

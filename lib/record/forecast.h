@@ -12,6 +12,7 @@ typedef struct {
   const char *left_alone; /* why that must be, or NULL */
   char *chief;            /* the identity of the program that the user most likely means, or NULL */
   bool names_own_program; /* one that is not the system's */
+  bool names_several;     /* and another such */
   bool is_static;         /* its own program is, and can be traced */
 } xg_forecast;
 

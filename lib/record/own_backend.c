@@ -121,24 +121,31 @@ static xg_error *add_object(void *state, const xg_arrival *arrival) {
   return program ? xg_program_add_object(program, arrival, &self->call_sites) : NULL;
 }
 
-/* The program that the user means must have what --label and --span name. It is the command's own
- * process, unless that is a shell or names another. */
+/* The only program of the user's own that the command names, or else the command's process. */
+static bool is_meant(const xg_run *run, const xg_program *program) {
+  const xg_object *object = xg_member_at(&program->functions, 0)->object;
+  const xg_forecast *forecast = run->forecast;
+  return forecast->names_own_program
+             ? !forecast->names_several && g_strcmp0(object->identity, forecast->chief) == 0
+             : program->pid == run->command && !xg_is_shell(object->path);
+}
+
+/* It must have what --label and --span name, or else it never runs. */
 static void check_start(void *state, uint32_t number) {
   xg_run *run = ((recorder *)state)->run;
   xg_program *program = find_program(state, number);
   if (!program || !program->collector.probes.specs || !program->functions.members->len ||
       run->failure)
     return;
-  const xg_object *object = xg_member_at(&program->functions, 0)->object;
-  const bool is_command = program->pid == run->command;
-  const bool is_meant =
-      is_command && !xg_is_shell(object->path) &&
-      (!run->forecast->names_own_program || g_strcmp0(object->identity, run->forecast->chief) == 0);
-  xg_error *error = xg_check_probes(&program->collector.probes, &program->functions, !is_meant);
-  if (error && is_command && kill(run->command, SIGKILL) == 0)
+  const bool meant = is_meant(run, program);
+  xg_error *error = xg_check_probes(&program->collector.probes, &program->functions, !meant);
+  if (error && meant && program->pid > 0 && kill(program->pid, SIGKILL) == 0) {
+    if (run->command > 0)
+      kill(run->command, SIGKILL);
     run->failure = g_steal_pointer(&error);
-  else if (error)
+  } else if (error) {
     xg_note(run->notes, "%s: %s", program->name, xg_error_message(error));
+  }
   xg_error_free(error);
 }
 

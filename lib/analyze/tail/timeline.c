@@ -285,6 +285,12 @@ static void finish_windows(void *context, unsigned worker) {
       g_array_append_vals(view->found[0], view->found[other]->data, view->found[other]->len);
       g_array_unref(view->found[other]);
     }
+    const xg_interval queue = {.to = view->call->queued,
+                               .process = view->ref.process,
+                               .thread = view->ref.thread,
+                               .row = view->ref.depth - 1,
+                               .function = XG_IN_QUEUE};
+    g_array_append_vals(view->found[0], &queue, queue.to > 0);
     view->call->timeline = arrange(self->tail, &view->ref, view->found[0]);
     g_array_unref(view->found[0]);
     g_free(view->found);

@@ -4,6 +4,9 @@
 
 #include "analyze/tail/tail.h"
 
+/* The kind of the wait that tops a span's timeline. No log has it. */
+enum { XG_IN_QUEUE = XG_WAIT_KINDS };
+
 /* A call, a run of calls too short to draw, or a wait. */
 typedef struct {
   uint64_t from, to; /* on the trace's own clock, since the timeline's start */

@@ -5,7 +5,7 @@
 #include "record/collect/arena.h"
 #include "record/collect/open_stack.h"
 #include "record/collect/paths.h"
-#include "record/collect/probes.h"
+#include "record/collect/probes/probes.h"
 #include "record/collect/site_totals.h"
 #include "record/output/fdr_writer.h"
 #include "record/policy/calibration.h"

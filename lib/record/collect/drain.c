@@ -1,7 +1,7 @@
 #include "record/collect/drain.h"
 
 #include "record/clock.h"
-#include "record/collect/spans.h"
+#include "record/collect/probes/spans.h"
 
 #include <limits.h>
 

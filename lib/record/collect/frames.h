@@ -141,7 +141,7 @@ void xg_handle_mark(xg_thread_log *thread, const xg_raw_event *mark, uint64_t ti
 /* Whether the mark needs one that another thread has still to give. */
 bool xg_mark_must_wait(const xg_thread_log *thread, const xg_raw_event *mark);
 
-/* values.c */
+/* probes/values.c */
 
 void xg_handle_value(xg_thread_log *thread, uint32_t marked, uint64_t time);
 void xg_forget_values(xg_entry_values *values);

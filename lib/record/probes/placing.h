@@ -2,7 +2,7 @@
 #ifndef XG_RECORD_PROBES_PLACING_H
 #define XG_RECORD_PROBES_PLACING_H
 
-#include "record/collect/probes.h"
+#include "record/collect/probes/probes.h"
 #include "record/sites/image.h"
 #include "runtime/arena.h"
 #include "support/notes.h"

@@ -43,7 +43,7 @@ static xg_error *fail_listing(const cursor *at, const char *problem, const GPtrA
 }
 
 #define OPTIMISED_AWAY                                                                             \
-  "was optimised away; choose a value that the function uses, or build with -O0"
+  "was optimised away or cannot be found at the entry; choose a value that the function uses"
 #define TOO_FAR "goes through more than 6 pointers, which is the limit"
 
 static xg_error *address_of(const cursor *at, xg_operand *address) {

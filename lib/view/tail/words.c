@@ -1,5 +1,7 @@
 #include "view/tail/words.h"
 
+#include "analyze/tail/timeline.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -231,10 +233,10 @@ const xg_cause *xg_next_in_library(const xg_tail *tail, const xg_explanation *ex
   return NULL;
 }
 
-const char *xg_wait_name(xg_wait_kind kind) {
+const char *xg_wait_name(uint32_t kind) {
   static const char *const names[XG_WAIT_KINDS] = {[XG_BLOCKED] = "blocked",
                                                    [XG_PREEMPTED] = "preempted",
                                                    [XG_IN_TRACER] = "in the tracer",
                                                    [XG_SUSPENDED] = "suspended"};
-  return names[kind];
+  return kind == XG_IN_QUEUE ? "queued, while its worker did what is beneath" : names[kind];
 }

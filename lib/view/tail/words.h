@@ -16,8 +16,8 @@ xg_human xg_cause_share(const xg_tail *tail, const xg_explanation *explanation,
 const char *xg_tail_state(const xg_tail *tail, xg_cause_state state);
 /* The name of the cause that stands in the place of the root. */
 #define XG_PREEMPTION "(preempted)"
-/* "blocked", "suspended", "preempted" or "in the tracer" */
-const char *xg_wait_name(xg_wait_kind kind);
+/* "blocked", "suspended", "preempted", "in the tracer", or the words for XG_IN_QUEUE */
+const char *xg_wait_name(uint32_t kind);
 /* A sentence if preemption is what makes calls slow by the wall clock, and else NULL. */
 char *xg_tail_preemption(const xg_tail *tail, const xg_explanation *explanation);
 /* "called 50× as often (4 → 200)" */

@@ -44,6 +44,7 @@
 // RUN:     by_name:key:text by_name inlined:number; do \
 // RUN:   %exits 2 xgraph record --label "$label" -- ./values 2>&1; done | FileCheck %s --check-prefix=WRONG --implicit-check-not=ran
 // RUN: %exits 2 xgraph record --label by_name:key -- ./bare 2>&1 | grep 'build with -g'
+// RUN: %exits 2 xgraph record --label by_name:kee -- sh -c './values; echo ran' | not grep ran
 // RUN: cmp trace.xray kept.xray
 // WRONG: no function 'by_nmae'; did you mean 'by_name'?
 // WRONG: no function 'nothing_like_it'; it has {{.*}}by_name

@@ -61,10 +61,9 @@ void xg_handle_value(xg_thread_log *thread, uint32_t marked, uint64_t time) {
     GString *value = probe->wording.kind ? g_string_new(NULL) : NULL;
     if (value)
       xg_append_value(value, &probe->wording, read.number, text, size);
-    const uint64_t taken_up = thread->slow_path_began ? thread->slow_path_began : time;
     values->spans[values->span_count++] = (struct xg_ended_span){
-        thread->collector->functions->spans[probe->spec->span].id,
-        taken_up - MIN(taken_up, read.began), value ? xg_label_of(value->str, value->len) : NULL};
+        thread->collector->functions->spans[probe->spec->span].id, time - MIN(time, read.began),
+        value ? xg_label_of(value->str, value->len) : NULL};
     if (value)
       g_string_free(value, TRUE);
   }

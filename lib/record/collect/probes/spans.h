@@ -3,8 +3,8 @@
  * Threads are drained one after another, so an end is often met before its start. So the marks of
  * all threads are first read ahead, and joined in order of time. Each result is written into its
  * mark, where the thread's log finds it later. */
-#ifndef XG_RECORD_COLLECT_SPANS_H
-#define XG_RECORD_COLLECT_SPANS_H
+#ifndef XG_RECORD_COLLECT_PROBES_SPANS_H
+#define XG_RECORD_COLLECT_PROBES_SPANS_H
 
 #include "record/collect/drain.h"
 

@@ -1,7 +1,7 @@
 /* A program's probes as the collector knows them. values.c turns what they read into labels and
  * spans, and spans.c finds where each span began. */
-#ifndef XG_RECORD_COLLECT_PROBES_H
-#define XG_RECORD_COLLECT_PROBES_H
+#ifndef XG_RECORD_COLLECT_PROBES_PROBES_H
+#define XG_RECORD_COLLECT_PROBES_PROBES_H
 
 #include "profile/labels.h"
 #include "record/probes/specs.h"

@@ -1,4 +1,4 @@
-#include "record/collect/spans.h"
+#include "record/collect/probes/spans.h"
 
 #include "record/clock.h"
 #include "support/containers/array.h"
