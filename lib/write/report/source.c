@@ -12,6 +12,7 @@
 
 enum {
   MOST_LINES = 300,
+  MOST_LINES_WITHOUT_CODE = 40,
   CONTEXT_LINES = 3,
   ENOUGH_SAMPLES = 10,
   MOST_QUOTED_FUNCTIONS = 400,
@@ -185,22 +186,28 @@ static size_t indent_of(const char *line) {
   return strspn(line, " \t");
 }
 
-static bool only_closes(const char *line) {
-  return line[indent_of(line)] && !line[strspn(line, " \t})];,")];
+/* The line after `last` that closes a block at that indentation, if only deeper ones lie between;
+ * else `last`. */
+static uint32_t closing_line(const source_file *file, uint32_t last, size_t indent) {
+  for (uint32_t number = last + 1; number - last <= MOST_LINES_WITHOUT_CODE; number++) {
+    const char *line = line_of(file, number), *text = line + indent_of(line);
+    if (*text && *text != '#' && indent_of(line) <= indent)
+      return *text == '}' && indent_of(line) == indent ? number : last;
+  }
+  return last;
 }
 
-/* A closing bracket often has no code, and so no line in the debug information. Names that an
- * earlier release saved have no last line at all. */
+/* The last statements and the closing brace may have no code, and so no lines in the debug
+ * information. Names that an earlier release saved have no last line at all. */
 static uint32_t last_line(const source_file *file, xg_location location, const GArray *busy) {
   uint32_t last = MAX(location.last_line, location.line);
   if (!location.last_line && busy)
     last = MAX(last, g_array_index(busy, xg_line, busy->len - 1).line);
+  last = MIN(last, file->lines->len);
   const size_t indent = indent_of(line_of(file, location.line));
-  while (last > location.line && last < file->lines->len &&
-         indent_of(line_of(file, last)) > indent && only_closes(line_of(file, last + 1)) &&
-         indent_of(line_of(file, last + 1)) >= indent)
-    last++;
-  return MIN(last, file->lines->len);
+  const bool is_inside = last > location.line && indent_of(line_of(file, last)) > indent &&
+                         !g_str_has_suffix(line_of(file, last), "{}");
+  return is_inside ? closing_line(file, last, indent) : last;
 }
 
 static int costliest_first(const void *left, const void *right) {
