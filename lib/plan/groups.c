@@ -36,7 +36,8 @@ static const xg_source_frame *find_frames(void *symbols, uint32_t id, int32_t of
 }
 
 xg_line_finder xg_group_lines(const xg_input_group *group) {
-  return (xg_line_finder){group->first->symbols ? find_frames : NULL, group->first->symbols};
+  return (xg_line_finder){group->first->symbols ? find_frames : NULL, group->first->symbols,
+                          group->rows};
 }
 
 static size_t find_inlined(void *symbols, uint32_t id, int32_t offset, uint32_t *ids) {

@@ -1,6 +1,9 @@
 #include "analyze/counted/apply.h"
 
 #include "analyze/counted/shares.h"
+#include "support/containers/array.h"
+
+#include <stdlib.h>
 
 /* About what a counted call takes at least, for one that no sample fell in. */
 static const double counted_call_seconds = 5e-9;
@@ -121,6 +124,11 @@ void xg_counted_apply(xg_counted_sums *sums, const xg_scales *scales, const xg_e
   g_free(changes);
 }
 
+static uint32_t origin_of(xg_line_finder finder, uint32_t id) {
+  const xg_label_row *row = xg_row_with_id(finder.rows, id);
+  return row ? row->origin : id;
+}
+
 void xg_counted_find_lines(const xg_counted_sums *sums, const xg_scales *scales,
                            xg_line_finder finder, xg_profile *profile) {
   const xg_sampled_place *rows = sums->sampled_places.rows;
@@ -129,8 +137,10 @@ void xg_counted_find_lines(const xg_counted_sums *sums, const xg_scales *scales,
     size_t count = 0;
     const xg_source_frame *frames = finder.find(finder.context, place->id, place->offset, &count);
     const xg_function *function = NULL;
-    while (count && !function)
-      function = xg_profile_find_id(profile, frames[--count].id);
+    while (count && !function) {
+      const uint32_t id = frames[--count].id, owner = rows[i].owner;
+      function = xg_profile_find_id(profile, origin_of(finder, owner) == id ? owner : id);
+    }
     if (function && frames[count].line)
       xg_add_line(
           &profile->functions[function - profile->functions].lines,
@@ -139,38 +149,51 @@ void xg_counted_find_lines(const xg_counted_sums *sums, const xg_scales *scales,
   }
 }
 
-static xg_edge *edge_of_site(xg_profile *profile, const xg_site_total *site) {
-  const xg_function *caller = xg_profile_find_id(profile, (uint32_t)site->caller),
-                    *callee = xg_profile_find_id(profile, (uint32_t)site->callee);
-  const xg_edge *edge = caller && callee
-                            ? xg_profile_find_edge(profile, (uint32_t)(caller - profile->functions),
-                                                   (uint32_t)(callee - profile->functions))
-                            : NULL;
-  return edge ? &profile->edges[edge - profile->edges] : NULL;
+static uint64_t site_key(const xg_site_total *site) {
+  return xg_pair((uint32_t)site->caller, (uint32_t)site->callee);
 }
 
-/* The totals are of the whole recording, so they do not fit an edge that a filter or a ring has
- * taken calls from. */
+static int by_site_key(const void *left, const void *right) {
+  return XG_COMPARE(site_key(left), site_key(right));
+}
+
+/* `sites` are in the order of by_site_key. */
+static GArray *lines_of_edge(const xg_site_total *sites, size_t count, xg_line_finder finder,
+                             xg_site_total edge) {
+  const xg_site_total *site = bsearch(&edge, sites, count, sizeof *sites, by_site_key);
+  GArray *lines = NULL;
+  while (site && site > sites && !by_site_key(site - 1, &edge))
+    site--;
+  for (; site && site < sites + count && !by_site_key(site, &edge); site++) {
+    size_t depth = 0;
+    const xg_source_frame *frames =
+        site->offset != XG_UNKNOWN_SITE
+            ? finder.find(finder.context, (uint32_t)site->caller, (int32_t)site->offset, &depth)
+            : NULL;
+    xg_add_line(&lines, (xg_line){depth ? frames->line : 0, site->calls, site->ticks});
+  }
+  if (lines && !g_array_index(lines, xg_line, lines->len - 1).line)
+    g_clear_pointer(&lines, g_array_unref);
+  return lines;
+}
+
+/* The totals are of the whole recording, so they do not fit an edge that a filter, a ring or
+ * --by-label has taken calls from. */
 void xg_find_call_lines(const xg_recording *recording, xg_line_finder finder, xg_profile *profile) {
   size_t count;
-  const xg_site_total *sites = xg_site_totals(recording, &count);
-  for (size_t i = 0; i < count; i++) {
-    xg_edge *edge = edge_of_site(profile, &sites[i]);
-    size_t depth = 0;
-    const xg_source_frame *frames = edge && sites[i].offset != XG_UNKNOWN_SITE
-                                        ? finder.find(finder.context, (uint32_t)sites[i].caller,
-                                                      (int32_t)sites[i].offset, &depth)
-                                        : NULL;
-    if (edge)
-      xg_add_line(&edge->lines,
-                  (xg_line){depth ? frames->line : 0, sites[i].calls, sites[i].ticks});
-  }
-  for (size_t i = 0; count && i < profile->edge_count; i++) {
-    GArray **own = &profile->edges[i].lines;
-    if (*own && !g_array_index(*own, xg_line, (*own)->len - 1).line)
-      g_clear_pointer(own, g_array_unref);
-    GArray *lines = xg_lines_add_up(&profile->edges[i]) ? NULL : profile->edges[i].lines;
+  const xg_site_total *unsorted = xg_site_totals(recording, &count);
+  if (!count)
+    return;
+  xg_site_total *sites = g_memdup2(unsorted, count * sizeof *sites);
+  qsort(sites, count, sizeof *sites, by_site_key);
+  for (xg_edge *edge = profile->edges; edge < profile->edges + profile->edge_count; edge++) {
+    edge->lines = lines_of_edge(
+        sites, count, finder,
+        (xg_site_total){.caller = origin_of(finder, profile->functions[edge->caller].id),
+                        .callee = origin_of(finder, profile->functions[edge->callee].id)});
+    GArray *lines = xg_lines_add_up(edge) ? NULL : edge->lines;
     for (guint j = 0; lines && j < lines->len; j++)
       g_array_index(lines, xg_line, j) = (xg_line){.line = g_array_index(lines, xg_line, j).line};
   }
+  g_free(sites);
 }

@@ -9,6 +9,7 @@
 #include "analyze/counted/scales.h"
 #include "analyze/counted/sums.h"
 #include "analyze/graph/edges.h"
+#include "replay/label_rows.h"
 
 /* Before xg_edges_summarize: makes sure that the profile will have every edge. */
 xg_error *xg_counted_announce(xg_counted_sums *sums, xg_edges *edges);
@@ -20,6 +21,7 @@ void xg_counted_apply(xg_counted_sums *sums, const xg_scales *scales, const xg_e
 typedef struct {
   const xg_source_frame *(*find)(void *context, uint32_t id, int32_t offset, size_t *count);
   void *context;
+  const xg_label_rows *rows; /* they have their functions' lines; or NULL */
 } xg_line_finder;
 
 /* Gives the functions their sampled lines. A line goes to the innermost function that the profile

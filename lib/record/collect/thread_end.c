@@ -104,7 +104,8 @@ static last_gap find_last_gap(const xg_thread_log *thread, xg_known_end known) {
  * it up to its last event. */
 static void write_last_words(xg_thread_log *thread, xg_known_end end) {
   for (size_t depth = 1; depth <= thread->written && xg_has_known_stack(thread); depth++)
-    if (!(thread->frames[depth].flags & (XG_FRAME_INHERITED | XG_FRAME_COUNTED))) /* for its line */
+    if (!(thread->frames[depth].flags & (XG_FRAME_INHERITED | XG_FRAME_COUNTED | XG_FRAME_SPAN)) &&
+        !(thread->frames[depth - 1].flags & XG_FRAME_SPAN)) /* for its line */
       xg_tally_frame(&thread->collector->site_tallies, &thread->frames[depth], 0, 0);
   if (!xg_is_heeded(thread) || !thread->sequence)
     return;

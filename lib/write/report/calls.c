@@ -4,9 +4,8 @@
 #include "analyze/tail/timeline.h"
 #include "profile/threads.h"
 #include "view/look.h"
+#include "view/tail/requests.h"
 #include "view/tail/words.h"
-
-#include <inttypes.h>
 
 enum { MOST_BRANCHES = 15000 };
 
@@ -160,8 +159,10 @@ static void write_slowest(xg_report *report, const xg_explanation *explanation) 
     xg_json_string(json, "thread",
                    xg_thread_human(report->profile, call->ref.process, call->ref.thread).text);
     xg_report_value(report, "start", (double)call->start);
-    if (call->has_argument) /* as text, since JavaScript's numbers have only 53 bits */
-      take_string(json, "argument", g_strdup_printf("%" PRIu64, call->argument));
+    if (call->has_label)
+      xg_report_take_text(report, "label", g_strdup(call->label), XG_REPORT_TEXT_WIDTH);
+    if (call->queued)
+      xg_report_value(report, "queued", (double)call->queued);
     xg_report_refer(report, "cause", call->cause);
     xg_report_value(report, "excess", call->cause_excess);
     if (call->timeline) {
@@ -171,6 +172,18 @@ static void write_slowest(xg_report *report, const xg_explanation *explanation) 
     xg_json_close_object(json);
   }
   xg_json_close_array(json);
+}
+
+static void write_requests(xg_report *report, const xg_tail *tail,
+                           const xg_explanation *explanation) {
+  xg_report_take_text(report, "chiefLabel", xg_tail_chief_label(explanation), SIZE_MAX);
+  if (!explanation->meanwhile.count)
+    return;
+  xg_json_open_object(report->json, "meanwhile");
+  xg_report_value(report, "queued", explanation->slow_queued);
+  xg_report_take_text(report, "sentence", xg_tail_meanwhile(tail, explanation), SIZE_MAX);
+  write_tree(report, "tree", &explanation->meanwhile);
+  xg_json_close_object(report->json);
 }
 
 static void write_tails(xg_report *report, const xg_tail *tail) {
@@ -190,6 +203,7 @@ static void write_tails(xg_report *report, const xg_tail *tail) {
     xg_json_string(report->json, "fewSamples", xg_tail_few_samples(tail, explanation));
     write_groups(report, tail, explanation);
     write_causes(report, tail, explanation);
+    write_requests(report, tail, explanation);
     write_slowest(report, explanation);
     xg_json_close_object(report->json);
   }

@@ -2,6 +2,7 @@
 #include "write/report/report.h"
 
 #include "analyze/recording.h"
+#include "profile/labels.h"
 #include "support/containers/array.h"
 #include "support/text/text.h"
 #include "symbols/names/short_names.h"
@@ -203,7 +204,17 @@ void xg_report_write_change(const xg_report *report, const char *key, uint32_t i
   xg_json_close_object(json);
 }
 
+static void write_label(const xg_report *report, const xg_function *function) {
+  char *origin = g_strndup(function->name, xg_origin_name_size(function));
+  xg_report_take_text(report, "label", g_strdup(function->label), NAME_WIDTH);
+  xg_report_take_text(report, "labelOf", xg_short_name(&(xg_function){.name = origin}), NAME_WIDTH);
+  g_free(origin);
+}
+
 static void write_kind(const xg_report *report, const xg_function *function) {
+  if (function->label)
+    write_label(report, function);
+  write_flag(report, "span", function->span);
   xg_report_take_text(report, "module", g_strdup(function->module), NAME_WIDTH);
   write_flag(report, "unnamed", function->unnamed);
   write_flag(report, "library", function->library);
@@ -216,6 +227,8 @@ static void write_kind(const xg_report *report, const xg_function *function) {
 static void write_recorded(const xg_report *report, const xg_function *function) {
   if (xg_blocked_self(report->profile, function))
     xg_report_value(report, "blocked", (double)xg_blocked_self(report->profile, function));
+  if (function->calls.queued)
+    xg_report_value(report, "queued", (double)function->calls.queued);
   if (function->calls.idle_total)
     xg_report_value(report, "idle", (double)function->calls.idle_total);
   char *remark = xg_sampling_remark(&function->calls);

@@ -8,11 +8,11 @@
 
 static const char *const styles[] = {"page.css", "frame.css", "views.css", NULL};
 /* Each comes after those it imports. */
-static const char *const modules[] = {"data.js",      "format.js",   "state.js",   "dom.js",
-                                      "histogram.js", "viewport.js", "graph.js",   "table.js",
-                                      "flame.js",     "timeline.js", "source.js",  "waits.js",
-                                      "tails.js",     "changes.js",  "summary.js", "panel.js",
-                                      "search.js",    "main.js",     NULL};
+static const char *const modules[] = {"data.js",      "format.js",   "state.js",    "dom.js",
+                                      "histogram.js", "viewport.js", "graph.js",    "table.js",
+                                      "flame.js",     "timeline.js", "source.js",   "waits.js",
+                                      "tails.js",     "changes.js",  "requests.js", "summary.js",
+                                      "panel.js",     "search.js",   "main.js",     NULL};
 
 static char *join_files(const char *const *names) {
   GString *text = g_string_new(NULL);

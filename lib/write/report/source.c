@@ -90,7 +90,9 @@ static bool shares_word(const char *line, const char *name) {
 /* gcc states no checksum, and a copy of a binary is newer than any edit. But a function whose name
  * stands on other lines, and not on its own, has moved. */
 static bool has_moved(const source_file *file, const xg_function *function, uint32_t first) {
-  char *full = xg_short_name(function);
+  char *origin = g_strndup(function->name, xg_origin_name_size(function));
+  char *full = xg_short_name(&(xg_function){.name = origin});
+  g_free(origin);
   const char *name = g_strrstr(full, "::") ? g_strrstr(full, "::") + 2 : full;
   char *call = g_strconcat(name, "(", NULL);
   const bool lost =
@@ -289,7 +291,7 @@ void xg_report_write_source(xg_report *report, const xg_profile *profile,
     xg_json_unsigned(report->json, "line", place.line);
   report->has_lines |= place.line != 0;
   const char *remark = NULL;
-  if (!look->quotes_source || function->library)
+  if (!look->quotes_source || function->library || function->span)
     remark = NULL;
   else if (!place.line)
     remark = "There is no source, since it has no line information. Build with -g.";

@@ -30,6 +30,10 @@
  * @property {string} [module]
  * @property {boolean} [unnamed]
  * @property {boolean} [library]
+ * @property {string} [label] Of a row of --by-label.
+ * @property {string} [labelOf] With that, the name of its function.
+ * @property {boolean} [span] It is a request, from one function's entry to another's exit.
+ * @property {number} [queued] Of a span: it is in the durations, and not in `self` or `total`.
  * @property {boolean} [guessed] When some of its calls ended is not known.
  * @property {boolean} [holdsCounted] Its self time has counted functions' in it.
  * @property {"counted" | "sampled"} [untimed]
@@ -40,6 +44,7 @@
  * @property {number} [lastLine]
  * @property {string} [sourceRemark]
  * @property {number} [blocked] The part of its self time in which it did not run.
+ * @property {number} [suspended] The part of that in which its fiber or coroutine was switched out.
  * @property {number} [idle] Time in it or beneath it that is in neither its self time nor its total.
  * @property {string} [sampling] What counting means for its numbers.
  * @property {[line: number, samples: number][]} [samples]
@@ -101,7 +106,8 @@
  * @property {number} duration
  * @property {string} thread
  * @property {number} start
- * @property {string} [argument]
+ * @property {string} [label]
+ * @property {number} [queued]
  * @property {Timeline} [timeline]
  * @property {CallTree} [tree]
  * @property {number} cause
@@ -119,6 +125,9 @@
  * @property {number} otherExcess
  * @property {Wait[]} waits In the slow calls.
  * @property {string} [missed]
+ * @property {string} [chiefLabel] A sentence.
+ * @property {{queued: number, sentence?: string, tree: CallTree}} [meanwhile] What a span's worker did
+ *   while a slow call was queued, on average.
  * @property {SlowCall[]} slowest
  *
  * @typedef {object} Benchmark
@@ -202,6 +211,15 @@ export function nameOf(fn) {
  */
 export function markedName(fn) {
   return nameOf(fn) + (report.functions[fn]?.guessed ? " ?" : "");
+}
+
+/**
+ * The part of a function's self time in which it did not run, for one reason.
+ * @param {Func} fn
+ * @param {"blocked" | "suspended"} reason
+ */
+export function timeWhile({ blocked = 0, suspended = 0 }, reason) {
+  return reason === "suspended" ? suspended : Math.max(blocked - suspended, 0);
 }
 
 /**

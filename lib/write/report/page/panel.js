@@ -1,6 +1,6 @@
 // The side panel, with the details of the selected function.
 import { changeSummary, shortList } from "./changes.js";
-import { markedName, nameOf, report, statNames, statTitles } from "./data.js";
+import { markedName, nameOf, report, statNames, statTitles, timeWhile } from "./data.js";
 import { functionLink, hint, html, section, table, toolButton } from "./dom.js";
 import {
   formatChange,
@@ -166,7 +166,11 @@ function tailTeaser(fn) {
     fn,
     { class: "note" },
     "Why its slow calls are slow: ",
-    html("b", {}, cause.fn === fn ? "its own code" : nameOf(cause.fn)),
+    html(
+      "b",
+      {},
+      cause.fn !== fn ? nameOf(cause.fn) : cause.state === "queued" ? "the queue" : "its own code",
+    ),
     `, ${cause.reason} ›`,
   );
 }
@@ -189,7 +193,13 @@ function details(place) {
   const open = fn.stats?.open;
   const remarks = [
     open && `In no percentile: ${formatCounted(open, "call")} that did not end.`,
-    fn.blocked && `Of its self time, ${formatValue(fn.blocked)} is blocked, not running.`,
+    timeWhile(fn, "blocked") &&
+      `Of its self time, ${formatValue(timeWhile(fn, "blocked"))} is blocked, not running.`,
+    fn.suspended &&
+      `Of its self time, ${formatValue(fn.suspended)} is suspended: its thread was free for other work.`,
+    fn.span && "It is a span: a request from one function's entry to another's exit.",
+    fn.queued &&
+      `Its calls were queued for ${formatValue(fn.queued)}, which is in their durations but not in the total.`,
     fn.idle && `Besides its total, it was idle for ${formatValue(fn.idle)}.`,
     fn.sampling,
     fn.library && "It belongs to a library, so its self time has all that it does there.",

@@ -1,6 +1,6 @@
 // The first view: the few findings that matter, in sentences that link to their evidence.
 import { changesSummary, shortList } from "./changes.js";
-import { everyFunction, largest, nameOf, report, timeOf } from "./data.js";
+import { everyFunction, largest, nameOf, report, timeOf, timeWhile } from "./data.js";
 import { clipped, functionLink, html, link, measured, section, table } from "./dom.js";
 import {
   formatCount,
@@ -10,6 +10,7 @@ import {
   formatStat,
   formatValue,
 } from "./format.js";
+import { labelTables, requestWords } from "./requests.js";
 import { busiestLine, chiefLine, clueTo, lineLink, mention, quotedLine } from "./source.js";
 import { causeWords, tailLink, worstWords } from "./tails.js";
 import { byHolder, waiterWords, waitWords } from "./waits.js";
@@ -64,7 +65,7 @@ function callerWords(fn) {
  */
 function costWords(fn) {
   const own = report.functions[fn];
-  const { stats, library, module, blocked = 0 } = own;
+  const { stats, library, module, blocked = 0, suspended = 0 } = own;
   const share = selfOf(fn) / report.whole;
   const busiest = busiestLine(own);
   const place = busiest && busiest.share >= 0.2 && lineLink(fn, busiest.line);
@@ -76,7 +77,9 @@ function costWords(fn) {
     " takes ",
     html("b", {}, stats?.sampled?.self ? `~${formatRoughShare(share)}` : formatShare(share)),
     ` of the ${measuresTime ? "time" : report.unit}`,
-    waits ? ", mostly blocked" : !library && " in its own code",
+    waits
+      ? `, mostly ${suspended > blocked / 2 ? "suspended" : "blocked"}`
+      : !library && " in its own code",
     ` (${formatStat("self", stats)}${stats?.count ? ` in ${formatCount(stats.count)} call${stats.count === 1 ? "" : "s"}` : ""}).`,
     ...(place && !waits
       ? [` ${formatRoughShare(busiest.share)} of its samples fall on `, place, "."]
@@ -105,15 +108,14 @@ function timeFindings() {
   );
 }
 
-/** Nested functions share their slow calls, so each cause is told once. */
+/** Nested functions share their slow calls, so each cause is told once, with a label if it can be. */
 function tailFindings() {
   const notable = (report.tails ?? []).filter(
     ({ slow, typical, cost }) => cost === undefined || slow.mean >= 2 * typical.mean,
   );
-  const distinct = notable
-    .filter(
-      (tail, i) => notable.findIndex(({ causes }) => causes[0].fn === tail.causes[0].fn) === i,
-    )
+  const labelledFirst = [...notable.filter(({ chiefLabel }) => chiefLabel), ...notable];
+  const distinct = [...new Set(notable.map(({ causes }) => causes[0].fn))]
+    .flatMap((fn) => labelledFirst.find(({ causes }) => causes[0].fn === fn) ?? [])
     .filter(({ cost = 0 }) => cost >= 0.1 * (notable[0].cost ?? 0));
   const sentences = distinct
     .slice(0, mostFindings)
@@ -127,6 +129,7 @@ function tailFindings() {
       `${tail.slow.count > 1 ? " on average" : ""}, and a typical one ${formatValue(tail.typical.mean)}. `,
       ...causeWords(tail),
       ...(i === 0 ? worstWords(tail) : []),
+      tail.chiefLabel && ` ${tail.chiefLabel}`,
       " ",
       tailLink(tail.fn, { class: "more" }, "See why ›"),
     ]);
@@ -193,6 +196,14 @@ function leaders(title, entries, tone) {
   );
 }
 
+/** @param {"blocked" | "suspended"} reason */
+function waitLeaders(reason) {
+  const valueOf = (/** @type {number} */ fn) => timeWhile(report.functions[fn], reason);
+  const first = largest(everyFunction, valueOf).slice(0, shortList);
+  const entries = first.map((fn) => ({ name: functionLink(fn), value: valueOf(fn) }));
+  return leaders(`Most time ${reason}`, entries, "plain");
+}
+
 function rankings() {
   const blockedOf = (/** @type {number} */ fn) => report.functions[fn].blocked ?? 0;
   const runningOf = (/** @type {number} */ fn) => Math.max(selfOf(fn) - blockedOf(fn), 0);
@@ -223,11 +234,8 @@ function rankings() {
       running,
       "slow",
     ),
-    leaders(
-      "Most time blocked",
-      waiting.slice(0, shortList).map((fn) => ({ name: functionLink(fn), value: blockedOf(fn) })),
-      "plain",
-    ),
+    waitLeaders("blocked"),
+    waitLeaders("suspended"),
     leaders("Costliest tails: time above typical", tails, "plain"),
     leaders("Time in libraries", libraries, "slow"),
   );
@@ -248,6 +256,8 @@ export function summaryView() {
             { class: "note first" },
             "Some functions have no names, so they go by their addresses or numbers. The notes below tell how to get them.",
           ),
+        findings("Requests", requestWords()),
+        ...labelTables(),
         timeFindings(),
         tailFindings(),
         waitFindings(),

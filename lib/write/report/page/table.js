@@ -1,5 +1,5 @@
 // Every function, in rows that can be sorted and searched.
-import { everyFunction, report, statNames, statTitles } from "./data.js";
+import { everyFunction, report, statNames, statTitles, timeWhile } from "./data.js";
 import { bar, functionLink, hint, html, toolButton } from "./dom.js";
 import { formatCounted, formatExcess, formatShare, formatStat, formatValue } from "./format.js";
 import { adjust, change, matches, state } from "./state.js";
@@ -26,8 +26,11 @@ const nameColumn = {
 };
 
 /** @param {Func} fn */
-function kindOf({ library, module, untimed }) {
-  return [library && (module ?? "library"), untimed].filter(Boolean).join(", ") || undefined;
+function kindOf({ library, module, untimed, span }) {
+  return (
+    [span && "span", library && (module ?? "library"), untimed].filter(Boolean).join(", ") ||
+    undefined
+  );
 }
 
 /** @type {Column} */
@@ -42,23 +45,27 @@ const kindColumn = {
 /**
  * A part of the self time in which a function did not run.
  * @param {string} title
- * @param {"blocked"} member
+ * @param {"blocked" | "suspended"} reason
  * @returns {Column}
  */
-function waitColumn(title, member) {
+function waitColumn(title, reason) {
   return {
     title,
-    meaning: `The part of the self time in which it was ${member}`,
+    meaning: `The part of the self time in which it was ${reason}`,
     style: "number",
-    key: (fn) => fn[member],
-    cell: (fn) => (fn[member] ? formatValue(fn[member]) : ""),
+    key: (fn) => timeWhile(fn, reason) || undefined,
+    cell: (fn) => timeWhile(fn, reason) > 0 && formatValue(timeWhile(fn, reason)),
   };
 }
 
 /** @returns {Column[]} */
 function profileColumns() {
   const stats = statNames.filter((stat) => !["min", "sum", "mean"].includes(stat));
-  const further = [waitColumn("Blocked", "blocked"), kindColumn];
+  const further = [
+    waitColumn("Blocked", "blocked"),
+    waitColumn("Suspended", "suspended"),
+    kindColumn,
+  ];
   return [...stats.map(statColumn), ...further.filter(({ key }) => report.functions.some(key))];
 }
 

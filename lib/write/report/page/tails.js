@@ -1,5 +1,5 @@
 // Why the slowest calls of the worst functions are slow.
-import { nameOf, report } from "./data.js";
+import { largest, nameOf, report } from "./data.js";
 import { clipped, functionLink, html, link, measured, section, table } from "./dom.js";
 import {
   formatCount,
@@ -11,7 +11,7 @@ import {
   formatValue,
 } from "./format.js";
 import { chartKey, histogramChart } from "./histogram.js";
-import { chiefLine, clueTo, lineLink, mention } from "./source.js";
+import { busiestLine, chiefLine, clueTo, lineLink, mention } from "./source.js";
 import { state } from "./state.js";
 import { pressInTimeline, timelineSection } from "./timeline.js";
 import { waitEntry, waitWords } from "./waits.js";
@@ -40,12 +40,30 @@ export function tailLink(fn, attributes, ...children) {
  * @returns {import("./dom.js").Child[]}
  */
 function culpritWords(tail, fn, wait, line) {
+  if (fn === tail.fn && report.functions[fn].span) return ["the queue"];
   const own = wait?.waiter?.fn === fn ? wait.waiter.line : line;
   const place = lineLink(fn, own);
   return [
     ...(fn === tail.fn ? ["its own code", place && " at ", place] : mention(fn, own)),
     ...(wait ? [", which waits", ...waitWords(wait, true)] : clueTo(fn)),
   ];
+}
+
+/** @param {number} fn */
+function hotLine(fn) {
+  const busiest = busiestLine(report.functions[fn]);
+  return busiest && busiest.share > 0.5 ? busiest.line : report.functions[fn].line;
+}
+
+/**
+ * The function beneath which another has most of its self time.
+ * @param {import("./data.js").Branch[]} branches
+ * @param {number} fn
+ */
+function chiefCaller(branches, fn) {
+  const [chief] = largest(branches, ([own, , , , self]) => (own === fn ? self : 0));
+  const above = branches.slice(0, Math.max(branches.indexOf(chief), 0)).reverse();
+  return above.find(([, depth]) => depth < chief[1])?.[0];
 }
 
 /**
@@ -64,6 +82,7 @@ export function causeWords(tail) {
         ? `There are several causes; the largest, with ${formatRoughShare(share)} of the difference,`
         : `${formatRoughShare(share)} of the difference`;
   if (fn < 0) return [`${lead} is preemption: they were ${reason}.`];
+  if (doing === "queued") return [`${lead} is in the queue. `, tail.meanwhile?.sentence];
   const wait =
     doing === "blocked" ? (waits.find(({ waiter }) => waiter?.fn === fn) ?? waits[0]) : undefined;
   const library = !wait && next?.beneath && next.excess > excess / 2 ? next.fn : undefined;
@@ -71,7 +90,7 @@ export function causeWords(tail) {
   const how = onlyInSlow && fn !== tail.fn ? ", which typical calls do not reach" : `: ${reason}`;
   return [
     `${lead} is in `,
-    ...culpritWords(tail, fn, wait, (call && chiefLine(call)) || report.functions[fn].line),
+    ...culpritWords(tail, fn, wait, (call && chiefLine(call)) || hotLine(fn)),
     !wait && how + (doing && doing !== "running" ? `, while ${doing}` : ""),
     ...(library === undefined ? [] : [", mostly in ", functionLink(library)]),
     ".",
@@ -88,11 +107,15 @@ export function worstWords(tail) {
   if (!worst || worst.duration < 5 * tail.slow.mean || worst.cause < 0) return [];
   const { duration, cause, excess } = worst;
   const wait = tail.waits.find(({ waiter, max = 0 }) => waiter?.fn === cause && max >= excess / 2);
+  const caller = chiefCaller(worst.tree?.branches ?? [], cause);
   return [
     " The very slowest takes ",
     html("b", {}, formatValue(duration)),
     `, ${excess > 0.95 * duration ? "nearly all" : formatRoughShare(excess / duration)} of it in `,
-    ...culpritWords(tail, cause, wait, report.functions[cause].line),
+    ...culpritWords(tail, cause, wait, hotLine(cause)),
+    ...(wait || caller === undefined || caller < 0 || caller === tail.fn
+      ? []
+      : [", called by ", functionLink(caller)]),
     ".",
   ];
 }
@@ -103,6 +126,7 @@ export function worstWords(tail) {
  */
 function causeName(tail, fn) {
   if (fn < 0) return html("span", { class: "faint" }, "(preempted)");
+  if (fn === tail.fn && report.functions[fn].span) return "(queued)";
   return html(
     "span",
     {},
@@ -157,7 +181,7 @@ function causeTable(tail) {
         beneath ? { class: "branch", style: "--depth: 1" } : {},
         beneath && "of which in ",
         causeName(tail, fn),
-        html("div", { class: "reason" }, doing && `${doing}; `, reason),
+        html("div", { class: "reason" }, doing && doing !== "queued" && `${doing}; `, reason),
       ),
       ...amounts(excess, excessText),
       spread,
@@ -186,7 +210,8 @@ function causeTable(tail) {
 
 /** @param {Explanation} tail */
 function slowestTable(tail) {
-  const logged = tail.slowest.some(({ argument }) => argument !== undefined);
+  const labelled = tail.slowest.some(({ label }) => label !== undefined);
+  const { span } = report.functions[tail.fn];
   /** @type {[string, string][]} */
   const columns = [
     ["Duration", "number"],
@@ -195,7 +220,8 @@ function slowestTable(tail) {
     ["Excess", "number"],
     ["Largest cause", "wide"],
   ];
-  if (logged) columns.splice(3, 0, ["Argument", "number"]);
+  if (span) columns.splice(1, 0, ["Queued", "number"]);
+  if (labelled) columns.splice(1, 0, ["Label", "label"]);
   return section(
     "The slowest calls",
     tail.fewSamples ? html("p", { class: "hint" }, tail.fewSamples) : undefined,
@@ -207,37 +233,46 @@ function slowestTable(tail) {
           { class: "call", title: "Show its timeline" },
           formatValue(call.duration),
         ),
+        ...(labelled ? [call.label] : []),
+        ...(span ? [formatValue(call.queued ?? 0)] : []),
         call.thread,
         report.unit === "ns" ? `${(call.start / 1e9).toFixed(6)} s` : formatValue(call.start),
-        ...(logged ? [call.argument] : []),
         formatExcess(call.excess),
         causeName(tail, call.cause),
       ]),
     ),
+    labelled &&
+      !report.functions[tail.fn].labelOf &&
+      html("p", { class: "hint" }, "A report made with --by-label compares the labels."),
   );
 }
 
-/** @param {import("./data.js").SlowCall | undefined} call */
-function callTree(call) {
-  if (!call?.tree) return undefined;
-  const { tree, duration } = call;
+/**
+ * @param {string} title
+ * @param {import("./data.js").CallTree} tree
+ * @param {number} duration
+ */
+function callTree(title, tree, duration) {
+  const counted = tree.branches.some(([, , calls]) => calls);
   const rows = tree.branches.map(([fn, depth, calls, total, self, totalText, selfText]) => [
     html("div", { class: "branch", style: `--depth: ${depth}` }, functionLink(fn)),
     measured(totalText ?? formatValue(total), total / duration, "plain"),
     measured(selfText ?? formatValue(self), self / duration, "slow"),
-    formatStat("count", calls ? { count: calls } : {}),
+    counted && formatStat("count", calls ? { count: calls } : {}),
   ]);
   return section(
-    `Inside the call of ${formatValue(duration)}`,
+    title,
     table(
       [
         ["Function", "wide"],
         ["Total", "number"],
         ["Self", "number"],
-        ["Calls", "number"],
+        [counted ? "Calls" : "", "number"],
       ],
       rows,
     ),
+    report.functions[tree.branches[0]?.[0]]?.span &&
+      html("p", { class: "hint" }, "A span's self time here is its time in the queue."),
     tree.leftOut > 0 &&
       html("p", { class: "hint" }, `Left out: ${formatCounted(tree.leftOut, "shorter path")}.`),
   );
@@ -245,7 +280,7 @@ function callTree(call) {
 
 /** @param {Explanation} tail */
 function explanationOf(tail) {
-  const { slow, typical } = tail;
+  const { slow, typical, meanwhile } = tail;
   const factor = typical.mean
     ? `, ${formatCount(Math.round((10 * slow.mean) / typical.mean) / 10)}× the`
     : ", against a";
@@ -261,10 +296,18 @@ function explanationOf(tail) {
       ". ",
       ...causeWords(tail),
       ...worstWords(tail),
+      tail.chiefLabel && ` ${tail.chiefLabel}`,
     ),
     tail.preemption ? html("p", { class: "note" }, tail.preemption) : "",
     distribution(tail),
     causeTable(tail),
+    meanwhile
+      ? callTree(
+          "What the worker did while a slow call was queued",
+          meanwhile.tree,
+          meanwhile.queued,
+        )
+      : "",
     tail.waits.length
       ? section(
           "What the slow calls waited for",
@@ -315,9 +358,10 @@ export function tailsView(tails) {
       .querySelectorAll(".call")
       .forEach((call, i) => call.setAttribute("aria-current", String(i === state.call)));
     const hadFocus = chosenCall.contains(document.activeElement);
+    const { tree, duration } = tail.slowest[state.call] ?? tail.slowest[0] ?? {};
     chosenCall.replaceChildren(
       timelineSection(tail) ?? "",
-      callTree(tail.slowest[state.call] ?? tail.slowest[0]) ?? "",
+      tree ? callTree(`Inside the call of ${formatValue(duration)}`, tree, duration) : "",
     );
     const first = chosenCall.querySelector(".lane button");
     if (hadFocus && first instanceof HTMLElement) first.focus({ preventScroll: true });

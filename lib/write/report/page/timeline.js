@@ -39,7 +39,14 @@ function intervalBox([what, row, calls, from, to, beganEarlier, goesOn], view) {
     {
       type: "button",
       tabindex: row === 0 || width > 10 ? 0 : -1,
-      class: what === "blocked" ? what : !calls ? "held-up" : calls > 1 ? "run" : "",
+      class:
+        what === "blocked" || what === "suspended"
+          ? "blocked"
+          : !calls
+            ? "held-up"
+            : calls > 1
+              ? "run"
+              : "",
       style: `left: ${percent(from)}%; width: ${width}%; top: ${row * intervalHeight}px`,
       "aria-label": `${words}, ${length}`,
     },
@@ -154,7 +161,15 @@ export function timelineSection({ slowest, typical }) {
         reset,
       ),
       html("div", { class: "ticks" }, ...ticks.map((time) => html("span", {}, formatValue(time)))),
-      laneOf("The slow call, on", own, view, "own", momentsOf(own)),
+      laneOf(
+        call.queued
+          ? `Its worker, which began it after ${formatValue(call.queued)}, on`
+          : "The slow call, on",
+        own,
+        view,
+        "own",
+        momentsOf(own),
+      ),
       ...lanesOf("What it waited for, on", true),
       laneOf(
         `A typical call, of ${formatValue(typical.timeline?.length ?? 0)}, on`,

@@ -40,6 +40,20 @@ export async function followFindings(open) {
   assert.match(await page.innerText("main .wait"), /lookup at held.c/);
 }
 
+export async function followRequests(open) {
+  let page = await open("labels.html", "", "phone");
+  const summary = await page.innerText(".summary");
+  assert.match(summary, /The span job \[write\] takes [^]* is in the queue/);
+  assert.match(summary, /run by label[^]*\[<\/script><b>\]\s+82\s/);
+  await page.locator('td a[title="run [write]"]').first().click();
+  assert.match(await page.innerText(".source"), /usleep\(200\);\s+usleep\s+28×/);
+
+  page = await open("span.html");
+  const tail = await page.innerText(".tails-view article");
+  assert.match(tail, /difference is in the queue[^]*What the worker did[^]*rebuild_index/);
+  assert.match(await page.innerText("td.label"), /^(<\/script><b>|write)$/);
+}
+
 export async function readSourceOnPhone(open) {
   const page = await open("held.html", "#function=handle", "phone");
   const notes = page.locator(".line-note", { hasText: "figures" }).locator(".figures");
