@@ -59,7 +59,8 @@ static xg_error *make_profile(xg_passes *passes, xg_pass *pass, unsigned needs,
   xg_counted_apply(&recorded->counted, recorded->scales, passes->edges, xg_pass_recording(pass),
                    profile);
   if (passes->lines.find)
-    xg_counted_find_lines(&recorded->counted, recorded->scales, passes->lines, profile);
+    xg_counted_find_lines(&recorded->counted, recorded->scales, passes->edges, passes->lines,
+                          profile);
   if ((error = xg_profile_finish(profile)))
     return error;
   if (passes->lines.find && (needs & XG_NEEDS_HISTOGRAMS))

@@ -130,15 +130,16 @@ static uint32_t origin_of(xg_line_finder finder, uint32_t id) {
 }
 
 void xg_counted_find_lines(const xg_counted_sums *sums, const xg_scales *scales,
-                           xg_line_finder finder, xg_profile *profile) {
+                           const xg_edges *edges, xg_line_finder finder, xg_profile *profile) {
   const xg_sampled_place *rows = sums->sampled_places.rows;
   for (size_t i = 0; i < sums->sampled_places.count; i++) {
     const xg_code_place *place = (const xg_code_place *)sums->places.rows + rows[i].place;
     size_t count = 0;
     const xg_source_frame *frames = finder.find(finder.context, place->id, place->offset, &count);
     const xg_function *function = NULL;
+    const uint32_t owner = profile->functions[xg_edges_function_index(edges, rows[i].owner)].id;
     while (count && !function) {
-      const uint32_t id = frames[--count].id, owner = rows[i].owner;
+      const uint32_t id = frames[--count].id;
       function = xg_profile_find_id(profile, origin_of(finder, owner) == id ? owner : id);
     }
     if (function && frames[count].line)

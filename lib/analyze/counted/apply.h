@@ -27,7 +27,7 @@ typedef struct {
 /* Gives the functions their sampled lines. A line goes to the innermost function that the profile
  * has. */
 void xg_counted_find_lines(const xg_counted_sums *sums, const xg_scales *scales,
-                           xg_line_finder finder, xg_profile *profile);
+                           const xg_edges *edges, xg_line_finder finder, xg_profile *profile);
 
 /* Gives the edges of a finished profile the lines of their calls. */
 void xg_find_call_lines(const xg_recording *recording, xg_line_finder finder, xg_profile *profile);

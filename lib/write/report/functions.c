@@ -227,6 +227,8 @@ static void write_kind(const xg_report *report, const xg_function *function) {
 static void write_recorded(const xg_report *report, const xg_function *function) {
   if (xg_blocked_self(report->profile, function))
     xg_report_value(report, "blocked", (double)xg_blocked_self(report->profile, function));
+  if (xg_suspended_self(report->profile, function))
+    xg_report_value(report, "suspended", (double)xg_suspended_self(report->profile, function));
   if (function->calls.queued)
     xg_report_value(report, "queued", (double)function->calls.queued);
   if (function->calls.idle_total)

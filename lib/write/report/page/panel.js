@@ -171,7 +171,7 @@ function tailTeaser(fn) {
       {},
       cause.fn !== fn ? nameOf(cause.fn) : cause.state === "queued" ? "the queue" : "its own code",
     ),
-    `, ${cause.reason} ›`,
+    `, ${["blocked", "suspended"].includes(cause.state ?? "") ? `${cause.state}, ` : ""}${cause.reason} ›`,
   );
 }
 

@@ -140,6 +140,30 @@ function tailFindings() {
   return findings("What makes the tail", [...sentences, ...steady]);
 }
 
+/**
+ * A library only makes the switch, so the sentence goes on to its caller's caller.
+ * @returns {Child[][]}
+ */
+function suspensionWords() {
+  const [fn] = largest(everyFunction, (each) => report.functions[each].suspended);
+  const { suspended = 0, library } = report.functions[fn] ?? {};
+  if (suspended <= 0.01 * report.whole) return [];
+  const [call] = largest(
+    report.edges.filter(({ caller, callee }) => callee === fn && caller >= 0),
+    timeOf,
+  );
+  const outer = library && call && timeOf(call) > 0.9 * suspended;
+  return [
+    [
+      ...(outer ? mention(call.caller, chiefLine(call)) : [functionLink(fn)]),
+      " was suspended for ",
+      html("b", {}, formatValue(suspended)),
+      ", while its thread was free for other work.",
+      ...callerWords(outer ? call.caller : fn),
+    ],
+  ];
+}
+
 function waitFindings() {
   const { rows = [], total: all = 0 } = report.waits ?? {};
   const groups = all >= 0.01 * report.whole ? byHolder(rows) : [];
@@ -166,7 +190,8 @@ function waitFindings() {
     report.waits && !report.waits.onlyHeld
       ? [[all ? little : "Nothing: no thread waited while it had work."]]
       : [];
-  return findings("What is waited for", sentences.length ? sentences : none);
+  const found = [...sentences, ...suspensionWords()];
+  return findings("What is waited for", found.length ? found : none);
 }
 
 /**

@@ -54,6 +54,17 @@ export async function followRequests(open) {
   assert.match(await page.innerText("td.label"), /^(<\/script><b>|write)$/);
 }
 
+export async function findSuspendedTime(open) {
+  const page = await open("fibers.html", "#view=summary&function=swapcontext");
+  assert.match(
+    await page.innerText(".summary"),
+    /yield at fibers.c:\d+ was suspended for [^]*Most time suspended\s+swapcontext/,
+  );
+  assert.match(await page.innerText("#panel"), /is suspended/);
+  await page.keyboard.press("3");
+  assert.match(await page.innerText(".functions thead"), /Suspended/);
+}
+
 export async function readSourceOnPhone(open) {
   const page = await open("held.html", "#function=handle", "phone");
   const notes = page.locator(".line-note", { hasText: "figures" }).locator(".figures");
