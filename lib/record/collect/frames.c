@@ -170,6 +170,7 @@ xg_open_frame *xg_push_frame(xg_thread_log *thread, uint32_t id, uint32_t sp, ui
   if (++thread->depth == thread->capacity) {
     thread->capacity *= 2;
     thread->frames = g_renew(xg_open_frame, thread->frames, thread->capacity);
+    thread->frames[thread->depth + 1].id = 0; /* see last_callee in lanes/coroutines.c */
     thread->entries = g_renew(xg_entry, thread->entries, thread->capacity);
   }
   thread->frames[thread->depth] =

@@ -1,5 +1,6 @@
 #include "symbols/binary/code.h"
 
+#include "support/bytes.h"
 #include "support/containers/array.h"
 #include "support/containers/index.h"
 #include "symbols/binary/elf_file.h"
@@ -120,7 +121,27 @@ uint64_t xg_code_symbol(const xg_code *code, const char *name) {
   return 0;
 }
 
+/* Where the file is not relocated, they hold the addresses already. */
+static void add_constant_slots(const xg_code *code, xg_index *functions) {
+  GElf_Shdr header;
+  for (Elf_Scn *each = NULL;
+       (each = xg_elf_next_section(code->elf, each, SHT_PROGBITS, &header));) {
+    const Elf_Data *data = (header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC
+                               ? elf_rawdata(each, NULL)
+                               : NULL;
+    for (size_t at = 0; data && at + sizeof(uint64_t) <= data->d_size; at += sizeof(uint64_t)) {
+      const uint64_t address = xg_load64((const uint8_t *)data->d_buf + at, false);
+      const uint32_t value = xg_index_find(functions, address);
+      if (value && xg_code_from(code, address).size)
+        xg_index_find_or_add(functions, header.sh_addr + at, value);
+    }
+  }
+}
+
 void xg_code_add_slots(const xg_code *code, xg_index *functions) {
+  GElf_Ehdr file;
+  if (gelf_getehdr(code->elf, &file) && file.e_type == ET_EXEC)
+    add_constant_slots(code, functions);
   GElf_Shdr header;
   GElf_Rela entry;
   for (Elf_Scn *table = NULL; (table = xg_elf_next_section(code->elf, table, SHT_RELA, &header));) {

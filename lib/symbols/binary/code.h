@@ -43,7 +43,7 @@ bool xg_code_is_linkage(const xg_code *code, uint64_t address);
 /* What a branch leads to by way of that table, or of a slot; or NULL. */
 const xg_import *xg_code_import(xg_code *code, uint64_t target, uint64_t slot);
 
-/* Adds to an index of functions the slots that the loader fills in with their addresses, each with
+/* Adds to an index of functions the slots that hold their addresses, each with
  * its function's value. */
 void xg_code_add_slots(const xg_code *code, xg_index *functions);
 

@@ -23,6 +23,17 @@ static xg_coroutine *running(const xg_thread_log *thread) {
   return top ? top->coroutine : NULL;
 }
 
+/* The frame of the top one's last call, which the fast path may have handled. NULL if there is no
+ * room for one. */
+static xg_open_frame *last_callee(const xg_thread_log *thread) {
+  return thread->depth + 1 < thread->capacity ? &thread->frames[thread->depth + 1] : NULL;
+}
+
+static void forget_last_callee(const xg_thread_log *thread) {
+  if (last_callee(thread))
+    last_callee(thread)->id = 0;
+}
+
 static void deactivate(xg_coroutine *coroutine) {
   if (!coroutine->stack)
     return;
@@ -140,6 +151,7 @@ static void open_call(xg_thread_log *log, xg_coroutine *coroutine, const xg_raw_
   log->caller = (xg_caller){0};
   xg_handle_function_event(log, entry, log->time);
   claim_top_frame(log, coroutine, xg_head_id(entry->head));
+  forget_last_callee(log);
 }
 
 /* One that began before tracing did gives no sample. */
@@ -170,6 +182,7 @@ static void activate(xg_thread_log *thread, xg_coroutine *coroutine, xg_activati
   part.coroutine = coroutine;
   g_array_append_val(stack->activations, part);
   xg_enter_top_lane(thread, time);
+  forget_last_callee(thread);
   /* A function that it has jumped to has the same stack pointer, and must lie above it. */
   if (running(thread) && coroutine->id)
     thread->frames[coroutine->depth].sp = part.sp + part.is_jump;
@@ -191,6 +204,10 @@ static void end_activation(xg_thread_log *thread, uint64_t time) {
   while (kept && !xg_coroutine_at(thread, kept))
     kept--;
   xg_end_frames(thread, kept, time);
+  const xg_open_frame *last =
+      coroutine && coroutine->depth == thread->depth ? last_callee(thread) : NULL;
+  if (last && last->id)
+    coroutine->has_freed = xg_traced_of(thread->collector->functions, last->id)->frees;
   pop_activation(thread->position.stack);
   const bool is_ramp = coroutine && coroutine->is_in_ramp;
   if (coroutine &&
@@ -347,7 +364,7 @@ static bool goes_on_jumping(const xg_thread_log *thread, const xg_raw_event *ent
 }
 
 /* The running coroutine makes a call, so any that it has awaited has ended. */
-static void note_call(xg_thread_log *thread, const xg_traced *callee) {
+static void end_awaited(xg_thread_log *thread) {
   xg_coroutine *coroutine = running(thread);
   if (!coroutine)
     return;
@@ -355,8 +372,6 @@ static void note_call(xg_thread_log *thread, const xg_traced *callee) {
     xg_end_jump(thread);
     xg_end_frames(thread, coroutine->depth, thread->time);
   }
-  if (thread->depth == coroutine->depth)
-    coroutine->has_freed = callee->frees;
 }
 
 bool xg_handle_coroutine_event(xg_thread_log *thread, const xg_raw_event *event,
@@ -384,7 +399,7 @@ bool xg_handle_coroutine_event(xg_thread_log *thread, const xg_raw_event *event,
   if (jumper.frame && !function->part)
     follow_jump(thread, jumper, event, time);
   if (!function->part || function->part == XG_RAMP)
-    note_call(thread, function);
+    end_awaited(thread);
   if (function->part)
     enter_part(thread, event, function, time);
   return function->part;
@@ -405,4 +420,5 @@ void xg_note_freeing(xg_thread_log *thread) {
   xg_coroutine *coroutine = jumper ? find(thread, jumper) : running(thread);
   if (coroutine)
     coroutine->has_freed = true;
+  forget_last_callee(thread);
 }
