@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { WORD = 8, REGISTERS = 16, NOP_OPCODE = 0x90, MOST_STEPS = 96, TOLD_WORDS = 32 };
+enum { WORD = 8, REGISTERS = 16, NOP_OPCODE = 0x90, MOST_STEPS = 96, TOLD_WORDS = 30 };
 enum { SAVED_BY_CALLEE = 1 << 3 | 1 << 5 | 0xF << 12 };
 
 /* A part's number has this bit. Any other value only tells copies of one another. */
@@ -21,6 +21,7 @@ typedef struct {
   uint64_t stored_to, stored; /* the base's value or 0, and the first word's */
   int64_t offset;
   unsigned size;
+  uint64_t points_into; /* the base's value, if it only takes the address at `offset` */
 } step;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
   uint64_t spilled;
   step steps[MOST_STEPS];
   size_t step_count;
+  step filling; /* the store of the last frame, until a branch follows it */
 } walk;
 
 /* -1 for any other. */
@@ -110,6 +112,10 @@ static void take_step(walk *job, xg_x86_code code, const xg_x86_instruction *bri
                 .is_movable = brief->size >= XG_X86_BRANCH_BYTES &&
                               !(brief->traits & (XG_X86_IMMOVABLE | XG_X86_PADS | XG_X86_STOPS))};
   memcpy(own->before, job->values, sizeof own->before);
+  if (decoded.mnemonic == ZYDIS_MNEMONIC_LEA && number_of(operands[1].mem.base) >= 0) {
+    own->points_into = job->values[number_of(operands[1].mem.base)];
+    own->offset = operands[1].mem.disp.value;
+  }
   const ZydisDecodedOperand *source = source_of(&decoded, operands);
   const uint64_t value = source ? value_of(job, source, brief) : 0;
   for (const ZydisDecodedOperand *each = operands; each < operands + decoded.operand_count;
@@ -135,12 +141,14 @@ static uint32_t words_written(const walk *job, const step *store) {
          each->stored_to == store->stored_to && i < each->size / WORD && first + i < TOLD_WORDS;
          i++)
       written |= 1U << (first + i);
+    if (each->points_into == store->stored_to && each->offset - store->offset == XG_PROMISE_AT)
+      written |= XG_PROMISE_IS_PASSED;
   }
   return written;
 }
 
 /* The nearest is the least likely to have a branch's target in between. */
-static void add_store(const walk *job, size_t index, GArray *stores) {
+static void add_store(walk *job, size_t index, GArray *stores) {
   const step *store = &job->steps[index];
   for (size_t turn = 0; turn < 2 * job->step_count; turn++) {
     const size_t at = turn % 2 ? index + turn / 2 + 1 : index - turn / 2;
@@ -148,9 +156,10 @@ static void add_store(const walk *job, size_t index, GArray *stores) {
          base++) {
       if (job->steps[at].before[base] != store->stored_to)
         continue;
-      const xg_x86_frame_store found = {job->steps[at].address, (uint32_t)store->stored,
-                                        words_written(job, store), (int32_t)store->offset, base};
+      const xg_x86_frame_store found = {job->steps[at].address, (uint32_t)store->stored, 0,
+                                        (int32_t)store->offset, base};
       g_array_append_val(stores, found);
+      job->filling = *store;
       return;
     }
   }
@@ -162,6 +171,9 @@ static void end_run(walk *job, GArray *stores) {
   for (size_t i = 0; i < job->step_count && stores->len == before; i++)
     if (job->steps[i].stored & IS_PART)
       add_store(job, i, stores);
+  if (job->filling.stored_to)
+    g_array_index(stores, xg_x86_frame_store, stores->len - 1).written |=
+        words_written(job, &job->filling);
   job->step_count = 0;
 }
 
@@ -194,6 +206,8 @@ void xg_x86_find_frame_stores(xg_x86_code function, const xg_x86_parts *parts, G
       end_run(job, stores);
     if (next.kind == XG_X86_OTHER)
       take_step(job, rest, &next);
+    else if (next.kind != XG_X86_CALL)
+      job->filling.stored_to = 0;
     for (unsigned i = 0; next.kind == XG_X86_CALL && i < G_N_ELEMENTS(job->values); i++)
       job->values[i] = SAVED_BY_CALLEE & 1U << i ? job->values[i] : ++job->last_value;
     calls |= next.kind == XG_X86_CALL;

@@ -14,7 +14,9 @@
 
 #include <glib.h>
 
-enum { XG_X86_FRAME_STUB_BYTES = 48 };
+enum { XG_X86_FRAME_STUB_BYTES = 48, XG_PROMISE_AT = 16 };
+/* Among the words that are written: a constructor may set others. */
+enum { XG_PROMISE_IS_PASSED = 1 << 30 };
 
 typedef struct {
   uint64_t address; /* of an instruction beside the store, that a call can replace */

@@ -5,10 +5,10 @@
 #include "record/collect/lanes/lanes.h"
 
 #include "read/xray/fdr_records.h"
+#include "x86/frame_stores.h"
 
 enum {
-  PROMISE_AT = 16,
-  FUNCTION_WORDS = 3,  /* the bits of the two words before it */
+  FUNCTION_WORDS = 3,  /* the bits of the two words before the promise */
   TOLERATED_PART = 20, /* of its time so far may be lost, for the sake of its place */
 };
 
@@ -56,15 +56,16 @@ xg_coroutine *xg_find_awaiter(const xg_thread_log *thread, const xg_coroutine *c
                               uint64_t time) {
   const xg_addresses *told = &thread->position.told;
   const uint32_t set_words = xg_traced_of(thread->collector->functions, coroutine->id)->set_words;
+  const bool is_unknown = set_words <= FUNCTION_WORDS || (set_words & XG_PROMISE_IS_PASSED);
   for (unsigned i = 0; i < 2 * XG_FRAME_WORDS; i++) {
     const uint32_t bit = 1U << i / 2;
-    const uint64_t frame = told->words[i / 2] - (uint64_t)(i % 2) * PROMISE_AT;
+    const uint64_t frame = told->words[i / 2] - (uint64_t)(i % 2) * XG_PROMISE_AT;
     xg_coroutine *awaiter =
         told->has_words & bit
             ? g_hash_table_lookup(thread->position.lanes->coroutines, GSIZE_TO_POINTER(frame))
             : NULL;
     if (may_await(awaiter, coroutine) &&
-        ((set_words & bit) || (set_words <= FUNCTION_WORDS && is_prompt(thread, awaiter, time) &&
+        ((set_words & bit) || (is_unknown && is_prompt(thread, awaiter, time) &&
                                (awaiter->frame == coroutine->creator || awaiter->stack))))
       return awaiter;
   }
