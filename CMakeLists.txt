@@ -77,10 +77,11 @@ target_link_options(libxgraph PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_
 set_target_properties(libxgraph PROPERTIES OUTPUT_NAME xgraph EXPORT_NAME xgraph
   VERSION 1.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} SOVERSION 1)
 
-file(GLOB tool_sources CONFIGURE_DEPENDS tools/xgraph/*.c)
+file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS tools/xgraph/*.c)
 list(FILTER tool_sources EXCLUDE REGEX "/main\\.c$")
 add_library(xgraph_tool OBJECT ${tool_sources})
 target_link_libraries(xgraph_tool PUBLIC xgraph_core)
+target_include_directories(xgraph_tool PRIVATE tools/xgraph)
 add_executable(xgraph tools/xgraph/main.c)
 target_link_libraries(xgraph PRIVATE xgraph_tool)
 target_compile_definitions(xgraph PRIVATE XG_LLVM_VERSION="${LLVM_VERSION}")

@@ -48,7 +48,10 @@ static void remark_on_correction(const xg_profile *profile, double blocked, doub
     timed += (double)(profile->functions[i].calls.count - profile->functions[i].calls.counted);
   if (timed >= ENOUGH_CALLS && profile->recording.overhead_per_call * timed > MAX(running, 0))
     remark(remarks, "tracing took longer than the calls, so their times are rough%s",
-           timed < (double)profile->call_count ? "" : "; they are truer without --every-call");
+           timed < (double)profile->call_count ||
+                   (profile->recording.counted_ids && profile->recording.counted_ids->len)
+               ? ""
+               : "; they are truer without --every-call");
 }
 
 static void remark_on_samples(const xg_profile *profile, GPtrArray *remarks) {

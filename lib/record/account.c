@@ -3,6 +3,7 @@
 
 #include "record/clock.h"
 #include "record/collect/probes/spans.h"
+#include "support/text/text.h"
 #include "support/text/units.h"
 
 #include <inttypes.h>
@@ -29,29 +30,38 @@ static const struct {
                                  "process_vm_readv, so those labels are empty"},
 };
 
+enum { NAME_COLUMNS = 60 };
+
 static void add_part(char **text, const char *part) {
   char *longer = *text ? g_strconcat(*text, "; ", part, NULL) : g_strdup(part);
   g_free(*text);
   *text = longer;
 }
 
-/* Most large programs have a few, for all kinds of reasons. Those that have sleds are told by name.
- */
+/* Most large programs have a few, for all kinds of reasons. Those that have sleds are told of
+ * elsewhere. */
 static void add_unpatched(const xg_functions *functions, xg_recording *account) {
   size_t count = 0;
+  char *first = NULL;
   for (guint i = 0; i < functions->members->len; i++) {
     const xg_member *member = xg_member_at(functions, i);
-    const xg_map *map = member->object->map;
+    xg_map *map = member->object->map;
     for (uint32_t id = 1; !map->sled_count && id <= map->function_count; id++) {
       const xg_traced *function = xg_traced_of(functions, member->id_base + id);
-      count += function->refused && !function->unchosen;
+      if (function->refused && !function->unchosen && !count++ &&
+          xg_map_name(map, xg_map_find(map, id)))
+        first = xg_text_shorten(xg_map_name(map, xg_map_find(map, id)), NAME_COLUMNS);
     }
   }
-  char *text = g_strdup_printf("%s could not be patched safely; record --list-untraced tells which",
-                               xg_human_counted(count, "function").text);
+  char *text =
+      count == 1 && first
+          ? g_strdup_printf("%s could not be patched safely", first)
+          : g_strdup_printf("%s could not be patched safely; record --list-untraced tells which",
+                            xg_human_counted(count, "function").text);
   if (count)
     add_part(&account->unmeasured, text);
   g_free(text);
+  g_free(first);
 }
 
 static void add_omissions(const xg_program *program, xg_recording *account) {
@@ -65,8 +75,7 @@ static void add_omissions(const xg_program *program, xg_recording *account) {
     add_part(&account->unmeasured, program->refusals->pdata[i]);
   add_unpatched(&program->functions, account);
   if (program->makes_code)
-    add_part(&account->unmeasured,
-             "code that it makes as it runs, as a JIT compiler does, is left alone");
+    add_part(&account->unmeasured, "JIT-compiled code is not traced");
   if (!program->collector.reserved_events)
     return;
   char *text = g_strdup_printf("%" PRIu64 " typed events were left out, since the types 0x7801 to "

@@ -46,6 +46,11 @@ static xg_object *find_object(const request *asked, const xg_mapping *code) {
   if (is_code(code))
     note_error(notices, xg_object_cache_find(&notices->run->objects, code, asked->tracee->pid,
                                              is_of_program(asked, code), &object));
+  if (!object && is_code(code) && xg_is_glibc(code->path))
+    xg_note(notices->run->notes,
+            "not traced: %s cannot be read, so no wait has a holder; restart the process, or ask "
+            "as root",
+            code->path);
   if (!object || object->map->sled_count)
     return object;
   const char *why = asked->patches_plain ? object->left_alone : NULL;
@@ -136,9 +141,7 @@ typedef enum { PROGRAM, OWN_OBJECT, LIBRARY, C_LIBRARY, TURNS } turn;
 static turn turn_of(const request *asked, const xg_mapping *code) {
   if (is_of_program(asked, code))
     return PROGRAM;
-  return !is_opaque(asked, code)          ? OWN_OBJECT
-         : strstr(code->path, "/libc.so") ? C_LIBRARY
-                                          : LIBRARY;
+  return !is_opaque(asked, code) ? OWN_OBJECT : xg_is_glibc(code->path) ? C_LIBRARY : LIBRARY;
 }
 
 /* A thread that has been started so early may be inside any library. */

@@ -4,7 +4,7 @@
 
 #include "record/backend.h"
 #include "record/channel.h"
-#include "record/sites/guards.h"
+#include "record/sites/system_calls/guards.h"
 
 /* Set the first part, and zero the rest. */
 typedef struct {

@@ -139,9 +139,10 @@ static void check_start(void *state, uint32_t number) {
     return;
   const bool meant = is_meant(run, program);
   xg_error *error = xg_check_probes(&program->collector.probes, &program->functions, !meant);
-  if (error && meant && program->pid > 0 && kill(program->pid, SIGKILL) == 0) {
-    if (run->command > 0)
+  if (error && meant && program->pid > 0 && kill(program->pid, 0) == 0) {
+    if (run->command > 0) /* first, or a script would go on to its next line */
       kill(run->command, SIGKILL);
+    kill(program->pid, SIGKILL);
     run->failure = g_steal_pointer(&error);
   } else if (error) {
     xg_note(run->notes, "%s: %s", program->name, xg_error_message(error));

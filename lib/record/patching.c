@@ -118,9 +118,16 @@ static xg_error *find_image(xg_program *program, const xg_arrival *arrival, xg_m
  * injected runtime. */
 static void hook_system_calls(xg_program *program, xg_tracee *tracee, const xg_image *image,
                               xg_call_sites *call_sites) {
-  if (program->may_cancel)
-    return;
-  const xg_address_range stubs = xg_hook_system_calls(call_sites, tracee, image);
+  const xg_address_range stubs = program->may_cancel
+                                     ? (xg_address_range){0, 0}
+                                     : xg_hook_system_calls(call_sites, tracee, image);
+  if (stubs.end == stubs.start && !program->collector.sees_calls &&
+      xg_object_holds_glibc(image->member.object))
+    add_refusal(program,
+                g_strdup_printf("no wait has a holder, since %s",
+                                program->may_cancel
+                                    ? "the program may call pthread_cancel"
+                                    : "the C library's system calls could not be patched"));
   if (stubs.end == stubs.start)
     return;
   xg_program_add_recorder_code(program, stubs.start, stubs.end - stubs.start);

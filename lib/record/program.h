@@ -9,7 +9,7 @@
 #include "record/policy/budget.h"
 #include "record/policy/counting.h"
 #include "record/sites/libraries.h"
-#include "record/sites/seen_calls.h"
+#include "record/sites/system_calls/seen_calls.h"
 #include "record/tracee/unwind.h"
 
 typedef struct {

@@ -29,6 +29,7 @@ typedef struct {
 /* Stubs are never unmapped, so a later attachment that makes the same ones takes their place. */
 typedef struct {
   uint64_t address, size;
+  uint64_t use; /* as in xg_planned_order */
   uint8_t digest[16];
 } xg_kept_stubs;
 

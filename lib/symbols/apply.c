@@ -80,6 +80,29 @@ static void name_id(naming *job, xg_function *function) {
   job->ambiguous += candidates > 1;
 }
 
+/* One note stands for all of a package's objects. */
+static void note_package(const naming *job, unsigned object) {
+  const xg_map *map = job->symbols->objects[object];
+  size_t nameless = 0, called = 0, count = 0;
+  for (unsigned other = 0; other < XG_OBJECTS; other++) {
+    const object_tally *tally = &job->tallies[other];
+    if (!tally->nameless || tally->unknown || !job->symbols->objects[other] ||
+        g_strcmp0(job->symbols->objects[other]->package, map->package) != 0)
+      continue;
+    if (other < object)
+      return;
+    nameless += tally->nameless;
+    called += tally->called;
+    count++;
+  }
+  char *more = g_strdup_printf(" and %s were", xg_human_counted(count - 1, "other file").text);
+  xg_note(job->profile->notes,
+          "%s%s stripped, so %zu of the %zu functions called have no name; install the debug "
+          "symbols of %s (usually %s-dbgsym), or set DEBUGINFOD_URLS, and record again",
+          map->module, count > 1 ? more : " was", nameless, called, map->package, map->package);
+  g_free(more);
+}
+
 static void note_gaps(const naming *job, unsigned object) {
   const xg_map *map = job->symbols->objects[object];
   const object_tally *tally = &job->tallies[object];
@@ -90,10 +113,7 @@ static void note_gaps(const naming *job, unsigned object) {
             "probably wrong too; give -m the very build that was traced%s",
             map->path, tally->unknown, tally->called, object ? ", under its own number" : "");
   else if (tally->nameless && map->package)
-    xg_note(notes,
-            "%s was stripped, so %zu of the %zu functions called have no name; install the debug "
-            "symbols of %s (usually %s-dbgsym), or set DEBUGINFOD_URLS, and record again",
-            map->module, tally->nameless, tally->called, map->package, map->package);
+    note_package(job, object);
   else if (tally->nameless && map->module)
     xg_note(notes,
             "%s was stripped, so %zu of the %zu functions called have no name; give -m the "

@@ -40,7 +40,12 @@ static void add_row(xg_grid *grid, const xg_document *document, const xg_wait_ro
   xg_grid_cellf(grid, "%s%s", in, wait->idle && for_people ? " (idle)" : "");
   g_free(in);
   take_cell(grid, for_people ? xg_wait_on_human(log, wait, row->on_several) : xg_wait_on(wait));
-  take_cell(grid, name_of(xg_holder_of(log, wait), !for_people));
+  const xg_waiting_thread *thread = wait->holder ? &log->threads.items[wait->holder->thread] : NULL;
+  if (thread && !xg_holder_of(log, wait))
+    xg_grid_cellf(grid, "thread %s",
+                  xg_thread_human(document->profile, thread->process, thread->id).text);
+  else
+    take_cell(grid, name_of(xg_holder_of(log, wait), !for_people));
   xg_grid_place(grid, xg_wait_place(&document->look->source, document->profile, log, wait));
   if (!for_people)
     xg_grid_cell(grid, wait->idle ? "1" : "0");

@@ -68,6 +68,11 @@ char *xg_writer_list(xg_subject subject) {
   return g_string_free(list, FALSE);
 }
 
+static bool promises_picture(const char *path) {
+  const xg_writer *promised = look_up(NULL, path, true);
+  return promised && (promised->format == XG_AS_PNG || promised->format == XG_AS_PDF);
+}
+
 xg_error *xg_writer_find(xg_subject subject, const char *format, const char *path,
                          const xg_writer **writer) {
   *writer = format ? look_up(&subject, format, false) : path ? look_up(&subject, path, true) : NULL;
@@ -76,6 +81,8 @@ xg_error *xg_writer_find(xg_subject subject, const char *format, const char *pat
   bool misleading = !format && path && look_up(NULL, path, true) && !g_str_has_suffix(path, ".txt");
   if (!*writer && !format && !misleading)
     *writer = next_writer(writers, subject);
+  if (*writer && path && !xg_writer_is_binary(*writer) && promises_picture(path))
+    return xg_fail_usage("%s: -f %s writes text or SVG, and not that kind of file", path, format);
   if (*writer)
     return NULL;
 

@@ -1,5 +1,7 @@
 #include "x86/decode.h"
 
+#include "x86/emit.h"
+
 #include "support/bytes.h"
 #include "support/containers/index.h"
 
@@ -255,6 +257,14 @@ bool xg_x86_returns_from_signal(xg_x86_code code) {
 bool xg_x86_saves_context(xg_x86_code code) {
   static const uint8_t store_rbx[] = {0x48, 0x89, 0x1F}; /* mov %rbx, (%rdi) */
   return code.size >= sizeof store_rbx && memcmp(code.bytes, store_rbx, sizeof store_rbx) == 0;
+}
+
+bool xg_x86_sets_r11(xg_x86_code code) {
+  ZydisDecodedInstruction decoded;
+  ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+  return xg_x86_decode_whole(code, &decoded, operands) && decoded.operand_count_visible &&
+         operands->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+         operands->reg.value == ZYDIS_REGISTER_R11D;
 }
 
 xg_x86_code xg_x86_code_at(const xg_x86_code *segments, size_t count, uint64_t address) {

@@ -75,6 +75,8 @@ bool xg_x86_reads_flags(xg_x86_code code);
 bool xg_x86_returns_from_signal(xg_x86_code code);
 /* Whether it begins as setjmp does, by storing a register that no function is given. */
 bool xg_x86_saves_context(xg_x86_code code);
+/* Whether it first sets the low half of r11, in which no function takes an argument. */
+bool xg_x86_sets_r11(xg_x86_code code);
 
 typedef void xg_branch_visitor(void *context, uint64_t site, uint64_t target, bool is_call);
 /* Decodes a function from its start, and shows its direct calls and unconditional jumps. */

@@ -5,7 +5,7 @@
  * bytes.
  */
 #include "../unit/made_up_program.h"
-#include "read/xray/fdr_records.h"
+#include "read/xray/fdr/fdr_records.h"
 #include "read/xray/header.h"
 #include "record/collect/drain.h"
 #include "record/tracee/unwind.h"

@@ -1,7 +1,7 @@
 /* Random runs with tail calls and exceptions. The model knows what each run really did, and the
  * collector must find that out from the events alone. */
 #include "made_up_program.h"
-#include "read/xray/fdr_records.h"
+#include "read/xray/fdr/fdr_records.h"
 #include "read/xray/header.h"
 #include "record/clock.h"
 #include "record/collect/thread_log.h"

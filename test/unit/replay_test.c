@@ -3,7 +3,7 @@
 #include "naive_replay.h"
 #include "plan/passes.h"
 #include "read/reader.h"
-#include "read/xray/fdr_marks.h"
+#include "read/xray/fdr/fdr_marks.h"
 #include "support/containers/array.h"
 
 #include <setjmp.h>

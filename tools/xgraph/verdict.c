@@ -2,6 +2,7 @@
 
 #include "look.h"
 #include "support/limits.h"
+#include "view/diff/places.h"
 
 static xg_error *parse_options(const cli_args *args, xg_diff_options *options) {
   *options = (xg_diff_options){.threshold = XG_USUAL_THRESHOLD,
@@ -46,6 +47,15 @@ static int check(xg_outcome outcome, bool strict) {
   return outcome == XG_FAILS || (strict && outcome == XG_UNDECIDED) ? CLI_REGRESSED : CLI_DONE;
 }
 
+static void tell_verdict(const xg_diff *diff, const xg_look *look) {
+  xg_notes *notes = xg_notes_create();
+  char *sentence = xg_diff_sentence(diff, &look->source);
+  xg_note(notes, "%s", sentence);
+  cli_print_notes(notes);
+  g_free(sentence);
+  g_ptr_array_unref(notes);
+}
+
 /* Whoever asks for labels or colours wants a picture, unless -f or -o says otherwise. */
 static xg_error *choose_writer(const cli_args *args, const xg_look *look, bool draws,
                                const xg_writer **writer) {
@@ -74,6 +84,8 @@ xg_error *cli_judge(const cli_args *args, cli_comparer *comparer, bool draws, in
     error = compare(args, comparer, &look, &diff);
   if (!error)
     error = cli_write(args, writer, &(xg_document){.diff = diff, .look = &look});
+  if (!error && diff->outcome == XG_FAILS && cli_given(args, OPT_OUTPUT))
+    tell_verdict(diff, &look);
   if (!error && cli_switch(args, OPT_CHECK))
     *status = check(diff->outcome, cli_switch(args, OPT_STRICT));
   xg_diff_free(diff);

@@ -2,10 +2,15 @@
 
 #include <string.h>
 
-/* Members such as Mutex::Lock and a guard's destructor. A plain function that ends in "lock" may
- * well be the one that holds it, but one that ends in "unlock" is not. */
-#define WRAPPERS "::(~?\\w*(Lock|[Gg]uard)|lock|[Ww]ait|TimedWait)$"
+/* Members such as Mutex::Lock, a guard's destructor, and what the C library inlines. A function
+ * whose name only ends in "lock" may well be the one that holds it, but one that ends in "unlock"
+ * is not. */
+#define WRAPPERS                                                                                   \
+  "::((Try|Read|Reader|Write|Writer)?Lock|lock|[Ww]ait|TimedWait)$|\\b(\\w*(?:Lock|[Gg]uard))(<.*" \
+  ">)?::~?\\3$|^__gthread_"
 #define RELEASING_WRAPPERS WRAPPERS "|(^|::|_)([Uu]nlock|Signal|SignalAll|notify_one|notify_all)$"
+
+#define IN_LIBC "^(_|pthread_|sem_|futex_|lll_|do_futex|new_sem_|syscall$)"
 
 static bool only_wraps(const xg_profile *profile, const xg_function *function, bool of_release) {
   const char *file = xg_function_location(profile, function).file;
@@ -28,7 +33,8 @@ static uint32_t only_call_line(const xg_profile *profile, const xg_function *cal
   return line;
 }
 
-/* A static program holds its libraries, which then show by their lack of source. */
+/* A static program holds its libraries, which then show by their lack of source, or else by their
+ * names. */
 static size_t count_library_frames(const xg_profile *profile, const xg_function *const *frames,
                                    size_t count) {
   size_t inner = 0;
@@ -37,6 +43,10 @@ static size_t count_library_frames(const xg_profile *profile, const xg_function 
   size_t bare = 0;
   while (!inner && bare < count && !xg_function_location(profile, frames[bare]).file)
     bare++;
+  if (bare == count)
+    for (bare = 0;
+         bare < count && g_regex_match_simple(IN_LIBC, frames[bare]->name, G_REGEX_RAW, 0);)
+      bare++;
   return inner || bare == count ? inner : bare;
 }
 
@@ -49,7 +59,9 @@ xg_wait_site xg_wait_site_of(const xg_profile *profile, const xg_function *const
     own++;
   own = own < count ? own : innermost;
   xg_wait_site site = {own < count ? frames[own] : NULL, innermost ? frames[innermost - 1] : NULL,
-                       0};
+                       0, false};
+  for (size_t i = 0; i < own; i++)
+    site.is_signalled |= strstr(frames[i]->name, "Condvar") != NULL;
   if (!site.function)
     return site;
   size_t found = 0;

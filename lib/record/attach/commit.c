@@ -17,8 +17,11 @@ static bool overlaps(const xg_kept_stubs *kept, const xg_order *order) {
 void xg_begin_plan(const xg_attachment *attachment, xg_order_plan *plan) {
   const xg_injection *injection = &attachment->target.injection;
   xg_order_plan_open(plan);
-  for (uint32_t i = 0; i < injection->kept_count; i++)
-    g_hash_table_add(plan->free_stubs, GSIZE_TO_POINTER(injection->kept[i].address));
+  for (uint32_t i = 0; i < injection->kept_count; i++) {
+    void *const address = GSIZE_TO_POINTER(injection->kept[i].address);
+    g_hash_table_add(plan->free_stubs, address);
+    g_hash_table_insert(plan->stubs_by_use, GSIZE_TO_POINTER(injection->kept[i].use), address);
+  }
 }
 
 static void take_digest(xg_planned_order *planned) {
@@ -132,7 +135,7 @@ static bool give(commit *job, const xg_tracee *tracee, const xg_planned_order *p
   }
   if (!xg_tracee_order(tracee, order, planned->file))
     return false;
-  xg_kept_stubs stubs = {order.address, order.size, {0}};
+  xg_kept_stubs stubs = {order.address, order.size, planned->use, {0}};
   memcpy(stubs.digest, planned->digest, sizeof stubs.digest);
   g_array_append_vals(job->added, &stubs, order.kind == XG_ORDER_ADD_CODE);
   return true;

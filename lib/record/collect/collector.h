@@ -3,10 +3,10 @@
 #define XG_RECORD_COLLECT_COLLECTOR_H
 
 #include "record/collect/arena.h"
+#include "record/collect/counting/paths.h"
+#include "record/collect/counting/site_totals.h"
 #include "record/collect/open_stack.h"
-#include "record/collect/paths.h"
 #include "record/collect/probes/probes.h"
-#include "record/collect/site_totals.h"
 #include "record/output/fdr_writer.h"
 #include "record/policy/calibration.h"
 #include "record/tracee/unwind.h"

@@ -11,7 +11,7 @@ enum {
   WORTH_SWEEPING = 64,
   PROCESSES_IN_A_ROUND = 64,
   SAMPLES_IN_A_ROUND = 32,
-  PROBES_IN_A_ROUND = 4,
+  POLLS_IN_A_ROUND = 4,
   UNCLAIMED_REPORTS_A_SECOND = 20, /* a thread may not have told us of itself yet */
   FIRST_MADE_UP_ID = 1 << 22,      /* above any that the kernel gives */
 };
@@ -322,18 +322,17 @@ static void sample_silent_threads(xg_drain *drain) {
 
 static void ask_about_waits(xg_drain *drain, bool thorough) {
   const uint64_t now = xg_ticks();
-  const double interval = drain->collector->ticks_per_second / XG_PROBES_A_SECOND;
+  const double interval = drain->collector->ticks_per_second / XG_POLLS_A_SECOND;
   if (!drain->threads->len || (!thorough && (double)(now - drain->asked_at) < interval / 2))
     return;
   drain->asked_at = now;
-  for (uint32_t i = 0, probes = 0, readings = 0;
-       i < drain->threads->len && probes < PROBES_IN_A_ROUND && readings < SAMPLES_IN_A_ROUND;
-       i++) {
+  for (uint32_t i = 0, polls = 0, readings = 0;
+       i < drain->threads->len && polls < POLLS_IN_A_ROUND && readings < SAMPLES_IN_A_ROUND; i++) {
     const xg_drained *thread = thread_at(drain, drain->next_to_ask++ % drain->threads->len);
     if (!thread->log || thread->gone || thread->process->state.seen_gone)
       continue;
     readings += xg_thread_log_read_delay(thread->log, now, thorough);
-    probes += xg_thread_log_probe(thread->log, now, false);
+    polls += xg_thread_log_poll(thread->log, now, false);
   }
 }
 
@@ -391,7 +390,7 @@ void xg_drain_catch_up(xg_drain *drain) {
   look_at_processes(drain, G_MAXUINT);
   XG_EACH_DRAINED(thread, drain) {
     if (sample(thread))
-      xg_thread_log_probe(thread->log, xg_ticks(), true);
+      xg_thread_log_poll(thread->log, xg_ticks(), true);
   }
   xg_drain_all(drain);
 }

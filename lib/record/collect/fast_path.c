@@ -2,7 +2,7 @@
  * wait, and leaves all others to that file. */
 #include "record/collect/frames.h"
 
-#include "read/xray/fdr_records.h"
+#include "read/xray/fdr/fdr_records.h"
 #include "support/hints.h"
 
 #include <string.h>

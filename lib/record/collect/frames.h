@@ -43,7 +43,8 @@ struct xg_thread_log {
   uint32_t generation;
   bool writing; /* collector->out is its own */
 
-  /* The log of a fiber or a coroutine has its stack in this same form. See lanes/lanes.h. */
+  /* The log of a fiber or a coroutine has its stack in this same form. See lanes/lanes.h.
+   * A new field that belongs to the stack must be listed in move_stack there. */
   xg_position position;
   uint32_t lane_id;            /* which stands for the thread's id in the log; or 0 */
   xg_fdr_writer parked;        /* a buffer that it has begun, while collector->out is another's */

@@ -188,10 +188,9 @@ static xg_jump_kind find_jump(const xg_functions *functions, uint32_t from, uint
     if (jump->symbol ? functions->members->len > 1 && xg_has_symbol(functions, to, jump->symbol)
                      : jump->id && next == to)
       best = XG_DIRECT_JUMP;
-    else if (jump->symbol && is_library(functions, to)) /* it may go by another name */
-      best = XG_POSSIBLE_JUMP;
-    else if (!jump->symbol && (!jump->id || (hops && !xg_is_traced(xg_traced_of(functions, next)) &&
-                                             find_jump(functions, next, to, hops - 1))))
+    else if (jump->symbol ? is_library(functions, to) /* it may go by another name */
+                          : !jump->id || (hops && !xg_is_traced(xg_traced_of(functions, next)) &&
+                                          find_jump(functions, next, to, hops - 1)))
       best = XG_POSSIBLE_JUMP;
   }
   return best;

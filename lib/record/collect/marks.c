@@ -1,7 +1,7 @@
 /* What each mark means. A new kind of mark gets a handler and a row here. */
 #include "record/collect/frames.h"
 
-#include "read/xray/fdr_marks.h"
+#include "read/xray/fdr/fdr_marks.h"
 #include "record/tracee/unwind.h"
 
 #include <string.h>
@@ -127,20 +127,14 @@ static void on_stack(xg_thread_log *thread, uint32_t generation, uint64_t time) 
 
 static void on_forking(xg_thread_log *thread, uint32_t number, uint64_t time) {
   (void)time;
-  GArray *frames = g_array_new(FALSE, FALSE, sizeof(xg_inherited));
-  for (size_t depth = 1; depth + thread->jumping <= thread->depth; depth++) {
-    const xg_open_frame *frame = &thread->frames[depth];
-    if (!(frame->flags & (XG_FRAME_JUMPED | XG_FRAME_HIDDEN | XG_FRAME_COUNTED | XG_FRAME_SPAN)))
-      g_array_append_vals(frames, &(xg_inherited){frame->id, frame->sp}, 1);
-  }
   g_hash_table_remove(thread->collector->forks, GUINT_TO_POINTER(number - REMEMBERED_FORKS));
-  g_hash_table_insert(thread->collector->forks, GUINT_TO_POINTER(number), frames);
+  g_hash_table_insert(thread->collector->forks, GUINT_TO_POINTER(number), xg_fork_of(thread));
 }
 
 /* The frames are kept, since the child may have forked again before its first event. */
 static void on_forked(xg_thread_log *thread, uint32_t number, uint64_t time) {
-  xg_inherit_frames(thread, g_hash_table_lookup(thread->collector->forks, GUINT_TO_POINTER(number)),
-                    time);
+  xg_begin_child(thread, g_hash_table_lookup(thread->collector->forks, GUINT_TO_POINTER(number)),
+                 time);
 }
 
 static void on_fdr_stop(xg_thread_log *thread, uint32_t value, uint64_t time) {

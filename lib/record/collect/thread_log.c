@@ -35,7 +35,7 @@ xg_thread_log *xg_thread_log_create(xg_collector *collector, uint32_t pid, uint3
   thread->payload = g_byte_array_new();
   xg_join_lanes(thread);
   if (!collector->forks)
-    collector->forks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    collector->forks = g_hash_table_new_full(NULL, NULL, NULL, xg_fork_free);
   return thread;
 }
 

@@ -35,7 +35,7 @@ bool xg_thread_log_wants_sample(const xg_thread_log *thread, uint64_t now);
 void xg_thread_log_sample(xg_thread_log *thread, const xg_process *process);
 
 /* Reading a thread's usage takes about a microsecond, so shorter gaps would cost too much. */
-enum { XG_PROBES_A_SECOND = 250 };
+enum { XG_POLLS_A_SECOND = 250 };
 
 /* Takes over their stacks. Those from before an event must come before that event does. */
 void xg_thread_log_observe(xg_thread_log *thread, const xg_observation *seen, size_t count);
@@ -51,7 +51,7 @@ void xg_thread_log_set_process(xg_thread_log *thread, const xg_process *process)
 bool xg_thread_log_read_delay(xg_thread_log *thread, uint64_t now, bool thorough);
 /* Looks where it sleeps, and at its name. False if there was no need, which there is for the
  * `last`. */
-bool xg_thread_log_probe(xg_thread_log *thread, uint64_t now, bool last);
+bool xg_thread_log_poll(xg_thread_log *thread, uint64_t now, bool last);
 
 /* What is known of a thread's end. Each is 0 if it is not. */
 typedef struct {

@@ -100,8 +100,12 @@ static void await_keeper(const asking *job, pid_t keeper) {
   waitpid(keeper, NULL, 0);
 }
 
-xg_error *xg_snapshot_ask(const xg_snapshot_request *request, const char *output, int signals,
+xg_error *xg_snapshot_ask(const xg_snapshot_request *asked, const char *output, int signals,
                           xg_notes *notes, xg_snapshot *result) {
+  /* A thread's id stands for its process. */
+  xg_snapshot_request own = *asked, *request = &own;
+  const long process = xg_status_number((pid_t)asked->pid, "Tgid");
+  own.pid = process > 0 ? (uint32_t)process : own.pid;
   xg_traces traces;
   xg_traces_begin(&traces, output);
   g_array_append_vals(traces.list,

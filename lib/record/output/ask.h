@@ -13,7 +13,7 @@ typedef struct {
 
 /* It is an error if the snapshot would hold nothing that was asked for. The first signal that
  * `signals` reads ends it early, and a second calls it off. */
-xg_error *xg_snapshot_ask(const xg_snapshot_request *request, const char *output, int signals,
+xg_error *xg_snapshot_ask(const xg_snapshot_request *asked, const char *output, int signals,
                           xg_notes *notes, xg_snapshot *result);
 
 #endif

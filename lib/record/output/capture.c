@@ -75,10 +75,11 @@ static xg_error *find_program(const GPtrArray *programs, pid_t pid, uid_t user,
   if (!trusted && (count != 1 || !runs_as((*found)->pid, user)))
     return xg_fail("process %d is another user's; ask as that user, or as root", pid);
   if (count > 1)
-    return xg_fail("%u instrumented programs run under that record; give the pid of one", count);
+    return xg_fail("%u traced programs run under that record; give the pid of one", count);
   if (!count)
-    return xg_fail(pid == getpid() ? "no instrumented program runs under process %d"
-                                   : "process %d has no instrumented code",
+    return xg_fail(pid == getpid() ? "no traced program runs under process %d"
+                                   : "process %d runs under a record that does not trace it; end "
+                                     "that record, or see its notes for the cause",
                    pid);
   return NULL;
 }

@@ -1,7 +1,7 @@
 #include "record/output/fdr_writer.h"
 
-#include "read/xray/fdr_marks.h"
-#include "read/xray/fdr_records.h"
+#include "read/xray/fdr/fdr_marks.h"
+#include "read/xray/fdr/fdr_records.h"
 #include "record/clock.h"
 #include "runtime/events.h"
 

@@ -116,8 +116,8 @@ void xg_traces_drop_incidental(xg_traces *traces, bool went_wrong, xg_notes *not
     g_array_remove_index(traces->list, i);
   }
   if (traces->dropped)
-    xg_note(notes, "no trace is kept of %s of the system's own tools",
-            xg_human_counted(traces->dropped, "brief run").text);
+    xg_note(notes, "%s that ran briefly got no trace",
+            xg_human_counted(traces->dropped, "system tool").text);
 }
 
 void xg_traces_release_files(xg_traces *traces) {

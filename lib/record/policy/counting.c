@@ -24,6 +24,7 @@ enum {
    * time that counting the function has hidden a wait. */
   WORTH_OF_SLOW_TIME = 10,
   MOST_DOUBLINGS = 3,
+  NEGLIGIBLE_COSTS = 100,
 };
 
 /* What a counted function must be seen to take before it is timed again. */
@@ -32,17 +33,17 @@ static const double least_blocked_seconds = 200e-6, least_slow_seconds = 1e-3,
 static const double longest_memory_seconds = 0.2, following_seconds = 0.2;
 static const double counted_call_seconds = 10e-9; /* at most */
 
-/* A wait in a library is charged to the caller anyway. And a function deep among counted ones puts
- * them all in the log with each of its calls. */
+/* A wait in a library is charged to the caller anyway, so only one that costs next to nothing stays
+ * timed. A function deep among counted ones puts them all in the log with each of its calls. */
 static bool is_worth_timing(const xg_traced *function, xg_evidence evidence,
                             const xg_collector *collector) {
   const double frames = 1 + (double)function->counted_frames / (double)MAX(function->entries, 1);
-  const double worth = function->library ? 1
-                       : frames > 2      ? WORTH_OF_SLOW_TIME / frames
-                                         : WORTH_OF_SLOW_TIME << function->times_hidden;
-  return (double)evidence.slow_time * worth >
-         (double)evidence.time +
-             (double)(evidence.calls * collector->calibration.call_cost) * frames;
+  const double cost = (double)(evidence.calls * collector->calibration.call_cost) * frames;
+  if (function->library)
+    return (double)evidence.slow_time > MAX(NEGLIGIBLE_COSTS * cost, (double)evidence.time / 2);
+  const double worth =
+      frames > 2 ? WORTH_OF_SLOW_TIME / frames : WORTH_OF_SLOW_TIME << function->times_hidden;
+  return (double)evidence.slow_time * worth > (double)evidence.time + cost;
 }
 
 bool xg_is_always_short(const xg_traced *function, const xg_collector *collector) {

@@ -11,6 +11,7 @@ typedef struct {
   const xg_function_copy *copy;
   Dwarf_Die function;
   bool counts_from_call; /* its frame base is the stack pointer before the call */
+  bool is_exact;         /* its locations hold from its first instruction */
 } entry_point;
 
 static bool from_register(uint64_t number, uint64_t offset, xg_operand *operand) {
@@ -143,8 +144,24 @@ static bool counts_from_call(Dwarf_Die *function) {
          count == 1 && ops->atom == DW_OP_call_frame_cfa;
 }
 
+/* gcc follows each variable through each instruction, but only where it optimises. */
+static bool is_tracked(Dwarf_Die *function) {
+  Dwarf_Die unit;
+  Dwarf_Attribute attribute;
+  const char *producer = dwarf_formstring(
+      dwarf_attr(dwarf_diecu(function, &unit, NULL, NULL), DW_AT_producer, &attribute));
+  const char *level =
+      producer && g_str_has_prefix(producer, "GNU ") ? g_strrstr(producer, " -O") : NULL;
+  return level && !g_str_has_prefix(level, " -O0") && !strstr(producer, "-fno-var-tracking");
+}
+
 static bool is_somewhere(const xg_place_of_value *place) {
   return place->in_memory || place->piece_count;
+}
+
+static bool is_one_register(xg_argument_info *argument) {
+  return !xg_is_record(&argument->type) && !argument->place.in_memory &&
+         argument->place.pieces->word.base < XG_FROM_STACK;
 }
 
 GArray *xg_list_arguments(const xg_function_copy *copy) {
@@ -152,6 +169,7 @@ GArray *xg_list_arguments(const xg_function_copy *copy) {
   if (!xg_binary_function(copy->binary, copy->address, &at.function))
     return NULL;
   at.counts_from_call = counts_from_call(&at.function);
+  at.is_exact = is_tracked(&at.function);
   GArray *declared = list_parameters(origin_of(at.function));
   GArray *instances = list_parameters(at.function);
   GArray *arguments = g_array_new(FALSE, FALSE, sizeof(xg_argument_info));
@@ -170,7 +188,8 @@ GArray *xg_list_arguments(const xg_function_copy *copy) {
     if (instance)
       argument.place = stated_place(&at, instance, &is_kept);
     if (is_kept && is_somewhere(&usual) &&
-        (!is_somewhere(&argument.place) || dwarf_hasattr_integrate(&at.function, DW_AT_external)))
+        (!is_somewhere(&argument.place) || (dwarf_hasattr_integrate(&at.function, DW_AT_external) &&
+                                            !(at.is_exact && is_one_register(&argument)))))
       argument.place = usual;
     g_array_append_val(arguments, argument);
   }

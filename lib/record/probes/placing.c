@@ -77,11 +77,12 @@ static xg_error *place_at(placing *job, const xg_site *site) {
     probe.value = (xg_operand){0};
   }
   placed.works = !error;
-  job->inlined = MAX(job->inlined, xg_count_inlined_copies(&copy));
   job->arena->probes[probes->count] = probe;
   probes->all[probes->count++] = placed;
   job->arena->probe_count = probes->count;
   xg_traced *function = xg_traced_of(job->functions, probe.id);
+  if (!function->part)
+    job->inlined = MAX(job->inlined, xg_count_inlined_copies(&copy));
   function->probed = true;
   function->unchosen = false;
   return error;
@@ -97,7 +98,7 @@ static xg_index find_functions(xg_map *map, const char *wanted) {
   for (int exact = 1; exact >= 0 && !ids.count; exact--)
     for (xg_map_function *each = map->functions; each < map->functions + map->function_count;
          each++)
-      if (!each->dormant && xg_map_name(map, each) &&
+      if (!each->dormant && each->part <= XG_RAMP && xg_map_name(map, each) &&
           (exact ? is_exactly(each, wanted) : xg_is_called(each, wanted)))
         xg_index_add(&ids, each->id, true);
   return ids;

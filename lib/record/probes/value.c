@@ -225,7 +225,8 @@ static xg_error *take_argument(cursor *at, const GArray *list, const char *name,
     found = !missing;
     xg_error_free(missing);
   }
-  xg_error *error = found ? NULL : fail_listing(at, "is no argument of it; it has ", names);
+  xg_error *error =
+      found ? NULL : fail_listing(at, "is not one of its arguments, which are ", names);
   g_ptr_array_unref(names);
   return error;
 }
@@ -243,8 +244,9 @@ static xg_error *take_start(cursor *at, const xg_function_copy *copy, guint64 *p
   else if (arguments)
     error = take_argument(at, arguments, name, (unsigned)*position);
   else if (!*position)
-    error = fail_at(at, "cannot be found without debug information; build with -g, or give its "
-                        "position, as in arg1 or arg2:string");
+    error = fail_at(
+        at, "cannot be found without debug information; build with -g or install the "
+            "package's debug symbols, or give an argument's position, as in arg1 or arg2:string");
   else if (copy->is_clone)
     error = fail_at(at, "cannot be found, since the compiler has changed the function's "
                         "arguments; build with -g");
@@ -273,11 +275,8 @@ static uint64_t bits_of(Dwarf_Die *type, unsigned of_bit_field) {
 }
 
 static bool is_length(xg_type_member *member) {
-  char *name = g_ascii_strdown(member->name, -1);
-  const bool fits = strstr(name, "len") || strstr(name, "size") || strstr(name, "count") ||
-                    strcmp(name, "n") == 0;
-  g_free(name);
-  return fits && dwarf_tag(&member->type) == DW_TAG_base_type;
+  return dwarf_tag(&member->type) == DW_TAG_base_type &&
+         g_regex_match_simple("(len|length|size|^n)_?$", member->name, G_REGEX_CASELESS, 0);
 }
 
 /* A pointer to characters with their number is a text, as LevelDB's Slice and Rust's &str are. */
@@ -379,7 +378,8 @@ static xg_error *read_number(cursor *at, xg_value_cast cast, xg_probe *probe, xg
                     : cast == XG_AS_DECLARED ? XG_WORDED_BY_LOOK
                                              : XG_WORDED_SIGNED;
   xg_error *error = fetch(at, 0, bits, &probe->value);
-  probe->value.is_signed = cast != XG_AS_HEX && (at->typed ? is_signed(&at->type) : true);
+  probe->value.is_signed = cast != XG_AS_HEX && (!at->typed || is_signed(&at->type) ||
+                                                 (cast == XG_AS_INT && bits == INT_BITS));
   return error;
 }
 

@@ -5,7 +5,16 @@
 
 #include <inttypes.h>
 
-bool xg_is_address(const xg_wording *wording, uint64_t number) {
+/* A program that is not relocated lies at 4 MiB, and its heap just above. */
+bool xg_may_be_address(const xg_wording *wording, uint64_t number) {
+  enum { LOWEST_ADDRESS = 4 << 20 };
+  return number >= LOWEST_ADDRESS &&
+         (wording->kind == XG_WORDED_HEX ||
+          (wording->kind == XG_WORDED_BY_LOOK &&
+           (number % sizeof number == 0 || xg_looks_like_address(number))));
+}
+
+static bool is_hex(const xg_wording *wording, uint64_t number) {
   return wording->kind == XG_WORDED_HEX ||
          (wording->kind == XG_WORDED_BY_LOOK && xg_looks_like_address(number));
 }
@@ -31,7 +40,7 @@ void xg_append_value(GString *label, const xg_wording *wording, uint64_t number,
     g_string_append(label, number ? "true" : "false");
   else if (wording->kind == XG_WORDED_CHARACTER && number < 0x80 && g_ascii_isprint(number))
     g_string_append_c(label, (char)number);
-  else if (xg_is_address(wording, number))
+  else if (is_hex(wording, number))
     g_string_append_printf(label, "0x%" PRIx64, number);
   else if (wording->kind == XG_WORDED_UNSIGNED)
     g_string_append_printf(label, "%" PRIu64, number);

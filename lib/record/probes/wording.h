@@ -24,7 +24,7 @@ typedef struct {
 
 void xg_append_value(GString *label, const xg_wording *wording, uint64_t number,
                      const uint8_t *text, size_t size);
-bool xg_is_address(const xg_wording *wording, uint64_t number);
+bool xg_may_be_address(const xg_wording *wording, uint64_t number);
 void xg_wording_clear(xg_wording *wording);
 
 #endif

@@ -5,6 +5,7 @@
 #include "support/scratch.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -36,8 +37,8 @@ struct xg_perf_rings {
   xg_clock_bridge bridge;
   GArray *taken;
 
-  GMutex lock;     /* for the rings' contents, and the rest */
-  GArray *waiting; /* of xg_perf_report, with times in nanoseconds */
+  pthread_mutex_t lock; /* for the rings' contents, and the rest */
+  GArray *waiting;      /* of xg_perf_report, with times in nanoseconds */
   size_t waiting_bytes;
   uint64_t lost;
 };
@@ -159,9 +160,9 @@ static void *read_rings(void *context) {
   struct epoll_event ready;
   while (TEMP_FAILURE_RETRY(epoll_wait(rings->poller, &ready, 1, -1)) == 1 &&
          ready.data.fd != rings->stop) {
-    g_mutex_lock(&rings->lock);
+    pthread_mutex_lock(&rings->lock);
     empty_rings(rings);
-    g_mutex_unlock(&rings->lock);
+    pthread_mutex_unlock(&rings->lock);
   }
   return NULL;
 }
@@ -190,7 +191,7 @@ xg_perf_rings *xg_perf_rings_open(void) {
                            .stop = -1,
                            .taken = g_array_new(FALSE, FALSE, sizeof(xg_perf_report)),
                            .waiting = g_array_new(FALSE, FALSE, sizeof(xg_perf_report))};
-  g_mutex_init(&rings->lock);
+  pthread_mutex_init(&rings->lock, NULL);
   if (!add_rings(rings)) {
     xg_perf_rings_close(rings);
     return NULL;
@@ -215,7 +216,7 @@ void xg_perf_rings_close(xg_perf_rings *rings) {
   g_array_unref(rings->waiting);
   g_array_unref(rings->taken);
   g_array_unref(rings->list);
-  g_mutex_clear(&rings->lock);
+  pthread_mutex_destroy(&rings->lock);
   g_free(rings);
 }
 
@@ -251,12 +252,12 @@ int xg_perf_rings_follow(xg_perf_rings *rings, unsigned index, pid_t tid, uint64
 
 const GArray *xg_perf_rings_take(xg_perf_rings *rings) {
   GArray *spare = g_array_set_size(rings->taken, 0);
-  g_mutex_lock(&rings->lock);
+  pthread_mutex_lock(&rings->lock);
   empty_rings(rings);
   rings->taken = rings->waiting;
   rings->waiting = spare;
   rings->waiting_bytes = 0;
-  g_mutex_unlock(&rings->lock);
+  pthread_mutex_unlock(&rings->lock);
   if (rings->taken->len)
     xg_clock_bridge_extend(&rings->bridge);
   for (guint i = 0; i < rings->taken->len; i++) {
@@ -267,8 +268,8 @@ const GArray *xg_perf_rings_take(xg_perf_rings *rings) {
 }
 
 uint64_t xg_perf_rings_lost(xg_perf_rings *rings) {
-  g_mutex_lock(&rings->lock);
+  pthread_mutex_lock(&rings->lock);
   const uint64_t lost = rings->lost;
-  g_mutex_unlock(&rings->lock);
+  pthread_mutex_unlock(&rings->lock);
   return lost;
 }

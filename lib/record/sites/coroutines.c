@@ -22,8 +22,10 @@ static char *key_of(const char *name, size_t size, int file) {
   return g_strdup_printf("%d %.*s", file, (int)size, name);
 }
 
+/* Other languages have such names too, as in pool.destroy. Their first argument is no frame, and
+ * must not be read. */
 static bool may_be_part(const char *name) {
-  const char *dot = strchr(name, '.');
+  const char *dot = g_str_has_prefix(name, "_Z") ? strchr(name, '.') : NULL;
   return dot && (strstr(dot, ".resume") || strstr(dot, ".actor") || strstr(dot, ".destroy") ||
                  strstr(dot, ".cleanup"));
 }

@@ -155,7 +155,7 @@ static xg_refusal plan_site(xg_image *image, const xg_site *site, xg_x86_patch *
   if (refusal)
     return refusal;
   const uint8_t *bytes = bytes_at(image, site->address, patch->size);
-  if (!bytes || image->stubs.out.failed)
+  if (!bytes || !code.bytes || image->stubs.out.failed)
     return XG_REFUSED_UNKNOWN_CODE;
   return memcmp(bytes, code.bytes, patch->size) == 0 ? XG_ACCEPTED : XG_REFUSED_CHANGED_CODE;
 }

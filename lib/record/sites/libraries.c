@@ -1,6 +1,7 @@
 #include "record/sites/libraries.h"
 
 #include "record/sites/roles.h"
+#include "record/tracee/kinds.h"
 #include "support/containers/array.h"
 #include "support/scratch.h"
 #include "symbols/binary/binary.h"
@@ -13,20 +14,6 @@ typedef struct {
   uint64_t address; /* of its resolver, if it is indirect */
   bool is_indirect, is_weak, is_imported;
 } export;
-
-typedef void symbol_visitor(void *context, const char *name, const GElf_Sym *symbol);
-
-static void visit_dynamic_symbols(const xg_object *object, symbol_visitor *visit, void *context) {
-  Elf *elf = xg_binary_elf(object->map->binary);
-  GElf_Shdr header;
-  GElf_Sym symbol;
-  Elf_Data *data = elf_getdata(xg_elf_next_section(elf, NULL, SHT_DYNSYM, &header), NULL);
-  for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
-    const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-    if (name)
-      visit(context, name, &symbol);
-  }
-}
 
 /* A finished trace keeps it for its names. */
 static void release_view(void *view) {
@@ -54,7 +41,7 @@ static void add_import(void *imports, const char *name, const GElf_Sym *symbol) 
 bool xg_libraries_add_imports(xg_libraries *libraries, const xg_object *object) {
   begin(libraries);
   const guint before = g_hash_table_size(libraries->imports);
-  visit_dynamic_symbols(object, add_import, libraries->imports);
+  xg_elf_visit_dynamic_symbols(xg_binary_elf(object->map->binary), add_import, libraries->imports);
   return g_hash_table_size(libraries->imports) > before;
 }
 
@@ -89,7 +76,7 @@ static int compare_exports(const void *left, const void *right) {
 
 static GArray *list_exports(const xg_object *library, GHashTable *imports, bool all) {
   export_search search = {imports, all, g_array_new(FALSE, FALSE, sizeof(export))};
-  visit_dynamic_symbols(library, add_export, &search);
+  xg_elf_visit_dynamic_symbols(xg_binary_elf(library->map->binary), add_export, &search);
   g_array_sort(search.exports, compare_exports);
   return search.exports;
 }
@@ -268,7 +255,7 @@ void xg_libraries_wake(xg_libraries *libraries) {
 
 static bool is_basic(const xg_object *library) {
   const char *name = library->map->module;
-  return g_str_has_prefix(name, "libc.so") || g_str_has_prefix(name, "libm.so") ||
+  return xg_is_glibc(name) || g_str_has_prefix(name, "libm.so") ||
          g_str_has_prefix(name, "libstdc++.so");
 }
 

@@ -35,11 +35,10 @@ void xg_map_tail_calls(xg_object *object) {
 }
 
 static bool has_landings(xg_object *object) {
-  static const char *const names[] = {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork"};
   bool found = xg_elf_section_named(xg_binary_elf(object->map->binary), ".gcc_except_table",
                                     &(GElf_Shdr){0});
-  for (size_t i = 0; i < G_N_ELEMENTS(names) && !found; i++)
-    found = xg_object_has_dynamic_symbol(object, names[i]);
+  for (size_t i = 0; xg_returning_twice[i] && !found; i++)
+    found = xg_object_has_dynamic_symbol(object, xg_returning_twice[i]);
   return found;
 }
 

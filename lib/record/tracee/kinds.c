@@ -76,9 +76,14 @@ static bool is_named_after(const char *part, const char *program, bool is_file) 
          strncmp(part, program, size) == 0 && !(is_file && g_ascii_isalpha(part[size]));
 }
 
+/* Before 2.34 it was libc-2.31.so, and after an upgrade the path ends in " (deleted)". */
+bool xg_is_glibc(const char *path) {
+  return g_str_has_prefix(name_of(path), "libc.so.6") || g_str_has_prefix(name_of(path), "libc-2.");
+}
+
 bool xg_is_system_library(const char *path, const char *program) {
   if (!xg_is_system_path(path))
-    return false;
+    return xg_is_glibc(path);
   for (const char *slash = path; slash; slash = strchr(slash + 1, '/'))
     if (is_named_after(slash + 1, program, !strchr(slash + 1, '/')))
       return false;

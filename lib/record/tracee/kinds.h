@@ -14,5 +14,6 @@ bool xg_is_shell(const char *path);
  * program, or lies in a folder that is, belongs to it. */
 bool xg_is_system_library(const char *path, const char *program);
 bool xg_is_loader(const char *path);
+bool xg_is_glibc(const char *path);
 
 #endif

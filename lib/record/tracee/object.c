@@ -29,16 +29,6 @@ static bool has_section(Elf *elf, const char *name) {
   return elf && xg_elf_section_named(elf, name, &(GElf_Shdr){0});
 }
 
-static bool has_dynamic_symbol(Elf *elf, const char *name) {
-  GElf_Shdr header;
-  GElf_Sym symbol;
-  Elf_Data *data = elf_getdata(xg_elf_next_section(elf, NULL, SHT_DYNSYM, &header), NULL);
-  for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
-    if (!g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), name))
-      return true;
-  return false;
-}
-
 bool xg_file_has_sleds(int fd) {
   Elf *elf = xg_elf_from_fd(fd);
   const bool found = has_section(elf, XG_MAP_SECTION) && !has_section(elf, XG_BOLT_SECTION);
@@ -63,7 +53,7 @@ const char *xg_why_left_alone(int fd) {
   if (has_section(elf, ".go.buildinfo") || has_section(elf, ".gopclntab") ||
       has_section(elf, ".note.go.buildid"))
     why = "is Go code, which is left alone";
-  else if (elf && has_dynamic_symbol(elf, "BORINGSSL_integrity_test"))
+  else if (elf && xg_elf_has_dynamic_symbol(elf, "BORINGSSL_integrity_test", false))
     why = "checks its own code in memory, so it is left alone";
   elf_end(elf);
   return why;
@@ -185,7 +175,7 @@ static bool is_static_program(Elf *elf) {
 /* Only glibc's start-up code adds that note to a program. */
 bool xg_object_holds_glibc(const xg_object *object) {
   Elf *elf = xg_binary_elf(object->map->binary);
-  return g_str_has_suffix(object->path, "/libc.so.6") ||
+  return xg_is_glibc(object->path) ||
          (is_static_program(elf) && xg_elf_section_named(elf, ".note.ABI-tag", &(GElf_Shdr){0}));
 }
 
@@ -293,7 +283,7 @@ bool xg_object_drives_xray(xg_object *object) {
 }
 
 bool xg_object_has_dynamic_symbol(const xg_object *object, const char *name) {
-  return has_dynamic_symbol(xg_binary_elf(object->map->binary), name);
+  return xg_elf_has_dynamic_symbol(xg_binary_elf(object->map->binary), name, false);
 }
 
 static void clear_member(void *member) {

@@ -14,7 +14,7 @@ static void clear_order(void *planned) {
 void xg_order_plan_open(xg_order_plan *plan) {
   *plan = (xg_order_plan){g_array_new(FALSE, FALSE, sizeof(xg_planned_order)),
                           g_array_new(FALSE, FALSE, sizeof(xg_moved_code)),
-                          g_hash_table_new(NULL, NULL)};
+                          g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
   g_array_set_clear_func(plan->orders, clear_order);
 }
 
@@ -27,6 +27,7 @@ void xg_order_plan_clear(xg_order_plan *plan) {
   g_array_unref(plan->orders);
   g_array_unref(plan->moves);
   g_hash_table_unref(plan->free_stubs);
+  g_hash_table_unref(plan->stubs_by_use);
 }
 
 static bool is_taken(const xg_order_plan *plan, const xg_order *order) {
@@ -53,6 +54,14 @@ bool xg_order_plan_add(xg_order_plan *plan, xg_order order, int file, const GArr
     return false;
   g_array_append_val(plan->orders, planned);
   return true;
+}
+
+uint64_t xg_next_use(const xg_order_plan *plan, uint64_t near) {
+  uint64_t use = near;
+  XG_EACH_ORDER(each, plan) {
+    use += each->use == use;
+  }
+  return use;
 }
 
 static int compare_starts(const void *a, const void *b) {

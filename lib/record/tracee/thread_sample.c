@@ -82,7 +82,7 @@ static xg_sampled_stack *read_stack(const xg_process *process, const char *line)
 }
 
 /* The stack is good if the thread sleeps in the same call before and after it is read. */
-bool xg_probe_sleeper(const xg_process *process, uint32_t tid, xg_observation *seen) {
+bool xg_poll_sleeper(const xg_process *process, uint32_t tid, xg_observation *seen) {
   char *first = process->memory >= 0 ? read_task_file(process, tid, "syscall") : NULL;
   *seen = (xg_observation){xg_ticks(), XG_SEEN_ASLEEP, first ? read_stack(process, first) : NULL};
   char *second = seen->stack ? read_task_file(process, tid, "syscall") : NULL;

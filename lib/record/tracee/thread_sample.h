@@ -20,6 +20,6 @@ bool xg_read_delay(const xg_process *process, uint32_t tid, uint64_t *nanosecond
 /* NULL if it is gone. Free it with g_free. */
 char *xg_read_thread_name(const xg_process *process, uint32_t tid);
 /* False if it runs, or we may not look. */
-bool xg_probe_sleeper(const xg_process *process, uint32_t tid, xg_observation *seen);
+bool xg_poll_sleeper(const xg_process *process, uint32_t tid, xg_observation *seen);
 
 #endif

@@ -85,7 +85,7 @@ bool xg_tracee_add_code(const xg_tracee *tracee, xg_code_source code) {
 }
 
 /* Another thread may take the gap first. */
-bool xg_tracee_add_code_near(const xg_tracee *tracee, uint64_t near, xg_code_source *code) {
+static bool add_code_in_gap(const xg_tracee *tracee, uint64_t near, xg_code_source *code) {
   const xg_mapping *beside = xg_mapping_at(tracee->mappings, near);
   code->address = UINT64_MAX;
   errno = EEXIST;
@@ -97,6 +97,21 @@ bool xg_tracee_add_code_near(const xg_tracee *tracee, uint64_t near, xg_code_sou
       return true;
   }
   return false;
+}
+
+/* The gaps of a running process change, so stubs first try the place that they had before. */
+bool xg_tracee_add_code_near(const xg_tracee *tracee, uint64_t near, xg_code_source *code) {
+  const xg_order_plan *plan = tracee->plan;
+  if (!plan)
+    return add_code_in_gap(tracee, near, code);
+  const uint64_t use = xg_next_use(plan, near);
+  void *const before = g_hash_table_lookup(plan->stubs_by_use, GSIZE_TO_POINTER(use));
+  code->address = GPOINTER_TO_SIZE(before);
+  if (!(g_hash_table_contains(plan->free_stubs, before) && xg_tracee_add_code(tracee, *code)) &&
+      !add_code_in_gap(tracee, near, code))
+    return false;
+  g_array_index(plan->orders, xg_planned_order, plan->orders->len - 1).use = use;
+  return true;
 }
 
 bool xg_tracee_replace_code(const xg_tracee *tracee, xg_code_source code) {

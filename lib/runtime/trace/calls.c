@@ -26,9 +26,9 @@ typedef struct {
 /* NULL unless its calls count. A fork that it has announced must be its next event. */
 static xg_thread *seeing_thread(void) {
   xg_thread *thread = xg_own_thread();
-  return xg_shared->sees_calls && !xg_shared->closed && !xg_lacks_clock && xg_has_begun(thread) &&
-                 !thread->untraced && !thread->fork && !thread->owner_tid && !thread->busy &&
-                 thread->generation == xg_shared->generation
+  return xg_shared && xg_shared->sees_calls && !xg_shared->closed && !xg_lacks_clock &&
+                 xg_has_begun(thread) && !thread->untraced && !thread->fork && !thread->owner_tid &&
+                 !thread->busy && thread->generation == xg_shared->generation
              ? thread
              : NULL;
 }
@@ -173,10 +173,22 @@ static uint64_t begin_call(xg_thread *thread, const xg_registers *registers, int
   return thread->readings.called_at = time;
 }
 
+/* The child of posix_spawn closes only its own copy. */
+static void note_closing(uint32_t descriptor) {
+  xg_thread *thread = xg_is_known_pipe(descriptor) ? seeing_thread() : NULL;
+  if (thread && xg_enter(thread)) {
+    const bool is_child = thread->may_call && XG_SYSTEM_CALL(SYS_getpid) != xg_process.pid;
+    xg_leave(thread);
+    if (is_child)
+      return;
+  }
+  xg_forget_descriptor(descriptor);
+}
+
 static void before_call(const xg_registers *registers, hook_frame *frame) {
   const int64_t number = frame->number;
   if (number == XG_CALL_close || number == XG_CALL_dup2 || number == XG_CALL_dup3)
-    xg_forget_descriptor((uint32_t)(number == XG_CALL_close ? registers->rdi : registers->rsi));
+    note_closing((uint32_t)(number == XG_CALL_close ? registers->rdi : registers->rsi));
   xg_thread *thread = xg_subject_of_call(number) ? seeing_thread() : NULL;
   frame->began = 0;
   if (!thread)

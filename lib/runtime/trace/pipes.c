@@ -21,9 +21,15 @@ static bool may_be_pipe(uint32_t number) {
   return number < KNOWN_DESCRIPTORS && used_at[number] != no_pipe;
 }
 
+bool xg_is_known_pipe(uint32_t number) {
+  return may_be_pipe(number) && (used_at[number] || watches[number]);
+}
+
 void xg_forget_descriptor(uint32_t number) {
-  if (number < KNOWN_DESCRIPTORS && (used_at[number] || watches[number]))
-    used_at[number] = watches[number] = 0;
+  if (number < KNOWN_DESCRIPTORS && (used_at[number] || watches[number])) {
+    used_at[number] = 0;
+    watches[number] = 0;
+  }
 }
 
 void xg_learn_descriptor(uint32_t number, bool is_pipe) {

@@ -6,6 +6,7 @@
 
 enum { XG_LEAST_WAIT = 2 }; /* in usual long gaps */
 
+bool xg_is_known_pipe(uint32_t number);
 void xg_forget_descriptor(uint32_t number);
 /* For one of which either of the next two was true. */
 void xg_learn_descriptor(uint32_t number, bool is_pipe);

@@ -68,11 +68,11 @@
 1:
 .endm
 
+/* Not with .cfi_restore_state, after which clang's assembler adjusts from the wrong offset. */
 .macro return
-  .cfi_remember_state
   restore rsi, rcx, rdx, rax, r10
   ret
-  .cfi_restore_state
+  .cfi_adjust_cfa_offset 5 * 8
 .endm
 
 /* A thread that comes with another's storage has no call that is followed, so that hook `leaves`. */
@@ -437,11 +437,10 @@ function xg_slow_hook
   restore r11, r10, r9, r8, rdi
   test %al, %al
   jnz 1f
-  .cfi_remember_state
   popfq
   .cfi_adjust_cfa_offset -8
   return
-  .cfi_restore_state
+  .cfi_adjust_cfa_offset 8
 1:restore rdx
   cmp $1, %al
   jne .Lagain_with_caller

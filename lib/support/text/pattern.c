@@ -59,6 +59,8 @@ static int match(const xg_pattern *pattern, const char *name, uint32_t options) 
 
 /* Compiled code has a stack of 32 KiB, which a template's name can outgrow. */
 bool xg_pattern_matches(const xg_pattern *pattern, const char *name) {
+  if (strcmp(pattern->text, name) == 0)
+    return true;
   const int result = match(pattern, name, 0);
   return (result == PCRE2_ERROR_JIT_STACKLIMIT ? match(pattern, name, PCRE2_NO_JIT) : result) >= 0;
 }

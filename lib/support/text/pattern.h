@@ -13,7 +13,7 @@ xg_pattern *xg_pattern_ref(xg_pattern *pattern);
 void xg_pattern_unref(xg_pattern *pattern);
 
 const char *xg_pattern_text(const xg_pattern *pattern);
-/* Whether it matches any part of the name. */
+/* Whether it matches any part of the name, or is that very name, as libz.so+0x37e0 may be. */
 bool xg_pattern_matches(const xg_pattern *pattern, const char *name);
 
 #endif

@@ -38,3 +38,30 @@ Elf_Scn *xg_elf_next_section(Elf *elf, Elf_Scn *previous, GElf_Word type, GElf_S
       return section;
   return NULL;
 }
+
+void xg_elf_visit_dynamic_symbols(Elf *elf, xg_symbol_visitor *visit, void *context) {
+  GElf_Shdr header = {0};
+  GElf_Sym symbol;
+  Elf_Data *data = elf_getdata(xg_elf_next_section(elf, NULL, SHT_DYNSYM, &header), NULL);
+  for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
+    const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+    if (name)
+      visit(context, name, &symbol);
+  }
+}
+
+typedef struct {
+  const char *name;
+  bool must_define, found;
+} search;
+
+static void match_symbol(void *context, const char *name, const GElf_Sym *symbol) {
+  search *job = context;
+  job->found |= (symbol->st_shndx || !job->must_define) && strcmp(name, job->name) == 0;
+}
+
+bool xg_elf_has_dynamic_symbol(Elf *elf, const char *name, bool must_define) {
+  search job = {name, must_define, false};
+  xg_elf_visit_dynamic_symbols(elf, match_symbol, &job);
+  return job.found;
+}

@@ -3,6 +3,7 @@
 #define XG_SYMBOLS_BINARY_ELF_FILE_H
 
 #include <gelf.h>
+#include <stdbool.h>
 
 /* Both return NULL for what is no ELF file, and keep no descriptor. */
 Elf *xg_elf_from_fd(int fd);
@@ -12,5 +13,10 @@ Elf *xg_elf_open(const char *path);
 Elf_Scn *xg_elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 /* The next section of that type after `previous`, which is NULL at first. */
 Elf_Scn *xg_elf_next_section(Elf *elf, Elf_Scn *previous, GElf_Word type, GElf_Shdr *header);
+
+typedef void xg_symbol_visitor(void *context, const char *name, const GElf_Sym *symbol);
+void xg_elf_visit_dynamic_symbols(Elf *elf, xg_symbol_visitor *visit, void *context);
+/* Whether it exports that name; or imports it, unless it `must_define` it. */
+bool xg_elf_has_dynamic_symbol(Elf *elf, const char *name, bool must_define);
 
 #endif

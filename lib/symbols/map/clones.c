@@ -36,5 +36,8 @@ size_t xg_source_name_size(const char *symbol) {
     size = mark && mark > symbol && (size_t)(mark - symbol) < size ? (size_t)(mark - symbol) : size;
   }
   const size_t dot = strcspn(symbol, ".");
-  return dot && dot < size && dot + 1 + strspn(symbol + dot + 1, "0123456789") == size ? dot : size;
+  return dot && dot < size && dot < strcspn(symbol, "@") &&
+                 dot + 1 + strspn(symbol + dot + 1, "0123456789") == size
+             ? dot
+             : size;
 }

@@ -118,7 +118,7 @@ static void add_edge(const drawing *job, const xg_link *link) {
   double share = edge->excess / job->explanation->gap;
   GString *label = g_string_new(NULL);
   /* Durations of nested calls overlap, so their sum is no part of the gap. */
-  if (callee->total == callee->sum)
+  if (callee->total >= callee->sum)
     g_string_append(label, xg_tail_excess(job->tail, edge->excess).text);
   xg_human before = xg_human_count(edge->typical_calls), after = xg_human_count(edge->slow_calls);
   if (strcmp(before.text, after.text) != 0)

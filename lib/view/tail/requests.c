@@ -12,6 +12,9 @@ char *xg_tail_chief_label(const xg_explanation *explanation) {
   const xg_chief_label *chief = &explanation->chief_label;
   if (!chief->slow_calls)
     return NULL;
+  if (explanation->slow.count == 1)
+    return g_strdup_printf("The one slow call has the label [%s], as %s of all calls do.",
+                           chief->label, xg_human_share(chief->call_share).text);
   return g_strdup_printf("The label [%s] accounts for %s of the tail: it has %" PRIu64
                          " of the %s, and %s of all calls.",
                          chief->label, xg_human_share(chief->excess_share).text, chief->slow_calls,
@@ -62,7 +65,8 @@ char *xg_tail_meanwhile(const xg_tail *tail, const xg_explanation *explanation) 
   if (!count)
     return NULL;
   GString *text = g_string_new(NULL);
-  g_string_printf(text, "A slow call was queued for %s. For %s of that, its worker was in ",
+  g_string_printf(text,
+                  "Slow calls were queued for %s on average. For %s of that, their worker was in ",
                   xg_profile_human(tail->profile, explanation->slow_queued).text,
                   xg_human_share(path[count - 1]->total / explanation->slow_queued).text);
   for (size_t i = 0; i < count; i++) {

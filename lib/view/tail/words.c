@@ -180,7 +180,7 @@ char *xg_tail_missed_calls(const xg_tail *tail, const xg_explanation *explanatio
   uint64_t all = xg_timed_count(&tail->profile->functions[explanation->function].calls);
   double below = 1 - (double)(explanation->slow.count + explanation->missed_calls) / (double)all;
   xg_percentile wider = (xg_percentile)floor(below * 1000 + 1e-9) * (XG_P100 / 1000);
-  return g_strdup_printf("Below the cut, %s took %s or more for another reason, chiefly %s. "
+  return g_strdup_printf("Below the cut, %s took %s or more, chiefly because of %s. "
                          "--above %s takes that in.",
                          xg_human_counted(explanation->missed_calls, "more call").text,
                          time_of(tail, (double)explanation->bounds.outlier_from).text, cause_name,

@@ -87,19 +87,22 @@ static bool shares_word(const char *line, const char *name) {
   return false;
 }
 
-/* gcc states no checksum, and a copy of a binary is newer than any edit. But a function whose name
- * stands on other lines, and not on its own, has moved. */
+/* gcc states no checksum, and a copy of a binary is newer than any edit. But a function that is
+ * defined on another line, and not named on its own, has moved. */
 static bool has_moved(const source_file *file, const xg_function *function, uint32_t first) {
   char *origin = g_strndup(function->name, xg_origin_name_size(function));
   char *full = xg_short_name(&(xg_function){.name = origin});
   g_free(origin);
   const char *name = g_strrstr(full, "::") ? g_strrstr(full, "::") + 2 : full;
   char *call = g_strconcat(name, "(", NULL);
+  char *definition = g_strconcat("^[^(){};=]*\\b", name, "\\([^;]*({|$)", NULL);
   const bool lost =
       *name && !name[strspn(name, word_letters)] && !shares_word(line_of(file, first), name);
-  bool moved = first > file->lines->len;
+  bool moved = false;
   for (guint i = 1; lost && !moved && i <= file->lines->len; i++)
-    moved = strstr(line_of(file, i), call);
+    moved = strstr(line_of(file, i), call) &&
+            g_regex_match_simple(definition, line_of(file, i), G_REGEX_RAW, 0);
+  g_free(definition);
   g_free(call);
   g_free(full);
   return moved;
@@ -265,7 +268,7 @@ static const char *write_lines(xg_report *report, const xg_profile *profile,
     xg_note(notes, "some source files cannot be read; give --source-root");
     return "The source is not shown, since its file could not be read. Give --source-root.";
   }
-  if ((location.md5 && !g_str_equal(location.md5, file->md5)) ||
+  if (location.line > file->lines->len || (location.md5 && !g_str_equal(location.md5, file->md5)) ||
       has_moved(file, function, location.line)) {
     xg_note(notes,
             "%s has changed since the build, so its lines are not shown; give --source-root "

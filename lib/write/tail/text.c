@@ -280,7 +280,7 @@ static void write_sentence(const page *own, char *sentence) {
 static void write_meanwhile(const page *own, const xg_explanation *explanation) {
   if (!explanation->meanwhile.count)
     return;
-  heading(own, "What the worker did while a slow call was queued");
+  heading(own, "What the worker did while a slow call was queued, on average");
   write_tree(own, &explanation->meanwhile, false);
   fputc('\n', own->out);
 }
@@ -300,7 +300,8 @@ static void write_explanation(const page *own, const xg_explanation *explanation
     take_line(own, "  typical: ", xg_tail_typical_calls(own->tail, explanation));
   uint64_t open = own->tail->profile->functions[explanation->function].calls.open;
   if (open)
-    fprintf(own->out, "  left out: %s that did not end\n", xg_human_counted(open, "call").text);
+    fprintf(own->out, "  left out: %s, which did not end or began before a fork or a snapshot\n",
+            xg_human_counted(open, "open call").text);
   uint64_t shortest = own->tail->profile->recording.min_duration_ns;
   if (shortest)
     fprintf(own->out,

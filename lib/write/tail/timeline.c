@@ -102,11 +102,15 @@ static void write_heading(const sheet *page, const xg_explanation *explanation,
                           const xg_slow_call *call) {
   const xg_profile *profile = page->profile;
   char *name = xg_text_shorten(page->names[explanation->function], 60);
+  const double wall = (double)(call->ref.end - call->ref.start);
+  char *drawn = g_strdup_printf(" (%s as drawn)", xg_profile_human(profile, wall).text);
   char *title =
-      g_strdup_printf("%s took %s; a typical call takes %s", name,
+      g_strdup_printf("%s took %s%s; a typical call takes %s", name,
                       xg_profile_human(profile, (double)call->ref.duration).text,
+                      wall > 1.05 * (double)call->ref.duration ? drawn : "",
                       xg_profile_human(profile, xg_group_mean(explanation->typical)).text);
   write_text(page, MARGIN, 26, " font-size=\"16\" font-weight=\"bold\"", title);
+  g_free(drawn);
   write_text(page, MARGIN, 46, " fill=\"#5d6670\"",
              "By the wall clock, with the tracer's cost. Callers stand above callees; paler boxes "
              "are runs of short calls.");

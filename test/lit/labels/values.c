@@ -48,7 +48,7 @@
 // RUN: cmp trace.xray kept.xray
 // WRONG: no function 'by_nmae'; did you mean 'by_name'?
 // WRONG: no function 'nothing_like_it'; it has {{.*}}by_name
-// WRONG: 'kee' is no argument of it; it has key
+// WRONG: 'kee' is not one of its arguments, which are key
 // WRONG: 'r' has no member 'comand'; it has command, id, words, kind, delta and urgent
 // WRONG: 'arg1' is a floating-point number
 // WRONG: is neither an integer nor a string; its members are command, id

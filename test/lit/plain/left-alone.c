@@ -1,6 +1,6 @@
 // clang-format off
 // Code that a program makes as it runs is left alone, and so is Go's. A line says so.
-// RUN: %fresh && %gcc_cc %s -o prog && xgraph record ./prog 2>&1 | grep 'as a JIT compiler does, is left alone'
+// RUN: %fresh && %gcc_cc %s -o prog && xgraph record ./prog 2>&1 | grep 'JIT-compiled code is not traced'
 // RUN: %counts | grep 'main>called_back: '
 // RUN: objcopy --add-section .go.buildinfo=/dev/null prog go-prog
 // RUN: %exits 1 xgraph record ./go-prog 2> said | grep -x ran && grep 'go-prog is Go code, which is left alone' said

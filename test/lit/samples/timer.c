@@ -22,7 +22,7 @@
 // RUN: %{samples} none leaf
 // RUN: ./refuses perf xgraph record ./prog raw-mask 2>&1 | grep "no samples.*blocks or handles the timer's signal"
 // clang-format on
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(*-reserved-identifier) */
 #include "../record/Inputs/confine.h"
 
 #include <assert.h>
@@ -151,7 +151,7 @@ static void use_much_stack(int number) {
   volatile char room[2 << 20];
   for (size_t left = sizeof room; left; left -= 512)
     room[left - 1] = (char)number;
-  handled = room[511];
+  handled = (unsigned char)room[511];
 }
 
 /* It has no alternate stack, so it expects to run on the usual one. */

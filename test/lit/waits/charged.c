@@ -7,7 +7,7 @@
 // RUN:   $system xgraph record --every-call ./prog $case > truth && \
 // RUN:   python3 %S/Inputs/charged.py $case $(cat truth) || exit 1; done; done
 // clang-format on
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(*-reserved-identifier) */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>

@@ -11,7 +11,7 @@
 // CHECK-DAG: await_word futex {{.*}}word release_word
 // CHECK-DAG: await_pipe read {{.*}} release_pipe
 // clang-format on
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(*-reserved-identifier) */
 #include <assert.h>
 #include <fcntl.h>
 #include <linux/futex.h>

@@ -5,7 +5,7 @@
 // RUN: xgraph trace.xray -f json | %show idle | grep -E '^syscall: [0-9]{7,}$'
 // RUN: xgraph waits trace.xray | not grep syscall
 // clang-format on
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(*-reserved-identifier) */
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>

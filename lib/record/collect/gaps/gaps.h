@@ -77,7 +77,7 @@ typedef struct {
   uint64_t delay; /* that sum at the last usage, as far as it is known */
   bool knows_delay;
   uint64_t blocked_at, preempted_at; /* the latest of each, or 0 */
-  uint64_t probed_at;
+  uint64_t polled_at;
 
   char name[XG_THREAD_NAME_BYTES];
   xg_unsampled unsampled;

@@ -1,7 +1,7 @@
 /* Takes what was seen of a thread from outside, in order of time with its own events. */
 #include "record/collect/frames.h"
 
-enum { PROBES_IN_A_SILENCE = 16, RARER_BESIDE_HOOKS = 2 };
+enum { POLLS_IN_A_SILENCE = 16, RARER_BESIDE_HOOKS = 2 };
 
 static xg_observation *observation_at(const xg_gaps *gaps, guint index) {
   return &g_array_index(gaps->observations, xg_observation, index);
@@ -117,23 +117,23 @@ bool xg_thread_log_has_switches(const xg_thread_log *thread) {
   return thread->gaps.has_switches;
 }
 
-/* Probes grow rarer as a silence lasts, and end once the thread has been found asleep. Where the
+/* Polls grow rarer as a silence lasts, and end once the thread has been found asleep. Where the
  * runtime sees system calls, they are needed only for waits that do not end. */
-bool xg_thread_log_probe(xg_thread_log *thread, uint64_t now, bool last) {
+bool xg_thread_log_poll(xg_thread_log *thread, uint64_t now, bool last) {
   xg_gaps *gaps = &thread->gaps;
   const uint64_t heard = MAX(MAX(thread->time, thread->slow_path_ended), gaps->observed);
-  const double interval = thread->collector->ticks_per_second / XG_PROBES_A_SECOND *
+  const double interval = thread->collector->ticks_per_second / XG_POLLS_A_SECOND *
                           (thread->collector->sees_calls ? RARER_BESIDE_HOOKS : 1);
   const double silence = (double)(now - MIN(now, heard));
   const bool is_due =
-      (double)(now - gaps->probed_at) > MAX(silence / PROBES_IN_A_SILENCE, interval) &&
+      (double)(now - gaps->polled_at) > MAX(silence / POLLS_IN_A_SILENCE, interval) &&
       (silence > interval || !thread->collector->sees_calls) &&
       !(gaps->has_switches && gaps->asleep_in && gaps->asleep_at > heard);
   if (!gaps->process || !thread->time || !xg_is_heeded(thread) || !(is_due || last))
     return false;
-  gaps->probed_at = now;
+  gaps->polled_at = now;
   xg_observation seen;
-  if (xg_probe_sleeper(gaps->process, thread->head.tid, &seen))
+  if (xg_poll_sleeper(gaps->process, thread->head.tid, &seen))
     xg_thread_log_observe(thread, &seen, 1);
   char *name =
       last || silence > interval ? xg_read_thread_name(gaps->process, thread->head.tid) : NULL;

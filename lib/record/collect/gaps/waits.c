@@ -12,11 +12,11 @@ void xg_tell_policy_of_wait(const xg_collector *collector, const xg_place *place
     xg_path_took(&path, collector->functions, length, XG_SLEPT);
 }
 
-/* A probe that finds a short wait stands for the others that it has missed. */
-static void explain_by_probe(xg_thread_log *thread, xg_detail *wait) {
+/* A poll that finds a short wait stands for the others that it has missed. */
+static void explain_by_poll(xg_thread_log *thread, xg_detail *wait) {
   xg_gaps *gaps = &thread->gaps;
   const xg_collector *collector = thread->collector;
-  const uint64_t interval = (uint64_t)(collector->ticks_per_second / XG_PROBES_A_SECOND);
+  const uint64_t interval = (uint64_t)(collector->ticks_per_second / XG_POLLS_A_SECOND);
   const bool stands_for_more =
       !collector->sees_calls && (int64_t)wait->length > xg_slow_ticks(collector);
   wait->kind = gaps->asleep_as;
@@ -35,7 +35,7 @@ void xg_add_timed_wait(xg_thread_log *thread, xg_wait_kind kind, uint64_t length
   xg_detail wait = {.kind = kind, .start = end - length, .length = length};
   if (kind == XG_BLOCKED && gaps->asleep_in && gaps->asleep_at >= wait.start &&
       gaps->asleep_at <= end)
-    explain_by_probe(thread, &wait);
+    explain_by_poll(thread, &wait);
   *(kind == XG_BLOCKED ? &gaps->blocked_at : &gaps->preempted_at) = end;
   thread->gap.of[wait.kind] += length;
   gaps->slow_path_off += thread->slow_path_began ? length : 0;

@@ -4,7 +4,7 @@
  * then it has a lane of its own, whose records are held so that they can move. */
 #include "record/collect/lanes/lanes.h"
 
-#include "read/xray/fdr_records.h"
+#include "read/xray/fdr/fdr_records.h"
 #include "x86/frame_stores.h"
 
 enum {

@@ -184,7 +184,7 @@ static void activate(xg_thread_log *thread, xg_coroutine *coroutine, xg_activati
   xg_enter_top_lane(thread, time);
   forget_last_callee(thread);
   /* A function that it has jumped to has the same stack pointer, and must lie above it. */
-  if (running(thread) && coroutine->id)
+  if (coroutine && running(thread) && coroutine->id)
     thread->frames[coroutine->depth].sp = part.sp + part.is_jump;
 }
 
@@ -206,16 +206,20 @@ static void end_activation(xg_thread_log *thread, uint64_t time) {
   xg_end_frames(thread, kept, time);
   const xg_open_frame *last =
       coroutine && coroutine->depth == thread->depth ? last_callee(thread) : NULL;
-  if (last && last->id)
-    coroutine->has_freed = xg_traced_of(thread->collector->functions, last->id)->frees;
+  const xg_traced *callee =
+      last && last->id ? xg_traced_of(thread->collector->functions, last->id) : NULL;
+  if (callee)
+    coroutine->has_freed = callee->frees;
   pop_activation(thread->position.stack);
   const bool is_ramp = coroutine && coroutine->is_in_ramp;
   if (coroutine &&
       (coroutine->is_done || (coroutine->has_freed && coroutine->depth == thread->depth &&
-                              (thread->frames[thread->depth].flags & XG_FRAME_WATCHED))))
-    xg_end_frames(thread, g_steal_pointer(&coroutine)->depth - 1, time);
-  else if (coroutine && !coroutine->frame)
+                              (thread->frames[thread->depth].flags & XG_FRAME_WATCHED)))) {
+    xg_end_frames(thread, coroutine->depth - 1, time);
+    coroutine = NULL;
+  } else if (coroutine && !coroutine->frame) {
     abandon(thread, g_steal_pointer(&coroutine));
+  }
   thread->position.leaves_ramp = is_ramp && running(thread);
   xg_enter_top_lane(thread, time);
   thread->position.leaves_ramp = false;

@@ -100,6 +100,8 @@ typedef struct {
 
 /* Switches to the stack that the thread has been seen on. */
 void xg_find_stack(xg_thread_log *thread, xg_sighting seen, uint64_t time);
+/* The lane of a new fiber, whose outermost stack pointer this is. */
+xg_lane *xg_take_stack(xg_thread_log *thread, uint64_t sp, uint64_t time);
 /* Whether fibers go on from where this one is. The last switch of a fiber looks like any other. */
 bool xg_may_be_resumed(const xg_lane *fiber);
 

@@ -97,6 +97,15 @@ void xg_forget_coroutine(xg_coroutine *coroutine);
 /* The running coroutine has freed memory, which may have been its own frame. */
 void xg_note_freeing(xg_thread_log *thread);
 
+/* forks.c */
+
+/* The open calls that a child gets from the thread that forks. */
+typedef struct xg_fork xg_fork;
+xg_fork *xg_fork_of(const xg_thread_log *thread);
+void xg_fork_free(void *item);
+/* `fork` is NULL if it has been forgotten. */
+void xg_begin_child(xg_thread_log *thread, const xg_fork *fork, uint64_t time);
+
 /* ends.c */
 
 /* Empties the stack without a word in the log. */

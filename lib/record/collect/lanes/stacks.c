@@ -13,6 +13,8 @@ enum {
   THREAD_START_BYTES = 64 << 10,
 };
 
+enum { MOST_ENDED_FIBERS = 32 }; /* that are looked past */
+
 typedef enum {
   AFTER_CALL = 1,
   FROM_SIGNAL,
@@ -170,12 +172,31 @@ static GTreeNode *fiber_above(const xg_thread_log *thread, uint64_t sp) {
   return fibers ? g_tree_lower_bound(fibers, GSIZE_TO_POINTER(sp - MIN(sp, XG_NEAR_BYTES))) : NULL;
 }
 
+/* A fiber that has ended unseen stays known, and a later stack may take in its place. So this goes
+ * on past those that have stopped where no fiber has ever gone on. NULL if none surely holds. */
+static xg_lane *search_above(const xg_thread_log *thread, GTreeNode *node, const evidence *found,
+                             xg_lane **first_alive) {
+  for (unsigned i = 0; node && i < MOST_ENDED_FIBERS; node = g_tree_node_next(node), i++) {
+    xg_lane *fiber = g_tree_node_value(node);
+    if (surely_holds(extent_of(thread, fiber), found))
+      return fiber;
+    if (fiber->host || xg_may_be_resumed(fiber)) {
+      *first_alive = fiber;
+      break;
+    }
+  }
+  return NULL;
+}
+
 /* False if it is none that is known. */
 static bool find_known(const xg_thread_log *thread, const evidence *found, xg_lane **stack) {
+  const xg_position *position = &thread->position;
+  const bool is_exit = found->seen.kind == XG_AT_EXIT;
+  *stack = position->stack;
+  if (is_exit && *stack != position->home && surely_holds(extent_of(thread, *stack), found))
+    return true;
   GTreeNode *nearest = fiber_above(thread, found->seen.sp);
-  GTreeNode *next = nearest ? g_tree_node_next(nearest) : NULL;
-  xg_lane *const fiber = nearest ? g_tree_node_value(nearest) : NULL, *const home =
-                                                                          thread->position.home;
+  xg_lane *fiber = nearest ? g_tree_node_value(nearest) : NULL, *const home = position->home;
   const extent of_home = extent_of(thread, home),
                of_fiber = fiber ? extent_of(thread, fiber) : of_home;
   const bool in_fiber = fiber && may_hold(thread, of_fiber, found);
@@ -185,10 +206,16 @@ static bool find_known(const xg_thread_log *thread, const evidence *found, xg_la
   *stack = home;
   if (surely_holds(of_home, found) && (!in_fiber || may_hold(thread, of_home, found)))
     return true;
-  *stack = next ? g_tree_node_value(next) : NULL;
-  if (next && (found->seen.kind == XG_AT_EXIT || !(in_fiber || thread->generation)) &&
-      surely_holds(extent_of(thread, *stack), found))
+  const bool may_have_ended = fiber && !fiber->host && !xg_may_be_resumed(fiber);
+  xg_lane *alive = NULL;
+  *stack = fiber ? search_above(thread, g_tree_node_next(nearest), found, &alive) : NULL;
+  if (*stack && (is_exit || (!thread->generation &&
+                             (!in_fiber || (may_have_ended && found->caller_is_timed)))))
     return true;
+  alive = *stack ? *stack : alive;
+  if (in_fiber && may_have_ended && alive && alive == position->stack &&
+      found->seen.sp + FIBER_REACH >= extent_of(thread, alive).top)
+    fiber = alive;
   /* A stack in one of the thread's own frames is small. */
   const bool in_home = may_hold(thread, of_home, found);
   *stack = in_fiber && (!in_home || found->seen.sp + FIBER_REACH >= of_fiber.top) ? fiber : home;
@@ -222,7 +249,7 @@ static void switch_to(xg_thread_log *thread, xg_lane *stack, xg_sighting seen, u
 
 /* A fiber seldom returns from its outermost function. If its stack is used again, it ended when it
  * last ran. */
-static xg_lane *take_stack(xg_thread_log *thread, uint64_t sp, uint64_t time) {
+xg_lane *xg_take_stack(xg_thread_log *thread, uint64_t sp, uint64_t time) {
   GTreeNode *nearest = fiber_above(thread, sp);
   xg_lane *fiber = nearest ? g_tree_node_value(nearest) : NULL;
   if (!fiber || fiber->base > sp + XG_NEAR_BYTES) {
@@ -244,7 +271,7 @@ static void begin_fiber(xg_thread_log *thread, const evidence *found, uint64_t t
     remember_return(thread->position.lanes, found->return_address, FROM_FIBER);
   if (found->returns == FROM_FIBER)
     found->seen.function->switches = true;
-  xg_lane *fiber = take_stack(thread, found->seen.sp, time);
+  xg_lane *fiber = xg_take_stack(thread, found->seen.sp, time);
   const xg_lane *before = thread->position.stack;
   switch_to(thread, fiber, found->seen, time);
   if (fiber == before)

@@ -14,7 +14,10 @@ typedef struct {
   bool works;
 } xg_placed_probe;
 
+enum { XG_MOST_STARTERS = 256 };
+
 typedef struct {
+  uint32_t starters[XG_MOST_STARTERS], starter_count; /* the last processes that had starts */
   uint64_t starts, ends, joined;
   uint64_t replaced, forgotten; /* starts: by another of the same address, or as too many */
 } xg_span_counts;

@@ -11,24 +11,25 @@ typedef struct {
   uint64_t time;
   xg_raw_event *mark;
   const xg_placed_probe *probe;
+  uint32_t process;
 } span_mark;
 
-/* The starts of one span that have one value, oldest first. */
+/* The starts of one span in one process that have one value, oldest first. */
 typedef struct {
   uint64_t value;
-  uint32_t span;
+  uint32_t span, process;
   uint64_t oldest;
   GQueue later;
 } waiting_line;
 
 static guint hash_line(const void *item) {
   const waiting_line *line = item;
-  return (guint)xg_hash(line->value + line->span);
+  return (guint)xg_hash(line->value + xg_pair(line->process, line->span));
 }
 
 static gboolean is_same_line(const void *left, const void *right) {
   const waiting_line *a = left, *b = right;
-  return a->value == b->value && a->span == b->span;
+  return a->value == b->value && a->span == b->span && a->process == b->process;
 }
 
 static void free_line(void *item) {
@@ -44,17 +45,21 @@ static bool drop_oldest(xg_probes *probes, waiting_line *line) {
 }
 
 /* Forgets the older half, by time. */
-static void make_room(xg_probes *probes, uint64_t now) {
+static void make_room(xg_probes *probes) {
   GHashTableIter each;
   void *item;
-  uint64_t first = now;
-  for (g_hash_table_iter_init(&each, probes->waiting); g_hash_table_iter_next(&each, &item, NULL);)
-    first = MIN(first, ((waiting_line *)item)->oldest);
+  uint64_t first = UINT64_MAX, last = 0;
+  for (g_hash_table_iter_init(&each, probes->waiting);
+       g_hash_table_iter_next(&each, &item, NULL);) {
+    waiting_line *line = item;
+    first = MIN(first, line->oldest);
+    last = MAX(last, MAX(line->oldest, GPOINTER_TO_SIZE(g_queue_peek_tail(&line->later))));
+  }
   for (g_hash_table_iter_init(&each, probes->waiting);
        g_hash_table_iter_next(&each, &item, NULL);) {
     waiting_line *line = item;
     bool stays = true;
-    for (; stays && line->oldest <= first + (now - first) / 2; stays = drop_oldest(probes, line))
+    for (; stays && line->oldest <= first + (last - first) / 2; stays = drop_oldest(probes, line))
       probes->spans[line->span].forgotten++;
     if (!stays)
       g_hash_table_iter_remove(&each);
@@ -65,9 +70,9 @@ static void make_room(xg_probes *probes, uint64_t now) {
  * other value can wait several times. */
 static void add_start(xg_probes *probes, const span_mark *start, waiting_line key) {
   while (probes->waiting_count >= MOST_WAITING)
-    make_room(probes, start->time);
+    make_room(probes);
   waiting_line *line = g_hash_table_lookup(probes->waiting, &key);
-  if (line && xg_is_address(&start->probe->wording, key.value)) {
+  if (line && xg_may_be_address(&start->probe->wording, key.value)) {
     line->oldest = start->time;
     probes->spans[key.span].replaced++;
     return;
@@ -80,17 +85,42 @@ static void add_start(xg_probes *probes, const span_mark *start, waiting_line ke
     g_hash_table_add(probes->waiting, g_memdup2(&key, sizeof key));
 }
 
+static void note_starter(xg_span_counts *counts, uint32_t process) {
+  for (uint32_t i = 0; i < MIN(counts->starter_count, XG_MOST_STARTERS); i++)
+    if (counts->starters[i] == process)
+      return;
+  counts->starters[counts->starter_count++ % XG_MOST_STARTERS] = process;
+}
+
+/* Forks have the same addresses and often the same numbers. So only a process that starts no
+ * requests ends those of others. */
+static waiting_line *find_line(const xg_probes *probes, waiting_line key) {
+  const xg_span_counts *counts = &probes->spans[key.span];
+  const uint32_t own = key.process;
+  waiting_line *found = g_hash_table_lookup(probes->waiting, &key), *others = NULL;
+  for (uint32_t i = 0; !found && i < MIN(counts->starter_count, XG_MOST_STARTERS); i++) {
+    if ((key.process = counts->starters[i]) == own)
+      return NULL;
+    waiting_line *line = g_hash_table_lookup(probes->waiting, &key);
+    others = line && (!others || line->oldest < others->oldest) ? line : others;
+  }
+  return found ? found : others;
+}
+
 static void join(xg_probes *probes, const span_mark *each) {
   xg_probed_value *read = (xg_probed_value *)each->mark - 1;
-  const waiting_line key = {.value = read->number, .span = each->probe->spec->span};
+  const waiting_line key = {
+      .value = read->number, .span = each->probe->spec->span, .process = each->process};
   const bool starts = each->probe->spec->purpose == XG_FOR_SPAN_START;
   const bool is_read = !(each->mark->value & XG_VALUE_UNREAD);
   xg_span_counts *counts = &probes->spans[key.span];
   *(starts ? &counts->starts : &counts->ends) += 1;
   each->mark->value |= XG_VALUE_JOINED;
+  if (starts)
+    note_starter(counts, each->process);
   if (starts && is_read)
     add_start(probes, each, key);
-  waiting_line *line = starts || !is_read ? NULL : g_hash_table_lookup(probes->waiting, &key);
+  waiting_line *line = starts || !is_read ? NULL : find_line(probes, key);
   if (!line)
     return;
   read->began = line->oldest;
@@ -109,7 +139,7 @@ static void list_marks(const xg_probes *probes, xg_chunk *chunk, size_t first, s
     if (event.head != XG_MARK_VALUE || (event.value & XG_VALUE_JOINED) || !i)
       continue;
     const span_mark mark = {xg_stamp_time(event.stamp, now), &chunk->events[i],
-                            xg_probe_of(probes, event.value)};
+                            xg_probe_of(probes, event.value), 0};
     g_array_append_vals(marks, &mark,
                         mark.probe && mark.probe->spec->purpose != XG_FOR_LABEL &&
                             mark.time <= now && mark.time);
@@ -126,11 +156,14 @@ static void list_thread(const xg_drain *drain, uint32_t index, uint64_t now, GAr
   const bool adopted = thread && thread->log;
   uint32_t link = adopted ? thread->chunk + 1 : (uint32_t)xg_arena_slot(arena, index)->first;
   size_t first = adopted ? thread->used : 0;
+  const guint before = marks->len;
   for (uint32_t steps = 0; link && link <= chunks && steps < chunks; steps++, first = 0) {
     xg_chunk *chunk = xg_arena_chunk(arena, link - 1);
     link = (uint32_t)atomic_load_explicit(&chunk->next, memory_order_acquire);
     list_marks(&drain->collector->probes, chunk, first, xg_stored_events(chunk), now, marks);
   }
+  for (guint i = before; i < marks->len; i++)
+    g_array_index(marks, span_mark, i).process = xg_arena_slot(arena, index)->process;
 }
 
 /* A function may start a span and end it too. */

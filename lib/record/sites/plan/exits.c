@@ -104,19 +104,24 @@ static void find_exit(const place *at, uint32_t index) {
 }
 
 static bool calls_setjmp(const xg_survey *survey, uint32_t index, const xg_region *callee) {
-  static const char *const names[] = {"setjmp",      "_setjmp", "sigsetjmp",
-                                      "__sigsetjmp", "vfork",   NULL};
   const xg_instruction *call = &survey->instructions[index];
   if (callee || !call->field_size)
     return callee && (callee->flags & XG_FRAGMENT_RETURNS_TWICE);
   const xg_import *import = xg_code_import(survey->code, call->target,
                                            call->target ? 0 : decode_again(survey, index).slot);
-  return import && import->name && g_strv_contains(names, import->name);
+  return import && import->name && g_strv_contains(xg_returning_twice, import->name);
 }
 
 static bool is_nameless_or(const xg_survey *survey, const xg_region *region, const char *name) {
   const xg_function_symbol *symbol = xg_code_function(survey->code, region->entry.start);
   return !symbol || !g_strcmp0(symbol->name, name);
+}
+
+/* With -fsplit-stack, __morestack goes on past the return that follows its call, on another stack.
+ * It takes its arguments in r10 and r11. */
+static bool grows_stack(const xg_survey *survey, uint32_t index) {
+  const xg_instruction *call = &survey->instructions[index];
+  return call[1].kind == XG_X86_RETURN && xg_x86_sets_r11(xg_code_from(survey->code, call[-1].at));
 }
 
 static void look_at_calls(xg_survey *survey, xg_region *region) {
@@ -134,6 +139,8 @@ static void look_at_calls(xg_survey *survey, xg_region *region) {
       continue;
     if (callee && (each[1].traits & XG_X86_TESTS_FLAGS) && !(each[1].marks & XG_IS_REACHED))
       xg_refuse_region(xg_leader_of(callee), XG_REFUSED_LIVE_FLAGS);
+    if (i > region->first && grows_stack(survey, i))
+      xg_refuse_region(xg_leader_of(region), XG_REFUSED_ODD_STACK);
     if (calls_setjmp(survey, i, callee)) {
       saves_context = true;
       survey->instructions[xg_past_end_branch(survey, region, i + 1)].actions |=

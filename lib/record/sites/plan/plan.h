@@ -133,4 +133,7 @@ uint32_t xg_plan_function_at(const xg_plan *plan, uint64_t address);
 /* NULL unless an instruction that moves begins there. */
 const xg_move *xg_plan_move(const xg_plan *plan, uint64_t address);
 
+/* The names of setjmp and its like, and then NULL. */
+extern const char *const xg_returning_twice[];
+
 #endif

@@ -22,6 +22,10 @@ static const char *const undrawn[] = {"_start",
                                       "_mcount",
                                       "__fentry__",
                                       "__return__",
+                                      "__morestack*",
+                                      "__generic_morestack*",
+                                      "__generic_releasestack",
+                                      "__splitstack_*",
                                       "_Unwind_R*",
                                       "_Unwind_ForcedUnwind",
                                       "_Unwind_Backtrace",
@@ -33,8 +37,8 @@ static const char *const undrawn[] = {"_start",
 static const char *const undrawn_in_libc[] = {"__libc_start_*", "clone",           "__clone",
                                               "clone3",         "__clone3",        "getcontext",
                                               "setcontext",     "__start_context", NULL};
-static const char *const returning_twice[] = {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp",
-                                              "vfork",  "__vfork", NULL};
+const char *const xg_returning_twice[] = {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp",
+                                          "vfork",  "__vfork", NULL};
 
 static bool is_listed(const char *const *list, const char *name) {
   for (; *list; list++) {
@@ -75,7 +79,7 @@ static xg_region *heed_symbol(xg_survey *survey, uint64_t address, const char *n
     survey->instructions[xg_instruction_at(survey, address)].marks |= XG_IS_PINNED;
     return NULL;
   }
-  if (is_listed(returning_twice, name))
+  if (is_listed(xg_returning_twice, name))
     region->flags |= XG_FRAGMENT_RETURNS_TWICE | XG_FRAGMENT_UNDRAWN;
   if (is_listed(undrawn, name) || (survey->is_libc && is_listed(undrawn_in_libc, name)) ||
       is_of_sanitizer(name) || starts_rust(name, region))
@@ -105,6 +109,14 @@ static void fix_cancellable(xg_survey *survey) {
     survey->instructions[i].marks |= XG_IS_FIXED;
 }
 
+static void heed_export(void *survey, const char *name, const GElf_Sym *symbol) {
+  xg_region *region = symbol->st_shndx && GELF_ST_TYPE(symbol->st_info) != STT_TLS
+                          ? heed_symbol(survey, symbol->st_value, name)
+                          : NULL;
+  if (region)
+    region->flags |= XG_FRAGMENT_TAKEN;
+}
+
 void xg_heed_symbols(xg_survey *survey) {
   find_setjmp(survey);
   if (survey->is_libc)
@@ -116,18 +128,7 @@ void xg_heed_symbols(xg_survey *survey) {
     if (region)
       region->flags |= xg_clone_of(symbols[i].name).is_cold ? XG_FRAGMENT_COLD : XG_FRAGMENT_NAMED;
   }
-  GElf_Shdr header;
-  GElf_Sym symbol;
-  Elf_Data *exports =
-      elf_getdata(xg_elf_next_section(survey->elf, NULL, SHT_DYNSYM, &header), NULL);
-  for (int i = 1; exports && gelf_getsym(exports, i, &symbol); i++) {
-    const char *name = elf_strptr(survey->elf, header.sh_link, symbol.st_name);
-    xg_region *region = name && symbol.st_shndx && GELF_ST_TYPE(symbol.st_info) != STT_TLS
-                            ? heed_symbol(survey, symbol.st_value, name)
-                            : NULL;
-    if (region)
-      region->flags |= XG_FRAGMENT_TAKEN;
-  }
+  xg_elf_visit_dynamic_symbols(survey->elf, heed_export, survey);
 }
 
 typedef struct {

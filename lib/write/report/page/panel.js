@@ -192,7 +192,7 @@ function details(place) {
   const fn = report.functions[place];
   const open = fn.stats?.open;
   const remarks = [
-    open && `In no percentile: ${formatCounted(open, "call")} that did not end.`,
+    open && `In no percentile: ${formatCounted(open, "open call")}.`,
     timeWhile(fn, "blocked") &&
       `Of its self time, ${formatValue(timeWhile(fn, "blocked"))} is blocked, not running.`,
     fn.suspended &&

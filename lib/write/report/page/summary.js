@@ -39,11 +39,12 @@ function findings(title, sentences) {
 }
 
 /**
- * Who makes most of a function's calls.
+ * Who makes most of a function's calls, looking through a library's own wrappers.
  * @param {number} fn
+ * @param {number} [steps]
  * @returns {Child[]}
  */
-function callerWords(fn) {
+function callerWords(fn, steps = 4) {
   const edges = largest(
     report.edges.filter(({ caller, callee }) => callee === fn && caller !== fn),
     timeOf,
@@ -52,8 +53,10 @@ function callerWords(fn) {
     edges.length && timeOf(edges[0]) / edges.reduce((sum, edge) => sum + timeOf(edge), 0);
   if (share < 0.4 || edges[0].caller < 0) return [];
   const [{ caller }] = edges;
+  if (share > 0.95 && report.functions[caller].library && steps > 0)
+    return callerWords(caller, steps - 1);
   return [
-    share > 0.95 ? " It is called by " : ` ${formatRoughShare(share)} of that comes from `,
+    share > 0.95 ? " It is called from " : ` ${formatRoughShare(share)} of that comes from `,
     ...mention(caller, chiefLine(edges[0])),
     ".",
   ];
@@ -225,7 +228,10 @@ function leaders(title, entries, tone) {
 function waitLeaders(reason) {
   const valueOf = (/** @type {number} */ fn) => timeWhile(report.functions[fn], reason);
   const first = largest(everyFunction, valueOf).slice(0, shortList);
-  const entries = first.map((fn) => ({ name: functionLink(fn), value: valueOf(fn) }));
+  const entries = first.map((fn) => ({
+    name: functionLink(fn),
+    value: valueOf(fn),
+  }));
   return leaders(`Most time ${reason}`, entries, "plain");
 }
 

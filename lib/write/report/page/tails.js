@@ -303,7 +303,7 @@ function explanationOf(tail) {
     causeTable(tail),
     meanwhile
       ? callTree(
-          "What the worker did while a slow call was queued",
+          "What the worker did while a slow call was queued, on average",
           meanwhile.tree,
           meanwhile.queued,
         )

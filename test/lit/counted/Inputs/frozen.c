@@ -1,5 +1,5 @@
 /* Recorded once, as frozen.xray: gcc -O1 -g -pthread, then xgraph record. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(*-reserved-identifier) */
 #include <pthread.h>
 #include <unistd.h>
 

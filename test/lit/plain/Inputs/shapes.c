@@ -63,8 +63,8 @@ int main(int argc, char **argv) {
   for (unsigned number = 0; number < 6; number++)
     printf("%u\n", call_all(number, steps ? TRAP_FLAG : 0));
   if (ticks)
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
-  for (unsigned number = 0; ticks && interruptions < 3000; number++)
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 50}, {0, 50}}, NULL);
+  for (unsigned number = 0; ticks && interruptions < 6000; number++)
     call_all(number % 6, 0);
   fprintf(stderr, "%ld interruptions, %ld cut short\n", interruptions, cut_short);
   return cut_short != 0;

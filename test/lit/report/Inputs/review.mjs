@@ -151,7 +151,8 @@ export async function keepThePlace(open) {
   assert.equal(await page.locator('.functions a[tabindex="0"]').count(), 1);
   await page.evaluate(() => window.history.back());
   await page.waitForURL(/sort=-Calls&query=o$/);
-  assert(await page.isHidden("#panel"), "a walk through the table is one step of history");
+  // A walk through the table is one step of history.
+  await page.waitForSelector("#panel", { state: "hidden" });
 
   const lacking = await open("trace.html", "#view=tails&tail=absent");
   assert.match(await lacking.innerText("#unknown"), /xgraph tail TRACE --function 'absent'/);

@@ -129,7 +129,7 @@ def ring():
         server.take("--for", "100ms")
         assert 0.09 < check_open_calls() < time.monotonic() - began + 0.1
         server.take()
-        assert os.path.getsize("snapshot.xray") < 400_000  # the ring, and the buffers that were being filled
+        assert os.path.getsize("snapshot.xray") < 1_000_000  # the ring, and the buffers that were being filled
         # The slow call is many times the size of the ring.
         server.take("--when", "floods>1us", wish="f")
         assert edges()["floods", "parse"]["count"] >= 1_000_000

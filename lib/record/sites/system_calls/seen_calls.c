@@ -1,4 +1,4 @@
-#include "record/sites/seen_calls.h"
+#include "record/sites/system_calls/seen_calls.h"
 
 #include "record/sites/plan/unwind_entries.h"
 #include "runtime/arena.h"

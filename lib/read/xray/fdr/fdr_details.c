@@ -1,4 +1,4 @@
-#include "read/xray/fdr_details.h"
+#include "read/xray/fdr/fdr_details.h"
 
 #include "replay/calls.h"
 

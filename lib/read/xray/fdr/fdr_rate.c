@@ -1,4 +1,4 @@
-#include "read/xray/fdr_rate.h"
+#include "read/xray/fdr/fdr_rate.h"
 
 #include "support/containers/array.h"
 

@@ -1,6 +1,6 @@
 /* Decodes our recorder's counts, samples and timed waits. See docs/formats.md. */
-#ifndef XG_READ_XRAY_FDR_DETAILS_H
-#define XG_READ_XRAY_FDR_DETAILS_H
+#ifndef XG_READ_XRAY_FDR_FDR_DETAILS_H
+#define XG_READ_XRAY_FDR_FDR_DETAILS_H
 
 #include "replay/events.h"
 

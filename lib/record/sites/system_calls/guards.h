@@ -5,8 +5,8 @@
  * Every `syscall` instruction whose number may be that of seccomp or prctl gets one. Outside the
  * functions of the unwind table, only a constant number is seen. If such an instruction has no
  * room for a guard, the process counts as confined from the moment that its code is loaded. */
-#ifndef XG_RECORD_SITES_GUARDS_H
-#define XG_RECORD_SITES_GUARDS_H
+#ifndef XG_RECORD_SITES_SYSTEM_CALLS_GUARDS_H
+#define XG_RECORD_SITES_SYSTEM_CALLS_GUARDS_H
 
 #include "record/tracee/tracee.h"
 

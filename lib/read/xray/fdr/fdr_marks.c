@@ -1,6 +1,6 @@
-#include "read/xray/fdr_marks.h"
+#include "read/xray/fdr/fdr_marks.h"
 
-#include "read/xray/fdr_records.h"
+#include "read/xray/fdr/fdr_records.h"
 
 enum { LARGEST_DESCRIPTION = 64 << 20 };
 

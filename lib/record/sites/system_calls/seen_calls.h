@@ -1,7 +1,7 @@
 /* Leads the C library's system calls through the runtime, which then sees what threads wait for.
  * These sites are never switched: the runtime looks at a flag. */
-#ifndef XG_RECORD_SITES_SEEN_CALLS_H
-#define XG_RECORD_SITES_SEEN_CALLS_H
+#ifndef XG_RECORD_SITES_SYSTEM_CALLS_SEEN_CALLS_H
+#define XG_RECORD_SITES_SYSTEM_CALLS_SEEN_CALLS_H
 
 #include "record/sites/image.h"
 

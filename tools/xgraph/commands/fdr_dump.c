@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "read/xray/fdr_listing.h"
+#include "read/xray/fdr/fdr_listing.h"
 
 typedef struct {
   xg_input *input;

@@ -1,8 +1,8 @@
 /* The typed events in which our recorder tells what XRay's records cannot. See docs/formats.md. */
-#ifndef XG_READ_XRAY_FDR_MARKS_H
-#define XG_READ_XRAY_FDR_MARKS_H
+#ifndef XG_READ_XRAY_FDR_FDR_MARKS_H
+#define XG_READ_XRAY_FDR_FDR_MARKS_H
 
-#include "read/xray/fdr_index.h"
+#include "read/xray/fdr/fdr_index.h"
 
 enum { XG_WAIT_MARK = 0x7801, XG_STACK_MARK, XG_RECORDING_MARK };
 

@@ -1,6 +1,6 @@
 /* Every record of an FDR log, in the order of the file and in LLVM's words. */
-#ifndef XG_READ_XRAY_FDR_LISTING_H
-#define XG_READ_XRAY_FDR_LISTING_H
+#ifndef XG_READ_XRAY_FDR_FDR_LISTING_H
+#define XG_READ_XRAY_FDR_FDR_LISTING_H
 
 #include "support/input.h"
 #include "support/notes.h"

@@ -4,8 +4,8 @@
  * then by their first time. The runtime can also write one buffer twice. After a fork each
  * process writes a log with the calls from before it; those count once, but a call that was
  * running at the fork ends in each process and counts in each. */
-#ifndef XG_READ_XRAY_FDR_INDEX_H
-#define XG_READ_XRAY_FDR_INDEX_H
+#ifndef XG_READ_XRAY_FDR_FDR_INDEX_H
+#define XG_READ_XRAY_FDR_FDR_INDEX_H
 
 #include "read/xray/header.h"
 

@@ -1,7 +1,7 @@
 /* XRay's flight data recorder log: a header, then buffers that each belong to one thread. */
-#include "read/xray/fdr_index.h"
-#include "read/xray/fdr_rate.h"
-#include "read/xray/fdr_records.h"
+#include "read/xray/fdr/fdr_index.h"
+#include "read/xray/fdr/fdr_rate.h"
+#include "read/xray/fdr/fdr_records.h"
 #include "support/containers/array.h"
 #include "support/containers/index.h"
 

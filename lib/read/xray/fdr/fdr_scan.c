@@ -1,6 +1,6 @@
-#include "read/xray/fdr_scan.h"
+#include "read/xray/fdr/fdr_scan.h"
 
-#include "read/xray/fdr_records.h"
+#include "read/xray/fdr/fdr_records.h"
 #include "support/bytes.h"
 #include "support/containers/array.h"
 

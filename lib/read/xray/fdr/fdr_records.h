@@ -17,8 +17,8 @@
  *
  * XRay's runtime states 16 bytes too few for each typed event, so a buffer can end inside a
  * record. */
-#ifndef XG_READ_XRAY_FDR_RECORDS_H
-#define XG_READ_XRAY_FDR_RECORDS_H
+#ifndef XG_READ_XRAY_FDR_FDR_RECORDS_H
+#define XG_READ_XRAY_FDR_FDR_RECORDS_H
 
 #include "replay/events.h"
 

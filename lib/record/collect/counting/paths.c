@@ -1,4 +1,4 @@
-#include "record/collect/paths.h"
+#include "record/collect/counting/paths.h"
 
 #include <math.h>
 #include <string.h>

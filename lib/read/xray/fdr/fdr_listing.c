@@ -1,8 +1,8 @@
 /* LLVM gets one buffer at a time, so that a damaged one does not hide those after it. */
-#include "read/xray/fdr_listing.h"
+#include "read/xray/fdr/fdr_listing.h"
 
-#include "read/xray/fdr_index.h"
-#include "read/xray/fdr_records.h"
+#include "read/xray/fdr/fdr_index.h"
+#include "read/xray/fdr/fdr_records.h"
 #include "read/xray/header.h"
 #include "support/bytes.h"
 #include "support/text/text.h"

@@ -1,4 +1,4 @@
-#include "record/sites/guards.h"
+#include "record/sites/system_calls/guards.h"
 
 #include "record/sites/plan/unwind_entries.h"
 #include "runtime/arena.h"
@@ -118,16 +118,6 @@ static void search_section(search *job) {
   }
 }
 
-static bool exports(Elf *elf, const char *name) {
-  GElf_Shdr header;
-  GElf_Sym symbol;
-  Elf_Data *data = elf_getdata(xg_elf_next_section(elf, NULL, SHT_DYNSYM, &header), NULL);
-  for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
-    if (symbol.st_shndx && !g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), name))
-      return true;
-  return false;
-}
-
 /* The preloaded runtime sees the calls of the C library already. */
 static findings *search_file(int fd, bool is_injected) {
   findings *found = g_new0(findings, 1);
@@ -136,8 +126,10 @@ static findings *search_file(int fd, bool is_injected) {
   size_t size = 0;
   const uint8_t *bytes = job.elf ? (const uint8_t *)elf_rawfile(job.elf, &size) : NULL;
   GElf_Shdr header;
-  found->is_c_library = bytes && !is_injected && exports(job.elf, "prctl") &&
-                        exports(job.elf, "syscall") && exports(job.elf, "clone");
+  found->is_c_library = bytes && !is_injected &&
+                        xg_elf_has_dynamic_symbol(job.elf, "prctl", true) &&
+                        xg_elf_has_dynamic_symbol(job.elf, "syscall", true) &&
+                        xg_elf_has_dynamic_symbol(job.elf, "clone", true);
   for (Elf_Scn *each = NULL; bytes && !found->is_c_library &&
                              (each = xg_elf_next_section(job.elf, each, SHT_PROGBITS, &header));) {
     if (!(header.sh_flags & SHF_EXECINSTR) || header.sh_offset > size)

@@ -4,8 +4,8 @@
  * A timed call's entry comes with its whole return address, so its direct caller is exact. If
  * several counted paths lead to that caller, we take the one that a sample inside such a call
  * last showed, or else the most used. */
-#ifndef XG_RECORD_COLLECT_PATHS_H
-#define XG_RECORD_COLLECT_PATHS_H
+#ifndef XG_RECORD_COLLECT_COUNTING_PATHS_H
+#define XG_RECORD_COLLECT_COUNTING_PATHS_H
 
 #include "record/collect/functions.h"
 

@@ -1,7 +1,7 @@
-#include "read/xray/fdr_records.h"
+#include "read/xray/fdr/fdr_records.h"
 
-#include "read/xray/fdr_details.h"
-#include "read/xray/fdr_marks.h"
+#include "read/xray/fdr/fdr_details.h"
+#include "read/xray/fdr/fdr_marks.h"
 #include "read/xray/vector_decode.h"
 #include "replay/calls.h"
 #include "support/bytes.h"

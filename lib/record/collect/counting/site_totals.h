@@ -1,6 +1,6 @@
 /* Adds up calls by the place that made them, so that each line of the source has its own count. */
-#ifndef XG_RECORD_COLLECT_SITE_TOTALS_H
-#define XG_RECORD_COLLECT_SITE_TOTALS_H
+#ifndef XG_RECORD_COLLECT_COUNTING_SITE_TOTALS_H
+#define XG_RECORD_COLLECT_COUNTING_SITE_TOTALS_H
 
 #include "profile/recording.h"
 #include "record/collect/chain.h"

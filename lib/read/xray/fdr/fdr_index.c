@@ -1,7 +1,7 @@
-#include "read/xray/fdr_index.h"
+#include "read/xray/fdr/fdr_index.h"
 
-#include "read/xray/fdr_marks.h"
-#include "read/xray/fdr_scan.h"
+#include "read/xray/fdr/fdr_marks.h"
+#include "read/xray/fdr/fdr_scan.h"
 #include "support/containers/array.h"
 
 #include <stdlib.h>

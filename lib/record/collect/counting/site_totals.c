@@ -1,4 +1,4 @@
-#include "record/collect/site_totals.h"
+#include "record/collect/counting/site_totals.h"
 
 enum { SHORTEST_CALL = 2, LONGEST_CALL = 15, FARTHEST_PART = 256 << 20 };
 
