@@ -85,9 +85,10 @@ bool xg_tracee_add_code(const xg_tracee *tracee, xg_code_source code) {
 }
 
 /* Another thread may take the gap first. */
-static bool add_code_in_gap(const xg_tracee *tracee, uint64_t near, xg_code_source *code) {
+static bool add_code_in_gap(const xg_tracee *tracee, uint64_t near, uint64_t beneath,
+                            xg_code_source *code) {
   const xg_mapping *beside = xg_mapping_at(tracee->mappings, near);
-  code->address = UINT64_MAX;
+  code->address = beneath;
   errno = EEXIST;
   for (int i = 0; beside && i < TRIES_FOR_SPACE && errno == EEXIST; i++) {
     const uint64_t limit = code->address - (i ? (uint64_t)XG_PAGE_BYTES << 2 * i : 0);
@@ -99,16 +100,30 @@ static bool add_code_in_gap(const xg_tracee *tracee, uint64_t near, xg_code_sour
   return false;
 }
 
+/* A running process fills its gaps from the top while we plan, so our stubs lie together, well
+ * beneath. */
+static uint64_t find_quiet_limit(const xg_tracee *tracee, uint64_t near) {
+  enum { MARGIN = 48 << 20, REACH = 1 << 30 };
+  XG_EACH_ORDER(each, tracee->plan) {
+    if (each->use && near - each->order.address < REACH)
+      return each->order.address;
+  }
+  const xg_mapping *beside = xg_mapping_at(tracee->mappings, near);
+  const uint64_t gap = beside ? xg_mappings_find_gap(tracee->mappings, beside, near, MARGIN) : 0;
+  return gap ? gap : UINT64_MAX;
+}
+
 /* The gaps of a running process change, so stubs first try the place that they had before. */
 bool xg_tracee_add_code_near(const xg_tracee *tracee, uint64_t near, xg_code_source *code) {
   const xg_order_plan *plan = tracee->plan;
   if (!plan)
-    return add_code_in_gap(tracee, near, code);
+    return add_code_in_gap(tracee, near, UINT64_MAX, code);
   const uint64_t use = xg_next_use(plan, near);
   void *const before = g_hash_table_lookup(plan->stubs_by_use, GSIZE_TO_POINTER(use));
   code->address = GPOINTER_TO_SIZE(before);
   if (!(g_hash_table_contains(plan->free_stubs, before) && xg_tracee_add_code(tracee, *code)) &&
-      !add_code_in_gap(tracee, near, code))
+      !add_code_in_gap(tracee, near, find_quiet_limit(tracee, near), code) &&
+      !add_code_in_gap(tracee, near, UINT64_MAX, code))
     return false;
   g_array_index(plan->orders, xg_planned_order, plan->orders->len - 1).use = use;
   return true;

@@ -164,8 +164,8 @@ static void deep_handler(void) {
 
 TRACED void read_zeros(void) {
   const int zeros = open("/dev/zero", O_RDONLY);
-  for (int i = 0; i < 600000; i++)
-    assert(pread(zeros, own_stack, 8192, 0) == 8192);
+  for (int i = 0; i < 1200000; i++)
+    assert(pread(zeros, own_stack, 512, 0) == 512);
 }
 
 static void *work_briefly(void *unused) {

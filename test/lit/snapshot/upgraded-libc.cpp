@@ -1,6 +1,7 @@
 // clang-format off
 // A server whose C library has been replaced on disk, and whose mappings keep changing, is attached
 // to by a thread's id. Its own methods are no lock's wrappers, although their names end so.
+// ALLOW_RETRIES: 0
 // RUN: %fresh && %gcc_cxx %s -o prog && mkdir lib && cp $(gcc -print-file-name=libc.so.6) lib
 // RUN: LD_LIBRARY_PATH=lib ./prog & until test $(ls /proc/$!/task | wc -l) = 2; do sleep 0.05; done; \
 // RUN:   test $(id -u) != 0 || rm lib/*; thread=$(ls /proc/$!/task | grep -vx $!); \

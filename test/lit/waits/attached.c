@@ -44,7 +44,7 @@ TRACED void wants_lock(void) {
 
 TRACED void wants_word(void) {
   syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, word, NULL);
-  usleep(1000);
+  usleep(4000); /* until the lock is held again */
 }
 
 static void *hold(void *unused) {

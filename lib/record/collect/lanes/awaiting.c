@@ -79,15 +79,18 @@ static uint64_t find_start(const xg_thread_log *thread, const xg_thread_log *log
                            uint64_t time) {
   const xg_collector *collector = thread->collector;
   const uint64_t tolerated = MAX(moment(collector), less(time, coroutine->began) / TOLERATED_PART);
-  if (awaiter->frame == coroutine->creator && collector->out.ticks < coroutine->began &&
-      less(log->time - log->not_own, coroutine->creator_at) <= tolerated)
+  const bool is_creator = awaiter->frame == coroutine->creator;
+  const uint64_t ran_since = less(log->time - log->not_own, coroutine->creator_at);
+  if (is_creator && collector->out.ticks < coroutine->began && ran_since <= tolerated)
     return coroutine->began;
   const xg_thread_log *own = &coroutine->lane->log;
   const uint64_t not_own = less(own->not_own + own->frames[1].own_start, coroutine->began);
   const uint64_t start = MAX(MAX(log->time, collector->out.ticks + 1), coroutine->began);
-  return is_prompt(thread, awaiter, time) || less(start - coroutine->began, not_own) <= tolerated
-             ? start
-             : 0;
+  /* Time in which the creator was preempted or held up by us is nobody's. */
+  const uint64_t ramp = less(coroutine->created, coroutine->began);
+  const uint64_t lost =
+      is_creator ? MIN(start - coroutine->began, ramp + ran_since) : start - coroutine->began;
+  return is_prompt(thread, awaiter, time) || less(lost, not_own) <= tolerated ? start : 0;
 }
 
 static void move_records(xg_thread_log *to, xg_thread_log *from, const xg_coroutine *coroutine,

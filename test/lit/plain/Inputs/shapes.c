@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/time.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -23,6 +22,8 @@
 UNWINDING(DECLARE)
 OTHERS(DECLARE)
 
+enum { TICKS = 6000 };
+
 void set_flags(unsigned long flags);
 int main(int argc, char **argv);
 static volatile long interruptions, cut_short;
@@ -35,11 +36,13 @@ static _Unwind_Reason_Code look_for_main(struct _Unwind_Context *frame, void *fo
 
 static void on_signal(int number) {
   int found = 0;
-  if (number == SIGALRM && !is_inside)
-    return;
-  _Unwind_Backtrace(look_for_main, &found); /* NOLINT(*-signal-handler) */
-  interruptions++;
-  cut_short += !found;
+  if (number != SIGALRM || is_inside) {
+    _Unwind_Backtrace(look_for_main, &found); /* NOLINT(*-signal-handler) */
+    interruptions++;
+    cut_short += !found;
+  }
+  if (number == SIGALRM && interruptions < TICKS)
+    ualarm(30, 0); /* NOLINT(*-signal-handler) */
 }
 
 __attribute__((noinline)) static unsigned call_all(unsigned number, unsigned long flags) {
@@ -63,8 +66,8 @@ int main(int argc, char **argv) {
   for (unsigned number = 0; number < 6; number++)
     printf("%u\n", call_all(number, steps ? TRAP_FLAG : 0));
   if (ticks)
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 50}, {0, 50}}, NULL);
-  for (unsigned number = 0; ticks && interruptions < 6000; number++)
+    ualarm(30, 0);
+  for (unsigned number = 0; ticks && interruptions < TICKS; number++)
     call_all(number % 6, 0);
   fprintf(stderr, "%ld interruptions, %ld cut short\n", interruptions, cut_short);
   return cut_short != 0;
