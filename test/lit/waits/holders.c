@@ -1,6 +1,5 @@
 // clang-format off
 // Each wait knows what it was in, on what, and who ended it. The program logs who held each lock.
-// On crowded cores, a holder may be preempted between unlocking and waking, and so be named too late.
 // ALLOW_RETRIES: 2
 // RUN: %fresh && %xray_cc %s -o prog && cc %S/../record/Inputs/refuses.c -o refuses
 // RUN: for system in '' './refuses perf'; do for case in locks kinds; do \
