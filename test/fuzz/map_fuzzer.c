@@ -2,6 +2,8 @@
 #include "../unit/memory_file.h"
 #include "symbols/objects.h"
 
+#include <string.h>
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 enum { OBJECTS = 3, IDS = 8 };
@@ -14,7 +16,8 @@ static void name_some_ids(xg_symbols *symbols, unsigned id_bits) {
   xg_error_free(xg_symbols_apply(symbols, id_bits, profile));
   for (size_t i = 1; i < profile->function_count; i++) {
     const xg_function *function = &profile->functions[i];
-    if (function->unnamed && xg_symbols_name(symbols, function->id))
+    const char *name = xg_symbols_name(symbols, function->id);
+    if (function->unnamed && name && strcmp(name, function->name) != 0)
       abort();
     xg_function_location(profile, function);
   }
