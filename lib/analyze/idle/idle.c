@@ -238,16 +238,18 @@ static void judge_stacks(judge *job, xg_stack *stacks, uint32_t count) {
 static xg_wait_purpose *find_purposes(const xg_idling *idling, const xg_wait_log *log) {
   xg_wait_purpose *found = g_new0(xg_wait_purpose, idling->tree.count);
   uint64_t(*ticks)[XG_WAITS_FOR_EVENTS + 1] = g_malloc0_n(idling->tree.count, sizeof *ticks);
-  const char *call = NULL;
-  xg_wait_purpose purpose = XG_WAITS_FOR_SERVICE;
+  xg_index known = {0}; /* 1 more than the purpose, by the address of a call's name */
   for (size_t i = 0; i < idling->logged.count; i++) {
     const xg_wait *wait = &log->waits.items[idling->logged.items[i].number - 1];
     const uint32_t stack = idling->logged.items[i].stack;
-    purpose = wait->call == call ? purpose : xg_purpose_named(wait->call);
-    call = wait->call;
+    uint32_t number = xg_index_find(&known, (uintptr_t)wait->call);
+    if (!number)
+      xg_index_add(&known, (uintptr_t)wait->call, number = xg_purpose_named(wait->call) + 1);
+    const xg_wait_purpose purpose = number - 1;
     if ((ticks[stack][purpose] += wait->end - wait->start) > idling->tree.stacks[stack].self / 2)
       found[stack] = purpose;
   }
+  xg_index_clear(&known);
   g_free(ticks);
   return found;
 }

@@ -37,9 +37,7 @@ static const xg_release *first_release_from(const xg_wait_log *log, uint64_t key
  */
 static void find_holder(const xg_wait_log *log, xg_wait *wait) {
   const xg_release *const end = log->releases.items + log->releases.count;
-  const char *in = xg_wait_in(log, wait);
-  const bool by_signal = log->sites[wait->site].is_signalled || strstr(in, "cond") ||
-                         g_str_has_prefix(in, "sem_") || g_str_has_prefix(in, "cnd_");
+  const bool by_signal = log->sites[wait->site].is_signalled;
   uint64_t from = wait->start;
   for (const xg_release *each = first_release_from(log, wait->key, from);
        each < end && each->key == wait->key && each->time <= wait->end; each++) {

@@ -11,7 +11,7 @@ typedef struct {
   const xg_function *function; /* the program's own, or NULL */
   const xg_function *library;  /* the one that it had called, or NULL */
   uint32_t line;               /* of that call, or else of the function */
-  bool is_signalled;           /* it waits in a condition that is built on a bare futex */
+  bool is_signalled;           /* it waits for a condition or a semaphore, and not for a lock */
 } xg_wait_site;
 
 typedef struct {

@@ -50,6 +50,15 @@ static size_t count_library_frames(const xg_profile *profile, const xg_function 
   return inner || bare == count ? inner : bare;
 }
 
+/* Rust builds its conditions on a bare futex, so only the frames around that tell. */
+static bool awaits_signal(const xg_function *library, const xg_function *const *frames,
+                          size_t count) {
+  bool found = library && g_regex_match_simple("cond|^sem_|^cnd_", library->name, G_REGEX_RAW, 0);
+  for (size_t i = 0; i < count && !found; i++)
+    found = strstr(frames[i]->name, "Condvar");
+  return found;
+}
+
 xg_wait_site xg_wait_site_of(const xg_profile *profile, const xg_function *const *frames,
                              size_t count, bool of_release, xg_code_place place,
                              xg_line_finder lines) {
@@ -60,8 +69,7 @@ xg_wait_site xg_wait_site_of(const xg_profile *profile, const xg_function *const
   own = own < count ? own : innermost;
   xg_wait_site site = {own < count ? frames[own] : NULL, innermost ? frames[innermost - 1] : NULL,
                        0, false};
-  for (size_t i = 0; i < own; i++)
-    site.is_signalled |= strstr(frames[i]->name, "Condvar") != NULL;
+  site.is_signalled = awaits_signal(site.library, frames, own);
   if (!site.function)
     return site;
   size_t found = 0;
