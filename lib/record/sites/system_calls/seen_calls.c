@@ -6,6 +6,7 @@
 #include "support/containers/array.h"
 #include "support/scratch.h"
 #include "symbols/binary/binary.h"
+#include "symbols/binary/elf_file.h"
 #include "x86/system_calls.h"
 #include "x86/wrapping.h"
 
@@ -74,10 +75,23 @@ static uint64_t find_cancellable(const xg_object *object, const GArray *entries)
   return 0;
 }
 
+static void note_general_call(void *address, const char *name, const GElf_Sym *symbol) {
+  if (symbol->st_shndx && g_str_equal(name, "syscall"))
+    *(uint64_t *)address = symbol->st_value;
+}
+
+/* Not by the debug file, which takes long to unpack. */
+static uint64_t find_general_call(const xg_object *object) {
+  uint64_t address = 0;
+  xg_elf_visit_dynamic_symbols(xg_binary_elf(object->map->binary), note_general_call, &address);
+  return address ? address : xg_code_symbol(object->code, "syscall");
+}
+
 static GArray *find_sites(const xg_object *object) {
   search job = {.sites = g_array_new(FALSE, FALSE, sizeof(site)), .binary = object->map->binary};
   GArray *entries = xg_read_unwind_entries(xg_binary_elf(job.binary));
   job.cancellable = find_cancellable(object, entries);
+  const uint64_t general = find_general_call(object);
   for (guint i = 0; i < entries->len; i++) {
     const xg_unwind_entry *entry = &g_array_index(entries, xg_unwind_entry, i);
     job.function = xg_code_from(object->code, entry->start);
@@ -86,7 +100,7 @@ static GArray *find_sites(const xg_object *object) {
         !xg_x86_find_system_call(job.function).size)
       continue;
     job.calls_cancellable = false;
-    job.is_general = !g_strcmp0(xg_binary_symbol(job.binary, entry->start), "syscall");
+    job.is_general = entry->start == general;
     if (job.cancellable)
       xg_x86_walk_branches(job.function, add_cancellable, &job);
     xg_x86_find_call_sites(job.function, add_site, &job);
