@@ -144,7 +144,9 @@ int main(int count, char **arguments) {
                             FAILED,
                             -3,
                             1};
-  by_name("user:1"), by_name("user:1"), by_name("\xff;\"<b");
+  /* Some versions of clang would make a copy of the function for each constant. */
+  const char *volatile user = "user:1", *volatile odd = "\xff;\"<b";
+  by_name(user), by_name(user), by_name(odd);
   by_position(0.5, -7);
   member(&request), member(&(struct request){.command = (void *)0xdead0000});
   array(&request), element(&request), enumerated(&request), fields(&request);

@@ -76,7 +76,8 @@ APART void *serve(void *obeys) {
 
 APART void worker(void) {
   prctl(PR_SET_PDEATHSIG, 9);
-  serve(NULL);
+  void *volatile none = NULL; /* for a constant, clang 19 makes a copy of the function */
+  serve(none);
   sink++;
 }
 
