@@ -74,7 +74,7 @@ static void *throttle(void *context) {
   const xg_descendants *descendants = context;
   while (xg_background_wait(&descendants->pauser, -1, 0, RUNNING_MILLISECONDS)) {
     GArray *stopped = signal_all(descendants, SIGSTOP);
-    xg_background_wait(&descendants->pauser, -1, 0, STOPPED_MILLISECONDS);
+    xg_background_wait(&descendants->pauser, -1, 0, descendants->stopped_milliseconds);
     for (guint i = stopped->len; i--;)
       kill(g_array_index(stopped, pid_t, i), SIGCONT);
     g_array_unref(stopped);
@@ -83,6 +83,10 @@ static void *throttle(void *context) {
 }
 
 xg_error *xg_descendants_throttle(xg_descendants *descendants) {
+  enum { STEP = 3 };
+  const int before = descendants->stopped_milliseconds;
+  descendants->stopped_milliseconds =
+      before ? 1 + (before + STEP) % (2 * STOPPED_MILLISECONDS + 1) : STOPPED_MILLISECONDS;
   return xg_background_start(&descendants->pauser, throttle, descendants);
 }
 

@@ -172,7 +172,8 @@ static double ratio_of_calls(const xg_turns *turns, const GArray *taken, guint l
   bool known = true;
   for (xg_side side = 0; side < XG_SIDES && !turns->loops->of_harness; side++) {
     const uint64_t extra = calls[side] / xg_common_divisor(calls[XG_BASE], calls[XG_HEAD]);
-    if (extra > 1 && distinct[side] < taken->len / 2)
+    /* On a steady machine, only the throttled turns differ. */
+    if (extra > 1 && 2 * distinct[side] + UNTHROTTLED_OPENING_TURNS < taken->len)
       return 1;
     known &= extra == 1 ||
              (distinct[side] > 3 && pow((double)extra, 0.5 - distinct[side]) < telling_chance);
