@@ -141,7 +141,7 @@ typedef enum { PROGRAM, OWN_OBJECT, LIBRARY, C_LIBRARY, TURNS } turn;
 static turn turn_of(const request *asked, const xg_mapping *code) {
   if (is_of_program(asked, code))
     return PROGRAM;
-  return !is_opaque(asked, code) ? OWN_OBJECT : xg_is_glibc(code->path) ? C_LIBRARY : LIBRARY;
+  return !is_opaque(asked, code) ? OWN_OBJECT : xg_is_c_library(code->path) ? C_LIBRARY : LIBRARY;
 }
 
 /* A thread that has been started so early may be inside any library. */

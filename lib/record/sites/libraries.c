@@ -255,7 +255,7 @@ void xg_libraries_wake(xg_libraries *libraries) {
 
 static bool is_basic(const xg_object *library) {
   const char *name = library->map->module;
-  return xg_is_glibc(name) || g_str_has_prefix(name, "libm.so") ||
+  return xg_is_c_library(name) || g_str_has_prefix(name, "libm.so") ||
          g_str_has_prefix(name, "libstdc++.so");
 }
 

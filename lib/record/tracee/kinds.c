@@ -81,6 +81,10 @@ bool xg_is_glibc(const char *path) {
   return g_str_has_prefix(name_of(path), "libc.so.6") || g_str_has_prefix(name_of(path), "libc-2.");
 }
 
+bool xg_is_c_library(const char *path) {
+  return g_str_has_prefix(name_of(path), "libc.so") || xg_is_glibc(path);
+}
+
 bool xg_is_system_library(const char *path, const char *program) {
   if (!xg_is_system_path(path))
     return xg_is_glibc(path);

@@ -15,5 +15,7 @@ bool xg_is_shell(const char *path);
 bool xg_is_system_library(const char *path, const char *program);
 bool xg_is_loader(const char *path);
 bool xg_is_glibc(const char *path);
+/* That, or musl's libc.so. */
+bool xg_is_c_library(const char *path);
 
 #endif
