@@ -67,12 +67,9 @@ static xg_grid *tabulate(const xg_document *document, bool for_people) {
 
 xg_error *xg_write_waits_text(const xg_document *document, FILE *out) {
   const xg_wait_listing *listing = document->waits;
-  uint64_t total = 0;
-  for (size_t i = 0; i < listing->table.count; i++)
-    total += listing->table.rows[i].total;
   char *title = xg_printable(document->profile->title);
   fprintf(out, "Waits by place and holder: %s, %s in all\n", title,
-          xg_profile_human(document->profile, (double)total).text);
+          xg_profile_human(document->profile, (double)listing->total).text);
   g_free(title);
   xg_grid *grid = tabulate(document, true);
   xg_grid_drop_last_column_if_empty(grid);
@@ -131,10 +128,7 @@ static void write_holder(xg_json *json, const xg_document *document, const xg_wa
   xg_json_unsigned(json, "holder_thread", thread->id);
   if (name)
     xg_json_string(json, "holder_thread_name", name);
-  xg_json_string(json, "holder_state",
-                 !next             ? "running"
-                 : next->preempted ? "preempted"
-                                   : "blocked");
+  xg_json_string(json, "holder_state", xg_holder_state(next));
   if (!next || next->preempted || links == XG_LONGEST_WAIT_CHAIN)
     return;
   xg_json_open_object(json, "holder_wait");

@@ -73,6 +73,11 @@ typedef struct {
 } xg_meanwhile;
 xg_meanwhile xg_holder_meanwhile(const xg_wait_log *log, const xg_wait *wait);
 
+/* For the `wait` of an xg_meanwhile. */
+static inline const char *xg_holder_state(const xg_wait *meanwhile) {
+  return !meanwhile ? "running" : meanwhile->preempted ? "preempted" : "blocked";
+}
+
 /* The library function that it was in, or else the system call. May be empty. */
 const char *xg_wait_in(const xg_wait_log *log, const xg_wait *wait);
 

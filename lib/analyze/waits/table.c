@@ -85,6 +85,8 @@ xg_wait_listing xg_list_waits(const xg_wait_log *log, bool with_idle, size_t top
       listing.idle += wait->end - wait->start;
   }
   listing.table = xg_tabulate_waits(log, waits);
+  for (size_t i = 0; i < listing.table.count; i++)
+    listing.total += listing.table.rows[i].total;
   listing.shown = top ? MIN(top, listing.table.count) : listing.table.count;
   g_ptr_array_unref(waits);
   return listing;

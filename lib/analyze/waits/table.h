@@ -28,8 +28,9 @@ const xg_function *xg_holder_of(const xg_wait_log *log, const xg_wait *wait);
 typedef struct xg_wait_listing {
   const xg_wait_log *log;
   xg_wait_table table;
-  uint64_t idle; /* the time of the idle waits that are left out */
-  size_t shown;  /* the rows that people get */
+  uint64_t total; /* of all rows */
+  uint64_t idle;  /* the time of the idle waits that are left out */
+  size_t shown;   /* the rows that people get */
 } xg_wait_listing;
 
 /* With `top` 0, it shows all rows. */

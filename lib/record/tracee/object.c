@@ -53,7 +53,7 @@ const char *xg_why_left_alone(int fd) {
   if (has_section(elf, ".go.buildinfo") || has_section(elf, ".gopclntab") ||
       has_section(elf, ".note.go.buildid"))
     why = "is Go code, which is left alone";
-  else if (elf && xg_elf_has_dynamic_symbol(elf, "BORINGSSL_integrity_test", false))
+  else if (elf && xg_elf_dynamic_symbol(elf, "BORINGSSL_integrity_test").is_listed)
     why = "checks its own code in memory, so it is left alone";
   elf_end(elf);
   return why;
@@ -283,7 +283,7 @@ bool xg_object_drives_xray(xg_object *object) {
 }
 
 bool xg_object_has_dynamic_symbol(const xg_object *object, const char *name) {
-  return xg_elf_has_dynamic_symbol(xg_binary_elf(object->map->binary), name, false);
+  return xg_elf_dynamic_symbol(xg_binary_elf(object->map->binary), name).is_listed;
 }
 
 static void clear_member(void *member) {

@@ -52,16 +52,20 @@ void xg_elf_visit_dynamic_symbols(Elf *elf, xg_symbol_visitor *visit, void *cont
 
 typedef struct {
   const char *name;
-  bool must_define, found;
+  xg_dynamic_symbol found;
 } search;
 
 static void match_symbol(void *context, const char *name, const GElf_Sym *symbol) {
   search *job = context;
-  job->found |= (symbol->st_shndx || !job->must_define) && strcmp(name, job->name) == 0;
+  if (strcmp(name, job->name) != 0)
+    return;
+  job->found.is_listed = true;
+  if (symbol->st_shndx)
+    job->found.address = symbol->st_value;
 }
 
-bool xg_elf_has_dynamic_symbol(Elf *elf, const char *name, bool must_define) {
-  search job = {name, must_define, false};
+xg_dynamic_symbol xg_elf_dynamic_symbol(Elf *elf, const char *name) {
+  search job = {.name = name};
   xg_elf_visit_dynamic_symbols(elf, match_symbol, &job);
   return job.found;
 }

@@ -16,7 +16,11 @@ Elf_Scn *xg_elf_next_section(Elf *elf, Elf_Scn *previous, GElf_Word type, GElf_S
 
 typedef void xg_symbol_visitor(void *context, const char *name, const GElf_Sym *symbol);
 void xg_elf_visit_dynamic_symbols(Elf *elf, xg_symbol_visitor *visit, void *context);
-/* Whether it exports that name; or imports it, unless it `must_define` it. */
-bool xg_elf_has_dynamic_symbol(Elf *elf, const char *name, bool must_define);
+
+typedef struct {
+  bool is_listed;   /* as an export or an import */
+  uint64_t address; /* of an export, or else 0 */
+} xg_dynamic_symbol;
+xg_dynamic_symbol xg_elf_dynamic_symbol(Elf *elf, const char *name);
 
 #endif

@@ -44,13 +44,9 @@ static void write_row(xg_report *report, const xg_wait_log *log, const xg_wait_r
   xg_report_take_text(report, "on", xg_wait_on_human(log, wait, row->on_several),
                       XG_REPORT_TEXT_WIDTH);
   if (wait->holder) {
-    const xg_wait *next = xg_holder_meanwhile(log, wait).wait;
     write_party(report, "holder", log, wait->holder->site, cited);
     xg_json_string(json, "relation", xg_holder_relation(log, wait));
-    xg_json_string(json, "holderState",
-                   !next             ? "running"
-                   : next->preempted ? "preempted"
-                                     : "blocked");
+    xg_json_string(json, "holderState", xg_holder_state(xg_holder_meanwhile(log, wait).wait));
   }
   xg_json_unsigned(json, "count", row->count);
   xg_report_value(report, "total", (double)row->total);
@@ -68,11 +64,8 @@ void xg_report_write_wait(xg_report *report, const xg_wait_log *log, const xg_wa
 
 static void write_log(xg_report *report, const xg_wait_log *log) {
   const xg_wait_listing listing = xg_list_waits(log, false, MOST_ROWS);
-  uint64_t total = 0;
-  for (size_t i = 0; i < listing.table.count; i++)
-    total += listing.table.rows[i].total;
   xg_json_open_object(report->json, "waits");
-  xg_report_value(report, "total", (double)total);
+  xg_report_value(report, "total", (double)listing.total);
   xg_report_value(report, "idle", (double)listing.idle);
   xg_json_unsigned(report->json, "leftOut", listing.table.count - listing.shown);
   xg_json_open_array(report->json, "rows");

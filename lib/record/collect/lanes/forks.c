@@ -44,7 +44,6 @@ void xg_begin_child(xg_thread_log *thread, const xg_fork *fork, uint64_t time) {
   if (!fork || !fork->fiber)
     return;
   thread->position.home_sp = fork->home_sp;
-  xg_use_lanes(thread);
   xg_enter_stack(thread, xg_take_stack(thread, fork->fiber_base, time), time);
   xg_inherit_frames(thread, fork->fiber, time);
 }

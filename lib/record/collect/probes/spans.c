@@ -131,7 +131,7 @@ static void join(xg_probes *probes, const span_mark *each) {
 
 /* Lists those that are not joined yet, up to the tick `now`. */
 static void list_marks(const xg_probes *probes, xg_chunk *chunk, size_t first, size_t end,
-                       uint64_t now, GArray *marks) {
+                       uint32_t process, uint64_t now, GArray *marks) {
   for (size_t i = first; i < end; i++) {
     const xg_raw_event event = chunk->events[i];
     if (event.head == XG_MARK_PAYLOAD)
@@ -139,7 +139,7 @@ static void list_marks(const xg_probes *probes, xg_chunk *chunk, size_t first, s
     if (event.head != XG_MARK_VALUE || (event.value & XG_VALUE_JOINED) || !i)
       continue;
     const span_mark mark = {xg_stamp_time(event.stamp, now), &chunk->events[i],
-                            xg_probe_of(probes, event.value), 0};
+                            xg_probe_of(probes, event.value), process};
     g_array_append_vals(marks, &mark,
                         mark.probe && mark.probe->spec->purpose != XG_FOR_LABEL &&
                             mark.time <= now && mark.time);
@@ -156,14 +156,13 @@ static void list_thread(const xg_drain *drain, uint32_t index, uint64_t now, GAr
   const bool adopted = thread && thread->log;
   uint32_t link = adopted ? thread->chunk + 1 : (uint32_t)xg_arena_slot(arena, index)->first;
   size_t first = adopted ? thread->used : 0;
-  const guint before = marks->len;
+  const uint32_t process = xg_arena_slot(arena, index)->process;
   for (uint32_t steps = 0; link && link <= chunks && steps < chunks; steps++, first = 0) {
     xg_chunk *chunk = xg_arena_chunk(arena, link - 1);
     link = (uint32_t)atomic_load_explicit(&chunk->next, memory_order_acquire);
-    list_marks(&drain->collector->probes, chunk, first, xg_stored_events(chunk), now, marks);
+    list_marks(&drain->collector->probes, chunk, first, xg_stored_events(chunk), process, now,
+               marks);
   }
-  for (guint i = before; i < marks->len; i++)
-    g_array_index(marks, span_mark, i).process = xg_arena_slot(arena, index)->process;
 }
 
 /* A function may start a span and end it too. */
@@ -177,7 +176,7 @@ void xg_join_spans(xg_drain *drain, xg_chunk *chunk, size_t first, size_t end) {
   xg_probes *probes = &drain->collector->probes;
   const uint64_t now = xg_ticks();
   GArray *marks = g_array_new(FALSE, FALSE, sizeof(span_mark));
-  list_marks(probes, chunk, first, end, now, marks);
+  list_marks(probes, chunk, first, end, 0, now, marks);
   const uint32_t claimed = marks->len ? drain->arena.controls->slots_used : 0;
   g_array_set_size(marks, 0);
   for (uint32_t i = 0; i < MIN(claimed, drain->arena.segment_count * XG_SEGMENT_CHUNKS); i++)

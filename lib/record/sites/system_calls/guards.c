@@ -126,10 +126,9 @@ static findings *search_file(int fd, bool is_injected) {
   size_t size = 0;
   const uint8_t *bytes = job.elf ? (const uint8_t *)elf_rawfile(job.elf, &size) : NULL;
   GElf_Shdr header;
-  found->is_c_library = bytes && !is_injected &&
-                        xg_elf_has_dynamic_symbol(job.elf, "prctl", true) &&
-                        xg_elf_has_dynamic_symbol(job.elf, "syscall", true) &&
-                        xg_elf_has_dynamic_symbol(job.elf, "clone", true);
+  found->is_c_library = bytes && !is_injected && xg_elf_dynamic_symbol(job.elf, "prctl").address &&
+                        xg_elf_dynamic_symbol(job.elf, "syscall").address &&
+                        xg_elf_dynamic_symbol(job.elf, "clone").address;
   for (Elf_Scn *each = NULL; bytes && !found->is_c_library &&
                              (each = xg_elf_next_section(job.elf, each, SHT_PROGBITS, &header));) {
     if (!(header.sh_flags & SHF_EXECINSTR) || header.sh_offset > size)

@@ -26,7 +26,6 @@ typedef struct {
 typedef struct {
   GArray *sites;
   xg_x86_code function;
-  xg_binary *binary;
   uint64_t cancellable; /* of the function that xg_x86_find_cancellable tells of, or 0 */
   bool calls_cancellable, is_general;
 } search;
@@ -75,21 +74,16 @@ static uint64_t find_cancellable(const xg_object *object, const GArray *entries)
   return 0;
 }
 
-static void note_general_call(void *address, const char *name, const GElf_Sym *symbol) {
-  if (symbol->st_shndx && g_str_equal(name, "syscall"))
-    *(uint64_t *)address = symbol->st_value;
-}
-
 /* Not by the debug file, which takes long to unpack. */
 static uint64_t find_general_call(const xg_object *object) {
-  uint64_t address = 0;
-  xg_elf_visit_dynamic_symbols(xg_binary_elf(object->map->binary), note_general_call, &address);
+  const uint64_t address =
+      xg_elf_dynamic_symbol(xg_binary_elf(object->map->binary), "syscall").address;
   return address ? address : xg_code_symbol(object->code, "syscall");
 }
 
 static GArray *find_sites(const xg_object *object) {
-  search job = {.sites = g_array_new(FALSE, FALSE, sizeof(site)), .binary = object->map->binary};
-  GArray *entries = xg_read_unwind_entries(xg_binary_elf(job.binary));
+  search job = {.sites = g_array_new(FALSE, FALSE, sizeof(site))};
+  GArray *entries = xg_read_unwind_entries(xg_binary_elf(object->map->binary));
   job.cancellable = find_cancellable(object, entries);
   const uint64_t general = find_general_call(object);
   for (guint i = 0; i < entries->len; i++) {

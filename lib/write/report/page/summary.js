@@ -228,10 +228,7 @@ function leaders(title, entries, tone) {
 function waitLeaders(reason) {
   const valueOf = (/** @type {number} */ fn) => timeWhile(report.functions[fn], reason);
   const first = largest(everyFunction, valueOf).slice(0, shortList);
-  const entries = first.map((fn) => ({
-    name: functionLink(fn),
-    value: valueOf(fn),
-  }));
+  const entries = first.map((fn) => ({ name: functionLink(fn), value: valueOf(fn) }));
   return leaders(`Most time ${reason}`, entries, "plain");
 }
 
